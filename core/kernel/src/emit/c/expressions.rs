@@ -1,0 +1,168 @@
+//! Values in C. Each text is a name, a call or in parentheses, so precedence never matters.
+
+use super::types::{braces, selector};
+use super::{Writer, identifier};
+use crate::ir::{Binary, Definition, Op, Scalar, Type, Value, Variable};
+
+/// Removes parentheses that enclose the whole of an expression.
+pub(super) fn strip(text: &str) -> &str {
+    let Some(inner) = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) else {
+        return text;
+    };
+    let step = |depth: usize, c| match c {
+        '(' => Some(depth + 1),
+        ')' => depth.checked_sub(1),
+        _ => Some(depth),
+    };
+    if inner.chars().try_fold(0, step).is_some() { inner } else { text }
+}
+
+impl Writer<'_> {
+    pub(super) fn variable_name(&self, variable: Variable) -> String {
+        identifier(&self.kernel[variable].name, format_args!("v{}", variable.0))
+    }
+
+    pub(super) fn name(&self, value: Value) -> String {
+        identifier(self.kernel[value].name.as_deref().unwrap_or("t"), value.0)
+    }
+
+    /// A value, as an operand.
+    fn text(&self, value: Value) -> String {
+        let definition = &self.kernel[value];
+        match definition.op {
+            Op::Constant(bits) => self.literal(definition.ty.as_input(), bits),
+            Op::Null => self.inline[value.0].clone().unwrap_or_else(|| "0".into()),
+            Op::GroupId(axis) => self.dialect.group_id(axis),
+            Op::LocalId(axis) => self.dialect.local_id(axis),
+            Op::Address(variable) => format!("(&{})", self.variable_name(variable)),
+            _ => self.inline[value.0].clone().unwrap_or_else(|| self.name(value)),
+        }
+    }
+
+    /// A value, where it stands alone.
+    pub(super) fn bare(&self, value: Value) -> String {
+        strip(&self.text(value)).into()
+    }
+
+    /// What a pointer points to.
+    pub(super) fn place(&self, pointer: Value) -> String {
+        let text = self.text(pointer);
+        match text.strip_prefix("(&").and_then(|rest| rest.strip_suffix(')')) {
+            Some(place) => place.into(),
+            None => format!("(*{text})"),
+        }
+    }
+
+    pub(super) fn expression(&mut self, value: Value) -> String {
+        let Definition { ty, op, operands, .. } = &self.kernel[value];
+        // A null pointer needs its type where it is an operand.
+        for &operand in operands.iter().filter(|&&operand| self.kernel[operand].op == Op::Null) {
+            self.inline[operand.0] =
+                Some(format!("(({})0)", self.type_name(&self.kernel[operand].ty)));
+        }
+        let texts: Vec<_> = operands.iter().map(|&operand| self.text(operand)).collect();
+        let (first, scalar) = (&self.kernel[operands[0]].ty, ty.as_input());
+        match *op {
+            Op::Load { volatile: false } => self.place(operands[0]),
+            Op::Load { volatile: true } => self.volatile(ty, first, &self.place(operands[0])),
+            Op::Negate => format!("(-{})", texts[0]),
+            Op::Not if scalar == Scalar::Bool => format!("(!{})", texts[0]),
+            Op::Not => self.narrowed(scalar, &format!("(~{})", texts[0])),
+            Op::Binary(op) => self.binary(op, first.as_input(), &texts[0], &texts[1]),
+            Op::Math(function) => self.dialect.math(function, scalar, &list(&texts)),
+            Op::Convert => self.dialect.convert(first.as_input(), scalar, &texts[0]),
+            Op::Bitcast if matches!(ty, Type::Pointer(..)) => {
+                format!("(({}){})", self.type_name(ty), texts[0])
+            }
+            Op::Bitcast => self.dialect.bitcast(first.as_input(), scalar, &texts[0]),
+            Op::Select if matches!(ty, Type::Scalar(_)) => {
+                self.narrowed(scalar, &format!("({} ? {} : {})", texts[0], texts[1], texts[2]))
+            }
+            Op::Select => format!("({} ? {} : {})", texts[0], texts[1], texts[2]),
+            Op::Aggregate => braces(ty, &texts),
+            Op::Extract(index) => format!("{}{}", texts[0], selector(first, index)),
+            Op::Part(index) => {
+                let Type::Pointer(_, whole) = first else {
+                    unreachable!("only pointers have parts")
+                };
+                format!("(&{}{})", self.place(operands[0]), selector(whole, index))
+            }
+            Op::Offset => {
+                match (self.kernel[operands[0]].op, self.place(operands[0]).strip_suffix(".at[0]"))
+                {
+                    (Op::Part(0), Some(array)) => format!("(&{array}.at[{}])", strip(&texts[1])),
+                    _ => format!("(&{}[{}])", texts[0], strip(&texts[1])),
+                }
+            }
+            Op::Atomic(op) => {
+                let Type::Pointer(region, _) = first else {
+                    unreachable!("atomics take a pointer")
+                };
+                self.dialect.atomic(op, scalar, self.kernel[*region], &texts)
+            }
+            Op::Shuffle => format!(
+                "__shfl_sync({}, {}, {})",
+                strip(&texts[2]),
+                strip(&texts[0]),
+                strip(&texts[1])
+            ),
+            Op::Uniform(_) => texts[0].clone(),
+            _ => unreachable!("{op:?} is not computed by a statement of a finished kernel"),
+        }
+    }
+
+    /// A volatile read, one scalar at a time: C++ cannot copy a volatile struct.
+    fn volatile(&mut self, ty: &Type, pointer: &Type, place: &str) -> String {
+        let Type::Pointer(region, _) = pointer else { unreachable!("loads take a pointer") };
+        if let Type::Scalar(scalar) = ty {
+            let space = self.dialect.qualifier(self.kernel[*region]);
+            return format!("(*({} volatile{space}*)&{place})", self.dialect.scalar(*scalar));
+        }
+        let part = |index| {
+            self.volatile(ty.part(index), pointer, &format!("{place}{}", selector(ty, index)))
+        };
+        braces(ty, &(0..ty.parts()).map(part).collect::<Vec<_>>())
+    }
+
+    /// Undoes C's promotion of small integers to `int`.
+    fn narrowed(&self, ty: Scalar, text: &str) -> String {
+        if ty.bytes() < 4 { format!("(({}){text})", self.dialect.scalar(ty)) } else { text.into() }
+    }
+
+    fn binary(&self, op: Binary, ty: Scalar, left: &str, right: &str) -> String {
+        use Binary::{Add, And, Div, Eq, Ge, Gt, Le, Lt, Mul, Ne, Or, Rem, Shl, Shr, Sub, Xor};
+        let symbol = match op {
+            Add => "+",
+            Sub => "-",
+            Mul => "*",
+            Div => "/",
+            Rem => "%",
+            And => "&",
+            Or => "|",
+            Xor => "^",
+            Shl => "<<",
+            Shr => ">>",
+            Eq => "==",
+            Ne => "!=",
+            Lt => "<",
+            Le => "<=",
+            Gt => ">",
+            Ge => ">=",
+        };
+        // Signed overflow is undefined in C, so what may wrap is done without a sign.
+        let is_signed_in_c = ty.is_signed() || ty.is_integer() && ty.bytes() < 4;
+        if is_signed_in_c && matches!(op, Add | Sub | Mul | Shl) {
+            let wide = self.dialect.scalar(if ty.bytes() == 8 { Scalar::U64 } else { Scalar::U32 });
+            return format!(
+                "(({})(({wide}){left} {symbol} ({wide}){right}))",
+                self.dialect.scalar(ty)
+            );
+        }
+        let text = format!("({left} {symbol} {right})");
+        if op.compares() || ty == Scalar::Bool { text } else { self.narrowed(ty, &text) }
+    }
+}
+
+fn list(texts: &[String]) -> String {
+    texts.iter().map(|text| strip(text)).collect::<Vec<_>>().join(", ")
+}

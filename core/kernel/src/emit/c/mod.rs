@@ -1,0 +1,213 @@
+//! OpenCL C and CUDA C++, meant to be read: the user's names survive, with a number added.
+
+mod dialect;
+mod expressions;
+mod types;
+
+use std::collections::HashSet;
+use std::fmt::Write;
+
+pub use dialect::Dialect;
+
+use crate::ir::{Kernel, Label, Op, Piece, Scalar, Space, Statement, Type, Value, walk};
+
+/// The name of the function that [`source`] defines.
+pub fn entry_point(kernel: &Kernel) -> String {
+    identifier(kernel.name, "kernel")
+}
+
+/// A whole translation unit for one kernel.
+pub fn source(kernel: &Kernel, dialect: Dialect) -> String {
+    let mut uses = vec![0; kernel.values.len()];
+    walk(&kernel.body, &mut |statement| {
+        let operands = match statement {
+            Statement::Let(value) => kernel[*value].operands.clone(),
+            other => other.operands(),
+        };
+        operands.into_iter().for_each(|operand| uses[operand.0] += 1);
+    });
+    let mut writer = Writer {
+        kernel,
+        dialect,
+        inline: vec![None; uses.len()],
+        uses,
+        aggregates: Vec::new(),
+        declarations: String::new(),
+        jumps: HashSet::new(),
+        text: String::new(),
+        depth: 0,
+    };
+    writer.function();
+    format!("{}{}\n{}", dialect.preamble(kernel), writer.declarations, writer.text)
+}
+
+/// A name that no dialect reserves: keywords and built-ins have no such suffix, and macros are
+/// in upper case.
+fn identifier(name: &str, suffix: impl std::fmt::Display) -> String {
+    let letter = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
+    let name: String = name.trim_start_matches("r#").chars().map(letter).collect();
+    let name = name.trim_matches('_');
+    let prefix = if name.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "v" };
+    format!("{prefix}{name}_{suffix}")
+}
+
+struct Writer<'a> {
+    kernel: &'a Kernel,
+    dialect: Dialect,
+    uses: Vec<usize>,
+    /// The text of each value that is written where it is used.
+    inline: Vec<Option<String>>,
+    /// The array and struct types that are declared, each with its definition and its name.
+    aggregates: Vec<(String, String)>,
+    /// What stands before the function.
+    declarations: String,
+    jumps: HashSet<Label>,
+    text: String,
+    depth: usize,
+}
+
+impl Writer<'_> {
+    fn line(&mut self, line: impl AsRef<str>) {
+        let _ = writeln!(self.text, "{:1$}{2}", "", 4 * self.depth, line.as_ref());
+    }
+
+    fn function(&mut self) {
+        let kernel = self.kernel;
+        let inputs: Vec<_> = (kernel.inputs.iter())
+            .map(|&input| {
+                format!("\n    {} {}", self.type_name(&kernel[input].ty), self.name(input))
+            })
+            .collect();
+        self.line(format!(
+            "{} {}({})",
+            self.dialect.signature(kernel.group),
+            entry_point(kernel),
+            inputs.join(",")
+        ));
+        self.line("{");
+        self.depth += 1;
+        for &variable in &kernel.used_variables {
+            let declaration = &kernel[variable];
+            let (ty, name) = (self.type_name(&declaration.ty), self.variable_name(variable));
+            let storage = self.dialect.storage(declaration.space);
+            match declaration.space {
+                Space::Constant => {
+                    let value = self
+                        .initialiser(&declaration.ty, &mut declaration.contents.iter().copied());
+                    let _ = writeln!(self.declarations, "{storage}{ty} {name} = {value};");
+                }
+                Space::Local => self.line(format!("{storage}{ty} {name};")),
+                _ => self.line(format!("{ty} {name} = {};", types::zero(&declaration.ty))),
+            }
+        }
+        self.statements(&kernel.body, None);
+        self.depth -= 1;
+        self.line("}");
+    }
+
+    fn nested(
+        &mut self,
+        head: impl AsRef<str>,
+        block: &[Statement],
+        innermost_loop: Option<Label>,
+    ) {
+        self.line(head);
+        self.depth += 1;
+        self.statements(block, innermost_loop);
+        self.depth -= 1;
+    }
+
+    fn statements(&mut self, block: &[Statement], innermost_loop: Option<Label>) {
+        for statement in block {
+            match statement {
+                Statement::Let(value) => self.define(*value),
+                Statement::Store(pointer, value) => {
+                    self.line(format!("{} = {};", self.place(*pointer), self.bare(*value)));
+                }
+                Statement::If(test, then, otherwise) => {
+                    self.nested(format!("if ({}) {{", self.bare(*test)), then, innermost_loop);
+                    if !otherwise.is_empty() {
+                        self.nested("} else {", otherwise, innermost_loop);
+                    }
+                    self.line("}");
+                }
+                Statement::Block(label, body) => {
+                    self.nested("{", body, innermost_loop);
+                    self.close(*label);
+                }
+                Statement::Loop(label, body) => {
+                    self.nested("for (;;) {", body, Some(*label));
+                    self.close(*label);
+                }
+                Statement::Break(label) if Some(*label) == innermost_loop => self.line("break;"),
+                Statement::Break(label) => {
+                    self.jumps.insert(*label);
+                    self.line(format!("goto end_{};", label.0));
+                }
+                Statement::Barrier { mask: Some(mask), .. } => {
+                    self.line(format!("__syncwarp({});", self.bare(*mask)));
+                }
+                Statement::Barrier { .. } => self.line(self.dialect.barrier()),
+                Statement::Fence(scope) => self.line(self.dialect.fence(*scope)),
+                Statement::Print(pieces) => self.print(pieces),
+                Statement::Comment(text) => self.line(format!("// {text}")),
+                Statement::Check { .. } => unreachable!("a finished kernel has no checks"),
+            }
+        }
+    }
+
+    fn close(&mut self, label: Label) {
+        let target = self.jumps.contains(&label).then(|| format!(" end_{}:;", label.0));
+        self.line(format!("}}{}", target.unwrap_or_default()));
+    }
+
+    fn define(&mut self, value: Value) {
+        /// Longer expressions get a line of their own.
+        const SHORT: usize = 72;
+
+        let definition = &self.kernel[value];
+        let expression = self.expression(value);
+        let is_pure = !matches!(definition.op, Op::Load { .. } | Op::Aggregate)
+            && !definition.op.has_effect();
+        let is_path = matches!(definition.op, Op::Part(_) | Op::Offset | Op::Uniform(_));
+        if is_pure
+            && definition.name.is_none()
+            && (is_path || self.uses[value.0] == 1 && expression.len() < SHORT)
+        {
+            self.inline[value.0] = Some(expression);
+        } else if self.uses[value.0] == 0 {
+            self.line(format!("{expression};"));
+        } else {
+            let ty = self.type_name(&definition.ty);
+            self.line(format!("{ty} {} = {};", self.name(value), expressions::strip(&expression)));
+        }
+    }
+
+    fn print(&mut self, pieces: &[Piece]) {
+        let (mut format, mut arguments) = (String::new(), String::new());
+        for piece in pieces {
+            match *piece {
+                Piece::Text(text) => text.bytes().for_each(|byte| match byte {
+                    b'%' => format += "%%",
+                    b' '..=b'~' if !b"\"\\?".contains(&byte) => format.push(byte.into()),
+                    _ => format += &format!("\\{byte:03o}"),
+                }),
+                Piece::Value(value, decimals) => {
+                    let Type::Scalar(ty) = self.kernel[value].ty else {
+                        unreachable!("only scalars print")
+                    };
+                    let long = if ty.bytes() == 8 { self.dialect.long_format() } else { "" };
+                    format += &match decimals {
+                        Some(decimals) if ty.is_float() => format!("%.{decimals}f"),
+                        _ if ty.is_float() => {
+                            format!("%.{}g", if ty == Scalar::F64 { 17 } else { 9 })
+                        }
+                        _ => format!("%{long}{}", if ty.is_signed() { 'd' } else { 'u' }),
+                    };
+                    arguments += &format!(", {}", self.bare(value));
+                }
+            }
+        }
+        self.line(format!("printf(\"{format}\"{arguments});"));
+    }
+}

@@ -1,0 +1,91 @@
+//! Types and constants in C. An array is wrapped in a struct, so that it can be assigned.
+
+use std::fmt::Write;
+
+use super::{Writer, identifier};
+use crate::ir::{Scalar, Type};
+
+pub(super) fn zero(ty: &Type) -> &'static str {
+    if ty.parts() == 0 { "0" } else { "{0}" }
+}
+
+/// What follows an expression of type `whole` to name one of its parts.
+pub(super) fn selector(whole: &Type, index: usize) -> String {
+    match whole {
+        Type::Struct(shape) => format!(".{}", identifier(shape.fields[index].name, index)),
+        _ => format!(".at[{index}]"),
+    }
+}
+
+impl Writer<'_> {
+    /// The name of a type, which is declared now if it is new.
+    pub(super) fn type_name(&mut self, ty: &Type) -> String {
+        let (name, definition) = match ty {
+            Type::Scalar(scalar) => return self.dialect.scalar(*scalar).into(),
+            Type::Pointer(region, target) => {
+                return format!(
+                    "{}{}*",
+                    self.type_name(target),
+                    self.dialect.qualifier(self.kernel[*region])
+                );
+            }
+            Type::Array(element, len) => {
+                ("array", format!("{{ {} at[{len}]; }}", self.type_name(element)))
+            }
+            Type::Struct(shape) => {
+                let fields = shape.fields.iter().enumerate();
+                let fields = fields
+                    .map(|(i, f)| format!(" {} {};", self.type_name(&f.ty), identifier(f.name, i)));
+                let fields: String = fields.collect();
+                (shape.name, format!("{} {{{fields} }}", self.dialect.aligned(shape.alignment)))
+            }
+        };
+        if let Some((_, name)) = self.aggregates.iter().find(|(known, _)| *known == definition) {
+            return name.clone();
+        }
+        let name = identifier(name, format_args!("t{}", self.aggregates.len()));
+        let _ = writeln!(self.declarations, "typedef struct {definition} {name};");
+        self.aggregates.push((definition, name.clone()));
+        name
+    }
+
+    /// A constant expression for a value whose scalars have these bits.
+    pub(super) fn initialiser(&self, ty: &Type, bits: &mut impl Iterator<Item = u64>) -> String {
+        if let Type::Scalar(scalar) = ty {
+            return self.literal(*scalar, bits.next().unwrap_or(0));
+        }
+        let parts: Vec<_> = (0..ty.parts()).map(|i| self.initialiser(ty.part(i), bits)).collect();
+        braces(ty, &parts)
+    }
+
+    pub(super) fn literal(&self, ty: Scalar, bits: u64) -> String {
+        let long = if ty.bytes() == 8 { self.dialect.long_suffix() } else { "" };
+        match ty {
+            Scalar::Bool => (bits != 0).to_string(),
+            // The shortest decimal that names a float is read back as that float.
+            Scalar::F32 if f32::from_bits(bits as u32).is_finite() => {
+                format!("({:?}f)", f32::from_bits(bits as u32))
+            }
+            Scalar::F64 if f64::from_bits(bits).is_finite() => {
+                format!("({:?})", f64::from_bits(bits))
+            }
+            Scalar::F32 | Scalar::F64 => {
+                self.dialect.bitcast(ty.unsigned(), ty, &self.literal(ty.unsigned(), bits))
+            }
+            Scalar::U32 | Scalar::U64 => format!("{bits}u{long}"),
+            Scalar::I32 | Scalar::I64 => match ty.integer(bits) {
+                // C has no literal for the least value.
+                least if least == ty.limits().0 => format!("({}{long} - 1)", least + 1),
+                negative @ ..0 => format!("({negative}{long})"),
+                value => format!("{value}{long}"),
+            },
+            _ => format!("(({}){})", self.dialect.scalar(ty), ty.integer(bits)),
+        }
+    }
+}
+
+pub(super) fn braces(ty: &Type, parts: &[String]) -> String {
+    let parts =
+        parts.iter().map(|part| super::expressions::strip(part)).collect::<Vec<_>>().join(", ");
+    if let Type::Array(..) = ty { format!("{{{{{parts}}}}}") } else { format!("{{{parts}}}") }
+}

@@ -1,0 +1,5 @@
+//! From the IR to what drivers compile.
+
+#![forbid(unsafe_code)]
+
+pub mod c;

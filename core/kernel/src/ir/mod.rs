@@ -1,0 +1,163 @@
+//! A small typed, structured form of a kernel, between Rust and the drivers' languages.
+//!
+//! A kernel is one function: calls are inlined, and tuples, options and references to them are
+//! taken apart into scalars, arrays, structs and pointers. Values are computed once; what changes
+//! lives in variables. Rust's rules are spelled out (bounds checks, saturating casts, masked
+//! shifts), so an emitter has none to know.
+
+#![forbid(unsafe_code)]
+
+mod arithmetic;
+mod builder;
+mod operation;
+mod types;
+
+use std::fmt;
+
+pub(crate) use builder::Builder;
+pub(crate) use operation::walk;
+pub use operation::{Atomic, Binary, Block, Collective, Input, Level, Math, Op, Piece, Statement};
+pub use types::{Field, Pointee, Region, Scalar, Space, Struct, Type};
+
+/// Names a [`Definition`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Value(pub(crate) usize);
+
+/// Names a [`Declaration`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Variable(pub(crate) usize);
+
+/// Names a block or a loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Label(pub(crate) usize);
+
+/// How a value is computed.
+#[derive(Clone, Debug)]
+pub struct Definition {
+    /// Its type.
+    pub ty: Type,
+    /// The operation.
+    pub op: Op,
+    /// The values that the operation takes.
+    pub operands: Vec<Value>,
+    /// What the source calls it.
+    pub name: Option<String>,
+}
+
+/// A variable. It exists throughout the kernel, and a private one starts as zero.
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    /// What the source calls it.
+    pub name: String,
+    /// Its type.
+    pub ty: Type,
+    /// Where it lives: not in global memory.
+    pub space: Space,
+    /// The bits of each scalar of a constant, in order.
+    pub contents: Vec<u64>,
+}
+
+/// A line of the user's source.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Line {
+    /// The file.
+    pub file: &'static str,
+    /// The line, counted from one.
+    pub number: u32,
+}
+
+impl fmt::Display for Line {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.number)
+    }
+}
+
+/// A place where a kernel may fault, or waits.
+#[derive(Clone, Debug)]
+pub struct Site {
+    /// Where it is.
+    pub line: Line,
+    /// What goes wrong there, with `{0}` and `{1}` for the details; or what waits there.
+    pub message: &'static str,
+}
+
+impl Site {
+    /// The message, with its details.
+    pub fn describe(&self, details: [u64; 2]) -> String {
+        self.message.replace("{0}", &details[0].to_string()).replace("{1}", &details[1].to_string())
+    }
+}
+
+/// What a kernel may use only if the device has it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Features {
+    /// `f64`.
+    pub f64: bool,
+    /// Atomics on 64-bit values.
+    pub atomics64: bool,
+    /// Fences, and atomics that are not relaxed.
+    pub fences: bool,
+    /// `f32` division and square root are correctly rounded, and subnormals are kept.
+    pub exact_f32: bool,
+    /// An instruction that adds floats atomically. Without it, a loop does.
+    pub float_atomics: bool,
+    /// How many consecutive work-items the hardware can shuffle among, or zero.
+    pub lanes: usize,
+}
+
+/// A kernel that is ready for an emitter.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// Its name in the source.
+    pub name: &'static str,
+    /// The shape of its work-groups, slowest dimension first.
+    pub group: [usize; 3],
+    /// Whether a device may trade accuracy for speed.
+    pub fast_math: bool,
+    /// The inputs that it uses, in the order in which the driver is passed them.
+    pub inputs: Vec<Value>,
+    /// The variables that it uses.
+    pub used_variables: Vec<Variable>,
+    /// Its code.
+    pub body: Block,
+    /// Where it may fault.
+    pub sites: Vec<Site>,
+    /// For each array argument: whether every work-item stores its element before any load of it.
+    pub stores_first: Vec<bool>,
+    /// Which of `f64`, `atomics64` and `fences` it uses.
+    pub needs: Features,
+    pub(crate) values: Vec<Definition>,
+    pub(crate) variables: Vec<Declaration>,
+    pub(crate) spaces: Vec<Space>,
+}
+
+impl Kernel {
+    /// Each input, with its type.
+    pub fn typed_inputs(&self) -> impl Iterator<Item = (Input, &Type)> {
+        self.inputs.iter().filter_map(|&value| match &self[value] {
+            Definition { op: Op::Input(input), ty, .. } => Some((*input, ty)),
+            _ => None,
+        })
+    }
+
+    /// The bytes of local memory that a work-group needs.
+    pub fn local_bytes(&self) -> usize {
+        let variables = self.used_variables.iter().map(|&variable| &self[variable]);
+        let local = variables.filter(|variable| variable.space == Space::Local);
+        local.fold(0, |sum, variable| sum.saturating_add(variable.ty.bytes()))
+    }
+}
+
+macro_rules! index {
+    ($($id:ty => $table:ident: $entry:ty),*) => {$(
+        impl std::ops::Index<$id> for Kernel {
+            type Output = $entry;
+
+            fn index(&self, id: $id) -> &$entry {
+                &self.$table[id.0]
+            }
+        }
+    )*};
+}
+
+index!(Value => values: Definition, Variable => variables: Declaration, Region => spaces: Space);

@@ -1,0 +1,195 @@
+//! The types of IR values.
+
+use std::sync::Arc;
+
+/// A number or a truth value. `usize` and `isize` are the 64-bit integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the variants are Rust's types")]
+pub enum Scalar {
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    /// Only stored, and converted to and from `F32`.
+    F16,
+    F32,
+    F64,
+}
+
+impl Scalar {
+    /// Its size.
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::Bool | Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 | Self::F16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+        }
+    }
+
+    pub(crate) fn bits(self) -> u32 {
+        self.bytes() as u32 * 8
+    }
+
+    pub(crate) fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    pub(crate) fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
+    }
+
+    pub(crate) fn is_integer(self) -> bool {
+        !self.is_float() && self != Self::Bool
+    }
+
+    /// The unsigned integer of the same size.
+    pub(crate) fn unsigned(self) -> Self {
+        [Self::U8, Self::U16, Self::U32, Self::U64][self.bytes().ilog2() as usize]
+    }
+
+    /// The signed integer of the same size.
+    pub(crate) fn signed(self) -> Self {
+        [Self::I8, Self::I16, Self::I32, Self::I64][self.bytes().ilog2() as usize]
+    }
+
+    /// The least and the greatest value of an integer type.
+    pub(crate) fn limits(self) -> (i128, i128) {
+        let magnitude = 1 << (self.bits() - u32::from(self.is_signed()));
+        (if self.is_signed() { -magnitude } else { 0 }, magnitude - 1)
+    }
+
+    /// The integer that a bit pattern of this type stands for.
+    pub(crate) fn integer(self, bits: u64) -> i128 {
+        let value = i128::from(bits);
+        if value > self.limits().1 { value - (1 << self.bits()) } else { value }
+    }
+}
+
+/// Where a pointer points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Space {
+    /// A work-item's own variables.
+    Private,
+    /// A work-group's memory.
+    Local,
+    /// Arrays.
+    Global,
+    /// Constant tables.
+    Constant,
+}
+
+/// A set of variables or arrays that pointers do not tell apart. Each lies in one [`Space`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Region(pub(crate) usize);
+
+/// The type of a value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Type {
+    /// A number or a truth value.
+    Scalar(Scalar),
+    /// At least one element.
+    Array(Arc<Type>, usize),
+    /// Fields end to end.
+    Struct(Arc<Struct>),
+    /// The address of a value.
+    Pointer(Region, Arc<Type>),
+}
+
+/// A `repr(C)` struct without padding.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Struct {
+    /// Its name in the source.
+    pub name: &'static str,
+    /// Its alignment, which may exceed that of its fields.
+    pub alignment: usize,
+    /// Its fields, in order.
+    pub fields: Vec<Field>,
+    /// Whether it implements `Deref`, so that the name of a private field may mean another.
+    pub derefs: bool,
+    /// What it points to, if it is a `Ptr`.
+    pub pointee: Option<Pointee>,
+}
+
+/// What a `Ptr` points to. It is a function, and is never compared, because it may contain itself.
+#[derive(Clone, Copy, Debug)]
+pub struct Pointee(pub fn() -> Type);
+
+impl PartialEq for Pointee {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Pointee {}
+
+/// A field of a [`Struct`].
+#[derive(Debug, PartialEq, Eq)]
+pub struct Field {
+    /// Its name or number in the source.
+    pub name: &'static str,
+    /// Whether it is `pub`.
+    pub public: bool,
+    /// Its type.
+    pub ty: Type,
+}
+
+impl From<Scalar> for Type {
+    fn from(scalar: Scalar) -> Self {
+        Self::Scalar(scalar)
+    }
+}
+
+impl Type {
+    /// Its size.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Scalar(scalar) => scalar.bytes(),
+            Self::Array(element, len) => element.bytes().saturating_mul(*len),
+            Self::Struct(shape) => shape.fields.iter().map(|field| field.ty.bytes()).sum(),
+            Self::Pointer(..) => 8,
+        }
+    }
+
+    /// The scalar that a driver is passed for an input of this type.
+    pub fn as_input(&self) -> Scalar {
+        if let Self::Scalar(scalar) = self { *scalar } else { Scalar::U64 }
+    }
+
+    pub(crate) fn array(self, len: usize) -> Self {
+        Self::Array(Arc::new(self), len)
+    }
+
+    /// The number of elements or fields.
+    pub(crate) fn parts(&self) -> usize {
+        match self {
+            Self::Array(_, len) => *len,
+            Self::Struct(shape) => shape.fields.len(),
+            Self::Scalar(_) | Self::Pointer(..) => 0,
+        }
+    }
+
+    /// The type of an element or a field.
+    pub(crate) fn part(&self, index: usize) -> &Self {
+        match self {
+            Self::Array(element, _) => element,
+            Self::Struct(shape) => &shape.fields[index].ty,
+            Self::Scalar(_) | Self::Pointer(..) => unreachable!("{self:?} has no parts"),
+        }
+    }
+
+    /// Calls `visit` for this type and each that it mentions, those first.
+    pub(crate) fn walk(&self, visit: &mut impl FnMut(&Self)) {
+        match self {
+            Self::Array(inner, _) | Self::Pointer(_, inner) => inner.walk(visit),
+            Self::Struct(shape) => shape.fields.iter().for_each(|field| field.ty.walk(visit)),
+            Self::Scalar(_) => {}
+        }
+        visit(self);
+    }
+}

@@ -1,0 +1,45 @@
+//! An array read through a shape.
+
+use std::ops::Index;
+
+/// A whole array with a shape, read as `grid[[y, x]]`. Its argument is `&a.grid(shape)`.
+///
+/// Each coordinate is checked against its own extent.
+#[derive(Clone, Copy, Debug)]
+pub struct Grid<'a, T, const D: usize> {
+    /// As long as the product of `shape`.
+    pub(crate) data: &'a [T],
+    pub(crate) shape: [usize; D],
+}
+
+impl<T, const D: usize> Grid<'_, T, D> {
+    /// The extent in each dimension. The last is the fastest.
+    #[inline(always)]
+    pub fn shape(&self) -> [usize; D] {
+        self.shape
+    }
+}
+
+impl<T, const D: usize> Index<[usize; D]> for Grid<'_, T, D> {
+    type Output = T;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, at: [usize; D]) -> &T {
+        let mut offset = 0;
+        for (index, extent) in at.into_iter().zip(self.shape) {
+            if index >= extent {
+                outside(index, extent);
+            }
+            offset = offset * extent + index;
+        }
+        // SAFETY: each coordinate is within its extent, and `data` has the whole shape.
+        unsafe { self.data.get_unchecked(offset) }
+    }
+}
+
+#[cold]
+#[track_caller]
+fn outside(index: usize, extent: usize) -> ! {
+    panic!("grid index out of bounds: the extent is {extent} but the index is {index}")
+}

@@ -1,0 +1,22 @@
+//! The types that kernels are written with. Their methods here are what the host runs.
+
+mod atomic;
+mod cell;
+mod data;
+mod grid;
+mod group;
+mod item;
+mod number;
+mod ptr;
+mod reduction;
+
+pub use atomic::{AtomicNumber, AtomicRef, Scope};
+pub use cell::{Cell, Fields};
+pub use data::{Data, as_bytes};
+pub use grid::Grid;
+pub use group::SubGroup;
+pub use half::f16;
+pub use item::{Item, NdItem};
+pub use number::{Combine, Float, Int, MinMax, Number};
+pub use ptr::Ptr;
+pub use reduction::{Max, Min, Reducible, Sum};

@@ -1,0 +1,71 @@
+//! Reductions over a whole launch.
+
+use std::cell::Cell;
+
+use super::number::Sealed;
+use super::{Combine, Data, Number};
+
+/// What a launch can reduce: a [`Number`], or an array of them, element by element.
+pub trait Reducible: Data + private::Sealed {
+    #[doc(hidden)]
+    fn __identity(how: Combine) -> Self;
+
+    #[doc(hidden)]
+    fn __combine(self, how: Combine, other: Self) -> Self;
+}
+
+mod private {
+    pub trait Sealed {}
+    impl<T: super::Number> Sealed for T {}
+    impl<T: super::Reducible, const N: usize> Sealed for [T; N] {}
+}
+
+impl<T: Number> Reducible for T {
+    fn __identity(how: Combine) -> Self {
+        <T as Sealed>::identity(how)
+    }
+
+    #[inline(always)]
+    fn __combine(self, how: Combine, other: Self) -> Self {
+        self.combine(how, other)
+    }
+}
+
+impl<T: Reducible, const N: usize> Reducible for [T; N] {
+    fn __identity(how: Combine) -> Self {
+        [T::__identity(how); N]
+    }
+
+    #[inline(always)]
+    fn __combine(self, how: Combine, other: Self) -> Self {
+        std::array::from_fn(|i| self[i].__combine(how, other[i]))
+    }
+}
+
+macro_rules! reductions {
+    ($($(#[$doc:meta])* $name:ident::$method:ident, $how:ident;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// Its argument is `&mut a`, of one element, which the result replaces. The order of
+        /// combination depends only on the device and the range, so floats repeat bit for bit.
+        #[derive(Debug)]
+        pub struct $name<'a, T: Reducible>(pub(crate) &'a Cell<T>);
+
+        impl<T: Reducible> $name<'_, T> {
+            /// Takes one more value into the result.
+            #[inline(always)]
+            pub fn $method(&mut self, value: T) {
+                self.0.set(self.0.get().__combine(Combine::$how, value));
+            }
+        }
+    )*};
+}
+
+reductions! {
+    /// The sum of all that a launch adds. Integers wrap.
+    Sum::add, Add;
+    /// The least of all that a launch offers; or, of nothing, infinity or the greatest integer.
+    Min::update, Min;
+    /// The greatest of all that a launch offers; or, of nothing, the opposite of [`Min`]'s.
+    Max::update, Max;
+}

@@ -1,0 +1,180 @@
+//! What the runtime and the back ends know of a kernel and of one launch of it.
+//!
+//! Every extent here has three dimensions, slowest first. A range with fewer has ones in front.
+
+use std::any::TypeId;
+
+use smallvec::SmallVec;
+
+use crate::ir::{Input, Scalar};
+use crate::twin::{Parameter, Twin};
+
+/// One kernel, with its generic parameters chosen.
+#[derive(Debug)]
+pub struct Entry {
+    /// Its name in the source.
+    pub name: &'static str,
+    /// What `#[kernel(…)]` and its signature ask for.
+    pub options: Options,
+    /// The dimensions of its `Item` or `NdItem`, if it has one.
+    pub dimensions: Option<usize>,
+    /// Whether it has an `NdItem`.
+    pub needs_groups: bool,
+    /// Tells it from every other kernel.
+    pub id: fn() -> TypeId,
+    pub(crate) parameters: fn() -> Vec<Parameter>,
+    pub(crate) twin: Twin,
+    /// Runs one of so many equal parts of a launch on this thread. The arguments have been
+    /// checked against the kernel and the range, and each part is run once.
+    pub run: unsafe fn(&Arguments, usize, usize),
+}
+
+/// How a kernel is compiled and run.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Whether it is `async`, and so may wait at barriers.
+    pub waits: bool,
+    /// Whether a device may trade accuracy for speed.
+    pub fast_math: bool,
+    /// The size of its sub-groups, a power of two.
+    pub sub_group_size: usize,
+}
+
+/// The work-items of a launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Geometry {
+    /// How many dimensions the user gave.
+    pub dimensions: usize,
+    /// The id of the first work-item.
+    pub start: [usize; 3],
+    /// How many there are, without padding.
+    pub size: [usize; 3],
+    /// The shape of a work-group, if the user chose one.
+    pub group: Option<[usize; 3]>,
+}
+
+impl Geometry {
+    /// Puts `extent` in the last places of three, and `padding` in the others.
+    pub fn widen<const D: usize>(extent: [usize; D], padding: usize) -> [usize; 3] {
+        const { assert!(1 <= D && D <= 3, "ranges and grids have one, two or three dimensions") };
+        std::array::from_fn(|axis| (axis + D).checked_sub(3).map_or(padding, |own| extent[own]))
+    }
+
+    /// The last `D` places of `extent`.
+    #[inline(always)]
+    pub fn narrow<const D: usize>(extent: [usize; 3]) -> [usize; D] {
+        std::array::from_fn(|axis| extent[3 - D + axis])
+    }
+
+    /// How many work-groups of this shape cover the range.
+    pub fn groups(&self, group: [usize; 3]) -> [usize; 3] {
+        std::array::from_fn(|axis| self.size[axis].div_ceil(group[axis]))
+    }
+}
+
+/// How an array argument is laid out, as far as that changes the compiled code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Form {
+    /// In global memory. An element or chunk belongs to the work-item with that place in the range.
+    Flat,
+    /// In global memory, with a shape. An element belongs to the work-item with that id.
+    Grid,
+    /// So many elements of local memory.
+    Local(usize),
+}
+
+/// All that is compiled into a kernel besides its source.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    /// The dimensions of the range.
+    pub dimensions: usize,
+    /// The shape of a work-group.
+    pub group: [usize; 3],
+    /// The form of each array argument.
+    pub forms: SmallVec<[Form; 4]>,
+}
+
+/// An array argument of a launch.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ArrayValue {
+    /// Its first element, as the device addresses it. It is zero for an empty array, and for
+    /// local memory.
+    pub address: usize,
+    /// Its number of elements.
+    pub len: usize,
+    /// Its shape, if it is a grid; the width of a chunk comes last.
+    pub shape: Option<[usize; 3]>,
+}
+
+/// Which of its two launches a kernel with a reduction is in.
+#[derive(Clone, Copy, Debug)]
+pub struct Stage {
+    /// How many work-groups share the first launch. Each leaves one partial result.
+    pub partials: usize,
+    /// Whether this is the second, in which one work-group combines those.
+    pub finishing: bool,
+}
+
+/// The values of one launch.
+#[derive(Clone, Debug)]
+pub struct Arguments {
+    /// The range.
+    pub geometry: Geometry,
+    /// The shape of a work-group, whoever chose it.
+    pub group: [usize; 3],
+    /// The id of the first work-group, where a range takes several launches of the driver.
+    pub first_group: [usize; 3],
+    /// Set if the kernel has a reduction.
+    pub stage: Option<Stage>,
+    /// The by-value arguments, end to end.
+    pub values: SmallVec<[u8; 48]>,
+    /// The array arguments, in order.
+    pub arrays: SmallVec<[ArrayValue; 4]>,
+    /// The address of a zeroed [`FaultRecord`] in host memory.
+    pub fault: usize,
+}
+
+impl Arguments {
+    /// The value of an input of type `ty`, in the leading bytes. A pointer counts as `U64`.
+    pub fn input(&self, input: Input, ty: Scalar) -> [u8; 8] {
+        let groups = || self.geometry.groups(self.group);
+        let partials = self.stage.map_or(1, |stage| stage.partials);
+        let word = match input {
+            Input::Value { offset } => {
+                let mut bytes = [0; 8];
+                bytes[..ty.bytes()].copy_from_slice(&self.values[offset..offset + ty.bytes()]);
+                return bytes;
+            }
+            Input::Array(array) => self.arrays[array].address,
+            Input::Len(array) => self.arrays[array].len,
+            Input::Shape(array, axis) => self.arrays[array].shape.map_or(0, |shape| shape[axis]),
+            Input::Start(axis) => self.geometry.start[axis],
+            Input::Size(axis) => self.geometry.size[axis],
+            Input::FirstGroup(axis) => self.first_group[axis],
+            Input::Partials => partials,
+            Input::GroupsPerPartial => groups().iter().product::<usize>().div_ceil(partials),
+            Input::Finishing => self.stage.is_some_and(|stage| stage.finishing).into(),
+            Input::Fault => self.fault,
+        };
+        word.to_ne_bytes()
+    }
+}
+
+/// Where the first work-item to fault says so.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct FaultRecord {
+    /// Zero, [`Self::PANIC`], or one more than an index into [`crate::ir::Kernel::sites`].
+    pub site: u32,
+    /// Keeps the layout free of padding.
+    pub unused: u32,
+    /// The numbers that the site's message names.
+    pub details: [u64; 2],
+    /// The id of the work-item.
+    pub item: [u64; 3],
+}
+
+impl FaultRecord {
+    /// The site of a fault that was a panic on the host.
+    pub const PANIC: u32 = u32::MAX;
+}

@@ -1,0 +1,29 @@
+//! What `usm` kernels are written with, and the compiler that takes them to a device.
+//!
+//! This crate is internal and has no stable API; depend on `usm`.
+//!
+//! A kernel is used in two ways. [`host`] calls the user's own function in a loop. For every other
+//! device, the macros' [`twin`] of the function describes its syntax and types; [`translate`] turns
+//! that into the [`ir`] and checks it; and [`emit`] writes source for a driver.
+
+#[cfg(not(target_pointer_width = "64"))]
+compile_error!("usm needs a 64-bit target: `usize` has the same width in kernels and on the host");
+
+pub mod emit;
+pub mod host;
+pub mod ir;
+pub mod language;
+pub mod launch;
+mod lower;
+mod passes;
+pub mod twin;
+
+pub use lower::translate;
+
+/// Why a kernel cannot be translated, in words for its author.
+#[derive(Debug, thiserror::Error)]
+#[error("{reason} (at {at})")]
+pub struct Refusal {
+    reason: String,
+    at: ir::Line,
+}

@@ -1,0 +1,371 @@
+//! The frame around a kernel's body: its position, its parameters, and its reductions.
+//!
+//! A kernel with a reduction is launched twice. In the first launch, each of a bounded number of
+//! work-groups runs many of the range's, and leaves one partial result. In the second, one
+//! work-group combines those. No atomics are involved, so every type works and floats repeat.
+
+use std::array::from_fn;
+
+use super::call::definition;
+use super::{Flow, Frame, Lowerer, Place, Position, Stop, Val, reached};
+use crate::Refusal;
+use crate::ir::{
+    Builder, Collective, Features, Input, Kernel, Level, Line, Op, Scalar, Space, Statement, Type,
+    Value,
+};
+use crate::language::Combine;
+use crate::launch::{Entry, Form, Variant};
+use crate::passes::{self, Team};
+use crate::twin::syntax::Pattern;
+use crate::twin::{Parameter, Record, Ty};
+
+/// Translates a kernel for a device with these features, and checks it.
+pub fn translate(entry: &Entry, variant: &Variant, features: Features) -> Result<Kernel, Refusal> {
+    let (builder, function) = (Builder::default(), definition(entry.twin));
+    let number =
+        if let crate::twin::syntax::Expr::At(number, _) = *function.body { number } else { 0 };
+    builder.line.set(Line { file: function.file, number });
+
+    let team = Team {
+        group: variant.group,
+        sub_group_size: entry.options.sub_group_size,
+        lanes: features.lanes,
+    };
+    let mut frame = KernelFrame {
+        b: &builder,
+        entry,
+        variant,
+        team,
+        features,
+        next_array: 0,
+        next_value: 0,
+        reductions: Vec::new(),
+        stores_first: vec![false; variant.forms.len()],
+        elements: Vec::new(),
+    };
+    let (body, flow) = builder.capture(|| frame.whole_kernel());
+    if let Err(Stop::Refused(refusal)) = flow {
+        return Err(refusal);
+    }
+    if let Some(at) = builder.conflict.get() {
+        let reason = "one reference may point into two of private, local, global and constant \
+                      memory here; choose between the values instead";
+        return Err(Refusal { reason: reason.into(), at });
+    }
+    let stores_first = frame.stores_first;
+    let body = passes::expand(&builder, body, team);
+    let kernel = passes::finish(builder, body, entry.name, variant.group);
+    Ok(Kernel { fast_math: entry.options.fast_math, stores_first, ..kernel })
+}
+
+struct KernelFrame<'a> {
+    b: &'a Builder,
+    entry: &'a Entry,
+    variant: &'a Variant,
+    team: Team,
+    features: Features,
+    next_array: usize,
+    next_value: usize,
+    reductions: Vec<Reduction>,
+    stores_first: Vec<bool>,
+    /// The array and the pointer of each `&mut T` that covers its whole array.
+    elements: Vec<(usize, Value)>,
+}
+
+struct Reduction {
+    how: Combine,
+    /// Pointers: to the work-item's own, to the result, and to the first partial result.
+    accumulator: Value,
+    result: Value,
+    partials: Value,
+}
+
+fn reduces(parameter: &Parameter) -> bool {
+    match parameter {
+        Parameter::Record(_, fields) => fields.iter().any(reduces),
+        other => matches!(other, Parameter::Reduction(..)),
+    }
+}
+
+/// Calls `visit` with the pointers to each scalar of values of one type.
+pub(super) fn for_each_scalar<const N: usize>(
+    b: &Builder,
+    pointers: [Value; N],
+    visit: &impl Fn([Value; N]),
+) {
+    match b.target(pointers[0]).1 {
+        Type::Array(_, len) => b.count([0, len, 1].map(|n| b.size(n)), |index| {
+            for_each_scalar(
+                b,
+                pointers.map(|array| b.offset(b.part(array, 0), index, None)),
+                visit,
+            );
+        }),
+        _ => visit(pointers),
+    }
+}
+
+impl KernelFrame<'_> {
+    fn size(&self, axis: usize) -> Value {
+        self.per_axis(axis, Input::Size(axis), 1, "size")
+    }
+
+    /// An input, or `unused` along an axis that the range does not have.
+    fn per_axis(&self, axis: usize, input: Input, unused: usize, name: &str) -> Value {
+        if axis + self.variant.dimensions < 3 {
+            self.b.size(unused)
+        } else {
+            self.b.input(input, Scalar::U64, name)
+        }
+    }
+
+    fn whole_kernel(&mut self) -> Flow<()> {
+        let (b, parameters) = (self.b, (self.entry.parameters)());
+        let driver_group = |axis| b.define(Scalar::U64, Op::GroupId(axis), &[]);
+        if !parameters.iter().any(reduces) {
+            return self.work_item(
+                &parameters,
+                from_fn(|axis| match axis + self.variant.dimensions < 3 {
+                    true => b.size(0),
+                    false => b.add(
+                        driver_group(axis),
+                        b.input(Input::FirstGroup(axis), Scalar::U64, "first_group"),
+                    ),
+                }),
+            );
+        }
+
+        let word = |input, name| b.input(input, Scalar::U64, name);
+        let (zero, one) = (b.size(0), b.size(1));
+        let finishing = b.ne(word(Input::Finishing, "finishing"), zero);
+        let counts: [_; 3] = from_fn(|axis| {
+            let width = self.team.group[axis];
+            b.div(b.add(self.size(axis), b.size(width - 1)), b.size(width))
+        });
+        let share = word(Input::GroupsPerPartial, "share");
+        let first = b.mul(driver_group(2), share);
+        let end = b.combine(
+            Combine::Min,
+            b.add(first, share),
+            counts.into_iter().fold(one, |n, c| b.mul(n, c)),
+        );
+        let (rounds, flow) = b.capture(|| {
+            b.count([first, b.select(finishing, zero, end), one], |group| {
+                let rows = b.div(group, counts[2]);
+                let id = match self.variant.dimensions {
+                    1 => [zero, zero, group],
+                    _ => [b.div(rows, counts[1]), b.rem(rows, counts[1]), b.rem(group, counts[2])],
+                };
+                self.work_item(&parameters, id)?;
+                if self.entry.needs_groups {
+                    // The next round uses the same local memory.
+                    b.emit(Statement::Barrier { level: Level::Group, mask: None, site: 0 });
+                }
+                Ok(())
+            })
+        });
+        flow?;
+
+        for &Reduction { how, accumulator, .. } in &self.reductions {
+            for_each_scalar(b, [accumulator], &|[own]| {
+                b.store(own, b.identity(how, b.target(own).1.as_input()))
+            });
+        }
+        rounds.into_iter().for_each(|statement| b.emit(statement));
+        let member = b.convert(self.team.member(b), Scalar::U64);
+        let to_combine = b.select(finishing, word(Input::Partials, "partials"), zero);
+        for &Reduction { how, accumulator, result, partials } in &self.reductions {
+            b.count([member, to_combine, b.size(self.team.size())], |index| {
+                for_each_scalar(
+                    b,
+                    [accumulator, b.offset(partials, index, None)],
+                    &|[own, partial]| {
+                        b.store(own, b.combine(how, b.load(own), b.load(partial)));
+                    },
+                );
+            });
+            let out = b.select(finishing, result, b.offset(partials, driver_group(2), None));
+            for_each_scalar(b, [accumulator, out], &|[own, out]| {
+                let own = b.load(own);
+                let total = b.define(
+                    b.ty(own),
+                    Op::Collective(Level::Group, Collective::Reduce(how), 0),
+                    &[own],
+                );
+                b.when(b.eq(member, zero), || b.store(out, total));
+            });
+        }
+        Ok(())
+    }
+
+    /// The code of one work-item of the range, in the work-group with this id.
+    fn work_item(&mut self, parameters: &[Parameter], group_id: [Value; 3]) -> Flow<()> {
+        let (b, team, function) = (self.b, self.team, definition(self.entry.twin));
+        let size = from_fn(|axis| self.size(axis));
+        let index: [_; 3] = from_fn(|axis| {
+            b.name(
+                b.add(b.mul(group_id[axis], b.size(team.group[axis])), team.local_id(b, axis)),
+                "index",
+            )
+        });
+        let id =
+            from_fn(|axis| b.add(index[axis], self.per_axis(axis, Input::Start(axis), 0, "start")));
+        let in_range =
+            (0..3).fold(b.boolean(true), |all, axis| b.and(all, b.lt(index[axis], size[axis])));
+
+        let position = Position { index, id, size, group_id };
+        let mut lowerer = Lowerer {
+            b,
+            team,
+            features: self.features,
+            position,
+            frame: Frame::default(),
+            callers: Vec::new(),
+        };
+        let (body, flow) = b.capture(|| {
+            let valid = if self.entry.options.waits { in_range } else { b.boolean(true) };
+            let mut arguments = Vec::new();
+            for (parameter, (pattern, _)) in parameters.iter().zip(function.parameters) {
+                let name = if let Pattern::Bind { name, .. } = pattern { name } else { "argument" };
+                arguments.push(self.argument(&lowerer, parameter, name, valid)?);
+            }
+            reached(lowerer.inline(self.entry.twin, arguments))
+        });
+        flow?;
+        for &(array, element) in &self.elements {
+            self.stores_first[array] = passes::stores_first(b, &body, element);
+        }
+
+        let (checked, resolved) = b.capture(|| {
+            let faults = passes::resolve_checks(b, &body, team.sub_group_level())?;
+            faults.iter().for_each(|faults| faults.report(b, id));
+            Ok(())
+        });
+        resolved.map_err(Stop::Refused)?;
+        if self.entry.options.waits {
+            checked.into_iter().for_each(|statement| b.emit(statement));
+        } else {
+            b.emit(Statement::If(in_range, checked, Vec::new()));
+        }
+        Ok(())
+    }
+
+    /// The number of the next array argument, and a pointer to its first element.
+    fn array(&mut self, ty: &Type, shared: bool, name: &str) -> (usize, Value) {
+        let (b, array) = (self.b, self.next_array);
+        self.next_array += 1;
+        (
+            array,
+            match self.variant.forms[array] {
+                Form::Local(len) => b.part(
+                    b.declare(name, ty.clone().array(len.max(1)), Space::Local, Vec::new()),
+                    0,
+                ),
+                _ => b.input(
+                    Input::Array(array),
+                    Type::Pointer(b.region(Some(Space::Global), shared), ty.clone().into()),
+                    name,
+                ),
+            },
+        )
+    }
+
+    fn slice(&mut self, element: Ty, name: &str) -> Val {
+        let (Ty::Plain(ty) | Ty::Cell(ty)) = &element else { unreachable!("arrays hold data") };
+        let (array, start) = self.array(ty, matches!(element, Ty::Cell(_)), name);
+        let len = match self.variant.forms[array] {
+            Form::Local(len) => self.b.size(len),
+            _ => self.b.input(Input::Len(array), Scalar::U64, &format!("{name}_len")),
+        };
+        Val { ty: element.slice().reference(), leaves: vec![start, len] }
+    }
+
+    /// `valid` says whether the work-item is in the range.
+    fn argument(
+        &mut self,
+        lowerer: &Lowerer<'_>,
+        parameter: &Parameter,
+        name: &str,
+        valid: Value,
+    ) -> Flow {
+        let (b, Position { index, id, size, .. }) = (self.b, lowerer.position);
+        let extent = |array, axis| {
+            b.input(Input::Shape(array, axis), Scalar::U64, &format!("{name}_extent"))
+        };
+        let linear = |at: [Value; 3], shape: [Value; 3]| {
+            (0..3).fold(b.size(0), |sum, i| b.add(b.mul(sum, shape[i]), at[i]))
+        };
+        let plain = |ty: &Type| Ty::Plain(ty.clone());
+        Ok(match parameter {
+            Parameter::Value(ty) if ty.bytes() == 0 => lowerer.array(&plain(ty), &[])?,
+            Parameter::Value(ty) => lowerer.plain(b.assemble(ty, &mut |scalar| {
+                let offset = self.next_value;
+                self.next_value += scalar.bytes();
+                // Drivers pass no `bool`.
+                match scalar {
+                    Scalar::Bool => b.ne(
+                        b.input(Input::Value { offset }, Scalar::U8, name),
+                        b.constant(Scalar::U8, 0),
+                    ),
+                    _ => b.input(Input::Value { offset }, scalar, name),
+                }
+            })),
+            Parameter::Element { ty, mutable, optional } => {
+                let (array, start) = self.array(ty, false, name);
+                let is_grid = self.variant.forms[array] == Form::Grid;
+                let place = if is_grid {
+                    linear(id, from_fn(|axis| extent(array, axis)))
+                } else {
+                    linear(index, size)
+                };
+                let pointer = b.offset(start, place, optional.then_some(valid));
+                if *mutable && !is_grid {
+                    self.elements.push((array, pointer));
+                }
+                let reference = Val { ty: plain(ty).reference(), leaves: vec![pointer] };
+                if *optional { lowerer.option(valid, reference) } else { reference }
+            }
+            Parameter::Slice(ty) => self.slice(plain(ty), name),
+            Parameter::Cells(ty) => self.slice(Ty::Cell(ty.clone()), name),
+            Parameter::Chunk(ty) => {
+                let (array, start) = self.array(ty, false, name);
+                let width = extent(array, 2);
+                let own = b.offset(start, b.mul(linear(index, size), width), None);
+                Val {
+                    ty: plain(ty).slice().reference(),
+                    leaves: vec![own, b.select(valid, width, b.size(0))],
+                }
+            }
+            Parameter::Grid(ty, dimensions) => {
+                let shape: Vec<_> =
+                    (3 - dimensions..3).map(|axis| extent(self.next_array, axis)).collect();
+                let shape = b.aggregate(Type::from(Scalar::U64).array(*dimensions), &shape);
+                Val::record(Record::Grid, [self.slice(plain(ty), name), lowerer.plain(shape)])
+            }
+            Parameter::Reduction(ty, how) => {
+                let accumulator = b.variable(name, ty.clone());
+                let (result, partials) =
+                    (self.array(ty, true, name).1, self.array(ty, true, "partials").1);
+                self.reductions.push(Reduction { how: *how, accumulator, result, partials });
+                Val::record(
+                    Record::Reduction(*how),
+                    [lowerer.borrow(Place::memory(plain(ty), vec![accumulator]))],
+                )
+            }
+            Parameter::LocalArray(ty, 0) => lowerer.array(&plain(ty), &[])?,
+            Parameter::LocalArray(ty, len) => Val {
+                ty: Ty::Cell(ty.clone()).array(*len).reference(),
+                leaves: vec![b.declare(name, ty.clone().array(*len), Space::Local, Vec::new())],
+            },
+            Parameter::Position(ty) => Val { ty: ty.clone(), leaves: Vec::new() },
+            Parameter::Record(ty, parameters) => {
+                let Ty::Record(_, fields) = ty else { unreachable!("{ty:?} is not a record") };
+                let mut leaves = Vec::new();
+                for (parameter, (field, _)) in parameters.iter().zip(fields.iter()) {
+                    leaves.extend(self.argument(lowerer, parameter, field, valid)?.leaves);
+                }
+                Val { ty: ty.clone(), leaves }
+            }
+        })
+    }
+}

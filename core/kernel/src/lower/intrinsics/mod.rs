@@ -1,0 +1,155 @@
+//! Built-in methods, chosen by the type of the receiver and the name.
+
+mod cells;
+mod floats;
+mod groups;
+mod integers;
+mod slices;
+
+use super::entry::for_each_scalar;
+use super::expression::unwrapped;
+use super::{Flow, Lowerer, Place, Val};
+use crate::ir::{Scalar, Type, Value};
+use crate::language::Combine;
+use crate::twin::syntax::{Call, Expr};
+use crate::twin::{Record, Ty};
+
+/// The value of a method, or `None` if the receiver has none of that name.
+type Method = Flow<Option<Val>>;
+
+impl Lowerer<'_> {
+    pub(super) fn intrinsic(&mut self, call: Call) -> Flow {
+        let (b, name) = (self.b, call.name);
+        self.expect_await(call, groups::waits(name))?;
+        let (receiver, rest) = match (call.receiver, call.arguments) {
+            (Some(receiver), rest) => (receiver, rest),
+            (None, [receiver, rest @ ..]) => (*receiver, rest),
+            (None, []) => return self.refuse(format!("`{name}` is not available in kernels")),
+        };
+        if let (Expr::Range(Some(start), Some(end), inclusive), "contains") =
+            (*unwrapped(receiver), name)
+        {
+            let (start, end, value) =
+                (self.scalar(start)?, self.scalar(end)?, self.scalar(rest[0])?);
+            let below = if inclusive { b.le(value, end) } else { b.lt(value, end) };
+            return Ok(self.plain(b.and(b.le(start, value), below)));
+        }
+
+        let unpeeled = self.place(receiver)?;
+        let by_reference = matches!(unpeeled.ty, Ty::Ref(_));
+        let mut receiver = self.peel(unpeeled)?;
+        if receiver.ty.scalar().is_some() {
+            // The arguments may change the variable.
+            receiver = self.read(receiver)?.into();
+        }
+        let arguments = self.values(rest)?;
+
+        let result = match &receiver.ty {
+            _ if name == "clone" => Some(self.read(receiver)?),
+            Ty::Plain(Type::Scalar(_)) => {
+                let result = self.number_method(call, receiver.leaves[0], &arguments)?;
+                // `Ord` for references returns a reference.
+                let of_references =
+                    by_reference && matches!(arguments.first(), Some(Val { ty: Ty::Ref(_), .. }));
+                result.map(|value| if of_references { self.borrow(value.into()) } else { value })
+            }
+            Ty::Plain(Type::Struct(shape)) => match shape.pointee {
+                Some(pointee) => self.pointer_method(name, &pointee.0(), receiver, arguments)?,
+                None => None,
+            },
+            Ty::Cell(_) | Ty::Record(Record::AtomicRef, _) => {
+                self.cell_method(name, receiver, arguments)?
+            }
+            Ty::Plain(_) | Ty::Array(..) | Ty::Slice(_) => {
+                self.slice_method(name, receiver, arguments)?
+            }
+            Ty::Record(Record::Option | Record::Result, _) => {
+                self.option_method(name, &receiver, arguments)?
+            }
+            &Ty::Record(kind @ (Record::Item(_) | Record::NdItem(_) | Record::SubGroup), _) => {
+                self.group_method(name, kind, arguments)?
+            }
+            Ty::Record(Record::Grid, _) if name == "shape" => {
+                Some(self.read(self.part(&receiver, 1))?)
+            }
+            &Ty::Record(Record::Reduction(how), _) if matches!(name, "add" | "update") => {
+                let own = self.peel(self.part(&receiver, 0))?.leaves[0];
+                for_each_scalar(
+                    b,
+                    [own, self.borrow(arguments[0].clone().into()).leaf()],
+                    &|[own, new]| {
+                        b.store(own, b.combine(how, b.load(own), b.load(new)));
+                    },
+                );
+                Some(Val::unit())
+            }
+            _ => None,
+        };
+        result.map_or_else(
+            || self.refuse(format!("`{name}` is not available on this type in kernels")),
+            Ok,
+        )
+    }
+
+    fn number_method(&self, call: Call, x: Value, arguments: &[Val]) -> Method {
+        let (b, ty) = (self.b, self.b.scalar(x));
+        if let ("then_some", [value]) = (call.name, arguments) {
+            return Ok(Some(self.option(x, value.clone())));
+        }
+        let arguments = arguments
+            .iter()
+            .map(|argument| self.to_scalar(argument.clone()))
+            .collect::<Flow<Vec<_>>>()?;
+        let value = match (call.name, &arguments[..], call.result.and_then(Ty::scalar)) {
+            ("into" | "from" | "cast" | "from_f32", [], Some(to)) => b.convert(x, to),
+            ("from_bits", [], Some(to)) => b.bitcast(x, to),
+            ("min", &[y], _) => b.combine(Combine::Min, x, y),
+            ("max", &[y], _) => b.combine(Combine::Max, x, y),
+            ("clamp", &[low, high], _) => {
+                b.check(b.le(low, high), "`clamp` needs `min <= max`", &[]);
+                b.select(b.lt(x, low), low, b.select(b.gt(x, high), high, x))
+            }
+            _ if ty.is_float() => return Ok(self.float_method(call.name, x, &arguments)),
+            _ if ty != Scalar::Bool => return Ok(self.integer_method(call.name, x, &arguments)),
+            _ => return Ok(None),
+        };
+        Ok(Some(self.plain(value)))
+    }
+
+    fn option_method(&self, name: &str, receiver: &Place, arguments: Vec<Val>) -> Method {
+        let (b, held) = (self.b, self.part(receiver, 1));
+        let first = self.read(self.part(receiver, 0))?.leaf();
+        let is_option = matches!(receiver.ty, Ty::Record(Record::Option, _));
+        // What a reference refers to can be read only if there is one.
+        let if_first = |otherwise: Val, read: &dyn Fn() -> Flow| {
+            let result = self.spill("held", otherwise);
+            b.when(first, || self.write(result.clone(), read()?))?;
+            self.read(result)
+        };
+        Ok(Some(match (name, &held.ty) {
+            ("is_some" | "is_ok", _) => self.plain(first),
+            ("is_none" | "is_err", _) => self.plain(b.not(first)),
+            ("unwrap", _) => {
+                b.check(
+                    first,
+                    if is_option {
+                        "called `unwrap` on `None`"
+                    } else {
+                        "called `unwrap` on an `Err`"
+                    },
+                    &[],
+                );
+                self.read(held)?
+            }
+            ("unwrap_or", ty) => {
+                if_first(self.coerce(arguments[0].clone(), ty)?, &|| self.read(held.clone()))?
+            }
+            ("as_ref" | "as_mut", _) if is_option => self.option(first, self.borrow(held)),
+            ("copied" | "cloned", Ty::Ref(target)) if is_option => {
+                let read = || self.read(self.target(self.read(held.clone())?)?);
+                self.option(first, if_first(self.filler(target), &read)?)
+            }
+            _ => return Ok(None),
+        }))
+    }
+}

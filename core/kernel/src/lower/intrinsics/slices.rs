@@ -1,0 +1,45 @@
+//! The methods of slices and arrays.
+
+use super::{Lowerer, Method, Place, Val};
+use crate::twin::Record;
+
+impl Lowerer<'_> {
+    pub(super) fn slice_method(&self, name: &str, receiver: Place, arguments: Vec<Val>) -> Method {
+        let (b, slice) = (self.b, self.as_slice(receiver)?);
+        let (zero, one, len) = (b.size(0), b.size(1), self.len(&slice));
+        let number = |index: usize| self.to_scalar(arguments[index].clone());
+        let get = |index| {
+            let exists = b.lt(index, len);
+            self.option(exists, self.borrow(self.element(&slice, index, Some(exists))))
+        };
+        Ok(Some(match name {
+            "len" => self.plain(len),
+            "is_empty" => self.plain(b.eq(len, zero)),
+            "get" | "get_mut" => get(number(0)?),
+            "first" => get(zero),
+            "last" => get(b.sub(len, one)),
+            "swap" => {
+                let (left, right) = (
+                    self.checked_element(&slice, number(0)?),
+                    self.checked_element(&slice, number(1)?),
+                );
+                let (first, second) = (self.read(left.clone())?, self.read(right.clone())?);
+                self.write(left, second)?;
+                self.write(right, first).map(|()| Val::unit())?
+            }
+            "fill" => {
+                b.count([zero, len, one], |i| {
+                    self.write(self.element(&slice, i, None), arguments[0].clone())
+                })?;
+                Val::unit()
+            }
+            "split_at" | "split_at_mut" => {
+                let middle = number(0)?;
+                let halves = [(zero, middle), (middle, len)]
+                    .map(|(from, to)| self.checked_sub_slice(&slice, from, to));
+                Val::record(Record::Tuple, halves.map(|half| self.borrow(half)))
+            }
+            _ => return Ok(None),
+        }))
+    }
+}

@@ -1,0 +1,104 @@
+//! From a twin's syntax tree to the IR.
+
+#![forbid(unsafe_code)]
+
+mod call;
+mod control;
+mod entry;
+mod expression;
+mod intrinsics;
+mod iteration;
+mod operators;
+mod pattern;
+mod place;
+mod value;
+
+use std::collections::HashMap;
+
+pub use entry::translate;
+use value::{Place, Slot, Val};
+
+use crate::Refusal;
+use crate::ir::{Builder, Features, Label, Value};
+use crate::passes::Team;
+use crate::twin::syntax::{Local, Target};
+use crate::twin::{Twin, Ty};
+
+/// Why an expression has no value.
+enum Stop {
+    /// Control does not reach its end, so nothing after it is lowered.
+    Diverged,
+    Refused(Refusal),
+}
+
+type Flow<T = Val> = Result<T, Stop>;
+
+/// Catches divergence, where control may arrive by another way.
+fn reached<T>(flow: Flow<T>) -> Flow<Option<T>> {
+    match flow {
+        Err(Stop::Diverged) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Where a work-item is, slowest dimension first.
+#[derive(Clone, Copy)]
+struct Position {
+    /// The id, counted from zero.
+    index: [Value; 3],
+    /// The id, counted from the start of the range.
+    id: [Value; 3],
+    size: [Value; 3],
+    group_id: [Value; 3],
+}
+
+struct Lowerer<'a> {
+    b: &'a Builder,
+    team: Team,
+    features: Features,
+    position: Position,
+    frame: Frame,
+    /// The functions that are being inlined, outermost first.
+    callers: Vec<Twin>,
+}
+
+/// The function that is being lowered.
+#[derive(Default)]
+struct Frame {
+    locals: HashMap<Local, Binding>,
+    /// What can be left: the function itself, then each enclosing loop and labelled block.
+    exits: Vec<Exit>,
+    result: Option<&'static Ty>,
+}
+
+enum Binding {
+    Bound(Place),
+    /// Declared without a value. The first assignment gives it a type.
+    Deferred(Slot),
+}
+
+struct Exit {
+    target: Option<Target>,
+    label: Label,
+    /// Whether anything breaks to `label`.
+    used: bool,
+    /// Receives what it is left with.
+    slot: Slot,
+    /// The end of the body of a loop, once something continues it.
+    next_round: Option<Label>,
+}
+
+impl Lowerer<'_> {
+    fn refuse<T>(&self, reason: impl Into<String>) -> Flow<T> {
+        Err(Stop::Refused(Refusal { reason: reason.into(), at: self.b.line.get() }))
+    }
+
+    /// Lowers something that is on another line.
+    fn at<T>(&mut self, number: u32, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.b.line.get();
+        self.b.line.set(crate::ir::Line { number, ..outer });
+        let result = lower(self);
+        self.b.line.set(outer);
+        result
+    }
+}

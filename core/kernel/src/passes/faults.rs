@@ -1,0 +1,236 @@
+//! Turns checks into code that notes the first fault, and keeps a faulted work-item harmless.
+//!
+//! In a kernel that never waits, the work-item just leaves the body. Otherwise it still has to
+//! reach every barrier, so it carries on: accesses through a pointer that failed its check are
+//! skipped, and loops end early. There is a flag for each [`Level`], set by the checks that are at
+//! least that uniform. Code looks only at the flag of its own level, so a fault cannot make a
+//! uniform value differ, and the uniformity check still holds afterwards.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::sensitivity::{pin_racing_loads, steering_values};
+use super::uniformity::{Uniformity, meeting};
+use crate::Refusal;
+use crate::ir::{
+    Atomic, Block, Builder, Collective, Field, Input, Label, Level, Op, Scalar, Space, Statement,
+    Struct, Type, Value, walk,
+};
+use crate::language::Combine;
+
+/// A work-item's first fault.
+pub(crate) struct Faults {
+    site: Value,
+    details: [Value; 2],
+}
+
+impl Faults {
+    fn new(b: &Builder) -> Self {
+        let details = [(); 2].map(|()| b.variable("fault_detail", Scalar::U64));
+        Self { site: b.variable("fault_site", Scalar::U32), details }
+    }
+
+    fn note(&self, b: &Builder, site: usize, details: &[Value]) {
+        b.store(self.site, b.constant(Scalar::U32, site as u64 + 1));
+        self.details.iter().zip(details).for_each(|(&slot, &detail)| b.store(slot, detail));
+    }
+
+    /// Writes the fault, if there was one, to the launch's record, unless that has one already.
+    pub(crate) fn report(&self, b: &Builder, item: [Value; 3]) {
+        let field = |name, ty| Field { name, public: true, ty };
+        let words = |len| Type::from(Scalar::U64).array(len);
+        let (site, unused) =
+            (field("site", Scalar::U32.into()), field("unused", Scalar::U32.into()));
+        let fields = vec![site, unused, field("details", words(2)), field("item", words(3))];
+        let shape = Struct { name: "fault", alignment: 8, fields, derefs: false, pointee: None };
+        let region = b.region(Some(Space::Global), true);
+        let record = b.input(
+            Input::Fault,
+            Type::Pointer(region, Type::Struct(Arc::new(shape)).into()),
+            "fault",
+        );
+
+        let (site, none) = (b.load(self.site), b.constant(Scalar::U32, 0));
+        b.when(b.ne(site, none), || {
+            let slot = b.part(record, 0);
+            // The load spares the bus an atomic for each of what may be millions of faults.
+            b.when(b.eq(b.define(Scalar::U32, Op::Load { volatile: true }, &[slot]), none), || {
+                let before =
+                    b.define(Scalar::U32, Op::Atomic(Atomic::CompareSwap), &[slot, none, site]);
+                b.when(b.eq(before, none), || {
+                    let details = self.details.map(|detail| b.load(detail));
+                    b.store(b.part(record, 2), b.aggregate(words(2), &details));
+                    b.store(b.part(record, 3), b.aggregate(words(3), &item));
+                });
+            });
+        });
+    }
+}
+
+/// Checks the uniformity of a kernel's body, and emits it without its checks. Returns what is to
+/// be reported afterwards, if it can fault. `sub_groups` is the level at which this device needs
+/// a sub-group's operations to be reached.
+pub(crate) fn resolve_checks(
+    b: &Builder,
+    body: &Block,
+    sub_groups: Level,
+) -> Result<Option<Faults>, Refusal> {
+    let (mut checks, mut waits) = (false, false);
+    walk(body, &mut |statement| {
+        checks |= matches!(statement, Statement::Check { .. });
+        waits |= meeting(b, statement).is_some();
+    });
+    let steering = steering_values(b, body);
+    pin_racing_loads(b, &steering);
+    let uniformity = waits.then(|| Uniformity::of(b, body, sub_groups)).transpose()?;
+    if !checks {
+        body.iter().for_each(|statement| b.emit(statement.clone()));
+        return Ok(None);
+    }
+
+    let faults = Faults::new(b);
+    if let Some(uniformity) = uniformity {
+        let flags = ["group_faulted", "sub_group_faulted", "faulted"]
+            .map(|name| b.variable(name, Scalar::Bool));
+        Survivor { b, faults: &faults, uniformity, steering, flags, guards: HashMap::new() }
+            .block(body);
+    } else {
+        let exit = b.label();
+        b.emit(Statement::Block(exit, leave_on_fault(b, body.clone(), &faults, exit)));
+    }
+    Ok(Some(faults))
+}
+
+fn leave_on_fault(b: &Builder, body: Block, faults: &Faults, exit: Label) -> Block {
+    super::rewrite(b, body, &mut |statement| match statement {
+        Statement::Check { ok, site, details } => b.when(b.not(ok), || {
+            faults.note(b, site, &details);
+            b.emit(Statement::Break(exit));
+        }),
+        Statement::Let(value) => {
+            // Whether a pointer may be followed no longer matters: here it always may.
+            if let definition @ crate::ir::Definition { op: Op::Offset, .. } =
+                &mut b.values.borrow_mut()[value.0]
+            {
+                definition.operands.truncate(2);
+            }
+            b.emit(statement);
+        }
+        other => b.emit(other),
+    })
+}
+
+/// Rewrites a body in which a faulted work-item carries on.
+struct Survivor<'a> {
+    b: &'a Builder,
+    faults: &'a Faults,
+    uniformity: Uniformity,
+    steering: HashSet<Value>,
+    /// For each level, whether a check of that level or a more uniform one has failed.
+    flags: [Value; 3],
+    guards: HashMap<Value, Guard>,
+}
+
+/// When a pointer may be followed.
+#[derive(Clone, Default)]
+struct Guard {
+    /// The checks that it was derived under.
+    conditions: Vec<Value>,
+    /// Set if it came through a variable or a choice, which hides its checks.
+    opaque: bool,
+}
+
+impl Survivor<'_> {
+    fn inner(&mut self, block: &[Statement]) -> Block {
+        self.b.capture(|| self.block(block)).0
+    }
+
+    fn block(&mut self, block: &[Statement]) {
+        let b = self.b;
+        for statement in block {
+            let control = self.uniformity.control(statement);
+            match statement {
+                Statement::If(test, then, otherwise) => {
+                    b.emit(Statement::If(*test, self.inner(then), self.inner(otherwise)));
+                }
+                Statement::Block(label, body) => b.emit(Statement::Block(*label, self.inner(body))),
+                Statement::Loop(label, body) => {
+                    let flag = self.flags[self.uniformity.of_loop(*label) as usize];
+                    let mut looped = b.capture(|| b.break_if(b.load(flag), *label)).0;
+                    looped.extend(self.inner(body));
+                    b.emit(Statement::Loop(*label, looped));
+                }
+                Statement::Check { ok, site, details } => b.when(b.not(*ok), || {
+                    let first = b.not(b.load(self.flags[Level::Item as usize]));
+                    b.when(first, || self.faults.note(b, *site, details));
+                    self.raise(control.max(self.uniformity.value(b, *ok)), b.boolean(true));
+                }),
+                Statement::Store(pointer, _) => match self.permission(*pointer, control) {
+                    Some(allowed) => b.when(allowed, || b.emit(statement.clone())),
+                    None => b.emit(statement.clone()),
+                },
+                Statement::Let(value) => self.value(*value, control),
+                other => b.emit(other.clone()),
+            }
+        }
+    }
+
+    fn raise(&self, level: Level, faulted: Value) {
+        for &flag in &self.flags[level as usize..] {
+            self.b.store(flag, self.b.or(self.b.load(flag), faulted));
+        }
+    }
+
+    fn value(&mut self, value: Value, control: Level) {
+        let (b, definition) = (self.b, self.b.definition(value));
+        if let Type::Pointer(..) = definition.ty {
+            let mut guard = Guard { conditions: Vec::new(), opaque: true };
+            if let Op::Offset | Op::Part(_) = definition.op {
+                guard = self.guard(definition.operands[0]);
+                guard.conditions.extend(definition.operands.get(2));
+            }
+            self.guards.insert(value, guard);
+        }
+        if let Op::Load { .. } | Op::Atomic(_) = definition.op
+            && let Some(allowed) = self.permission(definition.operands[0], control)
+        {
+            let result = b.variable("guarded", definition.ty.clone());
+            b.when(allowed, || {
+                b.store(result, b.define(definition.ty, definition.op, &definition.operands))
+            });
+            return b.redefine(value, b.load(result));
+        }
+        b.emit(Statement::Let(value));
+
+        // A faulted member may have spoilt a uniform result, which then must not keep a loop going.
+        if let Op::Collective(level, _, site) = definition.op
+            && self.steering.contains(&value)
+        {
+            let own = b.convert(b.load(self.flags[Level::Item as usize]), Scalar::U32);
+            let any = b.define(
+                Scalar::U32,
+                Op::Collective(level, Collective::Reduce(Combine::Max), site),
+                &[own],
+            );
+            self.raise(level, b.ne(any, b.like(any, 0)));
+        }
+    }
+
+    fn guard(&self, pointer: Value) -> Guard {
+        self.guards.get(&pointer).cloned().unwrap_or_else(|| {
+            let null = self.b.definition(pointer).op == Op::Null;
+            Guard {
+                conditions: null.then(|| self.b.boolean(false)).into_iter().collect(),
+                opaque: false,
+            }
+        })
+    }
+
+    /// Whether an access through `pointer` may go ahead, unless it always may.
+    fn permission(&self, pointer: Value, control: Level) -> Option<Value> {
+        let (b, guard) = (self.b, self.guard(pointer));
+        let level = control.max(self.uniformity.value(b, pointer));
+        let unfaulted = guard.opaque.then(|| b.not(b.load(self.flags[level as usize])));
+        guard.conditions.into_iter().chain(unfaulted).reduce(|all, next| b.and(all, next))
+    }
+}

@@ -1,0 +1,71 @@
+//! From the IR as it was lowered to the IR that an emitter takes.
+
+#![forbid(unsafe_code)]
+
+mod collectives;
+mod dead_code;
+mod faults;
+mod first_store;
+mod sensitivity;
+mod uniformity;
+
+pub(crate) use collectives::{Team, expand};
+pub(crate) use faults::resolve_checks;
+pub(crate) use first_store::stores_first;
+
+use crate::ir::{Block, Builder, Features, Kernel, Op, Scalar, Statement, Type, Value, walk};
+
+/// Rebuilds `block`, with whatever `replace` emits for each statement that has no block inside.
+fn rewrite(builder: &Builder, block: Block, replace: &mut impl FnMut(Statement)) -> Block {
+    let write = || {
+        for statement in block {
+            let mut inner = |block| rewrite(builder, block, replace);
+            match statement {
+                Statement::If(test, then, otherwise) => {
+                    builder.emit(Statement::If(test, inner(then), inner(otherwise)));
+                }
+                Statement::Block(label, body) => builder.emit(Statement::Block(label, inner(body))),
+                Statement::Loop(label, body) => builder.emit(Statement::Loop(label, inner(body))),
+                simple => replace(simple),
+            }
+        }
+    };
+    builder.capture(write).0
+}
+
+/// Drops what is unused, and notes what the rest needs of a device.
+pub(crate) fn finish(
+    builder: Builder,
+    body: Block,
+    name: &'static str,
+    group: [usize; 3],
+) -> Kernel {
+    let (body, used) = dead_code::remove(&builder, body);
+    let mut kernel = Kernel {
+        name,
+        group,
+        fast_math: false,
+        inputs: Vec::new(),
+        used_variables: Vec::new(),
+        stores_first: Vec::new(),
+        needs: Features::default(),
+        spaces: builder.spaces(),
+        sites: builder.sites.take(),
+        values: builder.values.take(),
+        variables: builder.variables.take(),
+        body,
+    };
+    for (index, value) in kernel.values.iter().enumerate().filter(|(index, _)| used[*index]) {
+        value.ty.walk(&mut |ty| kernel.needs.f64 |= *ty == Type::Scalar(Scalar::F64));
+        match value.op {
+            Op::Input(_) => kernel.inputs.push(Value(index)),
+            Op::Address(variable) => kernel.used_variables.push(variable),
+            Op::Atomic(_) => kernel.needs.atomics64 |= value.ty.bytes() == 8,
+            _ => {}
+        }
+    }
+    walk(&kernel.body, &mut |statement| {
+        kernel.needs.fences |= matches!(statement, Statement::Fence(_))
+    });
+    kernel
+}

@@ -1,0 +1,202 @@
+//! A function's syntax, with the types and callees that rustc found.
+//!
+//! A tree is built once for each function and never freed, so its nodes are plain references.
+
+use super::{Reflect, Ty};
+pub use crate::ir::Binary;
+
+/// Builds the tree of one function.
+pub type Twin = fn() -> Function;
+
+/// An expression or a statement.
+pub type Node = &'static Expr;
+
+/// Keeps a value for the rest of the process.
+pub fn keep<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
+}
+
+/// Keeps a list for the rest of the process.
+pub fn list<T: Copy>(items: &[T]) -> &'static [T] {
+    items.to_vec().leak()
+}
+
+/// The description of a type.
+pub fn ty<T: Reflect + ?Sized>() -> &'static Ty {
+    keep(T::__ty())
+}
+
+/// A value that rustc computed.
+pub fn constant<T: Reflect>(name: &'static str, value: &T) -> Node {
+    let mut bits = Vec::new();
+    value.__scalars(&mut bits);
+    keep(Expr::Constant(name, ty::<T>(), bits.leak()))
+}
+
+/// One function, with its generic parameters chosen.
+#[derive(Debug)]
+pub struct Function(pub(crate) Definition);
+
+/// The parts of a [`Function`].
+#[derive(Clone, Copy, Debug)]
+pub struct Definition {
+    /// Its name.
+    pub name: &'static str,
+    /// The name of its type as an item, to be sure that a call means this function.
+    pub path: &'static str,
+    /// Whether another function hides it, under the name that its twin is found by.
+    pub hidden: bool,
+    /// The file that it is in.
+    pub file: &'static str,
+    /// Whether it is `async`.
+    pub waits: bool,
+    /// Its parameters.
+    pub parameters: &'static [(&'static Pattern, &'static Ty)],
+    /// What it returns.
+    pub result: &'static Ty,
+    /// Its body.
+    pub body: Node,
+}
+
+impl Function {
+    /// Vouches for a tree.
+    ///
+    /// # Safety
+    ///
+    /// It is the tree of a function that rustc accepts. The translation does not check again who
+    /// may write what.
+    pub unsafe fn new(definition: Definition) -> Self {
+        Self(definition)
+    }
+}
+
+/// A variable, numbered within its function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Local(pub u32);
+
+/// A loop or a labelled block, numbered within its function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target(pub u32);
+
+/// What a call runs.
+#[derive(Clone, Copy, Debug)]
+pub enum Callee {
+    /// A function of the user's, with the name of the item that was called, if it is not a method.
+    Function(Twin, Option<&'static str>),
+    /// Something built in, which its name and its receiver identify.
+    Intrinsic,
+}
+
+/// A call of a function or a method.
+#[derive(Clone, Copy, Debug)]
+pub struct Call {
+    /// What runs.
+    pub callee: Callee,
+    /// The last word of its path.
+    pub name: &'static str,
+    /// The arguments, after any receiver.
+    pub arguments: &'static [Node],
+    /// The receiver of a method.
+    pub receiver: Option<Node>,
+    /// The result's type, for the conversions that depend on it.
+    pub result: Option<&'static Ty>,
+    /// Whether `.await` follows.
+    pub awaited: bool,
+}
+
+/// One arm of a `match`.
+#[derive(Clone, Copy, Debug)]
+pub struct Arm(pub &'static Pattern, pub Option<Node>, pub Node);
+
+/// A part of what `println!` prints.
+#[derive(Clone, Copy, Debug)]
+pub enum Fragment {
+    /// Fixed text.
+    Text(&'static str),
+    /// The argument at this index, with the number of decimals if one was asked for.
+    Argument(usize, Option<usize>),
+}
+
+/// The kinds of expression. An operator has the twin of the user's implementation, if it is one.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "the variants are Rust's expressions, with their parts in order")]
+pub enum Expr {
+    /// What follows is on this line.
+    At(u32, Node),
+    Constant(&'static str, &'static Ty, &'static [u64]),
+    Local(Local),
+    Negate(Node, Option<Twin>),
+    Not(Node, Option<Twin>),
+    Binary(Binary, Node, Node, Option<Twin>),
+    Compound(Binary, Node, Node, Option<Twin>),
+    Assign(Node, Node),
+    And(Node, Node),
+    Or(Node, Node),
+    Cast(Node, &'static Ty),
+    Deref(Node),
+    Borrow(Node),
+    Field(Node, &'static str),
+    Index(Node, Node),
+    /// The flag says whether the end is included.
+    Range(Option<Node>, Option<Node>, bool),
+    Tuple(&'static [Node]),
+    Array(&'static Ty, &'static [Node]),
+    Repeat(&'static Ty, Node),
+    Struct(&'static Ty, &'static [(&'static str, Node)], Option<Node>),
+    /// `Some` or `Ok` if the flag is set, else `None` or `Err`.
+    Variant(&'static Ty, bool, Option<Node>),
+    Call(Call),
+    Block(Option<Target>, &'static [Node], Option<Node>),
+    /// A statement, with its type, its value and its `else`.
+    Let(&'static Pattern, Option<&'static Ty>, Option<Node>, Option<Node>),
+    /// The `let` of a condition.
+    Matches(&'static Pattern, Node),
+    If(Node, Node, Option<Node>),
+    Match(Node, &'static [Arm]),
+    /// A `while` has a condition.
+    Loop(Target, Option<Node>, Node),
+    For(Target, &'static Pattern, Node, Node),
+    Break(Target, Option<Node>),
+    Continue(Target),
+    Return(Option<Node>),
+    /// The `?` operator.
+    Try(Node),
+    Assert(Node, &'static str),
+    Panic(&'static str),
+    Print(&'static [Fragment], &'static [Node]),
+}
+
+/// A value in a pattern.
+#[derive(Clone, Copy, Debug)]
+pub enum Bound {
+    /// An integer or a truth value, of the type that is matched.
+    Integer(i128),
+    /// A float, read as `f32` and as `f64`.
+    Float(f32, f64),
+    /// A constant.
+    Constant(Node),
+}
+
+/// The kinds of pattern.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "the variants are Rust's patterns, with their parts in order")]
+pub enum Pattern {
+    Any,
+    Bind {
+        local: Local,
+        name: &'static str,
+        by_ref: bool,
+        mutable: bool,
+        inner: Option<&'static Pattern>,
+    },
+    Equal(Bound),
+    /// The flag says whether the end is included.
+    Range(Option<Bound>, Option<Bound>, bool),
+    /// A tuple, a tuple struct, an array or a slice: what is before `..`, at it and after it.
+    Sequence(&'static [&'static Pattern], Option<&'static Pattern>, &'static [&'static Pattern]),
+    Struct(&'static [(&'static str, &'static Pattern)]),
+    /// `Some` or `Ok` if the flag is set, else `None` or `Err`.
+    Variant(bool, Option<&'static Pattern>),
+    Deref(&'static Pattern),
+    Or(&'static [&'static Pattern]),
+}

@@ -1,0 +1,200 @@
+//! `#[kernel]`: replaces a function with one that takes arrays and returns a call to launch.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+use syn::parse::Parser;
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{
+    Error, Expr, FnArg, ItemFn, LitInt, Pat, Result, ReturnType, Safety, Stmt, Type, parse_quote,
+};
+
+use crate::parameter::{Parameter, nested};
+use crate::{generics, twin};
+
+pub(crate) fn expand(options: TokenStream, mut function: ItemFn) -> Result<TokenStream> {
+    let options = parse_options(options, function.sig.asyncness.is_some())?;
+    if let ReturnType::Type(_, ty) = &function.sig.output {
+        return Err(Error::new_spanned(
+            ty,
+            "a kernel returns nothing; write the result to a `&mut T` parameter",
+        ));
+    }
+    if let Some(token) = function.sig.constness {
+        return Err(Error::new_spanned(token, "a kernel cannot be `const`; remove it"));
+    }
+    let mut parameters = Vec::new();
+    for (index, input) in function.sig.inputs.iter().enumerate() {
+        let FnArg::Typed(input) = input else {
+            return Err(Error::new_spanned(
+                input,
+                "a kernel is a free function; call the method from one",
+            ));
+        };
+        let name = match &*input.pat {
+            Pat::Ident(pattern) => pattern.ident.clone(),
+            _ => format_ident!("argument_{index}"),
+        };
+        parameters.push((name, Parameter::of(&input.ty)?));
+    }
+    let mut locals = Locals { found: Vec::new(), error: None };
+    locals.visit_block_mut(&mut function.block);
+    locals.error.map_or(Ok(()), Err)?;
+    for (name, array) in locals.found {
+        let Type::Array(syn::TypeArray { elem, len, .. }) = &array else {
+            unreachable!("it was parsed as one")
+        };
+        function.sig.inputs.push(parse_quote!(#name: &[::usm::Cell<#elem>; #len]));
+        parameters.push((name, Parameter::LocalArray(array)));
+    }
+    Ok(generate(&function, &parameters, options))
+}
+
+fn parse_options(tokens: TokenStream, waits: bool) -> Result<TokenStream> {
+    let (mut fast_math, mut sub_group_size) = (false, 32usize);
+    let parser = syn::meta::parser(|option| {
+        if option.path.is_ident("fast_math") {
+            fast_math = true;
+        } else if option.path.is_ident("sub_group_size") {
+            let size: LitInt = option.value()?.parse()?;
+            sub_group_size = size.base10_parse()?;
+            if !sub_group_size.is_power_of_two() || sub_group_size > 1024 {
+                return Err(Error::new_spanned(
+                    size,
+                    "a sub-group's size is a power of two, up to 1024",
+                ));
+            }
+        } else {
+            return Err(
+                option.error("the options of a kernel are `fast_math` and `sub_group_size = N`")
+            );
+        }
+        Ok(())
+    });
+    parser.parse2(tokens)?;
+    Ok(
+        quote!(::usm::__private::Options { waits: #waits, fast_math: #fast_math, sub_group_size: #sub_group_size }),
+    )
+}
+
+/// Turns each `local![T; N]` into a parameter.
+struct Locals {
+    found: Vec<(syn::Ident, Type)>,
+    error: Option<Error>,
+}
+
+impl Locals {
+    fn replace(&mut self, expr: &mut Expr, name: &str) {
+        let Expr::Macro(call) = expr else { return };
+        if call.mac.path.segments.last().is_some_and(|last| last.ident == "local") {
+            let tokens = &call.mac.tokens;
+            match syn::parse2::<syn::TypeArray>(quote!([#tokens])) {
+                Ok(array) => {
+                    let span = Span::mixed_site().located_at(call.span());
+                    let name = format_ident!("{name}_{}", self.found.len(), span = span);
+                    *expr = parse_quote!(#name);
+                    self.found.push((name, Type::Array(array)));
+                }
+                Err(_) => {
+                    self.error =
+                        Some(Error::new_spanned(call, "write `local![T; N]`, with a constant `N`"))
+                }
+            }
+        }
+    }
+}
+
+impl VisitMut for Locals {
+    fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
+        if let Stmt::Local(syn::Local { pat: Pat::Ident(name), init: Some(init), .. }) = statement {
+            self.replace(&mut init.expr, &name.ident.unraw().to_string());
+        }
+        visit_mut::visit_stmt_mut(self, statement);
+    }
+
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        self.replace(expr, "local");
+        visit_mut::visit_expr_mut(self, expr);
+    }
+}
+
+fn generate(
+    function: &ItemFn,
+    parameters: &[(syn::Ident, Parameter)],
+    options: TokenStream,
+) -> TokenStream {
+    let ItemFn { attrs, vis, sig, block, .. } = function;
+    let (name, private) = (&sig.ident, quote!(::usm::__private));
+    let text = name.unraw().to_string();
+    let own = generics::without_lifetimes(&sig.generics);
+    let (params, (impl_generics, type_generics, bounds)) = (&own.params, own.split_for_impl());
+    let (chosen, marker, all_generics) =
+        (generics::arguments(&own), generics::marker(&own), &sig.generics);
+
+    let (mut inputs, mut pushes) = (Vec::new(), Vec::new());
+    for (name, parameter) in parameters {
+        if let Some((ty, method)) = parameter.argument() {
+            let label = name.unraw().to_string();
+            inputs.push(quote!(#name: #ty));
+            pushes.push(quote!(__usm_call.#method(#label, #name);));
+        }
+    }
+    let kinds = nested(parameters.iter().map(|(_, parameter)| parameter.kind()));
+    // A type that is not what its syntax suggests is reported at the user's parameter.
+    let spans = sig.inputs.iter().map(|input| Span::call_site().located_at(input.span()));
+    let values: Vec<_> =
+        spans.enumerate().map(|(i, span)| format_ident!("__usm_{i}", span = span)).collect();
+    let pattern = nested(values.iter());
+
+    let mut call = quote!(#name::<#chosen>(#(#values),*));
+    let mut safety = TokenStream::new();
+    if let Safety::Unsafe(token) = &sig.safety {
+        (call, safety) = (quote!(unsafe { #call }), quote!(#token));
+    }
+    if sig.asyncness.is_none() {
+        call = quote!(#call; ::core::future::ready(()));
+    }
+    let twin = twin::generate(sig, block, quote!(""), quote!(false));
+    // `expect` has to stay with the code that fulfils it.
+    let (inner, outer): (Vec<_>, Vec<_>) = attrs
+        .iter()
+        .filter(|attr| !attr.path().is_ident("inline"))
+        .partition(|attr| attr.path().is_ident("expect"));
+
+    quote! {
+        #(#outer)*
+        #[allow(clippy::too_many_arguments, clippy::used_underscore_binding)]
+        #vis #safety fn #name<'__usm, #params>(#(#inputs),*) -> ::usm::Call<'__usm> #bounds {
+            #(#inner)*
+            #[inline(always)]
+            #sig #block
+
+            fn __usm_twin #all_generics() -> #private::Function #bounds { #twin }
+
+            struct __UsmKernel #impl_generics(#marker) #bounds;
+
+            unsafe impl #impl_generics #private::Kernel for __UsmKernel #type_generics #bounds {
+                const NAME: &'static str = #text;
+                const OPTIONS: #private::Options = #options;
+                type Params = #kinds;
+
+                fn twin() -> #private::Function {
+                    __usm_twin::<#chosen>()
+                }
+
+                #[inline(always)]
+                fn call<'a>(
+                    #pattern: <Self::Params as #private::Param>::At<'a>,
+                ) -> impl ::core::future::Future<Output = ()> {
+                    #call
+                }
+            }
+
+            #[allow(unused_mut)]
+            let mut __usm_call = unsafe { #private::CallBuilder::new::<__UsmKernel #type_generics>() };
+            #(#pushes)*
+            __usm_call.finish()
+        }
+    }
+}

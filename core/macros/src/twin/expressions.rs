@@ -1,0 +1,269 @@
+//! Expressions, other than calls and control flow.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{BinOp, Error, Expr, Lit, RangeLimits, Result, Stmt, UnOp};
+
+use super::{Writer, ends, list, node, node_at, optional, receiver_name};
+
+/// Whether it is a literal whose type a cast around it would decide.
+fn is_literal(expr: &Expr) -> bool {
+    match expr {
+        Expr::Lit(_) => true,
+        Expr::Paren(inner) => is_literal(&inner.expr),
+        Expr::Group(inner) => is_literal(&inner.expr),
+        Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
+        Expr::Block(block) => {
+            matches!(&block.block.stmts[..], [Stmt::Expr(tail, None)] if is_literal(tail))
+        }
+        _ => false,
+    }
+}
+
+pub(super) fn constant(name: &str, value: impl ToTokens) -> TokenStream {
+    quote_spanned!(value.span()=> ::usm::__private::constant(#name, &#value))
+}
+
+/// The IR's name for an operator, the name of its trait, and whether it assigns.
+fn operator(op: &BinOp) -> Option<(&'static str, String, bool)> {
+    const TABLE: [(&str, &str, &str); 16] = [
+        ("+", "Add", "Add"),
+        ("-", "Sub", "Sub"),
+        ("*", "Mul", "Mul"),
+        ("/", "Div", "Div"),
+        ("%", "Rem", "Rem"),
+        ("&", "And", "BitAnd"),
+        ("|", "Or", "BitOr"),
+        ("^", "Xor", "BitXor"),
+        ("<<", "Shl", "Shl"),
+        (">>", "Shr", "Shr"),
+        ("==", "Eq", "PartialEq"),
+        ("!=", "Ne", "PartialEq"),
+        ("<", "Lt", "PartialOrd"),
+        ("<=", "Le", "PartialOrd"),
+        (">", "Gt", "PartialOrd"),
+        (">=", "Ge", "PartialOrd"),
+    ];
+    let text = op.to_token_stream().to_string();
+    let find = |text: &str| TABLE.into_iter().find(|(symbol, ..)| *symbol == text);
+    let plain = find(&text).map(|(_, name, owner)| (name, owner.into(), false));
+    plain.or_else(|| {
+        find(text.strip_suffix('=')?).map(|(_, name, owner)| (name, format!("{owner}Assign"), true))
+    })
+}
+
+fn overload(owner: &str, span: Span, left: impl ToTokens, right: impl ToTokens) -> TokenStream {
+    quote_spanned!(span=> ::usm::__private::operator::<{ ::usm::__private::hash(#owner) }, _, _>(#left, #right))
+}
+
+impl Writer {
+    pub(super) fn expr(&mut self, expr: &mut Expr) -> Result<TokenStream> {
+        let refuse = |expr: &Expr, message| Err(Error::new_spanned(expr, message));
+        Ok(match expr {
+            Expr::Lit(literal)
+                if matches!(literal.lit, Lit::Str(_) | Lit::CStr(_) | Lit::Char(_)) =>
+            {
+                return refuse(
+                    expr,
+                    "kernels have no text, except in `println!` and `assert!`; use bytes such as `b'a'`",
+                );
+            }
+            Expr::Lit(_) => self.literal(expr),
+            Expr::Unary(unary)
+                if matches!((unary.op, &*unary.expr), (UnOp::Neg(_), Expr::Lit(_))) =>
+            {
+                self.literal(expr)
+            }
+            Expr::Cast(cast) if is_literal(&cast.expr) => {
+                constant("", quote_spanned!(cast.ty.span()=> (#cast)))
+            }
+            Expr::Const(_) => constant("constant", expr),
+            Expr::Paren(inner) => self.expr(&mut inner.expr)?,
+            Expr::Group(inner) => self.expr(&mut inner.expr)?,
+            Expr::Path(_) => self.path(expr),
+            Expr::Unary(unary) => {
+                let (operand, span) = (self.expr(&mut unary.expr)?, unary.op.span());
+                let (kind, owner) = match unary.op {
+                    UnOp::Deref(_) => return Ok(node_at(span, quote!(Deref(#operand)))),
+                    UnOp::Neg(_) => (quote!(Negate), "Neg"),
+                    _ => (quote!(Not), "Not"),
+                };
+                let twin = overload(
+                    owner,
+                    span,
+                    self.watch(&mut unary.expr),
+                    quote!(__usm::infer::<()>()),
+                );
+                node(quote!(#kind(#operand, #twin)))
+            }
+            Expr::Binary(binary) => self.binary(binary)?,
+            Expr::Assign(assign) => {
+                let (left, right) =
+                    (self.assignee(&mut assign.left)?, self.expr(&mut assign.right)?);
+                node_at(assign.eq_token.span, quote!(Assign(#left, #right)))
+            }
+            Expr::Cast(cast) => {
+                let (inner, probe) = (self.expr(&mut cast.expr)?, self.watch(expr));
+                node(quote!(Cast(#inner, #probe.ty())))
+            }
+            Expr::Reference(reference) => {
+                let inner = self.expr(&mut reference.expr)?;
+                node(quote!(Borrow(#inner)))
+            }
+            Expr::Field(field) => {
+                let (base, name) =
+                    (self.expr(&mut field.base)?, field.member.to_token_stream().to_string());
+                node_at(field.member.span(), quote!(Field(#base, #name)))
+            }
+            Expr::Index(index) => {
+                let (base, at) =
+                    (self.expr(&mut index.expr)?, self.range_or_expr(&mut index.index)?);
+                node_at(index.bracket_token.span.open(), quote!(Index(#base, #at)))
+            }
+            Expr::Tuple(tuple) => {
+                let fields = self.exprs(&mut tuple.elems)?;
+                node(quote!(Tuple(#fields)))
+            }
+            Expr::Array(array) => {
+                let (elements, probe) = (self.exprs(&mut array.elems)?, self.watch(expr));
+                node(quote!(Array(#probe.ty(), #elements)))
+            }
+            Expr::Repeat(repeat) => {
+                let (element, probe) = (self.expr(&mut repeat.expr)?, self.watch(expr));
+                node(quote!(Repeat(#probe.ty(), #element)))
+            }
+            Expr::Struct(_) => self.structure(expr)?,
+            Expr::Call(_) | Expr::MethodCall(_) | Expr::Await(_) => self.call(expr)?,
+            Expr::Macro(call) => {
+                let call = call.mac.clone();
+                self.macro_call(&call, expr)?
+            }
+            Expr::Range(_) => {
+                return refuse(
+                    expr,
+                    "a kernel cannot keep a range; write it in the `for` or the index itself",
+                );
+            }
+            Expr::Closure(_) => {
+                return refuse(
+                    expr,
+                    "kernels have no closures; write a `for` loop, or a `#[function]`",
+                );
+            }
+            Expr::Async(_) => {
+                return refuse(
+                    expr,
+                    "kernels have no `async` blocks; write an `async` `#[function]`",
+                );
+            }
+            Expr::RawAddr(_) => {
+                return refuse(expr, "kernels have no raw pointers; use a reference, or `Ptr<T>`");
+            }
+            _ => self.control(expr)?,
+        })
+    }
+
+    pub(super) fn exprs<'a>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'a mut Expr>,
+    ) -> Result<TokenStream> {
+        exprs.into_iter().map(|expr| self.expr(expr)).collect::<Result<Vec<_>>>().map(list)
+    }
+
+    pub(super) fn optional_expr(&mut self, expr: Option<&mut Expr>) -> Result<TokenStream> {
+        Ok(optional(expr.map(|expr| self.expr(expr)).transpose()?))
+    }
+
+    /// An expression in one of the places where a range may stand.
+    pub(super) fn range_or_expr(&mut self, expr: &mut Expr) -> Result<TokenStream> {
+        match expr {
+            Expr::Paren(inner) => self.range_or_expr(&mut inner.expr),
+            Expr::Group(inner) => self.range_or_expr(&mut inner.expr),
+            Expr::Range(range) => {
+                let (start, end) = (
+                    self.optional_expr(range.start.as_deref_mut())?,
+                    self.optional_expr(range.end.as_deref_mut())?,
+                );
+                let inclusive = matches!(range.limits, RangeLimits::Closed(_));
+                Ok(node(quote!(Range(#start, #end, #inclusive))))
+            }
+            _ => self.expr(expr),
+        }
+    }
+
+    /// Both parts share one variable for a literal, so the tree gets the type that the copy infers.
+    fn literal(&mut self, expr: &mut Expr) -> TokenStream {
+        let name = self.fresh(ends(expr).1);
+        self.declarations.extend(quote!(let #name = #expr;));
+        *expr = Expr::Verbatim(quote!(#name));
+        constant("", name)
+    }
+
+    fn path(&mut self, expr: &mut Expr) -> TokenStream {
+        let Expr::Path(path) = expr else { unreachable!("the caller matched it") };
+        if let Some(name) = path.path.get_ident().filter(|_| path.qself.is_none()) {
+            let name = if name == "self" { receiver_name(name.span()) } else { name.clone() };
+            if self.locals.contains(&name.to_string()) {
+                *expr = Expr::Verbatim(quote!(#name));
+                return node(quote!(Local(#name)));
+            }
+        }
+        let name = path.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
+        let (value, probe) = (quote_spanned!(path.span()=> const { #path }), self.watch(expr));
+        quote_spanned!(probe.span()=> #probe.constant(#name, #value))
+    }
+
+    fn binary(&mut self, binary: &mut syn::ExprBinary) -> Result<TokenStream> {
+        let (left, right, span) =
+            (self.expr(&mut binary.left)?, self.expr(&mut binary.right)?, binary.op.span());
+        let Some((name, owner, assigns)) = operator(&binary.op) else {
+            return Ok(node(if let BinOp::And(_) = binary.op {
+                quote!(And(#left, #right))
+            } else {
+                quote!(Or(#left, #right))
+            }));
+        };
+        let watched =
+            if assigns { self.watch_place(&mut binary.left) } else { self.watch(&mut binary.left) };
+        let twin = overload(&owner, span, watched, self.watch(&mut binary.right));
+        let (kind, name) =
+            (if assigns { quote!(Compound) } else { quote!(Binary) }, format_ident!("{name}"));
+        Ok(node_at(span, quote!(#kind(__usm::Binary::#name, #left, #right, #twin))))
+    }
+
+    /// The left side of `=`. A tuple takes a value apart, and an empty one stands for `_`.
+    fn assignee(&mut self, expr: &mut Expr) -> Result<TokenStream> {
+        let parts = match expr {
+            Expr::Infer(_) => Vec::new(),
+            Expr::Tuple(syn::ExprTuple { elems, .. })
+            | Expr::Array(syn::ExprArray { elems, .. }) => {
+                elems.iter_mut().map(|part| self.assignee(part)).collect::<Result<_>>()?
+            }
+            Expr::Struct(_) | Expr::Call(_) => {
+                return Err(Error::new_spanned(
+                    expr,
+                    "kernels cannot assign to a struct's pattern; use `let`",
+                ));
+            }
+            Expr::Paren(inner) => return self.assignee(&mut inner.expr),
+            _ => return self.expr(expr),
+        };
+        let parts = list(parts);
+        Ok(node(quote!(Tuple(#parts))))
+    }
+
+    pub(super) fn structure(&mut self, expr: &mut Expr) -> Result<TokenStream> {
+        let Expr::Struct(literal) = expr else { unreachable!("the caller matched it") };
+        let mut fields = Vec::new();
+        for field in &mut literal.fields {
+            let (name, value) =
+                (field.member.to_token_stream().to_string(), self.expr(&mut field.expr)?);
+            field.colon_token.get_or_insert_default();
+            fields.push(quote!((#name, #value)));
+        }
+        let (fields, rest) = (list(fields), self.optional_expr(literal.rest.as_deref_mut())?);
+        let probe = self.watch(expr);
+        Ok(node(quote!(Struct(#probe.ty(), #fields, #rest))))
+    }
+}
