@@ -1,0 +1,166 @@
+//! A kernel with its arguments, and the checks that make them fit a range.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use usm_kernel::launch::{Entry, Form, Geometry};
+
+use crate::{Device, Kind, View};
+
+/// A kernel with its arguments.
+pub struct Call<'a> {
+    /// The kernel.
+    pub entry: &'static Entry,
+    /// The by-value arguments, end to end.
+    pub values: SmallVec<[u8; 48]>,
+    /// The array arguments, in order.
+    pub arrays: SmallVec<[ArrayArgument<'a>; 4]>,
+}
+
+/// One array that a kernel is given.
+#[derive(Clone, Copy)]
+pub struct ArrayArgument<'a> {
+    /// The name of its parameter.
+    pub name: &'static str,
+    /// What the kernel does with it.
+    pub role: Role,
+    /// Its memory.
+    pub source: Source<'a>,
+    /// Its number of elements.
+    pub len: usize,
+    /// The dimensions and the extents of its shape, if it was given one.
+    pub shape: Option<(usize, [usize; 3])>,
+}
+
+/// What a kernel does with an array.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// Each work-item has one element.
+    Element {
+        /// Whether it may write it.
+        mutable: bool,
+        /// Whether it may be without one.
+        optional: bool,
+    },
+    /// Each work-item has as many elements as the last extent of the shape.
+    Chunk,
+    /// Any work-item reads any element.
+    Read,
+    /// Any work-item reads and writes any element.
+    Shared,
+    /// Its one element is replaced.
+    Result,
+}
+
+/// The memory of an array argument.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    /// An array of the user's.
+    View(View<'a>),
+    /// A work-group's local memory.
+    Local,
+    /// A temporary for the partial results of a reduction, which have this layout.
+    Partials(std::alloc::Layout),
+}
+
+fn count(extents: [usize; 3]) -> Option<usize> {
+    if extents.contains(&0) { Some(0) } else { extents.into_iter().try_fold(1, usize::checked_mul) }
+}
+
+/// The extents that the user gave.
+pub(super) fn shown(extents: &[usize; 3], dimensions: usize) -> &[usize] {
+    &extents[3 - dimensions..]
+}
+
+impl Call<'_> {
+    /// Says what is wrong, if the kernel cannot run over this range with these arguments. Kernels
+    /// reach their own elements unchecked on the strength of this.
+    pub(super) fn check(&self, range: &Geometry, device: &Arc<Device>) -> Result<(), String> {
+        let dimensions = range.dimensions;
+        if let Some(own) = self.entry.dimensions.filter(|&own| own != dimensions) {
+            return Err(format!("its item has {own} dimensions, and the range has {dimensions}"));
+        }
+        if self.entry.needs_groups && range.group.is_none() {
+            return Err("it takes an `NdItem`, so its range has to be an `NdRange`".into());
+        }
+        let items = count(range.size).filter(|&items| items <= 1 << 62).ok_or_else(|| {
+            format!("the range {:?} has more than 2^62 work-items", shown(&range.size, dimensions))
+        })?;
+        let is_padded =
+            |group: [usize; 3]| (0..3).any(|axis| !range.size[axis].is_multiple_of(group[axis]));
+        let runs_padding = self.entry.options.waits && range.group.is_some_and(is_padded);
+
+        for array in &self.arrays {
+            let checked = match (array.role, array.source) {
+                (_, Source::Local) if !self.entry.needs_groups => {
+                    Err("is local memory, so the kernel needs an `NdItem` parameter".into())
+                }
+                (Role::Element { optional: false, .. }, _) if runs_padding => {
+                    Err("has no element for the range's padding; make the parameter an `Option`"
+                        .into())
+                }
+                (_, Source::View(view)) => {
+                    check_device(view, device).and_then(|()| array.check_length(range, items))
+                }
+                _ => Ok(()),
+            };
+            checked.map_err(|problem| format!("`{}` {problem}", array.name))?;
+        }
+        Ok(())
+    }
+}
+
+/// Says what is wrong, if kernels of `device` cannot reach the array.
+pub(crate) fn check_device(view: View<'_>, device: &Arc<Device>) -> Result<(), String> {
+    if view.storage.kind == Kind::Shared || Arc::ptr_eq(view.device(), device) {
+        return Ok(());
+    }
+    Err(format!(
+        "belongs to {}; copy it to an array of this device, or use a `SharedArray`",
+        view.device().name()
+    ))
+}
+
+impl ArrayArgument<'_> {
+    pub(super) fn form(&self) -> Form {
+        match (self.source, self.role, self.shape) {
+            (Source::Local, ..) => Form::Local(self.len),
+            (_, Role::Element { .. }, Some(_)) => Form::Grid,
+            _ => Form::Flat,
+        }
+    }
+
+    fn check_length(&self, range: &Geometry, items: usize) -> Result<(), String> {
+        let len = self.len;
+        let expect = |fits: bool, why: &dyn Fn() -> String| {
+            if fits { Ok(()) } else { Err(format!("has {len} elements, but {}", why())) }
+        };
+        match (self.role, self.shape) {
+            (Role::Chunk, Some((_, [.., width]))) => {
+                expect(items.checked_mul(width) == Some(len), &|| {
+                    format!("each of {items} work-items needs a chunk of {width}")
+                })
+            }
+            (Role::Element { .. }, None) => expect(len == items, &|| {
+                format!("the range has {items} work-items; make them equal, or pass a slice")
+            }),
+            (Role::Result, _) => expect(len == 1, &|| "a reduction needs exactly one".into()),
+            (role, Some((dimensions, shape))) => {
+                let extents = shown(&shape, dimensions);
+                expect(count(shape) == Some(len), &|| format!("its shape is {extents:?}"))?;
+                let end: [usize; 3] =
+                    std::array::from_fn(|axis| range.start[axis] + range.size[axis]);
+                let inside = dimensions == range.dimensions
+                    && (items == 0 || (0..3).all(|axis| end[axis] <= shape[axis]));
+                if inside || role == Role::Read {
+                    return Ok(());
+                }
+                Err(format!(
+                    "has the shape {extents:?}, and the range ends at {:?}",
+                    shown(&end, range.dimensions)
+                ))
+            }
+            (_, None) => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! Launches: choosing work-groups, fitting the driver's limits, and explaining faults.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use usm_kernel::launch::{Arguments, ArrayValue, FaultRecord, Geometry, Stage, Variant};
+
+use super::call::{Role, check_device, shown};
+use super::{Call, Command, Operand, Source, Work};
+use crate::driver::{self, Location, Operation};
+use crate::graph::Access;
+use crate::programs::Program;
+use crate::{
+    Because, Buffer, Device, DeviceKind, Error, ErrorKind, Event, Info, Kind, Result, View,
+};
+
+/// The most work-items in a work-group that the runtime chooses.
+const GROUP_SIZE: usize = 256;
+
+/// The most partial results of a reduction: enough work-groups to fill any device.
+const PARTIALS: usize = 2048;
+
+pub(crate) struct Launch {
+    program: Arc<Program>,
+    pub(crate) arguments: Arguments,
+    max_groups: [usize; 3],
+    /// The array argument that each of the command's first operands is.
+    operands: SmallVec<[usize; 4]>,
+}
+
+/// An array that a kernel reaches through stored pointers.
+#[derive(Clone, Copy)]
+pub struct Indirect<'a> {
+    /// The array.
+    pub view: View<'a>,
+    /// Whether the kernel may write it.
+    pub writes: bool,
+}
+
+/// A shape that wastes little of a small range. A GPU's is near square, for its caches.
+fn choose_group(range: &Geometry, info: &Info) -> [usize; 3] {
+    let limit = 1 << GROUP_SIZE.min(info.max_group_size).ilog2();
+    let most = |axis: usize| match range.dimensions {
+        1 if axis == 2 => info.max_group_extent[axis],
+        _ => range.size[axis].min(limit).next_power_of_two().min(info.max_group_extent[axis]),
+    };
+    let row = most(2).min(if info.kind == DeviceKind::Cpu { limit } else { limit.min(32) });
+    let y = most(1).min(limit / row);
+    let z = most(0).min(limit / (row * y));
+    [z, y, most(2).min(limit / (y * z))]
+}
+
+fn check_group(range: &Geometry, info: &Info) -> Result<(), String> {
+    let Some(group) = range.group else { return Ok(()) };
+    let shape = shown(&group, range.dimensions);
+    if group.contains(&0) {
+        return Err(format!("a work-group of {shape:?} is empty"));
+    }
+    if (0..3).any(|axis| group[axis] > info.max_group_extent[axis])
+        || group.iter().product::<usize>() > info.max_group_size
+    {
+        let (size, extents) =
+            (info.max_group_size, shown(&info.max_group_extent, range.dimensions));
+        return Err(format!(
+            "a work-group of {shape:?} is too large: the limits are {size} work-items, within {extents:?}"
+        ));
+    }
+    Ok(())
+}
+
+impl Command<'_> {
+    /// Runs a kernel over a range, compiling it first if this is its first launch of that form.
+    ///
+    /// # Safety
+    ///
+    /// The arguments are those of the kernel's parameters, and the views that it may write are
+    /// [exclusive](View) and disjoint from all others.
+    pub unsafe fn launch(
+        &self,
+        range: Geometry,
+        call: Call<'_>,
+        indirect: &[Indirect<'_>],
+    ) -> Result<Event> {
+        let (device, info) = (&self.queue.device, self.queue.device.info());
+        let reachable = |array: &Indirect<'_>| {
+            check_device(array.view, device).map_err(|p| format!("a declared array {p}"))
+        };
+        check_group(&range, info)
+            .and_then(|()| call.check(&range, device))
+            .and_then(|()| indirect.iter().try_for_each(reachable))
+            .map_err(|problem| {
+                device.refuse_launch(ErrorKind::InvalidArgument, call.entry.name, &problem)
+            })?;
+
+        let group = range.group.unwrap_or_else(|| choose_group(&range, info));
+        let forms = call.arrays.iter().map(|array| array.form()).collect();
+        let program =
+            device.program(call.entry, Variant { dimensions: range.dimensions, group, forms })?;
+        device.prepare_for_kernels(self.queue.lane)?;
+
+        let groups = if range.size.contains(&0) { 0 } else { range.groups(group).iter().product() };
+        let partials = groups.clamp(1, PARTIALS.min(info.max_groups[2]));
+        let mut temporaries = Vec::new();
+        for array in &call.arrays {
+            if let Source::Partials(each) = array.source {
+                temporaries.push(Buffer::new(
+                    self.queue,
+                    Kind::Device,
+                    each.size() * partials,
+                    each.align(),
+                )?);
+            }
+        }
+
+        let (mut operands, mut numbers) = (SmallVec::<[Operand<'_>; 6]>::new(), SmallVec::new());
+        let mut unused = temporaries.iter().map(Buffer::view);
+        for (number, array) in call.arrays.iter().enumerate() {
+            let view = match array.source {
+                Source::View(view) => Some(view),
+                Source::Partials(_) => unused.next(),
+                Source::Local => None,
+            };
+            let access = match array.role {
+                Role::Read | Role::Element { mutable: false, .. } => Access::Read,
+                Role::Result => Access::Store,
+                _ if program.kernel.stores_first[number] => Access::Store,
+                _ => Access::Update,
+            };
+            if let Some(view) = view.filter(|view| view.bytes() > 0) {
+                operands.push(Operand::on(device, view, access));
+                numbers.push(number);
+            }
+        }
+        for array in indirect.iter().filter(|array| array.view.bytes() > 0) {
+            operands.push(Operand::on(
+                device,
+                array.view,
+                if array.writes { Access::Update } else { Access::Read },
+            ));
+        }
+        if groups == 0 && temporaries.is_empty() {
+            return Ok(self.submit_marker(&operands));
+        }
+
+        let value = |array: &super::ArrayArgument<'_>| ArrayValue {
+            address: 0,
+            len: array.len,
+            shape: array.shape.map(|s| s.1),
+        };
+        let arguments = Arguments {
+            geometry: range,
+            group,
+            first_group: [0; 3],
+            stage: (!temporaries.is_empty()).then_some(Stage { partials, finishing: false }),
+            arrays: call.arrays.iter().map(value).collect(),
+            values: call.values,
+            fault: 0,
+        };
+        let launch = Launch { program, arguments, max_groups: info.max_groups, operands: numbers };
+        Ok(self.submit((Some(device), self.queue.lane), Work::Launch(launch), &operands))
+    }
+}
+
+impl Device {
+    /// The error for a launch that cannot be submitted.
+    pub fn refuse_launch(&self, kind: ErrorKind, kernel: &str, problem: &str) -> Error {
+        kind.because(format!("cannot launch `{kernel}` on {}: {problem}", self.name()))
+    }
+}
+
+impl Launch {
+    pub(super) fn for_each_operation(
+        &mut self,
+        operands: &[Location],
+        mut perform: impl FnMut(Operation<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let (direct, indirect) = operands.split_at(self.operands.len());
+        for (&number, location) in self.operands.iter().zip(direct) {
+            self.arguments.arrays[number].address = location.address;
+        }
+        let Program { kernel, native } = &*self.program;
+        let mut launch = |arguments: &Arguments, groups| {
+            perform(Operation::Launch(driver::Launch {
+                native: &**native,
+                kernel,
+                arguments,
+                groups,
+                indirect,
+            }))
+        };
+
+        if let Some(stage) = self.arguments.stage {
+            launch(&self.arguments, [1, 1, stage.partials])?;
+            self.arguments.stage = Some(Stage { finishing: true, ..stage });
+            return launch(&self.arguments, [1; 3]);
+        }
+        let (groups, most) =
+            (self.arguments.geometry.groups(self.arguments.group), self.max_groups);
+        let starts = |axis: usize| (0..groups[axis]).step_by(most[axis]);
+        for first in
+            starts(0).flat_map(|z| starts(1).flat_map(move |y| starts(2).map(move |x| [z, y, x])))
+        {
+            self.arguments.first_group = first;
+            launch(
+                &self.arguments,
+                std::array::from_fn(|axis| most[axis].min(groups[axis] - first[axis])),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// The error for what the kernel recorded, or for the panic that ended it.
+    pub(crate) fn fault(
+        &self,
+        device: &Device,
+        record: &FaultRecord,
+        panic: Option<String>,
+    ) -> Error {
+        let kernel = &self.program.kernel;
+        let what = match kernel.sites.get(record.site as usize - 1) {
+            Some(site) => {
+                let item = record.item.map(|id| id as usize);
+                let item = shown(&item, self.arguments.geometry.dimensions);
+                format!(
+                    "{}, at {}, in work-item {item:?}",
+                    site.describe(record.details),
+                    site.line
+                )
+            }
+            None => panic.unwrap_or_else(|| "it panicked".into()),
+        };
+        ErrorKind::KernelFault.because(format!(
+            "the kernel `{}` faulted on {}: {what}",
+            kernel.name,
+            device.name()
+        ))
+    }
+}

@@ -1,0 +1,83 @@
+//! A device: a driver, and all that the runtime keeps for it.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use crate::driver::{Driver, Space};
+use crate::lane::Lane;
+use crate::memory::{MemoryUsage, Mirrors, Pool};
+use crate::programs::Programs;
+use crate::retire::Retirement;
+use crate::{Because, Error, ErrorKind, Info, Result, cpu, exit};
+
+/// One device of one back end.
+pub struct Device {
+    pub(crate) driver: Arc<dyn Driver>,
+    pub(crate) lanes: Box<[Lane]>,
+    pub(crate) retirement: Retirement,
+    pub(crate) programs: Programs,
+    pub(crate) mirrors: Mirrors,
+    device_pool: Arc<Pool>,
+    host_pool: Arc<Pool>,
+    queues: AtomicUsize,
+    loss: OnceLock<Error>,
+}
+
+impl Device {
+    /// Takes charge of a driver. It starts no thread and allocates nothing.
+    pub fn new(driver: Arc<dyn Driver>) -> Arc<Self> {
+        let info = driver.info();
+        let device = Arc::new(Self {
+            lanes: (0..info.lanes()).map(|_| Lane::default()).collect(),
+            retirement: Retirement::new(),
+            programs: Programs::default(),
+            mirrors: Mirrors::new(),
+            device_pool: Pool::new(&driver, Space::Device, info.memory),
+            host_pool: Pool::new(&driver, Space::Host, cpu::physical_memory()),
+            queues: AtomicUsize::new(0),
+            loss: OnceLock::new(),
+            driver,
+        });
+        exit::register(&device);
+        device
+    }
+
+    /// The properties of the device.
+    pub fn info(&self) -> &Info {
+        self.driver.info()
+    }
+
+    /// What the device's own memory is used for.
+    pub fn memory(&self) -> MemoryUsage {
+        self.device_pool.usage()
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.info().name
+    }
+
+    pub(crate) fn pool(&self, space: Space) -> &Arc<Pool> {
+        match space {
+            Space::Device => &self.device_pool,
+            Space::Host => &self.host_pool,
+        }
+    }
+
+    /// Deals out the compute lanes to queues in turn.
+    pub(crate) fn next_compute_lane(&self) -> usize {
+        self.queues.fetch_add(1, Ordering::Relaxed) % self.info().compute_lanes
+    }
+
+    /// Fails if the device is lost.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.loss.get().map_or(Ok(()), |cause| Err(cause.clone()))
+    }
+
+    /// Gives the device up, keeping the first reason.
+    pub(crate) fn lose(&self, reason: &Error) {
+        self.loss.get_or_init(|| {
+            let name = self.name();
+            ErrorKind::DeviceLost.because(format!("{name} is lost and runs nothing more: {reason}"))
+        });
+    }
+}

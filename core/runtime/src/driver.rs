@@ -1,0 +1,206 @@
+//! What a back end implements.
+//!
+//! # The rules
+//!
+//! A back end allocates, copies, fills, compiles, launches, and says how far a lane has got. It
+//! holds no policy. A *lane* is an in-order queue. The runtime hands over one command as any
+//! number of [`Driver::order`] and [`Driver::enqueue`] calls, closed by one [`Driver::signal`].
+//!
+//! The runtime promises:
+//!
+//! - One thread at a time hands over commands to a lane. Every other call may come from any thread.
+//! - A lane's numbers count up from 1, and at most [`LANE_DEPTH`] are not yet known to be complete.
+//! - No operation is empty or exceeds a limit in [`Info`], and a copy's ends do not overlap.
+//! - Memory stays allocated until the back end has reported every operation on it complete.
+//!
+//! The back end promises:
+//!
+//! - It reports a command complete only when the device has finished with it, and what it wrote to
+//!   host-visible memory can be read.
+//! - Every signalled command completes without a further call than [`Driver::progress`].
+//! - It returns errors, and never panics. An error from `signal`, `progress` or `wait` means that
+//!   the device is lost; any other leaves it usable.
+
+use std::any::Any;
+
+use usm_kernel::ir;
+use usm_kernel::launch::{Arguments, Entry};
+
+use crate::{Because, ErrorKind, Info, Result};
+
+/// The most commands that one lane has in flight.
+pub const LANE_DEPTH: u64 = 1024;
+
+/// Where memory lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    /// The device's own memory.
+    Device,
+    /// Host memory. What a driver allocates here, its device can reach.
+    Host,
+}
+
+/// One allocation of a driver.
+#[derive(Clone, Copy, Debug)]
+pub struct Allocation {
+    /// Where it lives.
+    pub space: Space,
+    /// Its first byte. A host pointer's provenance is exposed.
+    pub address: usize,
+    /// Its length.
+    pub bytes: usize,
+    /// Whatever else the back end needs to free it.
+    pub handle: usize,
+}
+
+/// A byte in host or device memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// Where it lives. Host memory in a copy need not come from this driver.
+    pub space: Space,
+    /// Its address there.
+    pub address: usize,
+}
+
+impl Location {
+    /// The address as a pointer, which the host may follow only if it shares this memory.
+    pub fn pointer<T>(self) -> *mut T {
+        std::ptr::with_exposed_provenance_mut(self.address)
+    }
+
+    pub(crate) fn plus(self, bytes: usize) -> Self {
+        Self { address: self.address + bytes, ..self }
+    }
+}
+
+/// Names a command that is with the driver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ticket {
+    /// The lane that runs it.
+    pub lane: usize,
+    /// Its place in that lane.
+    pub number: u64,
+}
+
+/// A kernel in the form that its back end launches.
+pub type Native = dyn Any + Send + Sync;
+
+/// One thing for a lane to do. It is borrowed only until `enqueue` returns.
+#[derive(Clone, Copy, Debug)]
+pub enum Operation<'a> {
+    /// Copies bytes. On a discrete device, at least one end is device memory.
+    Copy {
+        /// The source.
+        from: Location,
+        /// The destination.
+        to: Location,
+        /// The length.
+        bytes: usize,
+    },
+    /// Repeats a pattern. On a discrete device, the destination is device memory.
+    Fill {
+        /// The destination, a multiple of the pattern's length.
+        to: Location,
+        /// The pattern, whose length is a power of two.
+        pattern: &'a [u8],
+        /// The length, a multiple of the pattern's.
+        bytes: usize,
+    },
+    /// Runs a kernel.
+    Launch(Launch<'a>),
+}
+
+/// A box of work-groups of one kernel. Extents list the slowest dimension first.
+#[derive(Clone, Copy, Debug)]
+pub struct Launch<'a> {
+    /// What [`Driver::compile`] returned.
+    pub native: &'a Native,
+    /// What it was compiled from.
+    pub kernel: &'a ir::Kernel,
+    /// The values of [`ir::Kernel::inputs`].
+    pub arguments: &'a Arguments,
+    /// The number of work-groups.
+    pub groups: [usize; 3],
+    /// The arrays that the kernel reaches through stored pointers.
+    pub indirect: &'a [Location],
+}
+
+impl<'a> Launch<'a> {
+    /// What [`Driver::compile`] returned, as its own type.
+    pub fn native<T: Any>(&self) -> Result<&'a T> {
+        self.native
+            .downcast_ref()
+            .ok_or_else(|| ErrorKind::Driver.because("the kernel is another back end's"))
+    }
+}
+
+/// One device of one back end.
+///
+/// # Safety
+///
+/// An implementation keeps the back end's promises at the top of this module, and [`Info`] is true.
+pub unsafe trait Driver: Send + Sync + 'static {
+    /// The properties of the device.
+    fn info(&self) -> &Info;
+
+    /// Allocates initialised memory of any contents. Being short of it is `OutOfMemory`.
+    fn allocate(&self, space: Space, bytes: usize) -> Result<Allocation>;
+
+    /// Frees memory. It may block.
+    ///
+    /// # Safety
+    ///
+    /// The allocation came from this driver, and nothing uses it any more.
+    unsafe fn free(&self, allocation: Allocation) -> Result<()>;
+
+    /// Compiles a kernel that needs only what the device has.
+    fn compile(&self, entry: &'static Entry, kernel: &ir::Kernel) -> Result<Box<Native>>;
+
+    /// Makes what `lane` is given next wait for a signalled command of another lane.
+    fn order(&self, lane: usize, after: Ticket) -> Result<()>;
+
+    /// Adds an operation to the command that `ticket` will name.
+    ///
+    /// # Safety
+    ///
+    /// The runtime's promises hold, and no conflicting access is unordered with this one.
+    unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()>;
+
+    /// Closes a command, which may have no operation.
+    fn signal(&self, ticket: Ticket) -> Result<()>;
+
+    /// The highest number up to which the lane is complete. It does not wait.
+    fn progress(&self, lane: usize) -> Result<u64>;
+
+    /// Blocks until a signalled command is complete.
+    fn wait(&self, ticket: Ticket) -> Result<()>;
+
+    /// The message of the panic that ended a launch, on a back end that runs kernels as Rust.
+    /// It is asked for once, after the launch reported a panic in its fault record.
+    fn take_panic(&self, _ticket: Ticket) -> Option<String> {
+        None
+    }
+}
+
+/// What a back end found on this machine.
+#[derive(Default)]
+pub struct Discovery {
+    /// The usable devices.
+    pub drivers: Vec<Box<dyn Driver>>,
+    /// Why the back end, or one of its devices, is not usable.
+    pub absences: Vec<String>,
+}
+
+impl Discovery {
+    /// Collects a back end's attempts to open each device, or its reason for having none to try.
+    pub fn of<D: Driver>(attempts: Result<Vec<Result<D, String>>, String>) -> Self {
+        let mut found = Self::default();
+        for attempt in attempts.unwrap_or_else(|reason| vec![Err(reason)]) {
+            match attempt {
+                Ok(driver) => found.drivers.push(Box::new(driver)),
+                Err(reason) => found.absences.push(reason),
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,113 @@
+//! The one error type.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// The result of a call into `usm`.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What kind of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The call cannot be right: lengths differ, an array is on another device, and the like.
+    /// Nothing was submitted.
+    InvalidArgument,
+    /// The device, or the kernel language, lacks what was asked for.
+    Unsupported,
+    /// No device matches the request.
+    NoDevice,
+    /// Memory ran out, even after waiting for frees and releasing caches.
+    OutOfMemory,
+    /// A kernel indexed out of bounds, divided by zero or panicked.
+    KernelFault,
+    /// The driver's compiler rejected a kernel. The message holds its log.
+    Compile,
+    /// The command waited for a gate that was dropped unopened, or the process is exiting.
+    Cancelled,
+    /// The driver reported that execution failed. The device runs nothing more.
+    DeviceLost,
+    /// The driver refused a call.
+    Driver,
+}
+
+/// Why a call or a command failed.
+///
+/// Clones share one cause: every command that fails because of another reports that one's error.
+#[derive(Clone)]
+pub struct Error(Arc<Cause>);
+
+struct Cause {
+    kind: ErrorKind,
+    message: String,
+    /// Set once a command has failed with this cause.
+    failed_a_command: AtomicBool,
+    /// Set once a call has returned this cause as a command's failure.
+    reported: AtomicBool,
+}
+
+impl Error {
+    /// What kind of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    pub(crate) fn note_failed_command(&self) {
+        self.0.failed_a_command.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_reported(&self) -> bool {
+        self.0.reported.load(Ordering::Relaxed)
+    }
+
+    /// Notes that the user is about to see this cause, and says whether that is the first time.
+    pub(crate) fn report(&self) -> bool {
+        !self.0.reported.swap(true, Ordering::Relaxed)
+    }
+}
+
+/// Makes errors. It is a trait so that the constructor stays out of the API of `usm`.
+pub trait Because {
+    /// An error of this kind.
+    fn because(self, message: impl Into<String>) -> Error;
+}
+
+impl Because for ErrorKind {
+    #[cold]
+    fn because(self, message: impl Into<String>) -> Error {
+        Error(Arc::new(Cause {
+            kind: self,
+            message: message.into(),
+            failed_a_command: AtomicBool::new(false),
+            reported: AtomicBool::new(false),
+        }))
+    }
+}
+
+impl Drop for Cause {
+    fn drop(&mut self) {
+        if *self.failed_a_command.get_mut() && !*self.reported.get_mut() {
+            tracing::error!(kind = ?self.kind, "a command failed unnoticed: {}", self.message);
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+/// Reads as a sentence, because this is what a `main` that returns the error prints.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {}", self.0.kind, self.0.message)
+    }
+}
+
+impl std::error::Error for Error {}

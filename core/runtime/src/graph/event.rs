@@ -1,0 +1,74 @@
+//! The user's handles on the graph.
+
+use super::{Node, NodeRef, Phase, Worklist};
+use crate::{Because, Error, ErrorKind, Result};
+
+/// The completion of a command or a gate.
+#[derive(Clone)]
+pub struct Event(pub(crate) NodeRef);
+
+impl Event {
+    /// An event that is complete already.
+    pub(crate) fn complete() -> Self {
+        let mut gate = Gate::default();
+        gate.release(None);
+        gate.event()
+    }
+
+    /// Waits, and returns the cause if the command failed.
+    pub fn wait(&self) -> Result<()> {
+        self.0.result()
+    }
+
+    /// Whether [`wait`](Self::wait) would return at once.
+    pub fn is_complete(&self) -> bool {
+        if let (Phase::Dispatched, Some(device)) = (self.0.phase(), &self.0.device) {
+            device.retire();
+        }
+        let settled = self.0.is_settled();
+        if settled {
+            // Another thread may be a few instructions from the end of retiring it.
+            self.0.wait();
+        }
+        settled
+    }
+}
+
+/// An event that the user completes.
+pub struct Gate(NodeRef);
+
+impl Default for Gate {
+    fn default() -> Self {
+        Self(Node::renew(None, None, 0))
+    }
+}
+
+impl Gate {
+    /// The event that opening completes.
+    pub fn event(&self) -> Event {
+        Event(self.0.clone())
+    }
+
+    /// Lets the commands behind the gate run.
+    pub fn open(mut self) {
+        self.release(None);
+    }
+
+    fn release(&mut self, failure: Option<Error>) {
+        let (mut woken, mut job) = (Worklist::default(), self.0.job.lock());
+        self.0.settle(failure.map_or(Ok(()), Err));
+        woken.retire(&self.0, &mut job);
+        drop(job);
+        woken.run();
+    }
+}
+
+impl Drop for Gate {
+    fn drop(&mut self) {
+        if !self.0.is_settled() {
+            self.release(Some(ErrorKind::Cancelled.because(
+                "a gate was dropped without being opened, so the commands behind it did not run",
+            )));
+        }
+    }
+}

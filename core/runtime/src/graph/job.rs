@@ -1,0 +1,118 @@
+//! What a command does, uses and waits for.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::NodeRef;
+use crate::command::Work;
+use crate::driver::Location;
+use crate::memory::{Block, Storage};
+use crate::queue::Membership;
+use crate::{Error, Result};
+
+/// How a command uses a range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    /// Reads and writes.
+    Update,
+    /// An update by a kernel that is known to store every element before it loads it.
+    Store,
+    /// A fill, or the destination of a copy. It clears an earlier failure.
+    Overwrite,
+}
+
+impl Access {
+    pub(crate) fn writes(self) -> bool {
+        self != Self::Read
+    }
+
+    pub(crate) fn needs_contents(self) -> bool {
+        matches!(self, Self::Read | Self::Update)
+    }
+
+    pub(crate) fn inherits_failure(self) -> bool {
+        self != Self::Overwrite
+    }
+}
+
+/// One range of bytes that a command uses.
+pub(crate) struct Use {
+    pub(crate) storage: Arc<Storage>,
+    pub(crate) range: Range<usize>,
+    pub(crate) access: Access,
+    /// Whether the command works on its device's mirror, and not on the array's home.
+    pub(crate) mirrored: bool,
+}
+
+/// The commands that come before one, each with whether its failure is passed on.
+#[derive(Default)]
+pub(crate) struct Edges(Vec<(NodeRef, bool)>);
+
+impl Edges {
+    pub(crate) fn add(&mut self, node: &NodeRef, passes_failure: bool) {
+        if node.is_settled() && !(passes_failure && node.failure().is_some()) {
+            return;
+        }
+        // A repeated edge is harmless, so only the latest few are searched.
+        match self.0.iter_mut().rev().take(8).find(|(known, _)| known == node) {
+            Some((_, passes)) => *passes |= passes_failure,
+            None => self.0.push((node.clone(), passes_failure)),
+        }
+    }
+
+    /// The predecessors, from the `first` that was added.
+    pub(crate) fn starting_at(&self, first: usize) -> impl Iterator<Item = &NodeRef> {
+        self.0[first..].iter().map(|(node, _)| node)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The first failure to be passed on, among those known so far.
+    pub(crate) fn failure(&self) -> Option<&Error> {
+        self.0.iter().filter(|(_, passes)| *passes).find_map(|(node, _)| node.failure())
+    }
+
+    /// Waits for all of them, and hands the first failure that is passed on to the user.
+    pub(crate) fn result(&self) -> Result<()> {
+        self.starting_at(0).for_each(|node| node.wait());
+        self.0.iter().filter(|(_, passes)| *passes).try_for_each(|(node, _)| node.result())
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.0.clear();
+        self.0.shrink_to(16);
+    }
+}
+
+/// A command's private state. Retirement empties it, and keeps its vectors for the next command.
+#[derive(Default)]
+pub(crate) struct Job {
+    pub(crate) work: Work,
+    /// The lane to run on, if the command has a device.
+    pub(crate) lane: usize,
+    pub(crate) membership: Option<Membership>,
+    pub(crate) uses: Vec<Use>,
+    pub(crate) edges: Edges,
+    /// How many edges are known to meet the condition that is being waited for.
+    pub(super) satisfied: usize,
+    /// Where the work finds each operand, once bound.
+    pub(crate) locations: Vec<Location>,
+    /// The blocks behind `locations`. A block cannot be released while it is here.
+    pub(crate) blocks: Vec<Arc<Block>>,
+    /// Why the command itself failed.
+    pub(crate) failure: Option<Error>,
+    /// Set if it will not run. It still retires only after its predecessors.
+    pub(super) skipped: bool,
+}
+
+impl Job {
+    /// Fails a command that has not reached its driver.
+    pub(crate) fn abandon(&mut self, cause: Error) {
+        self.failure = Some(cause);
+        self.skipped = true;
+        self.satisfied = 0;
+    }
+}

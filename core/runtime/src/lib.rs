@@ -1,0 +1,35 @@
+//! The untyped core of `usm`: allocations, pools, the dependency graph and retirement.
+//!
+//! This crate is internal and has no stable API; depend on `usm`. It names no driver: back ends
+//! implement [`driver::Driver`], and all policy is here.
+//!
+//! # Locks
+//!
+//! There is no process-wide lock. Those that nest are taken in this order: a device's retirement,
+//! a command's job, a device's mirror list or a lane, an allocation's state, a pool or a queue, a
+//! command's watchers.
+
+pub mod cache;
+mod command;
+pub mod cpu;
+mod device;
+pub mod driver;
+mod error;
+mod exit;
+mod graph;
+mod info;
+mod lane;
+mod memory;
+mod programs;
+mod queue;
+mod retire;
+pub mod sync;
+mod workers;
+
+pub use command::{ArrayArgument, Call, Command, Indirect, Role, Source};
+pub use device::Device;
+pub use error::{Because, Error, ErrorKind, Result};
+pub use graph::{Event, Gate};
+pub use info::{DeviceKind, Info, Sharing};
+pub use memory::{Buffer, Kind, MemoryUsage, View};
+pub use queue::{Queue, QueueOptions};

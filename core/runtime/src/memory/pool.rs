@@ -1,0 +1,264 @@
+//! The blocks of one device in one space, and the ledger of their states.
+//!
+//! A block goes live → pending → pooled → back to the driver. Arrays and commands share it, and
+//! it is pooled when the last of them lets go; so no path releases it under a command.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
+
+use slotmap::{DefaultKey, SlotMap};
+
+use crate::driver::{Allocation, Driver, Location, Space};
+use crate::graph::{NodeRef, Phase};
+use crate::sync::{Condvar, Mutex};
+use crate::workers::Workers;
+use crate::{Result, exit};
+
+/// What a device's own memory is used for, in bytes. It counts device arrays and mirrors.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryUsage {
+    /// Owned by arrays.
+    pub live: usize,
+    /// Dropped, but still used by commands that have not retired.
+    pub pending: usize,
+    /// Unused, and kept for the next allocation.
+    pub pooled: usize,
+}
+
+/// One allocation of a driver, in use.
+pub(crate) struct Block {
+    pool: Arc<Pool>,
+    allocation: Allocation,
+    key: DefaultKey,
+    leaked: AtomicBool,
+    /// In debug builds: each lane's count of completed commands, and its last use of this block.
+    last_uses: Mutex<Vec<(Arc<AtomicU64>, u64)>>,
+}
+
+/// A block for a new array, and the unfinished commands that its first write has to follow.
+pub(crate) struct Grant {
+    pub(crate) block: Arc<Block>,
+    pub(crate) inherited: Vec<NodeRef>,
+}
+
+pub(crate) struct Pool {
+    driver: Arc<dyn Driver>,
+    space: Space,
+    /// The most bytes to take from the driver.
+    pub(super) limit: usize,
+    ledger: Mutex<Ledger>,
+    freed: Condvar,
+    /// A driver's free can wait for unrelated work, so it has a thread of its own.
+    freer: Workers,
+}
+
+#[derive(Default)]
+struct Ledger {
+    usage: MemoryUsage,
+    /// The part of `usage.pooled` that is on its way back to the driver.
+    freeing: usize,
+    /// Every block in use, with a record if it is pending.
+    blocks: SlotMap<DefaultKey, Option<Pending>>,
+    classes: HashMap<usize, Class>,
+    releases: u64,
+}
+
+struct Pending {
+    block: Weak<Block>,
+    /// When these have retired, nothing uses the block.
+    holders: Vec<NodeRef>,
+}
+
+/// The blocks of one size that a new array may take.
+#[derive(Default)]
+struct Class {
+    /// Pooled blocks, oldest first, each with the count of releases at its own.
+    idle: VecDeque<(u64, Allocation)>,
+    /// Pending blocks whose uses are all with the driver, each with the queue that they came from.
+    reusable: Vec<(u64, DefaultKey)>,
+}
+
+impl Pool {
+    pub(crate) fn new(driver: &Arc<dyn Driver>, space: Space, limit: usize) -> Arc<Self> {
+        Arc::new(Self {
+            driver: driver.clone(),
+            space,
+            limit,
+            ledger: Mutex::default(),
+            freed: Condvar::default(),
+            freer: Workers::new("usm-free", 1),
+        })
+    }
+
+    pub(crate) fn usage(&self) -> MemoryUsage {
+        self.ledger.lock().usage
+    }
+
+    /// The most bytes that are left idle, and the most pending bytes that are not waited for.
+    pub(super) fn slack(&self) -> usize {
+        self.limit / 4
+    }
+
+    /// A pooled block of this size, or else a pending one that only `queue` still uses.
+    pub(super) fn reuse(self: &Arc<Self>, bytes: usize, queue: Option<u64>) -> Option<Grant> {
+        let ledger = &mut *self.ledger.lock();
+        let class = ledger.classes.get_mut(&bytes)?;
+        let grant = if let Some((_, allocation)) = class.idle.pop_back() {
+            ledger.usage.pooled -= bytes;
+            self.grant(ledger, allocation)
+        } else {
+            let index = class.reusable.iter().position(|(user, _)| Some(*user) == queue)?;
+            let record = &mut ledger.blocks[class.reusable.remove(index).1];
+            // This fails if the block's last user is just now returning it.
+            let block = record.as_ref()?.block.upgrade()?;
+            ledger.usage.pending -= bytes;
+            Grant { block, inherited: record.take().map_or_else(Vec::new, |p| p.holders) }
+        };
+        ledger.usage.live += bytes;
+        Some(grant)
+    }
+
+    /// A new block from the driver, or `None` if it would pass the limit.
+    pub(super) fn grow(self: &Arc<Self>, bytes: usize) -> Result<Option<Grant>> {
+        let mut ledger = self.ledger.lock();
+        let MemoryUsage { live, pending, pooled } = ledger.usage;
+        if bytes > self.limit.saturating_sub(live + pending + pooled) {
+            return Ok(None);
+        }
+        ledger.usage.live += bytes;
+        drop(ledger);
+
+        let allocation = exit::guarded(|| self.driver.allocate(self.space, bytes));
+        let mut ledger = self.ledger.lock();
+        let allocation = allocation.inspect_err(|_| ledger.usage.live -= bytes)?;
+        Ok(Some(self.grant(&mut ledger, allocation)))
+    }
+
+    fn grant(self: &Arc<Self>, ledger: &mut Ledger, allocation: Allocation) -> Grant {
+        let block = Arc::new(Block {
+            pool: self.clone(),
+            allocation,
+            key: ledger.blocks.insert(None),
+            leaked: AtomicBool::new(false),
+            last_uses: Mutex::default(),
+        });
+        Grant { block, inherited: Vec::new() }
+    }
+
+    /// The users of one pending block, if there is one whose users have all reached `phase`.
+    pub(super) fn next_to_finish(&self, phase: Phase) -> Option<Vec<NodeRef>> {
+        let ledger = self.ledger.lock();
+        let mut holders = ledger.blocks.values().flatten().map(|pending| &pending.holders);
+        holders.find(|nodes| nodes.iter().all(|node| node.phase() >= phase)).cloned()
+    }
+
+    /// Returns every pooled block to the driver, and waits. Says whether there was any.
+    pub(super) fn trim(self: &Arc<Self>) -> bool {
+        let mut ledger = self.ledger.lock();
+        let any = ledger.usage.pooled > 0;
+        self.shed(&mut ledger, 0);
+        drop(self.freed.wait_while(ledger, |ledger| ledger.freeing > 0));
+        any
+    }
+
+    /// Starts to free the oldest idle blocks, until at most `keep` bytes are idle.
+    fn shed(self: &Arc<Self>, ledger: &mut Ledger, keep: usize) {
+        while ledger.usage.pooled - ledger.freeing > keep {
+            let stocked = ledger.classes.values_mut().filter(|class| !class.idle.is_empty());
+            let oldest = stocked.min_by_key(|class| class.idle[0].0);
+            let Some((_, allocation)) = oldest.and_then(|class| class.idle.pop_front()) else {
+                break;
+            };
+            ledger.freeing += allocation.bytes;
+            let pool = self.clone();
+            self.freer.run(move || {
+                free(&*pool.driver, allocation);
+                let mut ledger = pool.ledger.lock();
+                ledger.freeing -= allocation.bytes;
+                ledger.usage.pooled -= allocation.bytes;
+                pool.freed.notify_all();
+            });
+        }
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        let classes = std::mem::take(&mut self.ledger.get_mut().classes);
+        for (_, allocation) in classes.into_values().flat_map(|class| class.idle) {
+            let driver = self.driver.clone();
+            self.freer.run(move || free(&*driver, allocation));
+        }
+    }
+}
+
+fn free(driver: &dyn Driver, allocation: Allocation) {
+    // SAFETY: the allocation was idle, so no block, and hence no array or command, refers to it.
+    if let Err(error) = exit::guarded(|| unsafe { driver.free(allocation) }) {
+        tracing::warn!("{} bytes were not freed: {error}", allocation.bytes);
+    }
+}
+
+impl Block {
+    pub(crate) fn start(&self) -> Location {
+        Location { space: self.allocation.space, address: self.allocation.address }
+    }
+
+    /// Marks the block pending. If `queue` is given, a new array of that queue may take it.
+    pub(super) fn abandon(self: &Arc<Self>, holders: Vec<NodeRef>, queue: Option<u64>) {
+        let (ledger, bytes) = (&mut *self.pool.ledger.lock(), self.allocation.bytes);
+        let record = Pending { block: Arc::downgrade(self), holders };
+        if ledger.blocks[self.key].replace(record).is_none() {
+            ledger.usage.live -= bytes;
+            ledger.usage.pending += bytes;
+        }
+        if let Some(queue) = queue {
+            ledger.classes.entry(bytes).or_default().reusable.push((queue, self.key));
+        }
+    }
+
+    /// Makes sure that the block is never used again, nor freed.
+    pub(crate) fn leak(&self) {
+        self.leaked.store(true, Ordering::Relaxed);
+    }
+
+    /// Gives debug builds the means to check, apart from all counting, that no release is early.
+    pub(crate) fn note_use(&self, completed: &Arc<AtomicU64>, number: u64) {
+        if cfg!(debug_assertions) {
+            let mut last_uses = self.last_uses.lock();
+            last_uses.retain(|(lane, _)| !Arc::ptr_eq(lane, completed));
+            last_uses.push((completed.clone(), number));
+        }
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        let leaked = *self.leaked.get_mut();
+        debug_assert!(
+            leaked
+                || self
+                    .last_uses
+                    .get_mut()
+                    .iter()
+                    .all(|(lane, n)| lane.load(Ordering::Acquire) >= *n),
+            "a block was released before the driver reported its uses complete"
+        );
+        let (ledger, bytes) = (&mut *self.pool.ledger.lock(), self.allocation.bytes);
+        let class = ledger.classes.entry(bytes).or_default();
+        if ledger.blocks.remove(self.key).flatten().is_some() {
+            ledger.usage.pending -= bytes;
+            class.reusable.retain(|(_, key)| *key != self.key);
+        } else {
+            ledger.usage.live -= bytes;
+        }
+        if !leaked {
+            ledger.releases += 1;
+            class.idle.push_back((ledger.releases, self.allocation));
+            ledger.usage.pooled += bytes;
+            self.pool.shed(ledger, self.pool.slack());
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! The kernels that a device has compiled.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use usm_kernel::ir::{self, Features};
+use usm_kernel::launch::{Entry, Variant};
+
+use crate::driver::Native;
+use crate::sync::Mutex;
+use crate::{Device, ErrorKind, Result, exit};
+
+pub(crate) struct Program {
+    pub(crate) kernel: ir::Kernel,
+    pub(crate) native: Box<Native>,
+}
+
+#[derive(Default)]
+pub(crate) struct Programs(Mutex<HashMap<(TypeId, Variant), Arc<Slot>>>);
+
+#[derive(Default)]
+struct Slot {
+    program: OnceLock<Arc<Program>>,
+    /// Held while compiling, so that threads which want one kernel compile it once.
+    compiling: Mutex<()>,
+}
+
+impl Device {
+    /// The compiled kernel. A failure is not kept, as its cause may pass.
+    pub(crate) fn program(&self, entry: &'static Entry, variant: Variant) -> Result<Arc<Program>> {
+        let key = ((entry.id)(), variant);
+        let mut programs = self.programs.0.lock();
+        if let Some(program) = programs.get(&key).and_then(|slot| slot.program.get()) {
+            return Ok(program.clone());
+        }
+        let slot = programs.entry(key.clone()).or_default().clone();
+        drop(programs);
+
+        let _alone = slot.compiling.lock();
+        if let Some(program) = slot.program.get() {
+            return Ok(program.clone());
+        }
+        let program = Arc::new(self.compile(entry, &key.1)?);
+        Ok(slot.program.get_or_init(|| program).clone())
+    }
+
+    /// The host translates too, so that a kernel which it accepts is one that devices accept.
+    fn compile(&self, entry: &'static Entry, variant: &Variant) -> Result<Program> {
+        let (info, refuse) =
+            (self.info(), |kind, problem: &str| self.refuse_launch(kind, entry.name, problem));
+        let kernel = usm_kernel::translate(entry, variant, info.features)
+            .map_err(|refusal| refuse(ErrorKind::Unsupported, &refusal.to_string()))?;
+        if let Some(feature) = missing(kernel.needs, info.features) {
+            return Err(refuse(ErrorKind::Unsupported, &format!("the device has no {feature}")));
+        }
+        let argument_bytes = kernel
+            .typed_inputs()
+            .fold(0, |end: usize, (_, ty)| end.next_multiple_of(ty.bytes()) + ty.bytes());
+        let limits = [
+            (
+                kernel.local_bytes(),
+                info.local_memory,
+                "local memory; use less, or a smaller work-group",
+            ),
+            (argument_bytes, info.max_argument_bytes, "arguments; pass large values in an array"),
+        ];
+        if let Some((bytes, limit, what)) =
+            limits.into_iter().find(|(bytes, limit, _)| bytes > limit)
+        {
+            return Err(refuse(
+                ErrorKind::InvalidArgument,
+                &format!("it needs {bytes} bytes, where the limit is {limit}, of {what}"),
+            ));
+        }
+
+        self.check()?;
+        let native = exit::guarded(|| self.driver.compile(entry, &kernel));
+        exit::hook_process();
+        Ok(Program {
+            kernel,
+            native: native.map_err(|error| refuse(error.kind(), &error.to_string()))?,
+        })
+    }
+}
+
+fn missing(needed: Features, offered: Features) -> Option<&'static str> {
+    let features = [
+        (needed.f64 && !offered.f64, "`f64`"),
+        (needed.atomics64 && !offered.atomics64, "64-bit atomics"),
+        (needed.fences && !offered.fences, "fences or ordered atomics"),
+    ];
+    features.into_iter().find_map(|(lacking, name)| lacking.then_some(name))
+}

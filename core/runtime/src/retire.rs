@@ -1,0 +1,169 @@
+//! Reading completion from the lanes, and retiring what is complete.
+//!
+//! A thread that waits does this for itself. A background thread does it too, while any lane is
+//! busy, so that memory is released and parked commands start without a call from the user.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use usm_kernel::launch::FaultRecord;
+
+use crate::command::Work;
+use crate::driver::Ticket;
+use crate::graph::{Job, Worklist};
+use crate::lane::Lane;
+use crate::sync::Mutex;
+use crate::workers::Workers;
+use crate::{Device, Error, exit};
+
+/// The pause between polls is an eighth of the time since the last progress, within these bounds.
+const PAUSE: [Duration; 2] = [Duration::from_micros(50), Duration::from_millis(1)];
+
+/// How long the thread goes on looking at empty lanes. Waking it costs a submit a system call.
+const LINGER: Duration = Duration::from_millis(10);
+
+pub(crate) struct Retirement {
+    /// Held while commands are retired, which keeps them in order.
+    turn: Mutex<()>,
+    /// Set while the background thread is sure to look at the lanes again.
+    watching: AtomicBool,
+    thread: Workers,
+}
+
+impl Retirement {
+    pub(crate) fn new() -> Self {
+        Self {
+            turn: Mutex::new(()),
+            watching: AtomicBool::new(false),
+            thread: Workers::new("usm-retire", 1),
+        }
+    }
+}
+
+impl Device {
+    /// Waits in the driver for a command, and retires what is then complete.
+    pub(crate) fn retire_through(&self, ticket: Ticket) {
+        let completed = &self.lanes[ticket.lane].completed;
+        if self.check().is_ok() && completed.load(Ordering::Acquire) < ticket.number {
+            if let Err(reason) = self.driver.wait(ticket) {
+                self.lose(&reason);
+            }
+        }
+        self.retire();
+    }
+
+    /// Retires what is complete, without waiting for the device. Says whether there was any.
+    pub(crate) fn retire(&self) -> bool {
+        let (mut woken, mut any) = (Worklist::default(), false);
+        let turn = self.retirement.turn.lock();
+        for (index, lane) in self.lanes.iter().enumerate() {
+            if self.check().is_ok() && !lane.commands.lock().in_flight.is_empty() {
+                match self.driver.progress(index) {
+                    Ok(number) => lane.completed.store(number, Ordering::Release),
+                    Err(reason) => self.lose(&reason),
+                }
+            }
+        }
+        while (0..self.lanes.len()).any(|lane| self.retire_oldest(lane, &mut woken)) {
+            any = true;
+        }
+        // A command from the backlog may end without using the lane, so this runs on every poll.
+        for lane in &self.lanes {
+            let mut commands = lane.commands.lock();
+            let room = crate::driver::LANE_DEPTH as usize - commands.in_flight.len();
+            let admitted = room.min(commands.backlog.len());
+            woken.extend(commands.backlog.drain(..admitted));
+        }
+        drop(turn);
+        woken.run();
+        any
+    }
+
+    fn retire_oldest(&self, index: usize, woken: &mut Worklist) -> bool {
+        let lane = &self.lanes[index];
+        let is_retired =
+            |t: &Ticket| self.lanes[t.lane].retired.load(Ordering::Acquire) >= t.number;
+        let (node, ticket) = match lane.commands.lock().in_flight.front() {
+            Some(oldest) if oldest.after.iter().all(is_retired) => {
+                (oldest.node.clone(), Ticket { lane: index, number: oldest.number })
+            }
+            _ => return false,
+        };
+        let complete = lane.completed.load(Ordering::Acquire) >= ticket.number;
+        let loss = self.check().err();
+        if !complete && loss.is_none() {
+            return false;
+        }
+
+        let mut job = node.job.lock();
+        if !complete {
+            // Nothing says that the device has stopped touching these.
+            job.blocks.iter().for_each(|block| block.leak());
+            job.failure = loss;
+        } else if let Some(fault) = self.take_fault(lane, ticket, &job) {
+            job.failure = Some(fault);
+        }
+        woken.retire(&node, &mut job);
+        // Only now may the command's fault record and the driver's event be used again.
+        let mut commands = lane.commands.lock();
+        commands.in_flight.pop_front();
+        lane.retired.store(ticket.number, Ordering::Release);
+        true
+    }
+
+    fn take_fault(&self, lane: &Lane, ticket: Ticket, job: &Job) -> Option<Error> {
+        let Work::Launch(launch) = &job.work else { return None };
+        // SAFETY: the record is aligned host memory that the lane owns. Its one kernel is complete,
+        // and it is not given to another until this command has left the lane.
+        let record = unsafe { &mut *lane.fault_record(ticket.number)?.pointer::<FaultRecord>() };
+        (record.site != 0).then(|| {
+            let panic = self.driver.take_panic(ticket);
+            launch.fault(self, &std::mem::take(record), panic)
+        })
+    }
+
+    /// Makes sure that the background thread will see what was just added to a lane.
+    pub(crate) fn watch_lanes(self: &Arc<Self>) {
+        let watching = &self.retirement.watching;
+        if !watching.load(Ordering::SeqCst) && !watching.swap(true, Ordering::SeqCst) {
+            let device = self.clone();
+            self.retirement.thread.run(move || device.poll_until_idle());
+        }
+    }
+
+    fn poll_until_idle(&self) {
+        let mut last_busy = Instant::now();
+        let mut last_progress = last_busy;
+        loop {
+            std::thread::sleep((last_progress.elapsed() / 8).clamp(PAUSE[0], PAUSE[1]));
+            if !self.is_idle() {
+                last_busy = Instant::now();
+                if self.retire() {
+                    last_progress = last_busy;
+                }
+            } else if last_busy.elapsed() > LINGER || exit::check().is_err() {
+                // A submitter that still saw the flag set has already put its command in a lane.
+                self.retirement.watching.store(false, Ordering::SeqCst);
+                if self.is_idle() || self.retirement.watching.swap(true, Ordering::SeqCst) {
+                    return;
+                }
+            }
+        }
+    }
+
+    fn is_idle(&self) -> bool {
+        self.lanes.iter().all(|lane| {
+            let commands = lane.commands.lock();
+            commands.in_flight.is_empty() && commands.backlog.is_empty()
+        })
+    }
+
+    /// Whether the driver has no command, counting one that is being handed over.
+    pub(crate) fn is_drained(&self) -> bool {
+        self.lanes.iter().all(|lane| {
+            let issued = lane.issued.try_lock();
+            issued.is_some_and(|issued| *issued == lane.retired.load(Ordering::Acquire))
+        })
+    }
+}
