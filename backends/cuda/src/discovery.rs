@@ -1,0 +1,114 @@
+//! Finding the libraries and the devices.
+//!
+//! `cudarc` panics on a missing library or function, so each is looked for before any call.
+
+use std::ffi::CStr;
+use std::sync::OnceLock;
+
+use cudarc::driver::sys::{self, CUdevice_attribute};
+use usm_kernel::ir::Features;
+use usm_runtime::driver::Discovery;
+use usm_runtime::{Because, DeviceKind, ErrorKind, Info, Result, Sharing};
+
+use crate::{Compiler, Cuda, call};
+
+/// Every function of the driver that this crate calls.
+const FUNCTIONS: &str = "cuInit cuDriverGetVersion cuDeviceGetCount cuDeviceGet cuDeviceGetName \
+    cuDeviceGetAttribute cuDeviceTotalMem_v2 cuDevicePrimaryCtxRetain cuCtxGetCurrent \
+    cuCtxSetCurrent cuMemAlloc_v2 cuMemFree_v2 cuMemHostAlloc cuMemFreeHost cuMemcpyHtoDAsync_v2 \
+    cuMemcpyDtoHAsync_v2 cuMemcpyDtoDAsync_v2 cuMemsetD8Async cuMemsetD16Async cuMemsetD32Async \
+    cuStreamCreate cuStreamWaitEvent cuEventCreate cuEventRecord cuEventQuery cuEventSynchronize \
+    cuModuleLoadData cuModuleGetFunction cuLaunchKernel";
+
+/// Every NVIDIA GPU.
+pub fn discover() -> Discovery {
+    let attempt =
+        |ordinal| open(ordinal).map_err(|error| format!("GPU {ordinal} cannot be used: {error}"));
+    Discovery::of(count_devices().map(|count| (0..count).map(attempt).collect()))
+}
+
+fn count_devices() -> Result<i32, String> {
+    // SAFETY: NVIDIA's library is safe to load, and the symbols are only looked up.
+    let missing = unsafe {
+        if !sys::is_culib_present() {
+            return Err("the NVIDIA driver's library cannot be loaded".into());
+        }
+        FUNCTIONS
+            .split_whitespace()
+            .find(|name| sys::culib().get::<*const ()>(name.as_bytes()).is_err())
+    };
+    if let Some(name) = missing {
+        return Err(format!("the NVIDIA driver's library lacks {name}; update the driver"));
+    }
+    let mut count = 0;
+    // SAFETY: the functions exist, and the result is valid to write.
+    unsafe { call!(cuInit(0)).and_then(|()| call!(cuDeviceGetCount(&mut count))) }
+        .map_err(|error| error.to_string())?;
+    if count == 0 { Err("the NVIDIA driver has no device".into()) } else { Ok(count) }
+}
+
+fn open(ordinal: i32) -> Result<Cuda> {
+    use CUdevice_attribute::*;
+
+    let (mut device, mut version, mut memory, mut name) = (0, 0, 0, [0u8; 256]);
+    // SAFETY: the driver is initialised, and the results are valid to write.
+    unsafe {
+        call!(cuDeviceGet(&mut device, ordinal))?;
+        call!(cuDriverGetVersion(&mut version))?;
+        call!(cuDeviceTotalMem_v2(&mut memory, device))?;
+        call!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, device))?;
+    }
+    let attribute = |which| {
+        let mut value = 0;
+        // SAFETY: as above.
+        unsafe { call!(cuDeviceGetAttribute(&mut value, which, device)) }.map(|()| value as usize)
+    };
+    let extents = |which: [CUdevice_attribute; 3]| {
+        Ok::<_, usm_runtime::Error>([
+            attribute(which[0])?,
+            attribute(which[1])?,
+            attribute(which[2])?,
+        ])
+    };
+
+    let capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
+        + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+    if capability < 60 || attribute(CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING)? == 0 {
+        return Err(ErrorKind::Unsupported
+            .because("it needs compute capability 6.0 and unified addressing"));
+    }
+    let compiler = Compiler::new(capability as i32)?;
+    let info = Info {
+        backend: "cuda",
+        name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
+        driver: format!("CUDA {}.{}, {}", version / 1000, version % 1000 / 10, compiler.version()),
+        kind: DeviceKind::Gpu,
+        compute_units: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+        memory,
+        max_allocation: memory,
+        alignment: 256,
+        sharing: Sharing::Discrete,
+        memory_mode: "device and pinned memory",
+        features: Features {
+            lanes: attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE)?,
+            ..Compiler::FEATURES
+        },
+        max_group_size: attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+        max_group_extent: extents([
+            CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z,
+            CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y,
+            CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X,
+        ])?,
+        max_groups: extents([
+            CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z,
+            CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y,
+            CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X,
+        ])?,
+        local_memory: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?,
+        max_argument_bytes: 4096,
+        max_fill_pattern: 4,
+        compute_lanes: 4,
+        copy_lanes: 2,
+    };
+    Ok(Cuda { info, device, compiler, context: OnceLock::new() })
+}

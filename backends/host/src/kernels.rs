@@ -1,0 +1,87 @@
+//! Sharing a launch among threads.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
+
+use rayon::prelude::*;
+use usm_kernel::launch::{Arguments, Entry};
+use usm_runtime::cpu;
+
+/// The stack of a thread that runs kernels, whose private arrays live there.
+pub(crate) const STACK: usize = 16 << 20;
+
+/// A launch that is expected to take fewer nanoseconds than this is not worth waking threads for.
+const SHORT: u64 = 40_000;
+
+/// Parts for each thread, so that uneven work-items even out.
+const PARTS_PER_THREAD: usize = 16;
+
+/// Not rayon's global pool: the user's own tasks may fill that, and all wait for a kernel.
+static POOL: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(cpu::cores()).stack_size(STACK);
+    builder.thread_name(|_| "usm-kernel".into()).build().ok()
+});
+
+pub(crate) struct Program {
+    entry: &'static Entry,
+    /// Picoseconds that a work-item took in the last launch.
+    cost: AtomicU64,
+}
+
+impl Program {
+    pub(crate) fn new(entry: &'static Entry) -> Self {
+        Self { entry, cost: AtomicU64::new(u64::MAX) }
+    }
+
+    /// Runs a launch to its end, or returns the message of the first panic.
+    ///
+    /// # Safety
+    ///
+    /// The runtime has checked the arguments, and they stay valid and free of conflicts.
+    pub(crate) unsafe fn run(&self, arguments: &Arguments) -> Result<(), String> {
+        let part = |part, parts| {
+            // SAFETY: the caller's promise; each part is run once below.
+            catch_unwind(AssertUnwindSafe(|| unsafe { (self.entry.run)(arguments, part, parts) }))
+                .map_err(message)
+        };
+        if arguments.stage.is_some_and(|stage| stage.finishing) {
+            return part(0, 1);
+        }
+
+        let items = arguments.geometry.size.iter().product::<usize>().max(1);
+        let is_short = items == 1
+            || self.cost.load(Ordering::Relaxed).saturating_mul(items as u64) < SHORT * 1000;
+        let pool = if is_short { None } else { POOL.as_ref() };
+        let threads = pool.map_or(1, |pool| pool.current_num_threads().min(items));
+        let chosen = if pool.is_some() { items.min(threads * PARTS_PER_THREAD) } else { 1 };
+        let parts = arguments.stage.map_or(chosen, |stage| stage.partials);
+
+        let nanoseconds = AtomicU64::new(0);
+        let timed = |parts_here: std::ops::Range<usize>| {
+            let start = Instant::now();
+            let result = parts_here.into_iter().try_for_each(|index| part(index, parts));
+            nanoseconds.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+            result
+        };
+        let result = match pool {
+            Some(pool) => pool.install(|| {
+                (0..parts).into_par_iter().try_for_each(|index| timed(index..index + 1))
+            }),
+            None => timed(0..parts),
+        };
+        self.cost
+            .store(nanoseconds.into_inner().saturating_mul(1000) / items as u64, Ordering::Relaxed);
+        result
+    }
+}
+
+fn message(payload: Box<dyn Any + Send>) -> String {
+    let text = payload
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or(payload.downcast_ref::<&str>().copied());
+    text.unwrap_or("it panicked").into()
+}

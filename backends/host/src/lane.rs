@@ -1,0 +1,143 @@
+//! In-order queues, each run by a thread of its own.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use smallvec::SmallVec;
+use usm_kernel::launch::{Arguments, FaultRecord};
+use usm_runtime::driver::{Location, Ticket};
+use usm_runtime::sync::{Condvar, Mutex};
+use usm_runtime::{Because, ErrorKind, Result, cpu};
+
+use crate::kernels::{Program, STACK};
+
+#[expect(clippy::large_enum_variant, reason = "a box would cost every launch an allocation")]
+pub(crate) enum Task {
+    Await(Ticket),
+    Copy {
+        from: Location,
+        to: Location,
+        bytes: usize,
+    },
+    Fill {
+        to: Location,
+        pattern: SmallVec<[u8; 16]>,
+        bytes: usize,
+    },
+    Launch {
+        program: Arc<Program>,
+        arguments: Arguments,
+        number: u64,
+    },
+    /// Ends the command with this number.
+    Signal(u64),
+}
+
+pub(crate) struct Lanes(Box<[Lane]>);
+
+#[derive(Default)]
+struct Lane {
+    state: Mutex<State>,
+    /// Written under the lock of `state`.
+    completed: AtomicU64,
+    arrived: Condvar,
+    advanced: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    tasks: VecDeque<Task>,
+    started: bool,
+    asleep: bool,
+    waiters: usize,
+    /// The message of each command that panicked, until the runtime takes it.
+    panics: HashMap<u64, String>,
+}
+
+impl Lanes {
+    pub(crate) fn new(count: usize) -> Self {
+        Self((0..count).map(|_| Lane::default()).collect())
+    }
+
+    pub(crate) fn push(self: &Arc<Self>, index: usize, task: Task) -> Result<()> {
+        let mut state = self.0[index].state.lock();
+        if !state.started {
+            let (lanes, thread) =
+                (self.clone(), std::thread::Builder::new().name("usm-lane".into()));
+            thread.stack_size(STACK).spawn(move || lanes.serve(&lanes.0[index])).map_err(
+                |error| ErrorKind::Driver.because(format!("cannot start a thread: {error}")),
+            )?;
+            state.started = true;
+        }
+        // The thread is woken once for a whole command.
+        let wake = matches!(task, Task::Signal(_)) && std::mem::take(&mut state.asleep);
+        state.tasks.push_back(task);
+        drop(state);
+        if wake {
+            self.0[index].arrived.notify_all();
+        }
+        Ok(())
+    }
+
+    pub(crate) fn progress(&self, lane: usize) -> u64 {
+        self.0[lane].completed.load(Ordering::Acquire)
+    }
+
+    pub(crate) fn wait(&self, ticket: Ticket) {
+        let lane = &self.0[ticket.lane];
+        let mut state = lane.state.lock();
+        state.waiters += 1;
+        lane.advanced.wait_while(state, |_| self.progress(ticket.lane) < ticket.number).waiters -=
+            1;
+    }
+
+    pub(crate) fn take_panic(&self, ticket: Ticket) -> Option<String> {
+        self.0[ticket.lane].state.lock().panics.remove(&ticket.number)
+    }
+
+    fn serve(&self, lane: &Lane) {
+        loop {
+            let mut state = lane.arrived.wait_while(lane.state.lock(), |state| {
+                state.asleep = state.tasks.is_empty();
+                state.asleep
+            });
+            match state.tasks.pop_front() {
+                Some(Task::Signal(number)) => {
+                    lane.completed.store(number, Ordering::Release);
+                    if state.waiters > 0 {
+                        lane.advanced.notify_all();
+                    }
+                }
+                Some(task) => {
+                    drop(state);
+                    // SAFETY: the task came through `Driver::enqueue`, and is not yet reported complete.
+                    unsafe { self.perform(lane, task) };
+                }
+                None => {}
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The task's memory is allocated, and no conflicting access is unordered with it.
+    unsafe fn perform(&self, lane: &Lane, task: Task) {
+        // SAFETY: the caller's promise, which covers a launch's fault record too.
+        unsafe {
+            match task {
+                Task::Await(ticket) => self.wait(ticket),
+                Task::Copy { from, to, bytes } => cpu::copy_between(from, to, bytes),
+                Task::Fill { to, pattern, bytes } => cpu::fill(cpu::bytes_mut(to, bytes), &pattern),
+                Task::Launch { program, arguments, number } => {
+                    if let Err(message) = program.run(&arguments) {
+                        (*std::ptr::with_exposed_provenance_mut::<FaultRecord>(arguments.fault))
+                            .site = FaultRecord::PANIC;
+                        lane.state.lock().panics.insert(number, message);
+                    }
+                }
+                Task::Signal(_) => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The back end for the plain CPU: it runs the user's own function on rayon's threads.
+//!
+//! This crate is internal and has no stable API; depend on `usm`.
+
+mod kernels;
+mod lane;
+
+use std::alloc::{self, Layout};
+use std::sync::Arc;
+
+use usm_kernel::ir::{self, Features};
+use usm_kernel::launch::Entry;
+use usm_runtime::driver::{Allocation, Discovery, Driver, Native, Operation, Space, Ticket};
+use usm_runtime::{Because, DeviceKind, ErrorKind, Info, Result, Sharing, cpu};
+
+use kernels::Program;
+use lane::{Lanes, Task};
+
+/// Two cache lines, and twice the widest vector.
+const ALIGNMENT: usize = 128;
+
+/// Kernels use every core, so more lanes only keep one queue from waiting behind another.
+const LANES: usize = 2;
+
+/// The host device.
+pub fn discover() -> Discovery {
+    let info = Info {
+        backend: "host",
+        name: processor_name().unwrap_or_else(|| format!("{} CPU", std::env::consts::ARCH)),
+        driver: concat!("usm ", env!("CARGO_PKG_VERSION")).into(),
+        kind: DeviceKind::Cpu,
+        compute_units: cpu::cores(),
+        memory: cpu::physical_memory(),
+        max_allocation: cpu::physical_memory(),
+        alignment: ALIGNMENT,
+        sharing: Sharing::System,
+        memory_mode: "system memory",
+        features: Features {
+            f64: true,
+            atomics64: true,
+            fences: true,
+            exact_f32: true,
+            float_atomics: true,
+            lanes: 1024,
+        },
+        max_group_size: 1024,
+        max_group_extent: [1024; 3],
+        max_groups: [usize::MAX; 3],
+        local_memory: 1 << 20,
+        max_argument_bytes: 64 << 10,
+        max_fill_pattern: 16,
+        compute_lanes: LANES,
+        copy_lanes: 0,
+    };
+    Discovery::of(Ok(vec![Ok(Host { info, lanes: Arc::new(Lanes::new(LANES)) })]))
+}
+
+fn processor_name() -> Option<String> {
+    let description = std::fs::read_to_string("/proc/cpuinfo").ok()?;
+    let line = description.lines().find(|line| line.starts_with("model name"))?;
+    Some(line.split_once(':')?.1.trim().into())
+}
+
+struct Host {
+    info: Info,
+    lanes: Arc<Lanes>,
+}
+
+/// With no alignment asked for, large blocks come zeroed from the system and are not touched.
+fn layout(bytes: usize) -> Option<Layout> {
+    Layout::from_size_align(bytes.checked_add(ALIGNMENT)?, 1).ok()
+}
+
+// SAFETY: a lane runs its tasks in order, and counts a command only after its last one.
+unsafe impl Driver for Host {
+    fn info(&self) -> &Info {
+        &self.info
+    }
+
+    fn allocate(&self, space: Space, bytes: usize) -> Result<Allocation> {
+        // SAFETY: the layout is not empty.
+        let handle = layout(bytes)
+            .map_or(0, |layout| unsafe { alloc::alloc_zeroed(layout) }.expose_provenance());
+        if handle == 0 {
+            return Err(ErrorKind::OutOfMemory.because(format!("the system refused {bytes} bytes")));
+        }
+        Ok(Allocation { space, address: handle.next_multiple_of(ALIGNMENT), bytes, handle })
+    }
+
+    unsafe fn free(&self, allocation: Allocation) -> Result<()> {
+        if let Some(layout) = layout(allocation.bytes) {
+            // SAFETY: `allocate` got this pointer with this layout, and nothing uses it.
+            unsafe {
+                alloc::dealloc(std::ptr::with_exposed_provenance_mut(allocation.handle), layout)
+            };
+        }
+        Ok(())
+    }
+
+    fn compile(&self, entry: &'static Entry, _: &ir::Kernel) -> Result<Box<Native>> {
+        Ok(Box::new(Arc::new(Program::new(entry))))
+    }
+
+    fn order(&self, lane: usize, after: Ticket) -> Result<()> {
+        self.lanes.push(lane, Task::Await(after))
+    }
+
+    unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()> {
+        let task = match operation {
+            Operation::Copy { from, to, bytes } => Task::Copy { from, to, bytes },
+            Operation::Fill { to, pattern, bytes } => {
+                Task::Fill { to, pattern: pattern.into(), bytes }
+            }
+            Operation::Launch(launch) => {
+                let program = launch.native::<Arc<Program>>()?.clone();
+                Task::Launch { program, arguments: launch.arguments.clone(), number: ticket.number }
+            }
+        };
+        self.lanes.push(ticket.lane, task)
+    }
+
+    fn signal(&self, ticket: Ticket) -> Result<()> {
+        self.lanes.push(ticket.lane, Task::Signal(ticket.number))
+    }
+
+    fn progress(&self, lane: usize) -> Result<u64> {
+        Ok(self.lanes.progress(lane))
+    }
+
+    fn wait(&self, ticket: Ticket) -> Result<()> {
+        self.lanes.wait(ticket);
+        Ok(())
+    }
+
+    fn take_panic(&self, ticket: Ticket) -> Option<String> {
+        self.lanes.take_panic(ticket)
+    }
+}
