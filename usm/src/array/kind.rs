@@ -1,0 +1,35 @@
+//! The three kinds of memory, as types.
+
+use super::Sealed;
+
+/// A kind of memory.
+pub trait Kind: Sealed + 'static {
+    #[doc(hidden)]
+    const KIND: usm_runtime::Kind;
+}
+
+/// A kind of memory that the host can read and write through guards.
+#[diagnostic::on_unimplemented(
+    message = "the host cannot touch a `DeviceArray`",
+    note = "copy it with `to_vec`, `download` or `upload`; or use a `SharedArray`"
+)]
+pub trait HostVisible: Kind {}
+
+macro_rules! kinds {
+    ($($name:ident $array:literal),*) => {$(
+        #[doc = concat!("The kind of a [`", $array, "`](crate::", $array, ").")]
+        #[derive(Debug)]
+        pub enum $name {}
+
+        impl Sealed for $name {}
+
+        impl Kind for $name {
+            const KIND: usm_runtime::Kind = usm_runtime::Kind::$name;
+        }
+    )*};
+}
+
+kinds!(Device "DeviceArray", Host "HostArray", Shared "SharedArray");
+
+impl HostVisible for Host {}
+impl HostVisible for Shared {}

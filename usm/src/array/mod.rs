@@ -1,0 +1,194 @@
+//! Arrays, and the ways to borrow them.
+
+mod guard;
+pub mod kind;
+mod operand;
+mod slice;
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::RangeBounds;
+
+pub use guard::{ReadGuard, WriteGuard};
+use kind::{HostVisible, Kind};
+pub use operand::{ChunksMut, Elements, ElementsMut, GridMut, GridRef, Input, Output, Shareable};
+pub(crate) use operand::{Operand, Sealed};
+pub use slice::{Slice, SliceMut};
+use usm_runtime::{Because, Buffer};
+
+use crate::{Data, Device, ErrorKind, Ptr, Queue, Result};
+
+/// Every array is aligned to at least this, so it can be cast to any type that is no stricter.
+const MIN_ALIGNMENT: usize = 128;
+
+/// One allocation of plain data, of one [kind].
+///
+/// Commands borrow it only while they are submitted. Dropping it never waits: its memory is
+/// released once the commands that use it have retired.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let mut a = SharedArray::<u32>::zeroed(&q, 4)?;
+/// a.write()?[0] = 1;
+/// q.fill(&mut a.slice_mut(2..), 9)?;
+/// assert_eq!(*a.read()?, [1, 0, 9, 9]);
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub struct Array<T, K> {
+    buffer: Buffer,
+    /// The queue that it was made with, which `to_vec` uses.
+    queue: Queue,
+    marker: PhantomData<fn() -> (T, K)>,
+}
+
+/// An array in one device's own memory. The host reaches it only by copies.
+pub type DeviceArray<T> = Array<T, kind::Device>;
+
+/// An array in host memory, pinned where that helps. Its device works on it in place, across the
+/// bus if there is one.
+pub type HostArray<T> = Array<T, kind::Host>;
+
+/// An array that is wherever it was last needed, for the host and for any device. Only the ranges
+/// that are stale move.
+pub type SharedArray<T> = Array<T, kind::Shared>;
+
+impl<T: Data, K: Kind> Array<T, K> {
+    /// `len` elements whose bytes are all zero, for the device of `queue`.
+    ///
+    /// The zeros are written only if something reads them. When memory is short, this waits for
+    /// dropped arrays to be released.
+    pub fn zeroed(queue: &Queue, len: usize) -> Result<Self> {
+        Self::zeroed_aligned(queue, len, MIN_ALIGNMENT)
+    }
+
+    /// As [`zeroed`](Self::zeroed), starting at a multiple of `alignment` bytes wherever it is.
+    /// That has to be a power of two; without it, arrays are aligned to 128 bytes.
+    pub fn zeroed_aligned(queue: &Queue, len: usize, alignment: usize) -> Result<Self> {
+        if !alignment.is_power_of_two() {
+            return Err(ErrorKind::InvalidArgument
+                .because(format!("an alignment must be a power of two, and {alignment} is not")));
+        }
+        let size = element_size::<T>();
+        let bytes = len.checked_mul(size).ok_or_else(|| {
+            ErrorKind::OutOfMemory.because(format!(
+                "cannot allocate {len} elements of {size} bytes: the size overflows"
+            ))
+        })?;
+        let buffer = Buffer::new(
+            &queue.inner,
+            K::KIND,
+            bytes,
+            alignment.max(align_of::<T>()).max(MIN_ALIGNMENT),
+        )?;
+        Ok(Self { buffer, queue: queue.clone(), marker: PhantomData })
+    }
+
+    /// A copy of `data`, for the device of `queue`.
+    pub fn from_slice(queue: &Queue, data: &[T]) -> Result<Self> {
+        let mut array = Self::zeroed(queue, data.len())?;
+        queue.upload(data, &mut array)?;
+        Ok(array)
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.whole().len()
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The device that it was made for.
+    pub fn device(&self) -> &Device {
+        self.queue.device()
+    }
+
+    fn whole(&self) -> Slice<'_, T, K> {
+        Slice { view: self.buffer.view(), queue: &self.queue, marker: PhantomData }
+    }
+
+    fn whole_mut(&mut self) -> SliceMut<'_, T, K> {
+        SliceMut(self.whole())
+    }
+
+    /// Waits for what writes the array, and copies it out.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        self.whole().to_vec()
+    }
+
+    /// A range of the elements. It goes wherever an array does.
+    ///
+    /// # Panics
+    ///
+    /// If the range is out of bounds, as for a slice of `std`.
+    #[track_caller]
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Slice<'_, T, K> {
+        self.whole().slice(range)
+    }
+
+    /// A range of the elements, to write. Commands on disjoint ranges do not wait for each other.
+    ///
+    /// # Panics
+    ///
+    /// If the range is out of bounds, as for a slice of `std`.
+    #[track_caller]
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> SliceMut<'_, T, K> {
+        self.whole_mut().slice_mut(range)
+    }
+
+    /// The elements before `mid` and those from it on, both to write.
+    ///
+    /// # Panics
+    ///
+    /// If `mid` is greater than the length.
+    #[track_caller]
+    pub fn split_at_mut(&mut self, mid: usize) -> (SliceMut<'_, T, K>, SliceMut<'_, T, K>) {
+        self.whole_mut().split_at_mut(mid)
+    }
+
+    /// The same bytes as elements of another type, if their size and alignment allow it.
+    pub fn cast<U: Data>(&self) -> Result<Slice<'_, U, K>> {
+        self.whole().cast()
+    }
+
+    /// As [`cast`](Self::cast), to write.
+    pub fn cast_mut<U: Data>(&mut self) -> Result<SliceMut<'_, U, K>> {
+        self.whole_mut().cast_mut()
+    }
+
+    /// The address of the first element on `device`, valid while the array lives. A shared array's
+    /// mirror there is never evicted afterwards.
+    pub fn ptr(&self, device: &Device) -> Result<Ptr<T>> {
+        self.whole().ptr(device)
+    }
+}
+
+impl<T: Data, K: HostVisible> Array<T, K> {
+    /// Waits for what writes the array, brings it to the host, and lends it as a `&[T]`.
+    pub fn read(&self) -> Result<ReadGuard<'_, T>> {
+        self.whole().read()
+    }
+
+    /// Waits for all that uses the array, brings it to the host, and lends it as a `&mut [T]`.
+    pub fn write(&mut self) -> Result<WriteGuard<'_, T>> {
+        self.whole_mut().write()
+    }
+}
+
+fn element_size<T: Data>() -> usize {
+    const {
+        let () = T::__VALID;
+        assert!(size_of::<T>() > 0, "the elements of an array need a size");
+        size_of::<T>()
+    }
+}
+
+impl<T: Data, K: Kind> fmt::Debug for Array<T, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.whole().describe("Array", f)
+    }
+}

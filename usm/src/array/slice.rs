@@ -1,0 +1,197 @@
+//! Ranges of an array.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::RangeBounds;
+
+use usm_runtime::{Because, View};
+
+use super::kind::{HostVisible, Kind};
+use super::{ReadGuard, WriteGuard, element_size};
+use crate::{Data, Device, ErrorKind, Ptr, Queue, Result};
+
+/// A range of an [`Array`](crate::Array), with the array's methods for reading.
+pub struct Slice<'a, T, K> {
+    pub(super) view: View<'a>,
+    pub(super) queue: &'a Queue,
+    pub(super) marker: PhantomData<fn() -> (T, K)>,
+}
+
+/// An exclusive range of an [`Array`](crate::Array), with the array's methods.
+///
+/// Those that lend something consume it, so that `a.slice_mut(..4).write()?` can be kept. Call
+/// [`reborrow`](Self::reborrow) first to use it again.
+pub struct SliceMut<'a, T, K>(pub(super) Slice<'a, T, K>);
+
+impl<T, K> Clone for Slice<'_, T, K> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, K> Copy for Slice<'_, T, K> {}
+
+impl<'a, T: Data, K: Kind> Slice<'a, T, K> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.view.bytes() / element_size::<T>()
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// See [`Array::to_vec`](crate::Array::to_vec).
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        let mut elements = Vec::<T>::new();
+        elements.try_reserve_exact(self.len()).map_err(|_| {
+            ErrorKind::OutOfMemory
+                .because(format!("cannot allocate a `Vec` of {} bytes", self.view.bytes()))
+        })?;
+        // SAFETY: the vector has room for the bytes; once they are written, they are valid `Data`.
+        unsafe {
+            self.queue.command().inner().download(self.view, elements.as_mut_ptr().cast())?;
+            elements.set_len(self.len());
+        }
+        Ok(elements)
+    }
+
+    /// See [`Array::slice`](crate::Array::slice).
+    #[track_caller]
+    pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
+        // A vector of nothing costs nothing, and gives the checks and the messages of `std`.
+        let (model, bounds) =
+            (vec![(); self.len()], (range.start_bound().cloned(), range.end_bound().cloned()));
+        let len = model[bounds].len();
+        let start = self.len() - model[(bounds.0, std::ops::Bound::Unbounded)].len();
+        Self {
+            view: self.view.slice(start * size_of::<T>()..(start + len) * size_of::<T>()),
+            ..self
+        }
+    }
+
+    /// See [`Array::cast`](crate::Array::cast).
+    pub fn cast<U: Data>(self) -> Result<Slice<'a, U, K>> {
+        let (bytes, size, alignment) = (self.view.bytes(), element_size::<U>(), align_of::<U>());
+        let problem = if !bytes.is_multiple_of(size) {
+            format!("{bytes} bytes are not a multiple of its size, {size}")
+        } else if !self.view.is_aligned_to(alignment) {
+            format!("the slice does not start at a multiple of its alignment, {alignment}")
+        } else {
+            return Ok(Slice { view: self.view, queue: self.queue, marker: PhantomData });
+        };
+        Err(ErrorKind::InvalidArgument
+            .because(format!("cannot cast to `{}`: {problem}", std::any::type_name::<U>())))
+    }
+
+    /// See [`Array::ptr`](crate::Array::ptr).
+    pub fn ptr(&self, device: &Device) -> Result<Ptr<T>> {
+        self.view.address_on(&device.inner).map(Ptr::__at)
+    }
+
+    pub(super) fn describe(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (element, device) = (std::any::type_name::<T>(), self.queue.device());
+        f.debug_struct(name)
+            .field("kind", &K::KIND)
+            .field("element", &element)
+            .field("len", &self.len())
+            .field("device", device)
+            .finish()
+    }
+}
+
+impl<'a, T: Data, K: HostVisible> Slice<'a, T, K> {
+    /// See [`Array::read`](crate::Array::read).
+    pub fn read(self) -> Result<ReadGuard<'a, T>> {
+        let start = self.view.read_on_host()?;
+        // SAFETY: the bytes are current and aligned, and any bytes are valid `Data`. The array is
+        // borrowed for `'a`, so no write can be submitted, and the runtime never writes a host
+        // byte that is current.
+        Ok(ReadGuard(unsafe { std::slice::from_raw_parts(start.cast(), self.len()) }))
+    }
+}
+
+impl<'a, T: Data, K: Kind> SliceMut<'a, T, K> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The same range, for a shorter time.
+    pub fn reborrow(&mut self) -> SliceMut<'_, T, K> {
+        SliceMut(self.0)
+    }
+
+    /// See [`Array::to_vec`](crate::Array::to_vec).
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        self.0.to_vec()
+    }
+
+    /// See [`Array::slice`](crate::Array::slice).
+    #[track_caller]
+    pub fn slice(self, range: impl RangeBounds<usize>) -> Slice<'a, T, K> {
+        self.0.slice(range)
+    }
+
+    /// See [`Array::slice_mut`](crate::Array::slice_mut).
+    #[track_caller]
+    pub fn slice_mut(self, range: impl RangeBounds<usize>) -> Self {
+        Self(self.0.slice(range))
+    }
+
+    /// See [`Array::split_at_mut`](crate::Array::split_at_mut).
+    #[track_caller]
+    pub fn split_at_mut(self, mid: usize) -> (Self, Self) {
+        assert!(mid <= self.len(), "mid > len");
+        (Self(self.0.slice(..mid)), Self(self.0.slice(mid..)))
+    }
+
+    /// See [`Array::cast`](crate::Array::cast).
+    pub fn cast<U: Data>(self) -> Result<Slice<'a, U, K>> {
+        self.0.cast()
+    }
+
+    /// See [`Array::cast_mut`](crate::Array::cast_mut).
+    pub fn cast_mut<U: Data>(self) -> Result<SliceMut<'a, U, K>> {
+        self.0.cast().map(SliceMut)
+    }
+
+    /// See [`Array::ptr`](crate::Array::ptr).
+    pub fn ptr(&self, device: &Device) -> Result<Ptr<T>> {
+        self.0.ptr(device)
+    }
+}
+
+impl<'a, T: Data, K: HostVisible> SliceMut<'a, T, K> {
+    /// See [`Array::read`](crate::Array::read).
+    pub fn read(self) -> Result<ReadGuard<'a, T>> {
+        self.0.read()
+    }
+
+    /// See [`Array::write`](crate::Array::write).
+    pub fn write(self) -> Result<WriteGuard<'a, T>> {
+        // SAFETY: the range is borrowed exclusively for `'a`, so once its uses have retired, none
+        // can be submitted. The rest is as in `Slice::read`.
+        Ok(WriteGuard(unsafe {
+            std::slice::from_raw_parts_mut(self.0.view.write_on_host()?.cast(), self.len())
+        }))
+    }
+}
+
+impl<T: Data, K: Kind> fmt::Debug for Slice<'_, T, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.describe("Slice", f)
+    }
+}
+
+impl<T: Data, K: Kind> fmt::Debug for SliceMut<'_, T, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.describe("SliceMut", f)
+    }
+}

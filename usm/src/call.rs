@@ -1,0 +1,212 @@
+//! A kernel with its arguments, and how `#[kernel]` collects them.
+
+use std::alloc::Layout;
+use std::fmt;
+use std::marker::PhantomData;
+
+use usm_kernel::host::param::{self, ByValue};
+use usm_kernel::host::{Kernel, Param};
+use usm_runtime::{ArrayArgument, Role, Source};
+
+use crate::array::{Elements, ElementsMut, Operand, Shareable};
+use crate::{ChunksMut, Data, Grid, GridRef, Input, Max, Min, Output, Reducible, Sum};
+
+/// A kernel with its arguments, which it borrows until it is launched.
+#[must_use = "a kernel runs only when its call is given to `Queue::launch`"]
+pub struct Call<'a>(pub(crate) usm_runtime::Call<'a>);
+
+impl fmt::Debug for Call<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("kernel", &self.0.entry.name).finish_non_exhaustive()
+    }
+}
+
+/// A request for local memory: see [`local`](fn@local).
+#[derive(Debug)]
+#[repr(transparent)]
+pub struct Local<T>([PhantomData<T>]);
+
+/// Local memory of `len` elements for each work-group, as the argument of a `&[Cell<T>]`.
+///
+/// Its contents start unspecified. The length is compiled in, so each new one compiles the kernel.
+pub fn local<T: Data>(len: usize) -> &'static mut Local<T> {
+    let elements =
+        std::ptr::slice_from_raw_parts_mut(std::ptr::dangling_mut::<PhantomData<T>>(), len);
+    // SAFETY: `Local` is that slice, whose elements have no size and so need no memory.
+    unsafe { &mut *(elements as *mut Local<T>) }
+}
+
+impl<T: Data> Shareable<T> for Local<T> {
+    fn source(&mut self) -> (Source<'_>, usize) {
+        (Source::Local, self.0.len())
+    }
+}
+
+impl<T> crate::array::Sealed for Local<T> {}
+
+/// Collects a kernel's arguments.
+#[derive(Debug)]
+pub struct CallBuilder<'a>(Call<'a>);
+
+impl<'a> CallBuilder<'a> {
+    /// A call without arguments yet.
+    ///
+    /// # Safety
+    ///
+    /// It is given exactly the arguments of `K`'s parameters, in order.
+    #[inline]
+    pub unsafe fn new<K: Kernel>() -> Self {
+        Self(Call(usm_runtime::Call {
+            entry: K::ENTRY,
+            values: Default::default(),
+            arrays: Default::default(),
+        }))
+    }
+
+    /// The call.
+    #[inline]
+    pub fn finish(self) -> Call<'a> {
+        self.0
+    }
+
+    #[inline]
+    fn push(&mut self, name: &'static str, role: Role, Operand { view, len, shape }: Operand<'a>) {
+        self.0.0.arrays.push(ArrayArgument { name, role, source: Source::View(view), len, shape });
+    }
+
+    /// For `T`.
+    pub fn value<T: ByValue>(&mut self, _: &'static str, value: T) {
+        self.0.0.values.extend_from_slice(value.bytes());
+    }
+
+    /// For `&T`.
+    pub fn element<const OPTIONAL: bool, T>(
+        &mut self,
+        name: &'static str,
+        array: &'a (impl Elements<T> + ?Sized),
+    ) {
+        self.push(name, Role::Element { mutable: false, optional: OPTIONAL }, array.operand());
+    }
+
+    /// For `&mut T`.
+    pub fn element_mut<const OPTIONAL: bool, T>(
+        &mut self,
+        name: &'static str,
+        array: &'a mut (impl ElementsMut<T> + ?Sized),
+    ) {
+        self.push(name, Role::Element { mutable: true, optional: OPTIONAL }, (*array).operand());
+    }
+
+    /// For `&[T]`.
+    pub fn slice<T: Data>(&mut self, name: &'static str, array: &'a (impl Input<T> + ?Sized)) {
+        self.push(name, Role::Read, array.operand());
+    }
+
+    /// For `&mut [T]`.
+    pub fn chunks<T>(&mut self, name: &'static str, chunks: &'a mut ChunksMut<'_, T>) {
+        self.push(name, Role::Chunk, chunks.operand);
+    }
+
+    /// For `&[Cell<T>]`.
+    pub fn cells<T>(&mut self, name: &'static str, memory: &'a mut (impl Shareable<T> + ?Sized)) {
+        let (source, len) = memory.source();
+        self.0.0.arrays.push(ArrayArgument { name, role: Role::Shared, source, len, shape: None });
+    }
+
+    /// For a parameter of the kind `P`.
+    pub fn argument<P: Argument>(&mut self, name: &'static str, argument: P::Of<'a>) {
+        P::push(self, name, argument);
+    }
+}
+
+/// A by-value parameter that has a lifetime, with `'static` for that.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot take `{Self}`",
+    note = "a parameter with a lifetime is a `Grid`, `Sum`, `Min` or `Max`, or a struct with `#[derive(Args)]`"
+)]
+pub trait View {
+    /// Its kind of parameter.
+    type Kind: Argument;
+}
+
+/// Names the argument of a kind of parameter. It is a concrete type, so a `&mut` is reborrowed.
+///
+/// # Safety
+///
+/// `push` gives what the kind takes, and `Of` borrows exclusively what the kernel may write.
+pub unsafe trait Argument: Param {
+    /// The argument.
+    type Of<'a>;
+
+    /// Adds it to a call.
+    fn push<'a>(call: &mut CallBuilder<'a>, name: &'static str, argument: Self::Of<'a>);
+}
+
+/// Names the arguments of a struct of parameters. `#[derive(Args)]` implements it.
+///
+/// # Safety
+///
+/// `push` gives the argument of each field, in order.
+pub unsafe trait Arguments: param::Record {
+    /// The struct of arguments.
+    type Of<'a>;
+
+    /// Adds them to a call.
+    fn push<'a>(call: &mut CallBuilder<'a>, arguments: Self::Of<'a>);
+}
+
+macro_rules! arguments {
+    ($([$($generics:tt)*] $kind:ty => $argument:ty, $push:expr;)*) => {$(
+        // SAFETY: each line pairs a kind with the builder's method for it.
+        unsafe impl<$($generics)*> Argument for $kind {
+            type Of<'a> = $argument;
+
+            fn push<'a>(call: &mut CallBuilder<'a>, name: &'static str, argument: Self::Of<'a>) {
+                let push: fn(&mut CallBuilder<'a>, &'static str, Self::Of<'a>) = $push;
+                push(call, name, argument);
+            }
+        }
+    )*};
+}
+
+fn reduction<'a, T: Data>(
+    call: &mut CallBuilder<'a>,
+    name: &'static str,
+    result: &'a mut dyn Output<T>,
+) {
+    call.push(name, Role::Result, (*result).operand());
+    let source = Source::Partials(Layout::new::<T>());
+    call.0.0.arrays.push(ArrayArgument { name, role: Role::Result, source, len: 0, shape: None });
+}
+
+arguments! {
+    [T: ByValue] param::Value<T> => T, CallBuilder::value;
+    [T: Data] param::Element<T> => &'a dyn Elements<T>, CallBuilder::element::<false, T>;
+    [T: Data] param::ElementMut<T> => &'a mut dyn ElementsMut<T>, CallBuilder::element_mut::<false, T>;
+    [T: Data] param::Optional<param::Element<T>> => &'a dyn Elements<T>, CallBuilder::element::<true, T>;
+    [T: Data] param::Optional<param::ElementMut<T>> => &'a mut dyn ElementsMut<T>, CallBuilder::element_mut::<true, T>;
+    [T: Data] param::Slice<T> => &'a dyn Input<T>, CallBuilder::slice;
+    [T: Data] param::Chunk<T> => &'a mut ChunksMut<'a, T>, CallBuilder::chunks;
+    [T: Data] param::Cells<T> => &'a mut dyn Shareable<T>, CallBuilder::cells;
+    [T: Data, const D: usize] Grid<'static, T, D> => &'a GridRef<'a, T, D>, |call, name, grid| call.push(name, Role::Read, grid.operand());
+    [T: Reducible] Sum<'static, T> => &'a mut dyn Output<T>, reduction;
+    [T: Reducible] Min<'static, T> => &'a mut dyn Output<T>, reduction;
+    [T: Reducible] Max<'static, T> => &'a mut dyn Output<T>, reduction;
+    [R: Arguments] param::Fields<R> => R::Of<'a>, |call, _, arguments| R::push(call, arguments);
+}
+
+macro_rules! views {
+    ($([$($generics:tt)*] $view:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> View for $view {
+            type Kind = Self;
+        }
+    )*};
+}
+
+views! {
+    [T: Data, const D: usize] Grid<'static, T, D>;
+    [T: Reducible] Sum<'static, T>;
+    [T: Reducible] Min<'static, T>;
+    [T: Reducible] Max<'static, T>;
+}

@@ -1,0 +1,245 @@
+//! Devices: finding them, choosing one, and their properties.
+
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+use usm_runtime::driver::Discovery;
+use usm_runtime::{Because, Info, Sharing};
+
+use crate::{DeviceKind, ErrorKind, MemoryUsage, Result};
+
+/// Something that runs kernels: a GPU, the host's processor, or another driver for it.
+///
+/// Clones name the same device.
+///
+/// ```
+/// for device in usm::Device::all() {
+///     println!("{}: {}", device.selector(), device.name());
+/// }
+/// ```
+#[derive(Clone)]
+pub struct Device {
+    pub(crate) inner: Arc<usm_runtime::Device>,
+    /// Its place among the devices of its back end.
+    index: usize,
+}
+
+/// Something that not every device can do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Capability {
+    /// Kernels can use `f64`.
+    F64,
+    /// Kernels can use atomics on 64-bit values.
+    Atomics64,
+    /// Kernels can use fences, and atomics that are not relaxed.
+    Fences,
+    /// `f32` division and square root are correctly rounded, and subnormals are kept.
+    ExactF32,
+    /// Sub-groups of the default size act on their own, so one may branch away from the others.
+    SubGroups,
+    /// Kernels work on this device's shared arrays where they are, with no mirror.
+    SharedInPlace,
+}
+
+/// Why a back end, or one of its devices, cannot be used on this machine.
+#[derive(Clone, Debug)]
+pub struct Absence {
+    backend: &'static str,
+    reason: String,
+}
+
+impl Absence {
+    /// The name of the back end.
+    pub fn backend(&self) -> &str {
+        self.backend
+    }
+
+    /// The reason, as a sentence.
+    pub fn reason(&self) -> &str {
+        &self.reason
+    }
+}
+
+struct Registry {
+    devices: Vec<Device>,
+    absences: Vec<Absence>,
+}
+
+/// The name and the findings of a back end that is a cargo feature.
+macro_rules! optional {
+    ($name:literal, $discover:path) => {{
+        #[cfg(feature = $name)]
+        let found = $discover();
+        #[cfg(not(feature = $name))]
+        let found = Discovery {
+            absences: vec![concat!("built without the feature `", $name, "`").into()],
+            drivers: Vec::new(),
+        };
+        ($name, found)
+    }};
+}
+
+static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
+    // A card's own back end comes before its OpenCL, and the host before other CPU drivers.
+    let backends: [(_, Discovery); 3] = [
+        optional!("cuda", usm_cuda::discover),
+        ("host", usm_host::discover()),
+        optional!("opencl", usm_opencl::discover),
+    ];
+    let (mut devices, mut absences) = (Vec::new(), Vec::new());
+    for (backend, mut found) in backends {
+        found.drivers.sort_by_key(|driver| rank(driver.info()));
+        let opened =
+            found.drivers.into_iter().map(|driver| usm_runtime::Device::new(driver.into()));
+        devices.extend(opened.enumerate().map(|(index, inner)| Device { inner, index }));
+        absences.extend(found.absences.into_iter().map(|reason| Absence { backend, reason }));
+    }
+    devices.sort_by_key(|device: &Device| rank(device.info()));
+    Registry { devices, absences }
+});
+
+fn rank(info: &Info) -> u8 {
+    match info.kind {
+        DeviceKind::Gpu => 0,
+        DeviceKind::Cpu => 1,
+        _ => 2,
+    }
+}
+
+impl Device {
+    /// Every device: GPUs first, then the host, then other drivers for the CPU. It is never empty.
+    pub fn all() -> Vec<Self> {
+        REGISTRY.devices.clone()
+    }
+
+    /// The first of [`all`](Self::all), unless the environment variable `USM_DEVICE` holds a
+    /// selector for [`select`](Self::select).
+    pub fn best() -> Result<Self> {
+        match std::env::var_os("USM_DEVICE").filter(|value| !value.is_empty()) {
+            Some(value) => Self::select(&value.to_string_lossy())
+                .map_err(|error| error.kind().because(format!("USM_DEVICE: {error}"))),
+            None => Ok(REGISTRY.devices[0].clone()),
+        }
+    }
+
+    /// The device that `backend` or `backend:index` names, such as `host` or `cuda:1`.
+    ///
+    /// If there is none, the error lists the choices.
+    pub fn select(selector: &str) -> Result<Self> {
+        let Registry { devices, absences } = &*REGISTRY;
+        let (backend, index) = selector.split_once(':').unwrap_or((selector, "0"));
+        let is_backend = |name: &str| name.eq_ignore_ascii_case(backend.trim());
+        let found = devices.iter().find(|device| {
+            is_backend(device.backend()) && index.trim().parse() == Ok(device.index)
+        });
+        found.cloned().ok_or_else(|| {
+            let choices: Vec<_> = devices
+                .iter()
+                .map(|device| format!("{} ({})", device.selector(), device.name()))
+                .collect();
+            let reasons = absences.iter().filter(|absence| is_backend(absence.backend));
+            let reasons: String = reasons.map(|absence| format!(" ({})", absence.reason)).collect();
+            ErrorKind::NoDevice.because(format!(
+                "no device matches `{selector}`{reasons}; the choices are {}",
+                choices.join(", ")
+            ))
+        })
+    }
+
+    /// Why each back end or device that is missing from [`all`](Self::all) is so.
+    pub fn absences() -> Vec<Absence> {
+        REGISTRY.absences.clone()
+    }
+
+    fn info(&self) -> &Info {
+        self.inner.info()
+    }
+
+    /// The name that its driver gives it.
+    pub fn name(&self) -> &str {
+        &self.info().name
+    }
+
+    /// The name of its back end: `cuda`, `host` or `opencl`.
+    pub fn backend(&self) -> &str {
+        self.info().backend
+    }
+
+    /// What [`select`](Self::select) finds it by, such as `cuda:0`.
+    pub fn selector(&self) -> String {
+        format!("{}:{}", self.backend(), self.index)
+    }
+
+    /// The name and version of its driver.
+    pub fn driver(&self) -> &str {
+        &self.info().driver
+    }
+
+    /// The sort of processor that it is.
+    pub fn kind(&self) -> DeviceKind {
+        self.info().kind
+    }
+
+    /// Its number of cores or multiprocessors.
+    pub fn compute_units(&self) -> usize {
+        self.info().compute_units
+    }
+
+    /// The driver's mechanism for memory, in words for a person.
+    pub fn memory_mode(&self) -> &str {
+        self.info().memory_mode
+    }
+
+    /// The bytes of memory that it has.
+    pub fn total_memory(&self) -> usize {
+        self.info().memory
+    }
+
+    /// The bytes in its largest array.
+    pub fn max_allocation(&self) -> usize {
+        self.info().max_allocation
+    }
+
+    /// The bytes of local memory that a work-group can have.
+    pub fn local_memory(&self) -> usize {
+        self.info().local_memory
+    }
+
+    /// The work-items in its largest work-group.
+    pub fn max_group_size(&self) -> usize {
+        self.info().max_group_size
+    }
+
+    /// Whether it has a capability. A kernel that needs one that it lacks is `Unsupported`.
+    pub fn supports(&self, capability: Capability) -> bool {
+        let Info { features, sharing, .. } = self.info();
+        match capability {
+            Capability::F64 => features.f64,
+            Capability::Atomics64 => features.atomics64,
+            Capability::Fences => features.fences,
+            Capability::ExactF32 => features.exact_f32,
+            Capability::SubGroups => features.lanes >= 32,
+            Capability::SharedInPlace => *sharing > Sharing::Discrete,
+        }
+    }
+
+    /// What its own memory is used for now: device arrays, and mirrors of shared arrays.
+    pub fn memory(&self) -> MemoryUsage {
+        self.inner.memory()
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.inner, &other.inner)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.selector()).field(&self.name()).finish()
+    }
+}

@@ -1,0 +1,57 @@
+#![doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
+#![deny(missing_debug_implementations)]
+
+// The macros write `::usm::` paths, here as in a user's crate.
+extern crate self as usm;
+
+mod array;
+mod call;
+mod device;
+mod event;
+mod macros;
+mod queue;
+mod range;
+mod vector;
+
+pub use array::{
+    Array, ChunksMut, DeviceArray, GridMut, GridRef, HostArray, Input, Output, ReadGuard,
+    SharedArray, Slice, SliceMut, WriteGuard, kind,
+};
+pub use call::{Call, Local, local};
+pub use device::{Absence, Capability, Device};
+pub use event::{Event, Gate};
+pub use macros::{Args, Data, function, kernel};
+pub use queue::{Command, Queue, QueueBuilder};
+pub use range::{LaunchRange, NdRange};
+pub use usm_kernel::language::{
+    AtomicNumber, AtomicRef, Cell, Combine, Data, Float, Grid, Int, Item, Max, Min, MinMax, NdItem,
+    Number, Ptr, Reducible, Scope, SubGroup, Sum, f16,
+};
+pub use usm_runtime::{DeviceKind, Error, ErrorKind, MemoryUsage, Result};
+pub use vector::{Vec2, Vec3, Vec4};
+
+/// All that a program usually needs: `use usm::prelude::*;`.
+pub mod prelude {
+    pub use crate::{
+        Args, Array, Call, Capability, Cell, Combine, Data, Device, DeviceArray, DeviceKind,
+        ErrorKind, Event, Float, Gate, Grid, HostArray, Input, Int, Item, Max, Min, NdItem,
+        NdRange, Number, Output, Ptr, Queue, Scope, SharedArray, SubGroup, Sum, Vec2, Vec3, Vec4,
+        f16, function, kernel, local,
+    };
+}
+
+/// What the macros' output is written with. It is not part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use usm_kernel::host::{Kernel, Param, param};
+    pub use usm_kernel::language::Fields as CellFields;
+    pub use usm_kernel::launch::Options;
+    pub use usm_kernel::twin::syntax::*;
+    pub use usm_kernel::twin::{
+        Builtin, DerefTest, Intrinsic, NoDeref, Operator, Receiver, Record as RecordKind, Reflect,
+        Ty, awaited, hash, infer, operator, structure,
+    };
+
+    pub use crate::array::{Elements, ElementsMut, Shareable};
+    pub use crate::call::{Argument, Arguments, CallBuilder, View};
+}

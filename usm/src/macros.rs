@@ -1,0 +1,96 @@
+//! The attributes, derives and macros, with their documentation.
+
+/// Makes a function a kernel: calling it then takes arrays, and returns a [`Call`](crate::Call)
+/// to launch.
+///
+/// The type of each parameter says what the kernel reads and writes, and so what its launch is
+/// ordered after. `docs/kernels.md` lists them, and the Rust that the body may use. The options are
+/// `fast_math` and `sub_group_size = N`.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[kernel]
+/// fn differences(item: Item, input: &[i32], output: &mut i32) {
+///     let [i] = item.id();
+///     *output = input[i + 1] - input[i];
+/// }
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let input = DeviceArray::from_slice(&q, &[1, 4, 9, 16])?;
+/// let mut output = DeviceArray::zeroed(&q, 3)?;
+/// q.launch(3, differences(&input, &mut output))?;
+/// assert_eq!(output.to_vec()?, [3, 5, 7]);
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub use usm_macros::kernel;
+
+/// Lets kernels call a function, or every function of an `impl` block. It stays an ordinary
+/// function on the host.
+///
+/// A kernel that calls a free function without this attribute fails with error E0433, which says
+/// that the function "is not a crate or module".
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[function]
+/// fn lerp<T: Float>(from: T, to: T, share: T) -> T {
+///     from + (to - from) * share
+/// }
+///
+/// assert_eq!(lerp(2.0, 4.0, 0.5), 3.0);
+/// ```
+pub use usm_macros::function;
+
+/// Implements [`Data`](trait@crate::Data) for a `#[repr(C)]` struct whose fields are all `Data`.
+/// A struct with padding does not compile.
+///
+/// ```
+/// #[derive(Clone, Copy, usm::Data)]
+/// #[repr(C)]
+/// struct Particle {
+///     position: [f32; 3],
+///     charge: i32,
+/// }
+/// ```
+pub use usm_macros::Data;
+
+/// Makes a struct of kernel parameters a parameter itself. For `Csr` it also declares `CsrArgs`,
+/// which has the same fields and holds their arguments.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[derive(Args)]
+/// struct Table<'a> {
+///     values: &'a [u32],
+///     offset: u32,
+/// }
+///
+/// #[kernel]
+/// fn look_up(table: Table<'_>, key: &mut u32) {
+///     *key = table.values[*key as usize] + table.offset;
+/// }
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let values = DeviceArray::from_slice(&q, &[10, 20])?;
+/// let mut keys = DeviceArray::from_slice(&q, &[1, 0, 1])?;
+/// q.launch(3, look_up(TableArgs { values: &values, offset: 1 }, &mut keys))?;
+/// assert_eq!(keys.to_vec()?, [21, 11, 21]);
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub use usm_macros::Args;
+
+/// Declares local memory in a kernel: `local![f32; 64]` is a `&[Cell<f32>; 64]` that the
+/// work-items of a group share. The length is a constant, and the contents start unspecified.
+///
+/// For a length that is chosen at launch, pass [`local(len)`](fn@crate::local) instead.
+#[macro_export]
+macro_rules! local {
+    ($($declaration:tt)*) => {
+        ::core::compile_error!(
+            "only a `#[kernel]` can declare local memory; pass it here as `&[Cell<T>]`"
+        )
+    };
+}
