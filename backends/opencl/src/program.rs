@@ -18,7 +18,8 @@ use usm_runtime::{Because, ErrorKind, Result};
 use crate::{OpenCl, failed};
 
 /// A kernel object holds its arguments, so it is locked from setting them until it is enqueued.
-pub(crate) struct Program(Mutex<Kernel>);
+/// The flag says whether it holds a list of indirectly used allocations too.
+pub(crate) struct Program(Mutex<(Kernel, bool)>);
 
 impl Program {
     pub(crate) fn build(device: &OpenCl, kernel: &ir::Kernel) -> Result<Self> {
@@ -67,7 +68,7 @@ impl Program {
             return Err(ErrorKind::InvalidArgument
                 .because(format!("the driver runs this kernel in work-groups of at most {most}")));
         }
-        Ok(Self(Mutex::new(built)))
+        Ok(Self(Mutex::new((built, false))))
     }
 
     /// # Safety
@@ -79,7 +80,7 @@ impl Program {
         launch: &Launch<'_>,
         after: &[cl_event],
     ) -> Result<Event> {
-        let kernel = self.0.lock();
+        let (kernel, has_list) = &mut *self.0.lock();
         for (index, (input, ty)) in (0..).zip(launch.kernel.typed_inputs()) {
             let value = launch.arguments.input(input, ty.as_input());
             // SAFETY: the emitter declared a parameter of this type for each input, in this order.
@@ -95,9 +96,13 @@ impl Program {
                 }
             }
         }
-        if !launch.indirect.is_empty() {
-            let pointers: SmallVec<[*mut c_void; 8]> =
-                launch.indirect.iter().map(|at| at.pointer()).collect();
+        if *has_list || !launch.indirect.is_empty() {
+            *has_list = true;
+            // An earlier list may name freed memory, and not every driver accepts an empty one.
+            let addresses =
+                launch.indirect.iter().map(|at| at.address).chain([launch.arguments.fault]);
+            let pointers: SmallVec<[*const c_void; 8]> =
+                addresses.map(ptr::with_exposed_provenance).collect();
             // SAFETY: the list has this size, and points into this context's allocations.
             unsafe {
                 set_kernel_exec_info(

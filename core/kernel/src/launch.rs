@@ -18,7 +18,7 @@ pub struct Entry {
     pub options: Options,
     /// The dimensions of its `Item` or `NdItem`, if it has one.
     pub dimensions: Option<usize>,
-    /// Whether it has an `NdItem`.
+    /// Whether it has an `NdItem` or is `async`, and so runs only over an `NdRange`.
     pub needs_groups: bool,
     /// Tells it from every other kernel.
     pub id: fn() -> TypeId,

@@ -17,7 +17,7 @@ pub(crate) fn derive(input: DeriveInput) -> Result<TokenStream> {
             "`Args` needs named fields and one lifetime, as in `struct Csr<'a> { rows: &'a [u32] }`",
         ));
     };
-    let mut kinds = Vec::new();
+    let (mut kinds, mut held) = (Vec::new(), Vec::new());
     for field in &fields.named {
         match Parameter::of(&field.ty)? {
             Parameter::Position(ty) => {
@@ -26,7 +26,10 @@ pub(crate) fn derive(input: DeriveInput) -> Result<TokenStream> {
                     "make the item a parameter of the kernel itself",
                 ));
             }
-            parameter => kinds.push(parameter.kind()),
+            parameter => {
+                kinds.push(parameter.kind());
+                held.push(parameter.field());
+            }
         }
     }
 
@@ -48,7 +51,7 @@ pub(crate) fn derive(input: DeriveInput) -> Result<TokenStream> {
     Ok(quote! {
         #[doc = #doc]
         #[allow(missing_debug_implementations)]
-        #vis struct #arguments<'a, #params> #bounds { #(#heads: <#kinds as #private::Argument>::Of<'a>),* }
+        #vis struct #arguments<'a, #params> #bounds { #(#heads: #held),* }
 
         unsafe impl #all_generics #private::Reflect for #name #type_generics #bounds {
             fn __ty() -> #private::Ty {

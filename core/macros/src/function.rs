@@ -44,8 +44,10 @@ fn callable(sig: &Signature) -> TokenStream {
     quote!(impl for<'__usm> ::core::ops::#kind(#(#inputs),*) -> #output)
 }
 
-/// The host's loops vectorise only if what they call is inlined.
-fn hint_inline(attrs: &mut Vec<Attribute>) {
+fn annotate(attrs: &mut Vec<Attribute>) {
+    // `std` has plans for some of the built-in names, such as `erf`, with the same meaning.
+    attrs.push(parse_quote!(#[allow(unstable_name_collisions)]));
+    // The host's loops vectorise only if what they call is inlined.
     if !attrs.iter().any(|attr| attr.path().is_ident("inline")) {
         attrs.push(parse_quote!(#[inline]));
     }
@@ -73,8 +75,9 @@ pub(crate) fn free(mut function: ItemFn) -> Result<TokenStream> {
     if let Some(receiver) = function.sig.receiver() {
         return Err(Error::new_spanned(receiver, "put `#[function]` on the whole `impl` block"));
     }
-    hint_inline(&mut function.attrs);
-    let ItemFn { vis, sig, block, .. } = &function;
+    annotate(&mut function.attrs);
+    let ItemFn { attrs, vis, sig, block, .. } = &function;
+    let permissions = twin::permissions(attrs);
     let (name, own) = (&sig.ident, generics::without_lifetimes(&sig.generics));
     let (impl_generics, type_generics, bounds) = own.split_for_impl();
     let (chosen, marker, lifetimes) =
@@ -93,6 +96,7 @@ pub(crate) fn free(mut function: ItemFn) -> Result<TokenStream> {
         #[allow(nonstandard_style, unused, missing_debug_implementations)]
         #vis struct #name #impl_generics #bounds { __usm: #marker }
 
+        #permissions
         #[allow(unused)]
         impl #impl_generics #name #type_generics #bounds {
             #[doc(hidden)]
@@ -121,7 +125,7 @@ pub(crate) fn methods(mut block: ItemImpl) -> Result<TokenStream> {
         if let ImplItem::Fn(function) = item {
             check(&function.sig)?;
             functions.push(function.clone());
-            hint_inline(&mut function.attrs);
+            annotate(&mut function.attrs);
         }
     }
     let owner = block.trait_.as_ref().map(|(path, _)| path);
@@ -138,7 +142,9 @@ pub(crate) fn methods(mut block: ItemImpl) -> Result<TokenStream> {
             quote!(impl #impl_generics #ty #bounds { #(#siblings)* })
         }
     };
-    Ok(quote!(#block #added))
+    let attrs = block.attrs.iter().chain(functions.iter().flat_map(|function| &function.attrs));
+    let permissions = twin::permissions(&attrs.cloned().collect::<Vec<_>>());
+    Ok(quote!(#block #permissions #added))
 }
 
 /// The implementation that leads to the twin of an operator, if the trait is one.

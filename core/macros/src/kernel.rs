@@ -156,6 +156,7 @@ fn generate(
         call = quote!(#call; ::core::future::ready(()));
     }
     let twin = twin::generate(sig, block, quote!(""), quote!(false));
+    let permissions = twin::permissions(attrs);
     // `expect` has to stay with the code that fulfils it.
     let (inner, outer): (Vec<_>, Vec<_>) = attrs
         .iter()
@@ -167,9 +168,11 @@ fn generate(
         #[allow(clippy::too_many_arguments, clippy::used_underscore_binding)]
         #vis #safety fn #name<'__usm, #params>(#(#inputs),*) -> ::usm::Call<'__usm> #bounds {
             #(#inner)*
+            #[allow(unstable_name_collisions)]
             #[inline(always)]
             #sig #block
 
+            #permissions
             fn __usm_twin #all_generics() -> #private::Function #bounds { #twin }
 
             struct __UsmKernel #impl_generics(#marker) #bounds;

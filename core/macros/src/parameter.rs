@@ -131,6 +131,19 @@ impl Parameter {
         }
     }
 
+    /// The type of its argument as a field, which borrows for `'a`. The read-only ones are spelt
+    /// out, since a struct with a projection in it is not covariant.
+    pub(crate) fn field(&self) -> TokenStream {
+        match (self, self.kind()) {
+            (Self::Value(ty), _) => quote!(#ty),
+            (Self::Slice(ty), _) => quote!(&'a dyn ::usm::Input<#ty>),
+            (Self::Element { ty, mutable: false, .. }, _) => {
+                quote!(&'a dyn ::usm::__private::Elements<#ty>)
+            }
+            (_, kind) => quote!(<#kind as ::usm::__private::Argument>::Of<'a>),
+        }
+    }
+
     /// The type of its argument, which borrows for `'__usm`, and the builder's method that takes it.
     pub(crate) fn argument(&self) -> Option<(Type, TokenStream)> {
         let (private, any) = (quote!(::usm::__private), quote!(?::core::marker::Sized));

@@ -19,8 +19,15 @@ pub fn cores() -> usize {
     *CORES
 }
 
-/// Bytes of physical memory, or a figure that bounds nothing where the system does not say.
+/// Bytes of memory that the process can have: the machine's, or less in a container.
 pub fn physical_memory() -> usize {
+    let limit = |path| std::fs::read_to_string(path).ok()?.trim().parse().ok();
+    let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
+    limits.into_iter().filter_map(limit).fold(installed_memory(), usize::min)
+}
+
+/// A figure that bounds nothing, where the system does not say.
+fn installed_memory() -> usize {
     #[cfg(unix)]
     {
         // SAFETY: `sysconf` has no precondition.

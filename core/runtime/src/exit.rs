@@ -44,7 +44,7 @@ pub(crate) fn register(device: &Arc<Device>) {
 }
 
 /// Installs the thread-local hook, if this is the main thread.
-pub(crate) fn hook_thread() {
+extern "C" fn hook_thread() {
     struct Hook(bool);
     impl Drop for Hook {
         fn drop(&mut self) {
@@ -57,6 +57,12 @@ pub(crate) fn hook_thread() {
     // An error means that the hook has already run.
     let _ = HOOK.try_with(|_| ());
 }
+
+/// Runs before `main`, which may never call into the library itself.
+#[cfg(target_os = "linux")]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static AT_START: extern "C" fn() = hook_thread;
 
 #[cfg(target_os = "linux")]
 fn is_main_thread() -> bool {

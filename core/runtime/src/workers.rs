@@ -40,14 +40,18 @@ impl Workers {
         if state.idle > 0 {
             self.0.arrived.notify_all();
         }
-        if state.tasks.len() > state.idle && state.threads < self.0.limit {
-            let shared = self.0.clone();
-            match std::thread::Builder::new().name(shared.name.into()).spawn(move || shared.serve())
-            {
+        while state.tasks.len() > state.idle && state.threads < self.0.limit {
+            let (shared, thread) =
+                (self.0.clone(), std::thread::Builder::new().name(self.0.name.into()));
+            match thread.spawn(move || shared.serve()) {
                 Ok(_) => state.threads += 1,
-                // The task stays queued, for a running thread or the next attempt.
                 Err(error) => tracing::error!("cannot start the thread {}: {error}", self.0.name),
             }
+            if state.threads > 0 {
+                break;
+            }
+            // Nothing else would ever run the task, so wait until the system has a thread to give.
+            std::thread::sleep(LINGER);
         }
     }
 }

@@ -29,7 +29,7 @@ pub unsafe trait Kernel: Sized + 'static {
         name: Self::NAME,
         options: Self::OPTIONS,
         dimensions: Self::Params::DIMENSIONS,
-        needs_groups: Self::Params::NEEDS_GROUPS,
+        needs_groups: Self::Params::NEEDS_GROUPS || Self::OPTIONS.waits,
         id: TypeId::of::<Self>,
         parameters: param::describe::<Self::Params>,
         twin: Self::twin,

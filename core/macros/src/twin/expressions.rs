@@ -92,7 +92,7 @@ impl Writer {
                 let twin = overload(
                     owner,
                     span,
-                    self.watch(&mut unary.expr),
+                    self.watch_place(&mut unary.expr),
                     quote!(__usm::infer::<()>()),
                 );
                 node(quote!(#kind(#operand, #twin)))
@@ -210,7 +210,8 @@ impl Writer {
             }
         }
         let name = path.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
-        let (value, probe) = (quote_spanned!(path.span()=> const { #path }), self.watch(expr));
+        let (value, probe) =
+            (quote_spanned!(path.span()=> const { #path }), self.watch_place(expr));
         quote_spanned!(probe.span()=> #probe.constant(#name, #value))
     }
 

@@ -72,6 +72,17 @@ pub(crate) fn generate(
         .unwrap_or_else(Error::into_compile_error)
 }
 
+/// The lints that `attrs` permit, for code that repeats what they were put on.
+pub(crate) fn permissions(attrs: &[Attribute]) -> TokenStream {
+    let permits =
+        |attr: &&Attribute| attr.path().is_ident("allow") || attr.path().is_ident("expect");
+    let lints = attrs
+        .iter()
+        .filter(permits)
+        .filter_map(|attr| Some(&attr.meta.require_list().ok()?.tokens));
+    quote!(#(#[allow(#lints)])*)
+}
+
 /// Drops the attributes that only set lints, and notes the first other one.
 #[derive(Default)]
 struct Attributes(Option<Error>);
@@ -208,7 +219,8 @@ impl Writer {
         probe
     }
 
-    /// Has a new probe watch `expr`, which stays a place.
+    /// Has a new probe watch `expr` as a place. Unlike a value's, its type is not bent by the type
+    /// that rustc merely hopes for, as it does for the operand of `-`.
     fn watch_place(&mut self, expr: &mut Expr) -> Ident {
         let (first, last) = ends(expr);
         let (probe, arguments) = (self.probe(first), quote_spanned!(last=> (&(#expr))));

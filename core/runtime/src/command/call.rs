@@ -81,7 +81,9 @@ impl Call<'_> {
             return Err(format!("its item has {own} dimensions, and the range has {dimensions}"));
         }
         if self.entry.needs_groups && range.group.is_none() {
-            return Err("it takes an `NdItem`, so its range has to be an `NdRange`".into());
+            return Err(
+                "it takes an `NdItem` or is `async`, so its range has to be an `NdRange`".into()
+            );
         }
         let items = count(range.size).filter(|&items| items <= 1 << 62).ok_or_else(|| {
             format!("the range {:?} has more than 2^62 work-items", shown(&range.size, dimensions))

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Command, Operand, Work, route};
+use super::{Command, Operand, Work, is_foreign, route};
 use crate::graph::Access;
 use crate::{Buffer, Device, Event, Kind, Result, View};
 
@@ -37,15 +37,25 @@ impl Command<'_> {
     fn copy_on(&self, device: &Arc<Device>, from: View<'_>, to: View<'_>) -> Event {
         let mut operands =
             [Operand::on(device, from, Access::Read), Operand::on(device, to, Access::Overwrite)];
+        let work = Work::Copy { bytes: to.bytes() };
+        if is_foreign(from.storage, device) || is_foreign(to.storage, device) {
+            return self.submit(
+                (None, 0),
+                work,
+                &operands.map(|operand| Operand { mirrored: false, ..operand }),
+            );
+        }
         // A source that the device has never used is read at home, which needs no memory.
         operands[0].mirrored &= from.storage.has_mirror_on(device);
         let runner =
             route(device, self.compute_lane(device), &operands.map(|operand| operand.space()));
-        self.submit(runner, Work::Copy { bytes: to.bytes() }, &operands)
+        self.submit(runner, work, &operands)
     }
 
     /// Moves a shared array to the queue's device ahead of its use. Other kinds stay where they are.
     pub fn prefetch(&self, view: View<'_>) -> Event {
-        self.submit_marker(&[Operand::on(&self.queue.device, view, Access::Read)])
+        let operand =
+            (view.bytes() > 0).then(|| Operand::on(&self.queue.device, view, Access::Read));
+        self.submit_marker(operand.as_slice())
     }
 }

@@ -92,13 +92,16 @@ impl Command<'_> {
                 device.refuse_launch(ErrorKind::InvalidArgument, call.entry.name, &problem)
             })?;
 
+        // The other extents of an empty range may be too large to multiply.
+        let range =
+            Geometry { size: if range.size.contains(&0) { [0; 3] } else { range.size }, ..range };
         let group = range.group.unwrap_or_else(|| choose_group(&range, info));
         let forms = call.arrays.iter().map(|array| array.form()).collect();
         let program =
             device.program(call.entry, Variant { dimensions: range.dimensions, group, forms })?;
         device.prepare_for_kernels(self.queue.lane)?;
 
-        let groups = if range.size.contains(&0) { 0 } else { range.groups(group).iter().product() };
+        let groups = range.groups(group).iter().product::<usize>();
         let partials = groups.clamp(1, PARTIALS.min(info.max_groups[2]));
         let mut temporaries = Vec::new();
         for array in &call.arrays {

@@ -16,7 +16,8 @@ pub(crate) use work::Work;
 
 use crate::driver::Space;
 use crate::graph::{Access, Use, Worklist};
-use crate::{Device, Event, Queue, Sharing, View, exit};
+use crate::memory::Storage;
+use crate::{Device, Event, Queue, Sharing, View};
 
 /// Where a command is submitted, and what it follows besides the uses that it conflicts with.
 #[derive(Clone, Copy)]
@@ -44,6 +45,12 @@ impl<'a> Operand<'a> {
     fn space(&self) -> Space {
         if self.mirrored { Space::Device } else { self.view.storage.home.space }
     }
+}
+
+/// Whether the host has to do the copies of `storage` for `device`. A driver that shares its own
+/// allocations with the host need not accept those of another context.
+pub(crate) fn is_foreign(storage: &Storage, device: &Arc<Device>) -> bool {
+    device.info().sharing == Sharing::Allocations && !Arc::ptr_eq(&storage.device, device)
 }
 
 /// Who runs a copy or a fill with operands in these spaces: a lane of `device`, which is
@@ -82,12 +89,12 @@ impl Command<'_> {
         work: Work,
         operands: &[Operand<'_>],
     ) -> Event {
-        exit::hook_thread();
         let (node, membership) = self.queue.admit(device);
         let mut job = node.job.lock();
         (job.work, job.lane, job.membership) = (work, lane, Some(membership));
         self.after.iter().for_each(|event| job.edges.add(&event.0, true));
         for &Operand { view, access, mirrored } in operands {
+            debug_assert!(view.bytes() > 0, "the history cannot record an empty use");
             let (storage, range) = (view.storage.clone(), view.range());
             storage.record(&node, &range, access, &mut job.edges);
             job.uses.push(Use { storage, range, access, mirrored });

@@ -6,11 +6,12 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::Command;
+use super::{Command, Operand};
 use crate::graph::{Access, Phase};
 use crate::sync::Mutex;
-use crate::{Buffer, Event, Result, View, cpu};
+use crate::{Buffer, Error, Event, Result, View, cpu};
 
 /// How many chunks each thread keeps in flight: one on the bus while it works on the other.
 const DEPTH: usize = 2;
@@ -38,7 +39,7 @@ impl Command<'_> {
         if self.queue.options.staging {
             // SAFETY: the caller's promise.
             if self.after.is_empty() && unsafe { to.try_overwrite(data) } {
-                return Ok(Event::complete());
+                return Ok(Event::ended(None));
             }
         } else if !self.is_held(to) {
             // SAFETY: the caller's promise covers `to`, and the copy, which only reads `data`,
@@ -46,7 +47,7 @@ impl Command<'_> {
             let event = unsafe {
                 self.copy(Buffer::borrowed(to.device(), data.as_ptr(), data.len()).view(), to)?
             };
-            event.0.wait();
+            event.wait_for_driver();
             return Ok(event);
         }
         // SAFETY: the caller's promise.
@@ -62,6 +63,7 @@ impl Command<'_> {
 
     unsafe fn upload_in_chunks(&self, data: &[u8], to: View<'_>) -> Result<Event> {
         let (size, mut events) = (chunk_size(data.len()), Mutex::new(Vec::new()));
+        let begun = AtomicBool::new(false);
         let chunks = data.chunks(size).enumerate();
         cpu::share_out(cpu::threads_for(data.len()), chunks, |chunks| {
             let mut own: Vec<Event> = Vec::new();
@@ -76,9 +78,19 @@ impl Command<'_> {
                 let part = to.slice(chunk_range(index, size, chunk.len()));
                 // SAFETY: `to` is exclusive, and each part of it goes to one thread.
                 own.push(unsafe { self.copy(staged.view(), part) }?);
+                begun.store(true, Ordering::Relaxed);
             }
             events.lock().append(&mut own);
             Ok(())
+        })
+        .inspect_err(|cause: &Error| {
+            // A mixture of old and new data must never be shown.
+            if begun.load(Ordering::Relaxed) {
+                cause.report();
+                let whole = Operand { view: to, access: Access::Overwrite, mirrored: false };
+                Command { queue: self.queue, after: &[Event::ended(Some(cause.clone()))] }
+                    .submit_marker(&[whole]);
+            }
         })?;
         Ok(match &events.get_mut()[..] {
             [only] => only.clone(),
@@ -97,8 +109,10 @@ impl Command<'_> {
         let bytes = from.bytes();
         if !self.queue.options.staging {
             // SAFETY: the caller's promise, and the copy retires before this returns.
-            return unsafe { self.copy(from, Buffer::borrowed(from.device(), out, bytes).view()) }?
-                .wait();
+            let event =
+                unsafe { self.copy(from, Buffer::borrowed(from.device(), out, bytes).view()) }?;
+            event.wait_for_driver();
+            return event.wait();
         }
         // SAFETY: the caller's promise; `MaybeUninit` asks nothing of the contents.
         let out = unsafe { std::slice::from_raw_parts_mut(out.cast(), bytes) };

@@ -8,11 +8,23 @@ use crate::{Because, Error, ErrorKind, Result};
 pub struct Event(pub(crate) NodeRef);
 
 impl Event {
-    /// An event that is complete already.
-    pub(crate) fn complete() -> Self {
+    /// An event that has ended already, with this failure if there is one.
+    pub(crate) fn ended(failure: Option<Error>) -> Self {
         let mut gate = Gate::default();
-        gate.release(None);
+        gate.release(failure);
         gate.event()
+    }
+
+    /// Waits until the driver has finished with the command, even if its device is lost. A command on
+    /// memory that is not the runtime's cannot be made safe by leaking it.
+    pub(crate) fn wait_for_driver(&self) {
+        self.0.wait();
+        if let (Some(_), Some(device), Some(ticket)) =
+            (self.0.failure(), &self.0.device, self.0.ticket())
+        {
+            // An error means that the driver has given the command up.
+            let _ = device.driver.wait(ticket);
+        }
     }
 
     /// Waits, and returns the cause if the command failed.

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::pool::{Grant, MemoryUsage};
+use super::pool::{Grant, MemoryUsage, Pool};
 use crate::driver::Space;
 use crate::graph::{Phase, Use};
-use crate::{Because, Device, Error, ErrorKind, Result};
+use crate::{Because, Device, Error, ErrorKind, Result, Sharing};
 
 /// Rounds a request up so that similar sizes share blocks: by less than a quarter, and 2 MiB.
 fn size_class(bytes: usize) -> Option<usize> {
@@ -45,7 +45,10 @@ impl Device {
         keep: &[Use],
     ) -> Result<Grant> {
         let (pool, bytes) = (self.pool(space), self.block_size(space, bytes)?);
-        let finish_one = || {
+        // Where the device works on host memory, both pools draw on the same.
+        let other = if space == Space::Host { Space::Device } else { Space::Host };
+        let rival = (self.info().sharing > Sharing::Discrete).then(|| self.pool(other));
+        let finish_one = |pool: &Pool| {
             let holders = pool.next_to_finish(wait_from);
             holders.iter().flatten().for_each(|node| node.wait());
             // The thread that dropped the array may not have let go of the block yet.
@@ -58,16 +61,17 @@ impl Device {
                 return Ok(grant);
             }
             // A system that overcommits never says that memory is short, so do not wait to be told.
-            if pool.usage().pending > pool.slack() && finish_one() {
+            if pool.usage().pending > pool.slack() && finish_one(pool) {
                 continue;
             }
             let before = pool.usage();
             match pool.grow(bytes) {
                 Ok(Some(grant)) => return Ok(grant),
                 Err(error) if error.kind() != ErrorKind::OutOfMemory => return Err(error),
+                Err(_) if rival.is_some_and(|rival| finish_one(rival) || rival.trim()) => continue,
                 Ok(None) | Err(_) => {}
             }
-            let relieved = finish_one()
+            let relieved = finish_one(pool)
                 || pool.trim()
                 || space == Space::Device && self.evict_one(keep)
                 || pool.usage().total() < before.total()

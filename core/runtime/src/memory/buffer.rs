@@ -157,7 +157,9 @@ impl View<'_> {
     /// The view is exclusive, and the array is host-visible.
     pub unsafe fn write_on_host(&self) -> Result<*mut u8> {
         let start = self.acquire(Access::Update)?;
-        self.storage.state.lock().residency.assign(&self.range(), Place::Home, None);
+        let mut state = self.storage.state.lock();
+        state.check_writable()?;
+        state.residency.assign(&self.range(), Place::Home, None);
         Ok(start.pointer())
     }
 
@@ -199,7 +201,7 @@ impl View<'_> {
         let (range, mut busy) = (self.range(), Edges::default());
         let mut state = self.storage.state.lock();
         state.conflicts_with_overwrite(&range, &mut busy);
-        if !busy.is_empty() {
+        if !busy.is_empty() || state.check_writable().is_err() {
             return false;
         }
         state.history.clear(&range);

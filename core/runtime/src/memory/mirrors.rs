@@ -83,9 +83,13 @@ pub(crate) fn bind(node: &NodeRef, job: &mut Job, transfers: &mut Worklist) -> b
         }
     }
 
+    let mut writable = Ok(());
     for used in &job.uses {
         let place = mirroring.filter(|_| used.mirrored).map_or(Place::Home, Place::mirror_on);
         let (storage, state) = (&used.storage, &mut *used.storage.state.lock());
+        if used.access.writes() {
+            writable = writable.and_then(|()| state.check_writable());
+        }
         let wanted_by = node.device.as_ref().map(|device| (device, job.lane));
         let mut planner = Planner { storage, state, transfers, wanted_by };
         let (location, block) = planner.bind(node, used, place, &mut job.edges);
@@ -93,6 +97,9 @@ pub(crate) fn bind(node: &NodeRef, job: &mut Job, transfers: &mut Worklist) -> b
         job.blocks.extend(block);
     }
     drop(no_eviction);
+    if let Err(cause) = writable {
+        job.abandon(cause);
+    }
     true
 }
 

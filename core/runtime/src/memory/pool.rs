@@ -224,6 +224,10 @@ impl Block {
         self.leaked.store(true, Ordering::Relaxed);
     }
 
+    pub(super) fn is_leaked(&self) -> bool {
+        self.leaked.load(Ordering::Relaxed)
+    }
+
     /// Gives debug builds the means to check, apart from all counting, that no release is early.
     pub(crate) fn note_use(&self, completed: &Arc<AtomicU64>, number: u64) {
         if cfg!(debug_assertions) {

@@ -12,7 +12,7 @@ use smallvec::{SmallVec, smallvec};
 use super::storage::State;
 use super::{Block, Storage};
 use crate::Device;
-use crate::command::{Work, route};
+use crate::command::{Work, is_foreign, route};
 use crate::driver::Location;
 use crate::graph::{Access, Edges, Node, NodeRef, RangeMap, Use, Worklist};
 
@@ -187,7 +187,8 @@ impl Planner<'_> {
         let lane =
             self.wanted_by.filter(|(d, _)| Arc::ptr_eq(d, device)).map_or(0, |(_, lane)| lane);
         let spaces: SmallVec<[_; 2]> = sites.iter().map(|site| site.start.space).collect();
-        let (device, lane) = route(device, lane, &spaces);
+        let (device, lane) =
+            if is_foreign(self.storage, device) { (None, 0) } else { route(device, lane, &spaces) };
 
         let node = Node::renew(None, device, 0);
         let mut job = node.job.lock();

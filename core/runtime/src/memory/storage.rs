@@ -10,7 +10,7 @@ use super::residency::Residency;
 use crate::driver::{Location, Space};
 use crate::graph::{Access, Edges, History, NodeRef, Phase};
 use crate::sync::Mutex;
-use crate::{Device, Sharing};
+use crate::{Because, Device, ErrorKind, Result, Sharing};
 
 /// The three kinds of unified shared memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -157,6 +157,15 @@ impl State {
         self.history.conflicts(range, Access::Overwrite, edges);
         self.residency.producers(range, edges);
         self.inherited.iter().for_each(|node| edges.add(node, false));
+    }
+
+    /// Fails if a lost device may still be touching the home, so that no write to it is safe.
+    pub(super) fn check_writable(&self) -> Result<()> {
+        if self.block.as_ref().is_some_and(|block| block.is_leaked()) {
+            return Err(ErrorKind::DeviceLost
+                .because("the array cannot be written: a device was lost while it was using it"));
+        }
+        Ok(())
     }
 
     fn release_if_unused(&mut self) {
