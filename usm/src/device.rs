@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
-use usm_runtime::driver::Discovery;
+use usm_runtime::driver::{Discovery, Driver};
 use usm_runtime::{Because, Info, Sharing};
 
 use crate::{DeviceKind, ErrorKind, MemoryUsage, Result};
@@ -228,6 +228,11 @@ impl Device {
     pub fn memory(&self) -> MemoryUsage {
         self.inner.memory()
     }
+}
+
+/// A device on a driver of the caller's own, for tests. It is never in [`Device::all`].
+pub fn device_on(driver: Arc<dyn Driver>) -> Device {
+    Device { inner: usm_runtime::Device::new(driver), index: 0 }
 }
 
 impl PartialEq for Device {

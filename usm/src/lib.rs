@@ -54,4 +54,5 @@ pub mod __private {
 
     pub use crate::array::{Elements, ElementsMut, Shareable};
     pub use crate::call::{Argument, Arguments, CallBuilder, View};
+    pub use crate::device::device_on;
 }

@@ -1,0 +1,216 @@
+//! What panics in Rust is a `KernelFault`, and touches nothing outside the arguments.
+
+use usm::Result;
+use usm::prelude::*;
+
+use crate::support::{expect_error, output_of};
+
+cases! {
+    each_panic_is_a_fault,
+    a_fault_names_its_line_and_work_item,
+    a_bad_store_touches_nothing,
+    a_faulted_item_still_meets_its_barriers,
+    each_launch_has_its_own_fault,
+}
+
+#[kernel]
+fn misbehave(which: u32, zero: i32, values: &[i32], grid: Grid<'_, i32, 2>, out: &mut i32) {
+    let (i, private) = (zero as usize + 4, [1, 2, 3]);
+    *out = match which {
+        0 => values[i],
+        1 => private[i],
+        2 => grid[[0, i - 2]],
+        3 => values[1..i + 1].len() as i32,
+        4 => values[i - 1..1].len() as i32,
+        5 => 7 / zero,
+        6 => 7 % zero,
+        7 => (i32::MIN + zero) / (zero - 1),
+        8 => (i32::MIN + zero) % (zero - 1),
+        9 => *values.get(i).unwrap(),
+        10 => zero.clamp(1, zero),
+        11 => zero.ilog2() as i32,
+        12 => {
+            assert_eq!(zero, 1, "the reading is off");
+            0
+        }
+        13 => panic!("no such sensor"),
+        14 => {
+            for _ in (0..3).step_by(zero as usize) {}
+            0
+        }
+        _ => 1,
+    };
+}
+
+fn each_panic_is_a_fault(q: &Queue) -> Result<()> {
+    const MESSAGES: [&str; 15] = [
+        "the len is 4 but the index is 4",
+        "the len is 3 but the index is 4",
+        "the extent is 2 but the index is 2",
+        "range end index 5 out of range for slice of length 4",
+        "slice index starts at 3 but ends at 1",
+        "divide by zero",
+        "divisor of zero",
+        "divide with overflow",
+        "remainder with overflow",
+        "`None`",
+        "min",
+        "must be positive",
+        "the reading is off",
+        "no such sensor",
+        "step != 0",
+    ];
+    let (values, mut out) = (DeviceArray::zeroed(q, 4)?, DeviceArray::zeroed(q, 1)?);
+    for (which, message) in (0..).zip(MESSAGES) {
+        let result =
+            q.launch(1, misbehave(which, 0, &values, &values.grid([2, 2]), &mut out))?.wait();
+        expect_error(result, ErrorKind::KernelFault, &["`misbehave`", q.device().name(), message]);
+        q.fill(&mut out, 0)?;
+    }
+    assert_eq!(
+        output_of!(q, 1, 1, |out| misbehave(99, 0, &values, &values.grid([2, 2]), out)),
+        [1]
+    );
+    Ok(())
+}
+
+fn a_fault_names_its_line_and_work_item(q: &Queue) -> Result<()> {
+    const LINE: u32 = line!() + 3;
+    #[function]
+    fn insist(id: [usize; 2]) {
+        assert!(id != [3, 40], "not here");
+    }
+
+    #[kernel]
+    fn visit(item: Item<2>) {
+        insist(item.id());
+    }
+
+    // On the host, the panic hook prints the line.
+    let place = if q.device().backend() == "host" {
+        String::new()
+    } else {
+        format!("{}:{LINE}, in work-item [3, 40]", file!())
+    };
+    expect_error(q.launch([9, 50], visit())?.wait(), ErrorKind::KernelFault, &["not here", &place]);
+    Ok(())
+}
+
+fn a_bad_store_touches_nothing(q: &Queue) -> Result<()> {
+    #[kernel]
+    fn scatter(item: Item, cells: &[Cell<u32>]) {
+        cells[item.id()[0].wrapping_sub(4)].set(1);
+    }
+
+    #[kernel]
+    async fn scatter_and_wait(item: NdItem, cells: &[Cell<u32>]) {
+        let i = item.global_id()[0].wrapping_sub(4);
+        let mut chosen = &cells[i];
+        item.barrier().await;
+        if i == 6 {
+            chosen = &cells[i..][1];
+        }
+        chosen.fetch_add(1);
+        cells.get(i).unwrap().set(2);
+    }
+
+    for len in [0, 4] {
+        for waits in [false, true] {
+            let mut a = DeviceArray::<u32>::zeroed(q, 16)?;
+            q.fill(&mut a, 0)?;
+            let middle = &mut a.slice_mut(4..4 + len);
+            let call = if waits { scatter_and_wait(middle) } else { scatter(middle) };
+            expect_error(
+                q.launch(NdRange::new([16], [16]), call)?.wait(),
+                ErrorKind::KernelFault,
+                &["out of bounds"],
+            );
+            assert!(
+                [a.slice(..4), a.slice(4 + len..)].iter().all(|edge| edge
+                    .to_vec()
+                    .unwrap()
+                    .iter()
+                    .all(|&x| x == 0))
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Each loop would run for ever on the zeros that a skipped load leaves, but for its `limit`.
+fn a_faulted_item_still_meets_its_barriers(q: &Queue) -> Result<()> {
+    #[kernel]
+    async fn stumble(item: NdItem, which: u32, limit: u32, ones: &[u32], overruns: &[Cell<u32>]) {
+        let ([i], mut rounds) = (item.local_id(), 0);
+        if which == 0 {
+            let mut left = 1;
+            while left > 0 && rounds < limit {
+                (left, rounds) = (left - ones[i], rounds + 1);
+            }
+        }
+        let mut uniform_rounds = 0;
+        while which == 1 && ones[99] == 0 && uniform_rounds < limit {
+            item.barrier().await;
+            uniform_rounds += 1;
+        }
+        let step = if which == 2 { ones[i] } else { 1 };
+        while item.any(step == 0).await && uniform_rounds < limit {
+            uniform_rounds += 1;
+        }
+        if which == 3 && i == 5 {
+            panic!("one gives up");
+        }
+        item.barrier().await;
+        if rounds == limit || uniform_rounds == limit {
+            overruns[0].set(1);
+        }
+    }
+
+    #[kernel]
+    #[expect(unsafe_code, reason = "an array that a faulted kernel wrote is never shown")]
+    fn peek(at: Ptr<u32>, out: &mut u32) {
+        // SAFETY: the array is alive, and every command on it has retired.
+        *out = unsafe { at.read() };
+    }
+
+    let ones = DeviceArray::from_slice(q, &[1; 4])?;
+    for which in 0..4 {
+        let mut overruns = DeviceArray::from_slice(q, &[0])?;
+        let result = q
+            .launch(NdRange::new([128], [64]), stumble(which, 10_000, &ones, &mut overruns))?
+            .wait();
+        expect_error(
+            result,
+            ErrorKind::KernelFault,
+            &[if which == 3 { "one gives up" } else { "out of bounds" }],
+        );
+        assert_eq!(
+            output_of!(q, 1, 1, |out| peek(overruns.ptr(q.device())?, out)),
+            [0],
+            "in loop {which}"
+        );
+    }
+    Ok(())
+}
+
+fn each_launch_has_its_own_fault(q: &Queue) -> Result<()> {
+    #[kernel]
+    fn look(values: &[u32], at: usize) {
+        assert!(values[at] == 0);
+    }
+
+    // More launches than a lane has fault records.
+    let values = DeviceArray::zeroed(q, 1)?;
+    let index = |i: usize| if i % 100 == 1 { i } else { 0 };
+    let events =
+        (0..2500).map(|i| q.launch(1, look(&values, index(i)))).collect::<Result<Vec<_>>>()?;
+    for (i, event) in events.into_iter().enumerate() {
+        match index(i) {
+            0 => event.wait()?,
+            at => {
+                expect_error(event.wait(), ErrorKind::KernelFault, &[&format!("the index is {at}")])
+            }
+        }
+    }
+    Ok(())
+}

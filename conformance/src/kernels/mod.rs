@@ -1,0 +1,24 @@
+//! Cases for the kernel language.
+
+mod atomics;
+mod faults;
+mod floats;
+mod functions;
+mod groups;
+mod integers;
+mod parameters;
+mod syntax;
+mod table;
+mod uniformity;
+
+pub(crate) fn cases(list: &mut Vec<crate::Case>) {
+    parameters::cases(list);
+    syntax::cases(list);
+    functions::cases(list);
+    integers::cases(list);
+    floats::cases(list);
+    atomics::cases(list);
+    groups::cases(list);
+    uniformity::cases(list);
+    faults::cases(list);
+}

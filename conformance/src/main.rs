@@ -1,0 +1,17 @@
+//! Runs the conformance suite on every device, or on the one that `USM_DEVICE` names.
+//! Arguments choose the cases whose names contain one of them.
+
+use std::process::ExitCode;
+
+use usm::Device;
+
+fn main() -> usm::Result<ExitCode> {
+    let devices = if std::env::var_os("USM_DEVICE").is_some() {
+        vec![Device::best()?]
+    } else {
+        Device::all()
+    };
+    let filters: Vec<_> = std::env::args().skip(1).collect();
+    let tally = usm_conformance::run(&devices, &filters);
+    Ok(if tally.failed == 0 && tally.passed > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
