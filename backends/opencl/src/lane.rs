@@ -84,8 +84,8 @@ impl Lane {
 
     pub(crate) fn signal(&self, number: u64) -> Result<()> {
         if self.open.lock().events.is_empty() {
-            // SAFETY: the events are alive, and of this queue's context.
             self.enqueue(|queue, after| {
+                // SAFETY: the events are alive, and of this queue's context.
                 unsafe { queue.enqueue_marker_with_wait_list(after) }
                     .map_err(failed("clEnqueueMarkerWithWaitList"))
             })?;

@@ -79,9 +79,15 @@ macro_rules! float {
             value.to_bits() as u64
         }
 
-        table!($name, $ty, edges(), $bits, |got: u64, expected: u64, tolerance| {
+        table!($name, $ty, edges(), $bits, |got: u64, expected: u64, tolerance: u64| {
             let is_nan = |bits| $ty::from_bits(bits as $word).is_nan();
-            if is_nan(got) || is_nan(expected) { is_nan(got) == is_nan(expected) } else { got.abs_diff(expected) <= tolerance }
+            let sign = 1 << (<$word>::BITS - 1);
+            // The two zeros count as neighbours.
+            let place = |bits: u64| if bits < sign { i128::from(bits) } else { -1 - i128::from(bits - sign) };
+            match (is_nan(got), is_nan(expected)) {
+                (false, false) => place(got).abs_diff(place(expected)) <= tolerance.into(),
+                (got, expected) => got == expected,
+            }
         }, |a, b|
             0: [
                 a + b, a - b, a * b, a / b, a % b, -a, a * b + a, a.mul_add(b, a), a.sqrt(), a.recip(),

@@ -210,7 +210,7 @@ same_as_rust! {
         let wrapped = u8::wrapping_add(narrow, x as u8 + 50);
         let third = 1.0 / 3.0;
         let single: f32 = third;
-        [wide, wrapped as u64, 3_000_000_000 as u64 + -1i8 as u64, single.to_bits() as u64, (!0 as u16 as u64) + size_of::<[u16; 3]>() as u64]
+        [wide, wrapped as u64, 3_000_000_000 as u64 ^ -1i8 as u64, single.to_bits() as u64, (!0 as u16 as u64) + size_of::<[u16; 3]>() as u64]
     }
 
     fn constants(x: u32) -> [i32; 5] {

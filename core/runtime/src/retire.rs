@@ -45,10 +45,11 @@ impl Device {
     /// Waits in the driver for a command, and retires what is then complete.
     pub(crate) fn retire_through(&self, ticket: Ticket) {
         let completed = &self.lanes[ticket.lane].completed;
-        if self.check().is_ok() && completed.load(Ordering::Acquire) < ticket.number {
-            if let Err(reason) = self.driver.wait(ticket) {
-                self.lose(&reason);
-            }
+        if self.check().is_ok()
+            && completed.load(Ordering::Acquire) < ticket.number
+            && let Err(reason) = self.driver.wait(ticket)
+        {
+            self.lose(&reason);
         }
         self.retire();
     }

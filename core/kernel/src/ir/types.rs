@@ -183,6 +183,14 @@ impl Type {
         }
     }
 
+    /// The type of each scalar in it, in order.
+    pub(crate) fn scalars(&self) -> Vec<Scalar> {
+        match self {
+            Self::Scalar(scalar) => vec![*scalar],
+            _ => (0..self.parts()).flat_map(|index| self.part(index).scalars()).collect(),
+        }
+    }
+
     /// Calls `visit` for this type and each that it mentions, those first.
     pub(crate) fn walk(&self, visit: &mut impl FnMut(&Self)) {
         match self {

@@ -133,8 +133,7 @@ impl Lowerer<'_> {
         Ok(match ty {
             Ty::Plain(plain) if plain.bytes() == 0 => self.array(ty, &[])?.into(),
             Ty::Plain(plain) if plain.bytes() > 32 => {
-                let mut contents = Vec::new();
-                collect_scalars(plain, &mut || contents.push(next(bits)));
+                let contents = plain.scalars().iter().map(|_| next(bits)).collect();
                 Place::memory(
                     ty.clone(),
                     vec![self.b.declare(name, plain.clone(), Space::Constant, contents)],
@@ -286,11 +285,4 @@ impl Lowerer<'_> {
     pub(super) fn read_slot(&self, slot: Slot) -> Flow {
         self.read(slot.place.ok_or(super::Stop::Diverged)?)
     }
-}
-
-fn collect_scalars(ty: &Type, scalar: &mut impl FnMut()) {
-    if let Type::Scalar(_) = ty {
-        scalar();
-    }
-    (0..ty.parts()).for_each(|index| collect_scalars(ty.part(index), scalar));
 }

@@ -91,11 +91,7 @@ impl Writer<'_> {
             let (ty, name) = (self.type_name(&declaration.ty), self.variable_name(variable));
             let storage = self.dialect.storage(declaration.space);
             match declaration.space {
-                Space::Constant => {
-                    let value = self
-                        .initialiser(&declaration.ty, &mut declaration.contents.iter().copied());
-                    let _ = writeln!(self.declarations, "{storage}{ty} {name} = {value};");
-                }
+                Space::Constant => self.declare_table(declaration, &name),
                 Space::Local => self.line(format!("{storage}{ty} {name};")),
                 _ => self.line(format!("{ty} {name} = {};", types::zero(&declaration.ty))),
             }

@@ -3,10 +3,18 @@
 use std::fmt::Write;
 
 use super::{Writer, identifier};
-use crate::ir::{Scalar, Type};
+use crate::ir::{Declaration, Scalar, Type};
 
 pub(super) fn zero(ty: &Type) -> &'static str {
     if ty.parts() == 0 { "0" } else { "{0}" }
+}
+
+fn has_literal(ty: Scalar, bits: u64) -> bool {
+    match ty {
+        Scalar::F32 => f32::from_bits(bits as u32).is_finite(),
+        Scalar::F64 => f64::from_bits(bits).is_finite(),
+        _ => true,
+    }
 }
 
 /// What follows an expression of type `whole` to name one of its parts.
@@ -49,8 +57,30 @@ impl Writer<'_> {
         name
     }
 
+    /// Declares a constant table.
+    pub(super) fn declare_table(&mut self, table: &Declaration, name: &str) {
+        let (storage, ty) = (self.dialect.storage(table.space), self.type_name(&table.ty));
+        let scalars = table.ty.scalars().into_iter().zip(&table.contents);
+        if scalars.clone().all(|(ty, &bits)| has_literal(ty, bits)) {
+            let value = self.initialiser(&table.ty, &mut table.contents.iter().copied());
+            let _ = writeln!(self.declarations, "{storage}{ty} {name} = {value};");
+            return;
+        }
+        // No constant expression gives an infinity or a NaN in both dialects, but its bytes do.
+        let bytes = scalars.flat_map(|(ty, bits)| bits.to_le_bytes().into_iter().take(ty.bytes()));
+        let bytes: Vec<_> = bytes.map(|byte| byte.to_string()).collect();
+
+        let union = format!("union {{ uchar bytes[{}]; {ty} value; }}", bytes.len());
+        let _ = writeln!(
+            self.declarations,
+            "{storage}{union} {name}_bits = {{{{{}}}}};",
+            bytes.join(", ")
+        );
+        let _ = writeln!(self.declarations, "#define {name} {name}_bits.value");
+    }
+
     /// A constant expression for a value whose scalars have these bits.
-    pub(super) fn initialiser(&self, ty: &Type, bits: &mut impl Iterator<Item = u64>) -> String {
+    fn initialiser(&self, ty: &Type, bits: &mut impl Iterator<Item = u64>) -> String {
         if let Type::Scalar(scalar) = ty {
             return self.literal(*scalar, bits.next().unwrap_or(0));
         }
@@ -63,10 +93,10 @@ impl Writer<'_> {
         match ty {
             Scalar::Bool => (bits != 0).to_string(),
             // The shortest decimal that names a float is read back as that float.
-            Scalar::F32 if f32::from_bits(bits as u32).is_finite() => {
+            Scalar::F32 if has_literal(ty, bits) => {
                 format!("({:?}f)", f32::from_bits(bits as u32))
             }
-            Scalar::F64 if f64::from_bits(bits).is_finite() => {
+            Scalar::F64 if has_literal(ty, bits) => {
                 format!("({:?})", f64::from_bits(bits))
             }
             Scalar::F32 | Scalar::F64 => {

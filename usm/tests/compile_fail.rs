@@ -1,0 +1,30 @@
+//! What is unsupported or unsafe does not compile, and says so once, on the user's own line.
+
+use std::fs;
+
+#[test]
+fn each_mistake_gives_its_message() {
+    trybuild::TestCases::new().compile_fail("tests/compile_fail/*.rs");
+}
+
+/// The line of the mistake is marked in each case.
+#[test]
+fn each_message_is_one_error_on_the_marked_line() {
+    let paths = fs::read_dir("tests/compile_fail").unwrap().map(|entry| entry.unwrap().path());
+    let cases: Vec<_> =
+        paths.filter(|path| path.extension().is_some_and(|extension| extension == "rs")).collect();
+    assert!(cases.len() >= 25);
+    for case in cases {
+        let (source, messages) = (
+            fs::read_to_string(&case).unwrap(),
+            fs::read_to_string(case.with_extension("stderr")).unwrap(),
+        );
+        let line = 1 + source.lines().position(|line| line.ends_with("// here")).unwrap();
+        assert_eq!(
+            messages.lines().filter(|line| line.starts_with("error")).count(),
+            1,
+            "{case:?}"
+        );
+        assert!(messages.lines().nth(1).unwrap().contains(&format!(".rs:{line}:")), "{case:?}");
+    }
+}

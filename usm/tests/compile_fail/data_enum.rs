@@ -1,0 +1,8 @@
+use usm::prelude::*;
+
+#[derive(Clone, Copy, Data)]
+pub enum Side { // here
+    Left,
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use usm::prelude::*;
+
+#[kernel]
+fn k(x: &mut f32) {
+    let _at = &raw const *x; // here
+}
+
+fn main() {}

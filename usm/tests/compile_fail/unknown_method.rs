@@ -1,0 +1,8 @@
+use usm::prelude::*;
+
+#[kernel]
+fn k(x: &mut f32) {
+    *x = x.next_up(); // here
+}
+
+fn main() {}

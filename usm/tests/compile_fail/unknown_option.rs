@@ -1,0 +1,6 @@
+use usm::prelude::*;
+
+#[kernel(unroll)] // here
+pub fn k() {}
+
+fn main() {}

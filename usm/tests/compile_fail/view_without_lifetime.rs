@@ -1,0 +1,6 @@
+use usm::prelude::*;
+
+#[kernel]
+pub fn k(_total: Sum<f32>) {} // here
+
+fn main() {}

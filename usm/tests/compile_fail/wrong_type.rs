@@ -1,0 +1,8 @@
+use usm::prelude::*;
+
+#[kernel]
+fn k(x: &mut f32) {
+    *x = true; // here
+}
+
+fn main() {}
