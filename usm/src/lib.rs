@@ -30,6 +30,11 @@ pub use usm_kernel::language::{
 pub use usm_runtime::{DeviceKind, Error, ErrorKind, MemoryUsage, Result};
 pub use vector::{Vec2, Vec3, Vec4};
 
+/// Compiles and runs the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/kernels.md")]
+struct KernelReference;
+
 /// All that a program usually needs: `use usm::prelude::*;`.
 pub mod prelude {
     pub use crate::{

@@ -4,7 +4,10 @@ use std::fs;
 
 #[test]
 fn each_mistake_gives_its_message() {
-    trybuild::TestCases::new().compile_fail("tests/compile_fail/*.rs");
+    let cases = trybuild::TestCases::new();
+    cases.compile_fail("tests/compile_fail/*.rs");
+    // A type whose spelling misleads the macro is caught by rustc, in more than one place.
+    cases.compile_fail("tests/compile_fail/several/*.rs");
 }
 
 /// The line of the mistake is marked in each case.

@@ -149,19 +149,20 @@ fn broken_libraries_are_absences(_: &str) {
     }
 }
 
+/// Takes the selector of a device.
+type Test = fn(&str);
+
 fn main() -> Result<()> {
     if let Ok(role) = env::var("CHILD_ROLE") {
         return child(&role);
     }
-    let mut tests: Vec<(fn(&str), String)> = Vec::new();
+    let mut tests: Vec<(Test, String)> = Vec::new();
     for device in Device::all() {
-        let compiled: &[fn(&str)] =
-            &[the_dump_keeps_the_users_names, the_cache_is_used_and_survives_damage];
-        let chosen = [
-            &[exits_are_quiet, kernels_print],
-            if device.backend() == "host" { &[] } else { compiled },
-        ];
-        tests.extend(chosen.concat().into_iter().map(|test| (test, device.selector())));
+        let mut chosen: Vec<Test> = vec![exits_are_quiet, kernels_print];
+        if device.backend() != "host" {
+            chosen.extend([the_dump_keeps_the_users_names, the_cache_is_used_and_survives_damage]);
+        }
+        tests.extend(chosen.into_iter().map(|test| (test, device.selector())));
     }
     if Device::all().len() == 1 {
         assert!(env::var("CI").as_deref() != Ok("true"), "there is no driver to test");

@@ -127,7 +127,7 @@ fn on_one_field_of_a_struct(q: &Queue) -> Result<()> {
     fn insert(item: Item, table: &[Cell<Slot>]) {
         let key = item.id()[0] as u32 % 5 + 1;
         for slot in table {
-            if matches!(slot.key.compare_exchange(0, key), Ok(_)) || slot.key.get() == key {
+            if slot.key.compare_exchange(0, key).is_ok() || slot.key.get() == key {
                 slot.hits[item.id()[0] % 2].fetch_add(1);
                 return;
             }

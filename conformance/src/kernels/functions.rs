@@ -159,7 +159,7 @@ same_as_rust! {
         b += 1.0;
         let c = (Vec4::new(1, 2, 3, x) * Vec4::splat(2)).min(Vec4::splat(9)).max(Vec4::ZERO);
         let d = Vec2::new(3.0, 4.0);
-        let ([i, j, k], same) = (b.to_array(), (a == a) as u8 + 2 * (c != Vec4::new(2, 4, 6, 9)) as u8);
+        let ([i, j, k], same) = (b.to_array(), (a == a * 1.0) as u8 + 2 * (c != Vec4::new(2, 4, 6, 9)) as u8);
         [i, j, k, a.dot(b), c.x as f32, c.y as f32, c.z as f32, c.w as f32, d.length(), (d * 4.0).normalize().y.round(), same as f32, 0.0]
     }
 }

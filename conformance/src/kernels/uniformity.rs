@@ -41,7 +41,7 @@ kernels! { divergent, |item, i, table, cells|
     in_an_uneven_loop { for _ in 0..i { item.barrier().await } }
     before_a_break { for k in 0..9 { item.barrier().await; if k == i { break } } }
     after_a_continue { for k in 0..9 { if k == i { continue } item.barrier().await } }
-    through_a_variable { let mut n = 0; if i == 0 { n = 1 } if n == 0 { item.barrier().await } }
+    through_a_variable { let mut n = 0; if i == 0 { n = 1 }; if n == 0 { item.barrier().await } }
     through_a_later_round { let (mut a, mut b) = (0, 0); for _ in 0..3 { wait_if(item, a == 0).await; a = b; b = i } }
     through_an_array { let mut n = [0; 64]; n[i] = 1; if n[0] == 0 { item.barrier().await } }
     through_a_reference { let (a, b) = (0, 1); let n = if i == 0 { &a } else { &b }; wait_if(item, *n == 0).await }

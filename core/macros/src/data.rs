@@ -70,12 +70,9 @@ pub(crate) fn derive(mut input: DeriveInput) -> Result<TokenStream> {
     let message = format!(
         "`{name}` has padding or an empty field; reorder its fields, or fill each gap with one"
     );
-    let valid = quote_spanned! {name.span()=>
-        ::core::assert!(
-            #(::core::mem::size_of::<#types>() > 0 &&)* ::core::mem::size_of::<Self>() == 0 #(+ ::core::mem::size_of::<#types>())*,
-            #message
-        )
-    };
+    let sizes: Vec<_> = types.iter().map(|ty| quote!(::core::mem::size_of::<#ty>())).collect();
+    let is_full = quote!(#(#sizes > 0 &&)* ::core::mem::size_of::<Self>() == #(#sizes)+*);
+    let valid = quote_spanned!(name.span()=> ::core::assert!(#is_full, #message));
     let check_now = input
         .generics
         .params

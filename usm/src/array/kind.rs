@@ -9,10 +9,6 @@ pub trait Kind: Sealed + 'static {
 }
 
 /// A kind of memory that the host can read and write through guards.
-#[diagnostic::on_unimplemented(
-    message = "the host cannot touch a `DeviceArray`",
-    note = "copy it with `to_vec`, `download` or `upload`; or use a `SharedArray`"
-)]
 pub trait HostVisible: Kind {}
 
 macro_rules! kinds {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::RangeBounds;
+use std::ops::{Bound, RangeBounds};
 
 use usm_runtime::{Because, View};
 
@@ -60,15 +60,19 @@ impl<'a, T: Data, K: Kind> Slice<'a, T, K> {
     /// See [`Array::slice`](crate::Array::slice).
     #[track_caller]
     pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&before) => before.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&last) => last.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.len(),
+        };
         // A vector of nothing costs nothing, and gives the checks and the messages of `std`.
-        let (model, bounds) =
-            (vec![(); self.len()], (range.start_bound().cloned(), range.end_bound().cloned()));
-        let len = model[bounds].len();
-        let start = self.len() - model[(bounds.0, std::ops::Bound::Unbounded)].len();
-        Self {
-            view: self.view.slice(start * size_of::<T>()..(start + len) * size_of::<T>()),
-            ..self
-        }
+        let _ = &vec![(); self.len()][start..end];
+        Self { view: self.view.slice(start * size_of::<T>()..end * size_of::<T>()), ..self }
     }
 
     /// See [`Array::cast`](crate::Array::cast).

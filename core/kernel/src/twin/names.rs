@@ -14,16 +14,10 @@ pub const fn hash(name: &str) -> u64 {
 }
 
 /// The name of a built-in method.
-#[diagnostic::on_unimplemented(
-    message = "this method is not available in kernels",
-    label = "not built in",
-    note = "write it as a `#[function]`, from the methods that the kernel reference lists"
-)]
 pub trait Known {}
 
 macro_rules! known {
     ($($name:ident)*) => {$(
-        #[diagnostic::do_not_recommend]
         impl Known for Name<{ hash(stringify!($name)) }> {}
     )*};
 }

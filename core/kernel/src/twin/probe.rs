@@ -125,7 +125,8 @@ impl<T> NoDeref for DerefTest<T> {}
 /// What the sibling of a function or a method returns.
 #[diagnostic::on_unimplemented(
     message = "this method is not available in kernels",
-    note = "mark its `impl` block with `#[function]`"
+    label = "neither built in nor marked",
+    note = "if it is your own, mark its `impl` block with `#[function]`; if not, write a `#[function]` from the built-in methods"
 )]
 pub trait Resolve {
     /// What the call runs.
@@ -133,6 +134,7 @@ pub trait Resolve {
 }
 
 /// The sibling of a user's function returns a closure that builds the tree.
+#[diagnostic::do_not_recommend]
 impl<F: Fn() -> Function + Copy> Resolve for F {
     fn callee(path: Option<&'static str>) -> Callee {
         Callee::Function(
@@ -159,6 +161,7 @@ impl<T: ?Sized, const NAME: u64> Intrinsic<T, NAME> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Builtin + ?Sized, const NAME: u64> Resolve for Intrinsic<T, NAME>
 where
     Name<NAME>: Known,
@@ -192,10 +195,6 @@ unsafe impl<const TRAIT: u64, L: Primitive, R: Primitive> Operator<TRAIT, R> for
 pub trait Primitive {}
 
 /// A type whose methods are built in.
-#[diagnostic::on_unimplemented(
-    message = "this method of `{Self}` is not available in kernels",
-    note = "mark its `impl` block with `#[function]`"
-)]
 pub trait Builtin {}
 
 /// A type that has methods and is not a reference, so that a search for one stops there.

@@ -25,6 +25,11 @@ const CUDA_F16: &str = r#"static __device__ float f16_to_f32(ushort bits) { floa
 static __device__ ushort f32_to_f16(float x) { ushort bits; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x)); return bits; }
 "#;
 
+/// Left to itself, NVIDIA's compiler negates 16-bit integers with an instruction whose result it
+/// then widens wrongly: `-i16::MIN` becomes 32768. Behind this, all arithmetic stays in 32 bits.
+const CUDA_LOW_HALF: &str = r#"static __device__ ushort low_half(uint x) { ushort low; asm("{ .reg .b16 high; mov.b32 {%0, high}, %1; }" : "=h"(low) : "r"(x)); return low; }
+"#;
+
 const CUDA_TYPES: &str = "\
 typedef unsigned char uchar;
 typedef unsigned short ushort;
@@ -60,7 +65,13 @@ impl Dialect {
                 ),
                 (f16, OPENCL_F16),
             ],
-            Cuda => vec![(true, CUDA_TYPES), (f16, CUDA_F16)],
+            Cuda => {
+                let short = kernel
+                    .values
+                    .iter()
+                    .any(|value| [Scalar::I16, Scalar::U16].contains(&value.ty.as_input()));
+                vec![(true, CUDA_TYPES), (f16, CUDA_F16), (short, CUDA_LOW_HALF)]
+            }
         };
         parts.into_iter().filter(|(needed, _)| *needed).map(|(_, text)| text).collect()
     }
@@ -159,6 +170,11 @@ impl Dialect {
         match (from, to) {
             (Scalar::F16, _) => format!("f16_to_f32({})", strip(value)),
             (_, Scalar::F16) => format!("f32_to_f16({})", strip(value)),
+            (_, Scalar::I16 | Scalar::U16)
+                if self == Cuda && from.is_integer() && from.bytes() > 2 =>
+            {
+                format!("(({})low_half({}))", self.scalar(to), strip(value))
+            }
             _ => format!("(({}){value})", self.scalar(to)),
         }
     }

@@ -126,7 +126,11 @@ impl Writer<'_> {
 
     /// Undoes C's promotion of small integers to `int`.
     fn narrowed(&self, ty: Scalar, text: &str) -> String {
-        if ty.bytes() < 4 { format!("(({}){text})", self.dialect.scalar(ty)) } else { text.into() }
+        if ty.is_integer() && ty.bytes() < 4 {
+            self.dialect.convert(Scalar::I32, ty, text)
+        } else {
+            text.into()
+        }
     }
 
     fn binary(&self, op: Binary, ty: Scalar, left: &str, right: &str) -> String {
@@ -152,10 +156,12 @@ impl Writer<'_> {
         // Signed overflow is undefined in C, so what may wrap is done without a sign.
         let is_signed_in_c = ty.is_signed() || ty.is_integer() && ty.bytes() < 4;
         if is_signed_in_c && matches!(op, Add | Sub | Mul | Shl) {
-            let wide = self.dialect.scalar(if ty.bytes() == 8 { Scalar::U64 } else { Scalar::U32 });
-            return format!(
-                "(({})(({wide}){left} {symbol} ({wide}){right}))",
-                self.dialect.scalar(ty)
+            let word = if ty.bytes() == 8 { Scalar::U64 } else { Scalar::U32 };
+            let wide = self.dialect.scalar(word);
+            return self.dialect.convert(
+                word,
+                ty,
+                &format!("(({wide}){left} {symbol} ({wide}){right})"),
             );
         }
         let text = format!("({left} {symbol} {right})");
