@@ -21,7 +21,7 @@ const POISSON_SIDE: usize = 128;
 
 /// Solves A x = (1, ..., 1) by conjugate gradients, to a relative residual of 1e-8.
 ///
-/// It runs on the best device, or on the one that USM_DEVICE=backend[:index] names.
+/// It runs on the best device, or on the one that USM_DEVICE names.
 #[derive(Parser)]
 #[command(name = "cg")]
 struct Options {
