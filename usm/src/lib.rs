@@ -38,10 +38,10 @@ struct KernelReference;
 /// All that a program usually needs: `use usm::prelude::*;`.
 pub mod prelude {
     pub use crate::{
-        Args, Array, Call, Capability, Cell, Combine, Data, Device, DeviceArray, DeviceKind,
-        ErrorKind, Event, Float, Gate, Grid, HostArray, Input, Int, Item, Max, Min, NdItem,
-        NdRange, Number, Output, Ptr, Queue, Scope, SharedArray, SubGroup, Sum, Vec2, Vec3, Vec4,
-        f16, function, kernel, local,
+        Args, Array, AtomicNumber, Call, Capability, Cell, Combine, Data, Device, DeviceArray,
+        DeviceKind, ErrorKind, Event, Float, Gate, Grid, HostArray, Input, Int, Item, Local, Max,
+        Min, NdItem, NdRange, Number, Output, Ptr, Queue, Scope, SharedArray, SubGroup, Sum, Vec2,
+        Vec3, Vec4, f16, function, kernel, local,
     };
 }
 

@@ -54,6 +54,18 @@ pub use usm_macros::function;
 ///     charge: i32,
 /// }
 /// ```
+///
+/// A generic struct is checked for each type that it is used with:
+///
+/// ```compile_fail,E0080
+/// #[derive(Clone, Copy, usm::Data)]
+/// #[repr(C)]
+/// struct Tagged<T>(u8, T);
+///
+/// let q = usm::Queue::new(&usm::Device::best()?)?;
+/// usm::DeviceArray::<Tagged<u32>>::zeroed(&q, 1)?;
+/// # Ok::<(), usm::Error>(())
+/// ```
 pub use usm_macros::Data;
 
 /// Makes a struct of kernel parameters a parameter itself. For `Csr` it also declares `CsrArgs`,

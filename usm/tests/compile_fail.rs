@@ -6,7 +6,7 @@ use std::fs;
 fn each_mistake_gives_its_message() {
     let cases = trybuild::TestCases::new();
     cases.compile_fail("tests/compile_fail/*.rs");
-    // A type whose spelling misleads the macro is caught by rustc, in more than one place.
+    // What the macro cannot see in the spelling is caught by rustc, in more than one place.
     cases.compile_fail("tests/compile_fail/several/*.rs");
 }
 

@@ -2,8 +2,8 @@
 
 use std::sync::atomic::Ordering;
 
+use usm::Result;
 use usm::prelude::*;
-use usm::{AtomicNumber, Result};
 
 use crate::support::output_of;
 

@@ -1,0 +1,64 @@
+//! Properties of the generated source that no result shows reliably.
+
+mod support;
+
+use std::sync::mpsc;
+
+use usm::prelude::*;
+use usm_kernel::emit::c::{Dialect, source};
+
+/// The lines of the kernel's source, in each dialect, that read from `array`.
+fn reads_of(array: &str, call: impl FnOnce(&Queue) -> usm::Result<Event>) -> Vec<String> {
+    let (sender, sources) = mpsc::channel();
+    let device = support::discrete(1 << 20, move |call| {
+        if let support::Call::Compile(kernel) = call {
+            sender
+                .send([Dialect::OpenCl, Dialect::Cuda].map(|dialect| source(kernel, dialect)))
+                .unwrap();
+        }
+        Ok(())
+    });
+    call(&Queue::new(&device).unwrap()).and_then(|event| event.wait()).unwrap();
+    let reads =
+        |line: &&str| line.split_once(" = ").is_some_and(|(_, value)| value.contains(array));
+    sources
+        .recv()
+        .unwrap()
+        .iter()
+        .flat_map(|text| text.lines().filter(reads).map(String::from))
+        .collect()
+}
+
+#[kernel]
+fn steer(
+    index: &[Cell<f32>],
+    divisor: &[Cell<u32>],
+    bound: &[Cell<u32>],
+    addend: &[Cell<u32>],
+    out: &mut u32,
+) {
+    let mut table = [0; 8];
+    table[0] = index[0].get() as u32;
+    for _ in 0..bound[0].get() {
+        *out += table[table[0] as usize] / (divisor[0].get() | 1) + addend[0].get();
+    }
+}
+
+/// A compiler may load racing memory twice, and use another index than the one that it checked.
+#[test]
+fn a_cell_is_read_exactly_once_if_it_steers_the_kernel() {
+    let launch = |q: &Queue| {
+        let [mut a, mut b, mut c, mut out] = [(); 4].map(|()| DeviceArray::zeroed(q, 1).unwrap());
+        q.launch(1, steer(&mut DeviceArray::zeroed(q, 1)?, &mut a, &mut b, &mut c, &mut out))
+    };
+    for (array, volatile) in
+        [("index_", true), ("divisor_", true), ("bound_", true), ("addend_", false)]
+    {
+        let mut reads = reads_of(array, launch);
+        reads.retain(|line| line.contains('[') && !line.contains("out_"));
+        assert!(
+            reads.len() == 2 && reads.iter().all(|line| line.contains("volatile") == volatile),
+            "{reads:?}"
+        );
+    }
+}
