@@ -1,0 +1,118 @@
+//! A whole kernel, and the functions that it calls.
+
+use fastrand::Rng;
+
+use crate::scope::{Access, Exit, Scope, Variable};
+use crate::types::Ty;
+
+/// Roughly how many operations a kernel has. Compile time grows with it.
+const FUEL: i32 = 22;
+
+/// The state of writing one kernel.
+pub(crate) struct Generator {
+    pub(crate) rng: Rng,
+    pub(crate) scope: Scope,
+    pub(crate) favourites: [Ty; 3],
+    /// The constants and functions so far.
+    pub(crate) items: String,
+    /// How many more operations may be written here.
+    pub(crate) fuel: i32,
+    /// Whether divisors, indices and assertions are sometimes left unguarded.
+    may_fault: bool,
+    names: usize,
+}
+
+/// The source of the kernel with this seed.
+pub(crate) fn write(seed: u64) -> String {
+    let mut rng = Rng::with_seed(seed);
+    let (integers, floats): (Vec<_>, _) = Ty::numbers().partition(|ty| matches!(ty, Ty::Int(_)));
+    let favourites = [&integers, &integers, &floats].map(|tys| tys[rng.usize(..tys.len())].clone());
+    let (may_fault, waits) = (rng.u8(..8) == 0, rng.u8(..7) == 0);
+    let (scope, items) = (Scope::default(), String::new());
+    let mut generator =
+        Generator { rng, scope, favourites, items, fuel: FUEL, may_fault, names: 0 };
+    let kernel = generator.kernel(waits);
+    indent(&(generator.items + &kernel))
+}
+
+fn indent(source: &str) -> String {
+    let mut depth = 0;
+    let line = |line: &str| {
+        let margin = "    ".repeat(depth - usize::from(line.starts_with('}')));
+        depth = depth + line.matches('{').count() - line.matches('}').count();
+        format!("{margin}{line}\n")
+    };
+    source.lines().map(line).collect()
+}
+
+impl Generator {
+    pub(crate) fn chance(&mut self, percent: u8) -> bool {
+        self.rng.u8(..100) < percent
+    }
+
+    pub(crate) fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())].clone()
+    }
+
+    /// Whether to write something that may fault.
+    pub(crate) fn dares(&mut self) -> bool {
+        self.may_fault && self.chance(50)
+    }
+
+    pub(crate) fn fresh(&mut self, prefix: &str) -> String {
+        self.names += 1;
+        format!("{prefix}{}", self.names)
+    }
+
+    fn kernel(&mut self, waits: bool) -> String {
+        let slice = |len| Ty::Slice(Ty::Int("i32").into(), len);
+        self.scope.in_kernel = true;
+        self.scope.variables = vec![
+            Variable::reference("common", slice(4), Access::Read),
+            Variable::reference("own", slice(4), Access::Write),
+            Variable::value("id", Ty::Int("usize"), Access::Read),
+            Variable::reference("row", Ty::Row, Access::Read),
+        ];
+        let (keyword, start) = if waits {
+            self.fuel = FUEL * 2 / 3;
+            ("async fn", "let [id] = item.local_id();\nlet tile = local![i32; GROUP];")
+        } else {
+            // In a kernel that waits, this would keep a work-item from the barriers.
+            self.scope.exits.push(Exit { jump: "return".into(), value: None });
+            ("fn", "let [id] = item.global_id();")
+        };
+        let body = self.body(Vec::new(), waits, None);
+        format!(
+            "#[kernel]\npub {keyword} random(item: NdItem, row: &Row, common: &[i32], \
+             own: &mut [i32], totals: &[Cell<Totals>], hash: &mut u64) {{\n{start}\n{body}}}\n"
+        )
+    }
+
+    /// Declares a function that returns a `result`, and returns a call of it.
+    pub(crate) fn call(&mut self, result: &Ty) -> String {
+        let (name, ty) = (self.fresh("function"), self.any_type(1));
+        let (mut parameters, mut arguments) = (format!("mut given: {ty}"), self.expression(&ty));
+        let mut variables = vec![
+            Variable::reference("row", Ty::Row, Access::Read),
+            Variable::value("given", ty, Access::Write),
+        ];
+        let (access, borrow) = self.pick(&[(Access::Read, "&"), (Access::Write, "&mut ")]);
+        if let Some(place) = self.place(access, &|ty| *ty != Ty::Row) {
+            parameters += &format!(", lent: {borrow}{}", place.ty);
+            arguments += &format!(", {borrow}{}", place.text);
+            variables.push(Variable::reference("lent", place.ty, access));
+        }
+
+        let exits = vec![Exit { jump: "return".into(), value: Some(result.clone()) }];
+        let caller = std::mem::replace(&mut self.scope, Scope { exits, ..Scope::default() });
+        self.scope.variables.push(variables.remove(0));
+        self.fuel = self.fuel.max(3);
+        let body = self.body(variables, false, Some(result));
+        self.scope = caller;
+        self.items += &format!(
+            "#[function]\nfn {name}({parameters}, row: &Row, hash: &mut u64) -> {result} \
+             {{\n{body}}}\n\n"
+        );
+        format!("{name}({arguments}, row, hash)")
+    }
+}

@@ -1,0 +1,25 @@
+//! The generator's output.
+
+#![allow(warnings, unreachable_pub, arithmetic_overflow, unconditional_panic, clippy::all)]
+
+use usm::prelude::*;
+
+use crate::case::{CHUNK, Case, ITEMS};
+use crate::fixtures::*;
+
+macro_rules! case {
+    ($seed:literal, $module:ident, $source:literal) => {
+        Case {
+            seed: $seed,
+            source: $source,
+            launch: |q, arrays| {
+                let mut own = arrays.chunks.chunks_mut(CHUNK);
+                let (totals, hashes) = (&mut arrays.totals, &mut arrays.hashes);
+                let call = $module::random(&arrays.rows, &arrays.common, &mut own, totals, hashes);
+                q.launch(NdRange::new([ITEMS], [GROUP]), call)
+            },
+        }
+    };
+}
+
+include!(concat!(env!("OUT_DIR"), "/generated.rs"));

@@ -1,0 +1,69 @@
+//! The kernels that were built: the quick set, unless `USM_FUZZ_SEEDS` says otherwise.
+
+use std::io::Write;
+
+use usm_fuzz::{Agreement, CASES, devices, hide_faults};
+
+#[test]
+fn every_device_agrees_with_the_host() {
+    let devices = devices();
+    if !devices.iter().any(|device| device.backend() == "opencl") {
+        assert!(std::env::var("CI").as_deref() != Ok("true"), "CI needs an OpenCL device");
+        // `eprintln!` would be captured, and so never seen.
+        let _ =
+            writeln!(std::io::stderr(), "skipped: random kernels on OpenCL, which has no device");
+    }
+    hide_faults();
+    for device in &devices {
+        let results: Vec<_> = CASES.iter().map(|case| case.compare(device)).collect();
+        let reports: Vec<_> = results.iter().filter_map(|result| result.clone().err()).collect();
+        assert!(reports.is_empty(), "{} failed:\n{}", reports.len(), reports.join("\n"));
+
+        let faults = results.iter().filter(|result| **result == Ok(Agreement::Fault)).count();
+        assert!(faults > 0, "no kernel faults, so no check was compared");
+        assert!(faults * 5 < CASES.len(), "{faults} kernels fault, and so compare no values");
+    }
+}
+
+/// Each family of constructs, with pieces of source that show it, separated by commas.
+const FAMILIES: &[(&str, &str)] = &[
+    ("integers", ".i8[,.i16[,.i32[,.i64[,.isize[,.u8[,.u16[,.u32[,.u64[,.usize["),
+    ("floats", "note_f16(,note_f32(,note_f64("),
+    ("aggregates", ": bool,: [,: [[,: (,: Option<,Record {,Fixed(,Vec2,Vec3,Vec4"),
+    ("constants", "const CONSTANT_,const TABLE_,const CASE_"),
+    ("casts", " as i, as u, as f,::cast(,::from("),
+    ("operators", " + , - , * , / , % , & , | , ^ , << , >> ,(!,(-(, && , || "),
+    ("comparisons", " == , != , < , <= , > , >= "),
+    ("assignments", " += , -= , *= , /= , %= , &= , |= , ^= , <<= , >>= "),
+    ("integer methods", ".wrapping_,.saturating_,.checked_,.overflowing_,.rotate_,_zeros(,pow("),
+    ("float methods", ".sqrt(,.mul_add(,.round,.floor(,.is_,.to_bits(,_euclid("),
+    ("functions", "#[function],lent: &mut ,horner(,either"),
+    ("patterns", "let (,let [,let Record {,match ,..=, @ ,) | (,) if "),
+    ("options", "if let Some(,&& let ,let Some(mut ,while let ,.unwrap_or(,?"),
+    ("jumps", "break ',continue ',continue;,return;,return ,: {"),
+    ("loops", ": loop {,: while ,: for ,.rev(),.step_by(,.take("),
+    ("slices", ".iter(),.iter_mut(),.enumerate(),.zip(,..]"),
+    ("assertions", "assert!("),
+    ("work-groups", "async fn,tile[,.barrier(),.reduce(,_scan(,.broadcast(,.sub_group(),.shuffle"),
+    ("atomics", ".fetch_add(,.fetch_min(,.fetch_max(,.fetch_xor("),
+];
+
+#[test]
+fn the_kernels_have_every_family_of_constructs() {
+    let pieces = FAMILIES.iter().flat_map(|(name, list)| list.split(',').map(move |p| (name, p)));
+    let missing: Vec<_> =
+        pieces.filter(|(_, piece)| !CASES.iter().any(|case| case.source.contains(piece))).collect();
+    assert!(missing.is_empty(), "no kernel has {missing:?}");
+}
+
+#[test]
+fn some_kernel_shadows_a_variable() {
+    let shadows = |source: &str| {
+        let declared = source.lines().filter_map(|line| line.trim().strip_prefix("let "));
+        let names: Vec<_> =
+            declared.filter_map(|rest| rest.trim_start_matches("mut ").split_once(": ")).collect();
+        let repeats = |index: usize| names[..index].iter().any(|old| old.0 == names[index].0);
+        (0..names.len()).any(|index| names[index].0.starts_with('v') && repeats(index))
+    };
+    assert!(CASES.iter().any(|case| shadows(case.source)));
+}
