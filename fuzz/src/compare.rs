@@ -22,7 +22,9 @@ pub fn devices() -> Vec<Device> {
 pub fn hide_faults() {
     let print = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !panic.location().is_some_and(|at| at.file().ends_with("generated.rs")) {
+        // Some methods of `core` give a line of their own.
+        let file = panic.location().map_or("", |at| at.file());
+        if !file.ends_with("generated.rs") && !file.contains("library/core/") {
             print(panic);
         }
     }));

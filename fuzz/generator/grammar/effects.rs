@@ -8,6 +8,7 @@ pub(crate) const DECLARATIONS: &[&str] = &[
     "let Some(@mutT) = ($O) else {\n$Jump;\n};",
     "let @T;\nif $bool {\n$Again = $T;\n} else {\n$Again = $T;\n}",
     "let mut $Name = ($IsData$T, $T);\n*either_mut($bool, &mut $Name.0, &mut $Name.1) = $T;\nlet (@T, @T) = $Name;",
+    "let mut $Name = ([$N, $N], 0usize);\n$Name.0[$Name.1] += {\n$Name.1 = 1;\n$N\n};\nlet ([@N, @N], _) = $Name;",
     "let @N = $N;",
     "let @mutN = $N;",
 ];

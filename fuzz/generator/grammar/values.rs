@@ -17,6 +17,7 @@ pub(crate) const CONTROL: &[&str] = &[
 ];
 
 pub(crate) const ANY: &[&str] = &[
+    "({\nlet mut $Name = $O;\n$Name.unwrap_or({\n$Name = None;\n$T\n})\n})",
     "$Constant",
     "$Table[$usize % 9]",
     "$O.unwrap_or($T)",
