@@ -38,7 +38,12 @@ impl Lowerer<'_> {
         let unpeeled = self.place(receiver)?;
         let by_reference = matches!(unpeeled.ty, Ty::Ref(_));
         let mut receiver = self.peel(unpeeled)?;
-        if receiver.ty.scalar().is_some() {
+        let by_value = match receiver.ty {
+            Ty::Plain(Type::Scalar(_) | Type::Struct(_)) | Ty::Record(Record::AtomicRef, _) => true,
+            Ty::Record(Record::Option | Record::Result, _) => !rest.is_empty(),
+            _ => false,
+        };
+        if by_value {
             // The arguments may change the variable.
             receiver = self.read(receiver)?.into();
         }
