@@ -46,3 +46,29 @@ fn a_receiver_is_read_before_the_arguments_change_it() -> usm::Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_compound_assignment_that_is_a_call_finds_its_place_first() -> usm::Result<()> {
+    #[function]
+    fn next(counter: &mut usize) -> usize {
+        *counter += 1;
+        *counter - 1
+    }
+
+    #[kernel]
+    fn add_one(plain: &mut [i32; 2], borrowed: &mut [i32; 2], halves: &mut [f16; 2]) {
+        let mut counters = [0; 3];
+        plain[next(&mut counters[0])] += [1, 1][next(&mut counters[0])];
+        borrowed[next(&mut counters[1])] += &[1, 1][next(&mut counters[1])];
+        halves[next(&mut counters[2])] += [f16::ONE; 2][next(&mut counters[2])];
+    }
+
+    for q in queues() {
+        let (mut plain, mut borrowed) = (DeviceArray::zeroed(&q, 1)?, DeviceArray::zeroed(&q, 1)?);
+        let mut halves = DeviceArray::zeroed(&q, 1)?;
+        q.launch(1, add_one(&mut plain, &mut borrowed, &mut halves))?;
+        let found = (plain.to_vec()?[0], borrowed.to_vec()?[0], halves.to_vec()?[0]);
+        assert_eq!(found, ([0, 1], [1, 0], [f16::ONE, f16::ZERO]), "on {}", q.device().name());
+    }
+    Ok(())
+}
