@@ -1,6 +1,7 @@
 //! The generator's output.
 
 #![allow(warnings, unreachable_pub, arithmetic_overflow, unconditional_panic, clippy::all)]
+#![allow(overflowing_literals)]
 
 use usm::prelude::*;
 
