@@ -36,7 +36,8 @@ pub enum Capability {
     Fences,
     /// `f32` division and square root are correctly rounded, and subnormals are kept.
     ExactF32,
-    /// Sub-groups of the default size act on their own, so one may branch away from the others.
+    /// Sub-groups of the default size act on their own, so one may branch away from the others, at
+    /// least where the last extent of the work-group is a multiple of that size.
     SubGroups,
     /// Kernels work on this device's shared arrays where they are, with no mirror.
     SharedInPlace,
@@ -219,7 +220,7 @@ impl Device {
             Capability::Atomics64 => features.atomics64,
             Capability::Fences => features.fences,
             Capability::ExactF32 => features.exact_f32,
-            Capability::SubGroups => features.lanes >= 32,
+            Capability::SubGroups => features.lanes >= 32 || features.sub_group_sizes & 32 != 0,
             Capability::SharedInPlace => *sharing > Sharing::Discrete,
         }
     }

@@ -36,6 +36,7 @@ impl Compiler {
         exact_f32: true,
         float_atomics: true,
         lanes: 32,
+        sub_group_sizes: 0,
     };
 
     /// The compiler for GPUs of a compute capability, such as 90 for 9.0.

@@ -42,6 +42,7 @@ pub fn discover() -> Discovery {
             exact_f32: true,
             float_atomics: true,
             lanes: 1024,
+            sub_group_sizes: 0,
         },
         max_group_size: 1024,
         max_group_extent: [1024; 3],

@@ -19,6 +19,9 @@ use crate::lane::Lane;
 /// What the loader returns when no driver is installed.
 const PLATFORM_NOT_FOUND: i32 = -1001;
 
+/// `CL_DEVICE_SUB_GROUP_SIZES_INTEL`.
+const SUB_GROUP_SIZES: u32 = 0x4108;
+
 /// Every OpenCL device that can share fine-grained memory.
 pub fn discover() -> Discovery {
     Discovery::of(match get_platforms() {
@@ -78,6 +81,10 @@ fn open(driver: &str, device: Device) -> Result<Result<OpenCl, &'static str>, Cl
     let (extensions, exact) =
         (device.extensions()?, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT | CL_FP_DENORM);
     let has = |name| extensions.split_whitespace().any(|extension| extension == name);
+    // Only Intel's extension lets a kernel fix the size of its sub-groups.
+    let can_require = has("cl_intel_required_subgroup_size") && has("cl_khr_subgroup_shuffle");
+    let sizes = if can_require { device.get_data(SUB_GROUP_SIZES)? } else { Vec::new() };
+    let sizes = sizes.as_chunks().0.iter().map(|&size| usize::from_ne_bytes(size));
     let features = Features {
         f64: has("cl_khr_fp64"),
         atomics64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
@@ -85,6 +92,9 @@ fn open(driver: &str, device: Device) -> Result<Result<OpenCl, &'static str>, Cl
         exact_f32: device.single_fp_config()? & exact == exact,
         float_atomics: false,
         lanes: 0,
+        sub_group_sizes: sizes
+            .filter(|size| size.is_power_of_two() && *size <= 32)
+            .fold(0, |all, size| all | size),
     };
     let kind = match device.dev_type()? {
         bits if bits & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,

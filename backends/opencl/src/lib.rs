@@ -25,7 +25,7 @@ struct OpenCl {
     lanes: Vec<Lane>,
     context: Context,
     svm_flags: cl_svm_mem_flags,
-    /// The option that selects an OpenCL C with fences.
+    /// The option that selects an OpenCL C with fences and sub-groups.
     newest_language: &'static str,
 }
 

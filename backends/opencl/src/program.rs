@@ -25,7 +25,7 @@ impl Program {
     pub(crate) fn build(device: &OpenCl, kernel: &ir::Kernel) -> Result<Self> {
         let options = [
             (true, "-w"),
-            (kernel.needs.fences, device.newest_language),
+            (kernel.needs.fences || kernel.lanes.is_some(), device.newest_language),
             (kernel.fast_math, "-cl-unsafe-math-optimizations"),
             (
                 !kernel.fast_math && device.info.features.exact_f32,

@@ -127,7 +127,7 @@ fn work_groups_combine(q: &Queue) -> Result<()> {
 }
 
 fn sub_groups_combine(q: &Queue) -> Result<()> {
-    check_teams(q, &[[7, 11], [4, 16]], 32)
+    check_teams(q, &[[7, 11], [4, 16], [2, 64]], 32)
 }
 
 fn every_type_goes_through_a_group(q: &Queue) -> Result<()> {

@@ -101,8 +101,11 @@ pub struct Features {
     pub exact_f32: bool,
     /// An instruction that adds floats atomically. Without it, a loop does.
     pub float_atomics: bool,
-    /// How many consecutive work-items the hardware can shuffle among, or zero.
+    /// How many consecutive work-items the hardware shuffles among, in any subset; or zero.
     pub lanes: usize,
+    /// Failing that, the sizes that a kernel can require its sub-groups to have, added up. Each is
+    /// a power of two, and such a sub-group shuffles only as a whole.
+    pub sub_group_sizes: usize,
 }
 
 /// A kernel that is ready for an emitter.
@@ -114,6 +117,8 @@ pub struct Kernel {
     pub group: [usize; 3],
     /// Whether a device may trade accuracy for speed.
     pub fast_math: bool,
+    /// How many consecutive work-items its shuffles and sub-group barriers are among, if it has any.
+    pub lanes: Option<usize>,
     /// The inputs that it uses, in the order in which the driver is passed them.
     pub inputs: Vec<Value>,
     /// The variables that it uses.

@@ -26,11 +26,7 @@ pub fn translate(entry: &Entry, variant: &Variant, features: Features) -> Result
         if let crate::twin::syntax::Expr::At(number, _) = *function.body { number } else { 0 };
     builder.line.set(Line { file: function.file, number });
 
-    let team = Team {
-        group: variant.group,
-        sub_group_size: entry.options.sub_group_size,
-        lanes: features.lanes,
-    };
+    let team = Team::new(variant.group, entry.options.sub_group_size, features);
     let mut frame = KernelFrame {
         b: &builder,
         entry,
@@ -54,7 +50,7 @@ pub fn translate(entry: &Entry, variant: &Variant, features: Features) -> Result
     }
     let stores_first = frame.stores_first;
     let body = passes::expand(&builder, body, team);
-    let kernel = passes::finish(builder, body, entry.name, variant.group);
+    let kernel = passes::finish(builder, body, entry.name, team);
     Ok(Kernel { fast_math: entry.options.fast_math, stores_first, ..kernel })
 }
 

@@ -5,7 +5,9 @@
 
 use std::collections::HashMap;
 
-use crate::ir::{Block, Builder, Collective, Level, Op, Scalar, Space, Statement, Type, Value};
+use crate::ir::{
+    Block, Builder, Collective, Features, Level, Op, Scalar, Space, Statement, Type, Value,
+};
 use crate::language::Combine;
 
 /// The length of the runs of a work-group's operation on hardware without shuffles.
@@ -30,6 +32,17 @@ pub(crate) struct Run {
 }
 
 impl Team {
+    pub(crate) fn new(group: [usize; 3], sub_group_size: usize, features: Features) -> Self {
+        // Drivers agree on which work-items form a sub-group only if each row holds whole ones.
+        let can_require = features.sub_group_sizes & sub_group_size != 0
+            && group[2].is_multiple_of(sub_group_size);
+        Self {
+            group,
+            sub_group_size,
+            lanes: if can_require { sub_group_size } else { features.lanes },
+        }
+    }
+
     pub(crate) fn size(&self) -> usize {
         self.group.iter().product()
     }

@@ -13,7 +13,9 @@ pub(crate) use collectives::{Team, expand};
 pub(crate) use faults::resolve_checks;
 pub(crate) use first_store::stores_first;
 
-use crate::ir::{Block, Builder, Features, Kernel, Op, Scalar, Statement, Type, Value, walk};
+use crate::ir::{
+    Block, Builder, Features, Kernel, Level, Op, Scalar, Statement, Type, Value, walk,
+};
 
 /// Rebuilds `block`, with whatever `replace` emits for each statement that has no block inside.
 fn rewrite(builder: &Builder, block: Block, replace: &mut impl FnMut(Statement)) -> Block {
@@ -34,16 +36,12 @@ fn rewrite(builder: &Builder, block: Block, replace: &mut impl FnMut(Statement))
 }
 
 /// Drops what is unused, and notes what the rest needs of a device.
-pub(crate) fn finish(
-    builder: Builder,
-    body: Block,
-    name: &'static str,
-    group: [usize; 3],
-) -> Kernel {
+pub(crate) fn finish(builder: Builder, body: Block, name: &'static str, team: Team) -> Kernel {
     let (body, used) = dead_code::remove(&builder, body);
     let mut kernel = Kernel {
         name,
-        group,
+        group: team.group,
+        lanes: None,
         fast_math: false,
         inputs: Vec::new(),
         used_variables: Vec::new(),
@@ -60,12 +58,15 @@ pub(crate) fn finish(
         match value.op {
             Op::Input(_) => kernel.inputs.push(Value(index)),
             Op::Address(variable) => kernel.used_variables.push(variable),
+            Op::Shuffle => kernel.lanes = Some(team.lanes),
             Op::Atomic(_) => kernel.needs.atomics64 |= value.ty.bytes() == 8,
             _ => {}
         }
     }
-    walk(&kernel.body, &mut |statement| {
-        kernel.needs.fences |= matches!(statement, Statement::Fence(_))
+    walk(&kernel.body, &mut |statement| match statement {
+        Statement::Fence(_) => kernel.needs.fences = true,
+        Statement::Barrier { level: Level::SubGroup, .. } => kernel.lanes = Some(team.lanes),
+        _ => {}
     });
     kernel
 }

@@ -7,7 +7,7 @@ use crate::language::Scope;
 /// A language of the C family.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
-    /// OpenCL C 1.2; or 2.0 and later, for a kernel with fences.
+    /// OpenCL C 1.2; or 2.0 and later, for a kernel with fences or sub-groups.
     OpenCl,
     /// CUDA C++ for NVRTC, without headers. It is to be compiled with `--fmad=false`, unless the
     /// kernel has `fast_math`.
@@ -76,9 +76,16 @@ impl Dialect {
         parts.into_iter().filter(|(needed, _)| *needed).map(|(_, text)| text).collect()
     }
 
-    pub(super) fn signature(self, [z, y, x]: [usize; 3]) -> String {
+    pub(super) fn signature(self, kernel: &Kernel) -> String {
+        let [z, y, x] = kernel.group;
+        let lanes = kernel
+            .lanes
+            .map(|lanes| format!(", intel_reqd_sub_group_size({lanes})"))
+            .unwrap_or_default();
         match self {
-            OpenCl => format!("__kernel __attribute__((reqd_work_group_size({x}, {y}, {z}))) void"),
+            OpenCl => {
+                format!("__kernel __attribute__((reqd_work_group_size({x}, {y}, {z}){lanes})) void")
+            }
             Cuda => format!("extern \"C\" __global__ void __launch_bounds__({})", x * y * z),
         }
     }
@@ -150,6 +157,17 @@ impl Dialect {
 
     pub(super) fn barrier(self) -> &'static str {
         self.either("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);", "__syncthreads();")
+    }
+
+    pub(super) fn sub_group_barrier(self, mask: &str) -> String {
+        self.either(format!("sub_group_{}", self.barrier()), format!("__syncwarp({mask});"))
+    }
+
+    pub(super) fn shuffle(self, value_and_lane: &str, mask: &str) -> String {
+        self.either(
+            format!("sub_group_shuffle({value_and_lane})"),
+            format!("__shfl_sync({mask}, {value_and_lane})"),
+        )
     }
 
     pub(super) fn fence(self, scope: Scope) -> String {

@@ -100,12 +100,7 @@ impl Writer<'_> {
                 };
                 self.dialect.atomic(op, scalar, self.kernel[*region], &texts)
             }
-            Op::Shuffle => format!(
-                "__shfl_sync({}, {}, {})",
-                strip(&texts[2]),
-                strip(&texts[0]),
-                strip(&texts[1])
-            ),
+            Op::Shuffle => self.dialect.shuffle(&list(&texts[..2]), strip(&texts[2])),
             Op::Uniform(_) => texts[0].clone(),
             _ => unreachable!("{op:?} is not computed by a statement of a finished kernel"),
         }

@@ -80,7 +80,7 @@ impl Writer<'_> {
             .collect();
         self.line(format!(
             "{} {}({})",
-            self.dialect.signature(kernel.group),
+            self.dialect.signature(kernel),
             entry_point(kernel),
             inputs.join(",")
         ));
@@ -141,7 +141,7 @@ impl Writer<'_> {
                     self.line(format!("goto end_{};", label.0));
                 }
                 Statement::Barrier { mask: Some(mask), .. } => {
-                    self.line(format!("__syncwarp({});", self.bare(*mask)));
+                    self.line(self.dialect.sub_group_barrier(&self.bare(*mask)));
                 }
                 Statement::Barrier { .. } => self.line(self.dialect.barrier()),
                 Statement::Fence(scope) => self.line(self.dialect.fence(*scope)),
