@@ -105,6 +105,7 @@ fn open(ordinal: i32) -> Result<Cuda> {
             CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X,
         ])?,
         local_memory: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?,
+        private_memory: usize::MAX,
         max_argument_bytes: 4096,
         max_fill_pattern: 4,
         compute_lanes: 4,

@@ -48,6 +48,7 @@ pub fn discover() -> Discovery {
         max_group_extent: [1024; 3],
         max_groups: [usize::MAX; 3],
         local_memory: 1 << 20,
+        private_memory: usize::MAX,
         max_argument_bytes: 64 << 10,
         max_fill_pattern: 16,
         compute_lanes: LANES,

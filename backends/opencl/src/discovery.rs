@@ -81,8 +81,11 @@ fn open(driver: &str, device: Device) -> Result<Result<OpenCl, &'static str>, Cl
     let (extensions, exact) =
         (device.extensions()?, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT | CL_FP_DENORM);
     let has = |name| extensions.split_whitespace().any(|extension| extension == name);
-    // Only Intel's extension lets a kernel fix the size of its sub-groups.
-    let can_require = has("cl_intel_required_subgroup_size") && has("cl_khr_subgroup_shuffle");
+    // Only Intel's extension lets a kernel fix the size of its sub-groups. PoCL 7.1 offers it, but
+    // gives wrong values once one sub-group branches away from the others.
+    let can_require = driver != "Portable Computing Language"
+        && has("cl_intel_required_subgroup_size")
+        && has("cl_khr_subgroup_shuffle");
     let sizes = if can_require { device.get_data(SUB_GROUP_SIZES)? } else { Vec::new() };
     let sizes = sizes.as_chunks().0.iter().map(|&size| usize::from_ne_bytes(size));
     let features = Features {
@@ -119,6 +122,8 @@ fn open(driver: &str, device: Device) -> Result<Result<OpenCl, &'static str>, Cl
         // OpenCL states no limit, but drivers count work-groups in 32 bits.
         max_groups: [1 << 4, 1 << 10, 1 << 16],
         local_memory: device.local_mem_size()? as usize,
+        // A driver for the CPU runs a whole work-group on one thread, whose stack may be 2 MiB.
+        private_memory: if kind == DeviceKind::Cpu { 1 << 20 } else { usize::MAX },
         max_argument_bytes: device.max_parameter_size()?,
         max_fill_pattern: 128,
         compute_lanes: 2,

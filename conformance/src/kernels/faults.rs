@@ -11,6 +11,7 @@ cases! {
     a_bad_store_touches_nothing,
     a_faulted_item_still_meets_its_barriers,
     each_launch_has_its_own_fault,
+    large_private_arrays_run_or_are_refused,
 }
 
 #[kernel]
@@ -157,11 +158,29 @@ fn a_faulted_item_still_meets_its_barriers(q: &Queue) -> Result<()> {
         while item.any(step == 0).await && uniform_rounds < limit {
             uniform_rounds += 1;
         }
+        // A healthy neighbour is left with a step of zero.
+        let steps = local![u32; 64];
+        steps[i].set(if which == 4 { ones[i] } else { 1 });
+        item.barrier().await;
+        let mut distance = 0;
+        while distance < 9 && rounds < limit {
+            (distance, rounds) = (distance + steps[63 - i].get(), rounds + 1);
+        }
+        // Only the fault ends these, and only for some.
+        let mut plain_rounds = 0;
+        for _ in 0..if which == 5 { limit } else { 0 } {
+            plain_rounds += ones[i] + 1;
+        }
+        while which == 6 && uniform_rounds < limit {
+            assert!(i != 9 || ones[uniform_rounds as usize] == 1);
+            item.barrier().await;
+            uniform_rounds += 1;
+        }
         if which == 3 && i == 5 {
             panic!("one gives up");
         }
         item.barrier().await;
-        if rounds == limit || uniform_rounds == limit {
+        if rounds == limit || plain_rounds == limit || uniform_rounds == limit {
             overruns[0].set(1);
         }
     }
@@ -174,7 +193,7 @@ fn a_faulted_item_still_meets_its_barriers(q: &Queue) -> Result<()> {
     }
 
     let ones = DeviceArray::from_slice(q, &[1; 4])?;
-    for which in 0..4 {
+    for which in 0..7 {
         let mut overruns = DeviceArray::from_slice(q, &[0])?;
         let result = q
             .launch(NdRange::new([128], [64]), stumble(which, 10_000, &ones, &mut overruns))?
@@ -190,6 +209,22 @@ fn a_faulted_item_still_meets_its_barriers(q: &Queue) -> Result<()> {
             "in loop {which}"
         );
     }
+    Ok(())
+}
+
+fn large_private_arrays_run_or_are_refused(q: &Queue) -> Result<()> {
+    #[kernel]
+    fn hoard<const N: usize>(step: usize, out: &mut usize) {
+        let mut table = [0u32; N];
+        for i in 0..N {
+            table[i * step % N] += i as u32;
+        }
+        *out = table[step] as usize;
+    }
+
+    assert_eq!(output_of!(q, 1024, 1024, |out| hoard::<4096>(3, out)), [1; 1024]);
+    let too_large = q.launch(1, hoard::<{ 1 << 24 }>(3, &mut DeviceArray::zeroed(q, 1)?));
+    expect_error(too_large, ErrorKind::InvalidArgument, &["private memory"]);
     Ok(())
 }
 

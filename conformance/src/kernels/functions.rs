@@ -14,6 +14,8 @@ cases! {
     a_function_that_hides_a_marked_one_is_refused,
     a_field_behind_deref_is_refused,
     a_reference_into_two_memories_is_refused,
+    a_renamed_variant_is_refused,
+    changing_a_table_is_refused,
 }
 
 mod geometry {
@@ -293,6 +295,31 @@ fn a_field_behind_deref_is_refused(q: &Queue) -> usm::Result<()> {
     }
 
     expect_refusal(q, look(&DeviceArray::zeroed(q, 1)?), &["`x`", "Deref"])
+}
+
+fn a_renamed_variant_is_refused(q: &Queue) -> usm::Result<()> {
+    use Option::Some as Just;
+
+    #[kernel]
+    fn look(n: u32) {
+        if let Just(half) = self::halved(n) {
+            assert!(half > 0);
+        }
+    }
+
+    expect_refusal(q, look(4), &["spell `Some`"])
+}
+
+fn changing_a_table_is_refused(q: &Queue) -> usm::Result<()> {
+    #[kernel]
+    #[expect(const_item_mutation, reason = "that is the mistake")]
+    fn change(i: usize) {
+        const TABLE: [u32; 16] = [1; 16];
+        let table = &mut TABLE;
+        table[i] = 7;
+    }
+
+    expect_refusal(q, change(4), &["constant table"])
 }
 
 fn a_reference_into_two_memories_is_refused(q: &Queue) -> usm::Result<()> {

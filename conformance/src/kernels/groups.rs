@@ -8,6 +8,7 @@ use crate::support::{expect_error, output_of, ramp};
 cases! {
     a_tile_is_transposed_through_local_memory,
     a_function_waits_in_a_loop,
+    a_leader_rewrites_everyones_slot,
     work_groups_combine,
     sub_groups_combine,
     every_type_goes_through_a_group,
@@ -59,6 +60,25 @@ fn a_function_waits_in_a_loop(q: &Queue) -> Result<()> {
         output_of!(q, NdRange::new([128], [64]), 128, |out| sums(local(64), out)),
         [[2016; 64], [6112; 64]].concat()
     );
+    Ok(())
+}
+
+fn a_leader_rewrites_everyones_slot(q: &Queue) -> Result<()> {
+    #[kernel]
+    async fn scan(item: NdItem, out: &mut u32) {
+        let (tile, [i]) = (local![u32; 7], item.local_id());
+        tile[i].set(*out + 1);
+        item.barrier().await;
+        if i == 0 {
+            for k in 1..7 {
+                tile[k].set(tile[k - 1].get() + tile[k].get());
+            }
+        }
+        item.barrier().await;
+        *out = tile[i].get();
+    }
+
+    assert_eq!(output_of!(q, NdRange::new([7], [7]), 7, |out| scan(out)), [1, 2, 3, 4, 5, 6, 7]);
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use crate::support::same_as_rust;
 
 cases! {
     shadowing_and_blocks, destructuring, matching, options, labelled_loops, ranges, iterators,
-    sub_slices, references, order_of_evaluation, literals_take_their_inferred_types, constants,
+    sub_slices, references, chosen_references, order_of_evaluation, literals_take_their_inferred_types, constants,
     names_that_c_reserves, a_macros_variables_stay_its_own,
 }
 
@@ -190,6 +190,19 @@ same_as_rust! {
         let (ref mut first, ref second) = pair;
         *first += second[1];
         [**twice + once, b, *cursor.max(&9), pair.0]
+    }
+
+    fn chosen_references(x: u32) -> [u32; 4] {
+        let (mut a, mut b, mut row) = (x, 30, [0; 3]);
+        *(&mut a).min(&mut b) += 100;
+        row.copy_from_slice(&SQUARES[x as usize % 9..][..3]);
+        let (mut previous, mut steps) = (&0, 0);
+        for value in &row {
+            let larger = value.max(&4);
+            steps = steps * 100 + (*larger - *previous);
+            previous = larger;
+        }
+        [a, b, steps, *SQUARES.get(x as usize).unwrap_or(&7)]
     }
 
     fn order_of_evaluation(x: u32) -> [u32; 5] {

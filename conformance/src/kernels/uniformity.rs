@@ -37,6 +37,7 @@ async fn wait_if(item: NdItem, condition: bool) {
 
 kernels! { divergent, |item, i, table, cells|
     in_a_branch { if i < 2 { item.barrier().await } }
+    on_the_global_id { if item.global_id()[0] >= 3 { return } item.barrier().await }
     after_a_return { if i == 0 { return } item.barrier().await }
     in_an_uneven_loop { for _ in 0..i { item.barrier().await } }
     before_a_break { for k in 0..9 { item.barrier().await; if k == i { break } } }
@@ -65,6 +66,30 @@ fn a_barrier_that_some_may_miss_is_refused(q: &Queue) -> Result<()> {
             q.launch(NdRange::new([64], [64]), call),
             ErrorKind::Unsupported,
             &["only some work-items", file!()],
+        );
+    }
+
+    #[kernel]
+    async fn on_own(item: NdItem, which: bool, element: &u32) {
+        wait_if(item, which && *element == 0).await;
+    }
+
+    #[kernel]
+    async fn on_padding(item: NdItem, element: Option<&u32>) {
+        wait_if(item, element.is_some()).await;
+    }
+
+    #[kernel]
+    async fn on_a_chunk(item: NdItem, chunk: &mut [u32]) {
+        wait_if(item, chunk[0] == 0).await;
+    }
+
+    let (a, mut b) = (DeviceArray::zeroed(q, 8)?, DeviceArray::zeroed(q, 8)?);
+    for call in [on_own(true, &a), on_padding(&a), on_a_chunk(&mut b.chunks_mut(1))] {
+        expect_error(
+            q.launch(NdRange::new([8], [8]), call),
+            ErrorKind::Unsupported,
+            &["only some work-items"],
         );
     }
 

@@ -90,6 +90,8 @@ pub struct Variant {
     pub dimensions: usize,
     /// The shape of a work-group.
     pub group: [usize; 3],
+    /// Whether the user left that shape open, so that a smaller one will do.
+    pub may_shrink: bool,
     /// The form of each array argument.
     pub forms: SmallVec<[Form; 4]>,
 }

@@ -58,6 +58,8 @@ pub struct Info {
     pub max_groups: [usize; 3],
     /// Bytes of local memory for one work-group.
     pub local_memory: usize,
+    /// Bytes of private arrays and structs for all the work-items of one work-group.
+    pub private_memory: usize,
     /// Bytes of arguments for one kernel.
     pub max_argument_bytes: usize,
     /// The widest pattern of a fill, a power of two.

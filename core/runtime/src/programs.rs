@@ -11,6 +11,9 @@ use crate::driver::Native;
 use crate::sync::Mutex;
 use crate::{Device, ErrorKind, Result, exit};
 
+/// The most bytes of arrays and structs in one work-item. They live on a stack, which has no check.
+const PRIVATE_MEMORY: usize = 256 << 10;
+
 pub(crate) struct Program {
     pub(crate) kernel: ir::Kernel,
     pub(crate) native: Box<Native>,
@@ -54,10 +57,23 @@ impl Device {
         if let Some(feature) = missing(kernel.needs, info.features) {
             return Err(refuse(ErrorKind::Unsupported, &format!("the device has no {feature}")));
         }
+        let (private, group_size) =
+            (kernel.private_bytes(), variant.group.iter().product::<usize>());
+        let private_limit = PRIVATE_MEMORY.min(info.private_memory / group_size);
+        if private > private_limit
+            && private <= PRIVATE_MEMORY
+            && variant.may_shrink
+            && let Some(axis) = variant.group.iter().position(|&len| len > 1)
+        {
+            let mut smaller = variant.clone();
+            smaller.group[axis] /= 2;
+            return self.compile(entry, &smaller);
+        }
         let argument_bytes = kernel
             .typed_inputs()
             .fold(0, |end: usize, (_, ty)| end.next_multiple_of(ty.bytes()) + ty.bytes());
         let limits = [
+            (private, private_limit, "private memory; use smaller arrays, or a smaller work-group"),
             (
                 kernel.local_bytes(),
                 info.local_memory,

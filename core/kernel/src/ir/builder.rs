@@ -17,6 +17,8 @@ pub(crate) struct Builder {
     pub(crate) line: Cell<Line>,
     /// The first line that made one pointer stand for memory in two spaces.
     pub(crate) conflict: Cell<Option<Line>>,
+    /// The loops that are known to end soon, whatever the values are.
+    pub(crate) short_loops: RefCell<Vec<Label>>,
     regions: RefCell<Vec<RegionState>>,
     inputs: RefCell<Vec<(Input, Value)>>,
     labels: Cell<usize>,
@@ -268,6 +270,14 @@ impl Builder {
         result
     }
 
+    /// Notes that a loop is short, if it counts between these values and both are known.
+    pub(crate) fn bound_loop(&self, label: Label, start: Value, end: Value) {
+        let known = |value| self.known(value).map(|bits| self.scalar(value).integer(bits));
+        if known(start).zip(known(end)).is_some_and(|(start, end)| end - start <= 1 << 16) {
+            self.short_loops.borrow_mut().push(label);
+        }
+    }
+
     /// Emits a loop over `start..end` in steps of `step`, which cannot overflow.
     pub(crate) fn count<T>(
         &self,
@@ -276,6 +286,7 @@ impl Builder {
     ) -> T {
         let counter = self.variable_with("index", start);
         self.repeat(|label| {
+            self.bound_loop(label, start, end);
             let index = self.load(counter);
             self.break_if(self.ge(index, end), label);
             self.store(counter, self.add(index, step));

@@ -145,6 +145,22 @@ impl Kernel {
         })
     }
 
+    /// At most how many bytes of arrays and structs a work-item keeps.
+    pub fn private_bytes(&self) -> usize {
+        let variables = self.used_variables.iter().map(|&variable| &self[variable]);
+        let mut types: Vec<_> =
+            variables.filter(|v| v.space == Space::Private).map(|v| &v.ty).collect();
+        walk(&self.body, &mut |statement| {
+            if let Statement::Let(value) = statement {
+                types.push(&self[*value].ty);
+            }
+        });
+        types
+            .into_iter()
+            .filter(|ty| ty.parts() > 0)
+            .fold(0, |sum, ty| sum.saturating_add(ty.bytes()))
+    }
+
     /// The bytes of local memory that a work-group needs.
     pub fn local_bytes(&self) -> usize {
         let variables = self.used_variables.iter().map(|&variable| &self[variable]);

@@ -255,6 +255,8 @@ pub enum Statement {
     Fence(crate::language::Scope),
     /// Prints text and values.
     Print(Vec<Piece>),
+    /// Stands in a loop that may never end, which a C++ compiler must not assume away.
+    MayNotEnd,
     /// Says where the code that follows came from.
     Comment(String),
 }

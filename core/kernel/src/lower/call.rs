@@ -24,7 +24,7 @@ pub(super) fn definition(twin: Twin) -> Definition {
 
 impl Lowerer<'_> {
     pub(super) fn call(&mut self, call: Call) -> Flow {
-        let Callee::Function(twin, path) = call.callee else { return self.intrinsic(call) };
+        let Callee::Function(twin, path) = call.callee else { return self.intrinsic(call, false) };
         let (function, name) = (definition(twin), call.name);
         if function.hidden || path.map_or(name != function.name, |path| path != function.path) {
             return self.refuse(format!(

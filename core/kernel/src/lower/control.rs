@@ -215,6 +215,7 @@ impl Lowerer<'_> {
         let slot = self.looping(
             target,
             |this, label| {
+                this.b.emit(Statement::MayNotEnd);
                 test.map_or(Ok(()), |test| this.condition(test, label))?;
                 this.value(body).map(drop)
             },

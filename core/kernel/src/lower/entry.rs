@@ -11,7 +11,7 @@ use super::{Flow, Frame, Lowerer, Place, Position, Stop, Val, reached};
 use crate::Refusal;
 use crate::ir::{
     Builder, Collective, Features, Input, Kernel, Level, Line, Op, Scalar, Space, Statement, Type,
-    Value,
+    Value, walk,
 };
 use crate::language::Combine;
 use crate::launch::{Entry, Form, Variant};
@@ -47,6 +47,14 @@ pub fn translate(entry: &Entry, variant: &Variant, features: Features) -> Result
         let reason = "one reference may point into two of private, local, global and constant \
                       memory here; choose between the values instead";
         return Err(Refusal { reason: reason.into(), at });
+    }
+    let (spaces, mut writes_constant) = (builder.spaces(), false);
+    walk(&body, &mut |statement| {
+        writes_constant |= matches!(statement, Statement::Store(to, _) if spaces[builder.target(*to).0.0] == Space::Constant);
+    });
+    if writes_constant {
+        let reason = "this kernel changes a constant table; copy it into a `let mut` first";
+        return Err(Refusal { reason: reason.into(), at: builder.line.get() });
     }
     let stores_first = frame.stores_first;
     let body = passes::expand(&builder, body, team);

@@ -2,7 +2,7 @@
 
 use super::{Binding, Flow, Lowerer, Place, Stop, Val};
 use crate::ir::{Piece, Scalar, Statement, Type, Value};
-use crate::twin::syntax::{Expr, Fragment, Node};
+use crate::twin::syntax::{Call, Callee, Expr, Fragment, Node};
 use crate::twin::{Record, Ty};
 
 /// The expression without its line.
@@ -15,6 +15,14 @@ impl Lowerer<'_> {
         let b = self.b;
         match *node {
             Expr::At(line, inner) => self.at(line, |this| this.value(inner)),
+            Expr::Deref(inner)
+                if let Expr::Call(call @ Call { callee: Callee::Intrinsic, .. }) =
+                    *unwrapped(inner) =>
+            {
+                let line = if let Expr::At(line, _) = *inner { line } else { b.line.get().number };
+                let reference = self.at(line, |this| this.intrinsic(call, true))?;
+                self.read(self.target(reference)?)
+            }
             Expr::Constant(..)
             | Expr::Local(_)
             | Expr::Deref(_)

@@ -66,6 +66,7 @@ impl Lowerer<'_> {
             let step = step.map(|step| self.step(step)).transpose()?;
             let counter = b.variable_with("counter", start);
             let run = |this: &mut Self, label| {
+                b.bound_loop(label, start, end);
                 let current = b.load(counter);
                 b.break_if(b.ge(current, end), label);
                 round(this, this.plain(current))
@@ -88,6 +89,7 @@ impl Lowerer<'_> {
             let run =
                 |this: &mut Self, _| round(this, this.element_at(&elements, b.load(counter))?);
             self.looping(target, run, |_, label| {
+                b.bound_loop(label, b.size(0), last);
                 let position = b.load(counter);
                 b.break_if(b.ge(position, last), label);
                 b.store(counter, b.add(position, b.size(1)));

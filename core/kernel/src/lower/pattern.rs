@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::{Binding, Flow, Lowerer, Place, Slot, Val, reached};
 use crate::ir::{Label, Scalar, Statement, Type, Value};
-use crate::twin::Ty;
 use crate::twin::syntax::{Bound, Local, Node, Pattern};
+use crate::twin::{Record, Ty};
 
 /// What happens when a test fails.
 #[derive(Clone, Copy)]
@@ -172,7 +172,9 @@ impl Lowerer<'_> {
                         Ty::Plain(Type::Struct(shape)) => {
                             shape.fields.iter().position(|field| field.name == name)
                         }
-                        Ty::Record(_, fields) => fields.iter().position(|(own, _)| *own == name),
+                        Ty::Record(Record::Args, fields) => {
+                            fields.iter().position(|(own, _)| *own == name)
+                        }
                         _ => None,
                     };
                     let Some(index) = index else {
@@ -180,6 +182,13 @@ impl Lowerer<'_> {
                     };
                     parts.push((pattern, self.part(&place, index)));
                 }
+            }
+            Pattern::Variant(..)
+                if !matches!(place.ty, Ty::Record(Record::Option | Record::Result, _)) =>
+            {
+                return self.refuse(
+                    "only `Option` and `Result` have variants in kernels; rename this struct",
+                );
             }
             Pattern::Variant(first, inner) => {
                 let is_first = self.read(self.part(&place, 0))?.leaf();
@@ -225,7 +234,7 @@ impl Lowerer<'_> {
     ) -> Flow<Vec<(&'static Pattern, Place)>> {
         let (b, named) = (self.b, before.len() + after.len());
         let count = match &place.ty {
-            Ty::Record(_, fields) => fields.len(),
+            Ty::Record(Record::Tuple, fields) => fields.len(),
             Ty::Array(_, len) => *len,
             Ty::Plain(whole) => whole.parts(),
             Ty::Slice(_) => {
@@ -251,7 +260,11 @@ impl Lowerer<'_> {
                     .chain(middle)
                     .collect());
             }
-            _ => return self.refuse("this pattern cannot be used in a kernel"),
+            _ => {
+                return self.refuse(
+                    "kernels do not know this pattern; spell `Some`, `Ok` and `Err` as they are",
+                );
+            }
         };
         if rest.is_some_and(Pattern::binds) {
             return self

@@ -129,7 +129,10 @@ impl Expander<'_> {
             self.scan_in_memory(&run, how, buffer);
         }
         let read = |member: Value| match buffer {
-            Some(buffer) => b.load(self.slot(buffer, member)),
+            // After a plain load, PoCL 7.1 has the work-item's own earlier store.
+            Some(buffer) => {
+                b.define(b.scalar(own), Op::Load { volatile: true }, &[self.slot(buffer, member)])
+            }
             None => self.shuffle(&run, value, member),
         };
 

@@ -5,11 +5,15 @@
 //! skipped, and loops end early. There is a flag for each [`Level`], set by the checks that are at
 //! least that uniform. Code looks only at the flag of its own level, so a fault cannot make a
 //! uniform value differ, and the uniformity check still holds afterwards.
+//!
+//! No loop may go on for ever on what a fault left behind. So after each meeting, a work-item takes
+//! on the fault of any other in its group. It leaves a loop on its own if no barrier depends on
+//! that; in any other loop, the members vote now and then.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::sensitivity::{pin_racing_loads, steering_values};
+use super::sensitivity::pin_racing_loads;
 use super::uniformity::{Uniformity, meeting};
 use crate::Refusal;
 use crate::ir::{
@@ -17,6 +21,9 @@ use crate::ir::{
     Struct, Type, Value, walk,
 };
 use crate::language::Combine;
+
+/// A power of two, large enough that voting costs a loop nothing.
+const ROUNDS_PER_VOTE: i128 = 1024;
 
 /// A work-item's first fault.
 pub(crate) struct Faults {
@@ -75,29 +82,47 @@ pub(crate) fn resolve_checks(
     body: &Block,
     sub_groups: Level,
 ) -> Result<Option<Faults>, Refusal> {
-    let (mut checks, mut waits) = (false, false);
+    let (mut checks, mut waits, mut long_loops) = (false, false, Vec::new());
     walk(body, &mut |statement| {
         checks |= matches!(statement, Statement::Check { .. });
         waits |= meeting(b, statement).is_some();
+        if let Statement::Loop(label, _) = statement
+            && !b.short_loops.borrow().contains(label)
+        {
+            long_loops.push(*label);
+        }
     });
-    let steering = steering_values(b, body);
-    pin_racing_loads(b, &steering);
-    let uniformity = waits.then(|| Uniformity::of(b, body, sub_groups)).transpose()?;
+    pin_racing_loads(b, body);
+    let uniformity = waits.then(|| Uniformity::of(b, body, sub_groups, &[])).transpose()?;
     if !checks {
         body.iter().for_each(|statement| b.emit(statement.clone()));
         return Ok(None);
     }
 
     let faults = Faults::new(b);
-    if let Some(uniformity) = uniformity {
-        let flags = ["group_faulted", "sub_group_faulted", "faulted"]
-            .map(|name| b.variable(name, Scalar::Bool));
-        Survivor { b, faults: &faults, uniformity, steering, flags, guards: HashMap::new() }
-            .block(body);
-    } else {
+    let Some(mut uniformity) = uniformity else {
         let exit = b.label();
         b.emit(Statement::Block(exit, leave_on_fault(b, body.clone(), &faults, exit)));
+        return Ok(Some(faults));
+    };
+    let mut loose = Vec::new();
+    for &label in &long_loops {
+        loose.push(label);
+        match Uniformity::of(b, body, sub_groups, &loose) {
+            Ok(looser) => uniformity = looser,
+            Err(_) => drop(loose.pop()),
+        }
     }
+    let alarm = (!long_loops.is_empty()).then(|| {
+        let alarm = b.declare("alarm", Scalar::U32.into(), Space::Local, Vec::new());
+        b.store(alarm, b.constant(Scalar::U32, 0));
+        b.emit(Statement::Barrier { level: Level::Group, mask: None, site: 0 });
+        alarm
+    });
+    let flags = ["group_faulted", "sub_group_faulted", "faulted"]
+        .map(|name| b.variable(name, Scalar::Bool));
+    Survivor { b, faults: &faults, uniformity, long_loops, alarm, flags, guards: HashMap::new() }
+        .block(body);
     Ok(Some(faults))
 }
 
@@ -125,7 +150,9 @@ struct Survivor<'a> {
     b: &'a Builder,
     faults: &'a Faults,
     uniformity: Uniformity,
-    steering: HashSet<Value>,
+    long_loops: Vec<Label>,
+    /// A word of local memory that a fault sets, if there is a loop that it could keep going.
+    alarm: Option<Value>,
     /// For each level, whether a check of that level or a more uniform one has failed.
     flags: [Value; 3],
     guards: HashMap<Value, Guard>,
@@ -155,14 +182,15 @@ impl Survivor<'_> {
                 }
                 Statement::Block(label, body) => b.emit(Statement::Block(*label, self.inner(body))),
                 Statement::Loop(label, body) => {
-                    let flag = self.flags[self.uniformity.of_loop(*label) as usize];
-                    let mut looped = b.capture(|| b.break_if(b.load(flag), *label)).0;
+                    let is_long = self.long_loops.contains(label);
+                    let mut looped = b.capture(|| is_long.then(|| self.leave_if_faulted(*label))).0;
                     looped.extend(self.inner(body));
                     b.emit(Statement::Loop(*label, looped));
                 }
                 Statement::Check { ok, site, details } => b.when(b.not(*ok), || {
                     let first = b.not(b.load(self.flags[Level::Item as usize]));
                     b.when(first, || self.faults.note(b, *site, details));
+                    self.sound_alarm();
                     self.raise(control.max(self.uniformity.value(b, *ok)), b.boolean(true));
                 }),
                 Statement::Store(pointer, _) => match self.permission(*pointer, control) {
@@ -171,6 +199,9 @@ impl Survivor<'_> {
                 },
                 Statement::Let(value) => self.value(*value, control),
                 other => b.emit(other.clone()),
+            }
+            if meeting(b, statement).is_some() {
+                self.hear_alarm();
             }
         }
     }
@@ -201,19 +232,35 @@ impl Survivor<'_> {
             return b.redefine(value, b.load(result));
         }
         b.emit(Statement::Let(value));
+    }
 
-        // A faulted member may have spoilt a uniform result, which then must not keep a loop going.
-        if let Op::Collective(level, _, site) = definition.op
-            && self.steering.contains(&value)
-        {
-            let own = b.convert(b.load(self.flags[Level::Item as usize]), Scalar::U32);
-            let any = b.define(
-                Scalar::U32,
-                Op::Collective(level, Collective::Reduce(Combine::Max), site),
-                &[own],
-            );
-            self.raise(level, b.ne(any, b.like(any, 0)));
+    /// Tells the work-group of a fault, by its next meeting.
+    fn sound_alarm(&self) {
+        self.alarm.iter().for_each(|&alarm| self.b.store(alarm, self.b.constant(Scalar::U32, 1)));
+    }
+
+    fn hear_alarm(&self) {
+        if let Some(alarm) = self.alarm {
+            let sounded = self.b.define(Scalar::U32, Op::Load { volatile: true }, &[alarm]);
+            self.raise(Level::Item, self.b.ne(sounded, self.b.like(sounded, 0)));
         }
+    }
+
+    /// What starts each round of a loop that is not short.
+    fn leave_if_faulted(&self, label: Label) {
+        let (b, level) = (self.b, self.uniformity.of_loop(label));
+        if level < Level::Item {
+            let rounds = b.variable("rounds", Scalar::U32);
+            let (zero, one) = (b.constant(Scalar::U32, 0), b.constant(Scalar::U32, 1));
+            let count = b.add(b.load(rounds), one);
+            b.store(rounds, count);
+            b.when(b.eq(b.and(count, b.like(count, ROUNDS_PER_VOTE - 1)), zero), || {
+                let own = b.convert(b.load(self.flags[Level::Item as usize]), Scalar::U32);
+                let vote = Op::Collective(level, Collective::Reduce(Combine::Max), 0);
+                self.raise(level, b.ne(b.define(Scalar::U32, vote, &[own]), zero));
+            });
+        }
+        b.break_if(b.load(self.flags[level as usize]), label);
     }
 
     fn guard(&self, pointer: Value) -> Guard {

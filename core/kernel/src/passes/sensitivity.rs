@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::ir::{Binary, Builder, Op, Region, Statement, Value, walk};
 
-pub(super) fn steering_values(builder: &Builder, body: &[Statement]) -> HashSet<Value> {
+fn steering_values(builder: &Builder, body: &[Statement]) -> HashSet<Value> {
     let mut pending = Vec::new();
     let mut stored = HashMap::<Region, Vec<Value>>::new();
     walk(body, &mut |statement| match statement {
@@ -46,9 +46,9 @@ pub(super) fn steering_values(builder: &Builder, body: &[Statement]) -> HashSet<
     steering
 }
 
-/// Makes the loads of shared memory among `steering` volatile.
-pub(super) fn pin_racing_loads(builder: &Builder, steering: &HashSet<Value>) {
-    for &value in steering {
+/// Makes the loads of shared memory that steer the kernel volatile.
+pub(super) fn pin_racing_loads(builder: &Builder, body: &[Statement]) {
+    for value in steering_values(builder, body) {
         let definition = builder.definition(value);
         if matches!(definition.op, Op::Load { .. })
             && builder.is_shared(builder.target(definition.operands[0]).0)

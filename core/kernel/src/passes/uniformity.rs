@@ -36,13 +36,16 @@ fn highest(floor: Level, escapes: &Escapes) -> Level {
 }
 
 impl Uniformity {
-    /// `sub_groups` is the level at which a sub-group's operations have to be reached.
+    /// `sub_groups` is the level at which a sub-group's operations have to be reached. Any
+    /// work-item may leave one of the loops in `loose` on its own.
     pub(super) fn of(
         builder: &Builder,
         body: &[Statement],
         sub_groups: Level,
+        loose: &[Label],
     ) -> Result<Self, Refusal> {
-        let mut this = Self { changed: true, ..Self::default() };
+        let loops = loose.iter().map(|&label| (label, Level::Item)).collect();
+        let mut this = Self { changed: true, loops, ..Self::default() };
         while std::mem::take(&mut this.changed) {
             this.block(builder, body, Level::Group);
         }
@@ -60,7 +63,8 @@ impl Uniformity {
     pub(super) fn value(&self, builder: &Builder, value: Value) -> Level {
         self.values.get(&value).copied().unwrap_or_else(|| match builder.definition(value).op {
             Op::LocalId(_) => Level::Item,
-            _ => Level::Group,
+            // Ids and parameters are computed before the body.
+            _ => self.compute(builder, value),
         })
     }
 

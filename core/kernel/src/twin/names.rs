@@ -46,7 +46,7 @@ known! {
 }
 // Slices and arrays, and what `for` goes over.
 known! {
-    len is_empty get get_mut first last swap fill split_at split_at_mut contains
+    len is_empty get get_mut first last swap fill copy_from_slice split_at split_at_mut contains
     iter iter_mut into_iter rev step_by enumerate zip take skip copied cloned
 }
 // `Option` and `Result`.

@@ -112,7 +112,7 @@ impl Writer {
         } else if ["std", "core"].iter().any(|root| segments[0].ident == root) {
             return Err(Error::new_spanned(
                 path,
-                "kernels cannot call this; use a method such as `a.min(b)`, or write a `#[function]`",
+                "kernels cannot call `std`'s functions; write `a.min(b)`, `(a, b) = (b, a)`, or a `#[function]`",
             ));
         } else {
             sibling.path.segments.push(Ident::new("__usm_twin", name.span()).into());
@@ -134,6 +134,12 @@ impl Writer {
         awaited: bool,
     ) -> Result<(Call, TokenStream)> {
         let name = call.method.clone();
+        if name == "expect" {
+            return Err(Error::new_spanned(
+                name,
+                "kernels have no text; write `unwrap()`, or an `assert!` with the message",
+            ));
+        }
         let (tree, receiver) =
             (self.range_or_expr(&mut call.receiver)?, self.watch_place(&mut call.receiver));
         let (mut trees, mut probes) = (Vec::new(), Vec::new());

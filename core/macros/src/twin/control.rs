@@ -96,6 +96,14 @@ impl Writer {
         is_loop: bool,
         write: impl FnOnce(&mut Self) -> Result<TokenStream>,
     ) -> Result<(TokenStream, TokenStream)> {
+        if let Some(label) = label
+            && self.targets.iter().any(|(own, ..)| *own == Some(label.name.to_string()))
+        {
+            return Err(Error::new_spanned(
+                label,
+                "an enclosing label has this name too; rename one",
+            ));
+        }
         let number = self.number();
         self.targets.push((label.map(|label| label.name.to_string()), is_loop, number));
         let tree = write(self)?;

@@ -40,8 +40,15 @@ impl Writer {
                         return Err(Error::new_spanned(call, "this assertion has nothing to test"));
                     }
                 };
+                let written =
+                    call.delimiter.span().join().source_text().map(|text| format!("{name}!{text}"));
                 let message = message.map_or_else(
-                    || format!("assertion failed: {}", test.to_token_stream()),
+                    || {
+                        format!(
+                            "assertion failed: {}",
+                            written.unwrap_or_else(|| test.to_token_stream().to_string())
+                        )
+                    },
                     |text| text.value(),
                 );
                 let tree = self.expr(&mut test)?;

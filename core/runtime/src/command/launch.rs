@@ -97,8 +97,16 @@ impl Command<'_> {
             Geometry { size: if range.size.contains(&0) { [0; 3] } else { range.size }, ..range };
         let group = range.group.unwrap_or_else(|| choose_group(&range, info));
         let forms = call.arrays.iter().map(|array| array.form()).collect();
-        let program =
-            device.program(call.entry, Variant { dimensions: range.dimensions, group, forms })?;
+        let program = device.program(
+            call.entry,
+            Variant {
+                dimensions: range.dimensions,
+                group,
+                may_shrink: range.group.is_none(),
+                forms,
+            },
+        )?;
+        let group = program.kernel.group;
         device.prepare_for_kernels(self.queue.lane)?;
 
         let groups = range.groups(group).iter().product::<usize>();

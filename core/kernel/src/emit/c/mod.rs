@@ -145,6 +145,10 @@ impl Writer<'_> {
                 }
                 Statement::Barrier { .. } => self.line(self.dialect.barrier()),
                 Statement::Fence(scope) => self.line(self.dialect.fence(*scope)),
+                Statement::MayNotEnd if self.dialect == Dialect::Cuda => {
+                    self.line(r#"asm volatile("");"#)
+                }
+                Statement::MayNotEnd => {}
                 Statement::Print(pieces) => self.print(pieces),
                 Statement::Comment(text) => self.line(format!("// {text}")),
                 Statement::Check { .. } => unreachable!("a finished kernel has no checks"),

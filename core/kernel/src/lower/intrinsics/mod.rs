@@ -18,7 +18,9 @@ use crate::twin::{Record, Ty};
 type Method = Flow<Option<Val>>;
 
 impl Lowerer<'_> {
-    pub(super) fn intrinsic(&mut self, call: Call) -> Flow {
+    /// If `only_read`, the result is a reference that is read at once. It may then refer to a copy,
+    /// which lets `*a.get(i).unwrap_or(&0)` choose between two memories.
+    pub(super) fn intrinsic(&mut self, call: Call, only_read: bool) -> Flow {
         let (b, name) = (self.b, call.name);
         self.expect_await(call, groups::waits(name))?;
         let (receiver, rest) = match (call.receiver, call.arguments) {
@@ -37,7 +39,8 @@ impl Lowerer<'_> {
 
         let unpeeled = self.place(receiver)?;
         let by_reference = matches!(unpeeled.ty, Ty::Ref(_));
-        let mut receiver = self.peel(unpeeled)?;
+        let original = self.peel(unpeeled)?;
+        let mut receiver = original.clone();
         let by_value = match receiver.ty {
             Ty::Plain(Type::Scalar(_) | Type::Struct(_)) | Ty::Record(Record::AtomicRef, _) => true,
             Ty::Record(Record::Option | Record::Result, _) => !rest.is_empty(),
@@ -51,12 +54,31 @@ impl Lowerer<'_> {
 
         let result = match &receiver.ty {
             _ if name == "clone" => Some(self.read(receiver)?),
+            // `Ord` for references returns one of them.
+            Ty::Plain(Type::Scalar(_))
+                if by_reference
+                    && matches!(name, "min" | "max" | "clamp")
+                    && matches!(arguments[0].ty, Ty::Ref(_)) =>
+            {
+                match only_read {
+                    true => self
+                        .number_method(call, receiver.leaves[0], &arguments)?
+                        .map(|value| self.borrow(value.into())),
+                    false => {
+                        Some(self.choose_reference(name, self.borrow(original), &arguments)?)
+                    }
+                }
+            }
             Ty::Plain(Type::Scalar(_)) => {
-                let result = self.number_method(call, receiver.leaves[0], &arguments)?;
-                // `Ord` for references returns a reference.
-                let of_references =
-                    by_reference && matches!(arguments.first(), Some(Val { ty: Ty::Ref(_), .. }));
-                result.map(|value| if of_references { self.borrow(value.into()) } else { value })
+                self.number_method(call, receiver.leaves[0], &arguments)?
+            }
+            Ty::Record(Record::Option, _) if only_read && name == "unwrap_or" => {
+                let fallback = self.read(self.target(arguments[0].clone())?)?;
+                let copied = self.option_method("copied", &receiver, Vec::new())?.map(Place::from);
+                let value = copied
+                    .map(|copied| self.option_method(name, &copied, vec![fallback]))
+                    .transpose()?;
+                value.flatten().map(|value| self.borrow(value.into()))
             }
             Ty::Plain(Type::Struct(shape)) => match shape.pointee {
                 Some(pointee) => self.pointer_method(name, &pointee.0(), receiver, arguments)?,
@@ -94,6 +116,18 @@ impl Lowerer<'_> {
             || self.refuse(format!("`{name}` is not available on this type in kernels")),
             Ok,
         )
+    }
+
+    fn choose_reference(&self, name: &str, own: Val, others: &[Val]) -> Flow {
+        let (b, other) = (self.b, self.coerce(others[0].clone(), &own.ty)?);
+        if name == "clamp" {
+            return self
+                .refuse("`clamp` of references gives a reference; write `(*a).clamp(*b, *c)`");
+        }
+        // Of equals, `min` gives the first and `max` the second.
+        let is_less = b.lt(b.load(other.leaf()), b.load(own.leaf()));
+        let [then, otherwise] = if name == "min" { [&other, &own] } else { [&own, &other] };
+        Ok(Val { leaves: vec![b.select(is_less, then.leaf(), otherwise.leaf())], ..own })
     }
 
     fn number_method(&self, call: Call, x: Value, arguments: &[Val]) -> Method {

@@ -33,6 +33,21 @@ impl Lowerer<'_> {
                 })?;
                 Val::unit()
             }
+            "copy_from_slice" => {
+                let source = self.as_slice(self.peel(arguments[0].clone().into())?)?;
+                let (same, message) = (
+                    b.eq(self.len(&source), len),
+                    "the source has {0} elements, and the destination {1}",
+                );
+                b.check(same, message, &[self.len(&source), len]);
+                b.count([zero, b.select(same, len, zero), one], |i| {
+                    self.write(
+                        self.element(&slice, i, None),
+                        self.read(self.element(&source, i, None))?,
+                    )
+                })?;
+                Val::unit()
+            }
             "split_at" | "split_at_mut" => {
                 let middle = number(0)?;
                 let halves = [(zero, middle), (middle, len)]
