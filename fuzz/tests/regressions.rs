@@ -72,3 +72,46 @@ fn a_compound_assignment_that_is_a_call_finds_its_place_first() -> usm::Result<(
     }
     Ok(())
 }
+
+#[test]
+fn work_items_branch_apart_after_a_conditional_barrier() -> usm::Result<()> {
+    #[kernel]
+    async fn under_if(item: NdItem, value: &mut u32) {
+        if item.group_id()[0] == 1 {
+            item.barrier().await;
+            if *value % 3 == 1 {
+                *value += 100;
+            }
+        }
+        *value += 1000;
+    }
+
+    #[kernel]
+    async fn under_match(item: NdItem, value: &mut u32) {
+        match item.group_id() {
+            [1] => {
+                item.barrier().await;
+                if *value % 3 == 1 {
+                    *value += 100;
+                }
+            }
+            [9] => *value = 0,
+            _ => {}
+        }
+        *value += 1000;
+    }
+
+    let (start, range) = (Vec::from_iter(0..16), NdRange::new([16], [8]));
+    let expected =
+        Vec::from_iter((0..16).map(|n| n + if n == 10 || n == 13 { 1100 } else { 1000 }));
+    for q in queues() {
+        let mut first = DeviceArray::from_slice(&q, &start)?;
+        let mut second = DeviceArray::from_slice(&q, &start)?;
+        q.launch(range, under_if(&mut first))?;
+        q.launch(range, under_match(&mut second))?;
+        for values in [first, second] {
+            assert_eq!(values.to_vec()?, expected, "on {}", q.device().name());
+        }
+    }
+    Ok(())
+}

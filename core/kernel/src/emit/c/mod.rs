@@ -2,6 +2,7 @@
 
 mod dialect;
 mod expressions;
+mod rejoin;
 mod types;
 
 use std::collections::HashSet;
@@ -101,6 +102,7 @@ impl Writer<'_> {
         self.line("}");
     }
 
+    /// A branch or a block, up to its closing brace.
     fn nested(
         &mut self,
         head: impl AsRef<str>,
@@ -109,7 +111,14 @@ impl Writer<'_> {
     ) {
         self.line(head);
         self.depth += 1;
-        self.statements(block, innermost_loop);
+        match rejoin::position(block).filter(|_| self.dialect == Dialect::OpenCl) {
+            Some(position) => {
+                self.statements(&block[..position], innermost_loop);
+                self.line(self.dialect.barrier());
+                self.statements(&block[position..], innermost_loop);
+            }
+            None => self.statements(block, innermost_loop),
+        }
         self.depth -= 1;
     }
 
@@ -132,7 +141,10 @@ impl Writer<'_> {
                     self.close(*label);
                 }
                 Statement::Loop(label, body) => {
-                    self.nested("for (;;) {", body, Some(*label));
+                    self.line("for (;;) {");
+                    self.depth += 1;
+                    self.statements(body, Some(*label));
+                    self.depth -= 1;
                     self.close(*label);
                 }
                 Statement::Break(label) if Some(*label) == innermost_loop => self.line("break;"),
