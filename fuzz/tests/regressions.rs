@@ -76,42 +76,94 @@ fn a_compound_assignment_that_is_a_call_finds_its_place_first() -> usm::Result<(
 #[test]
 fn work_items_branch_apart_after_a_conditional_barrier() -> usm::Result<()> {
     #[kernel]
-    async fn under_if(item: NdItem, value: &mut u32) {
+    async fn falling_out(item: NdItem, marks: &mut [u32; 2]) {
         if item.group_id()[0] == 1 {
             item.barrier().await;
-            if *value % 3 == 1 {
-                *value += 100;
+            if item.local_id()[0] % 2 == 1 {
+                marks[0] += 1;
             }
         }
-        *value += 1000;
+        marks[1] += 1;
     }
 
     #[kernel]
-    async fn under_match(item: NdItem, value: &mut u32) {
+    async fn matching(item: NdItem, marks: &mut [u32; 2]) {
         match item.group_id() {
             [1] => {
                 item.barrier().await;
-                if *value % 3 == 1 {
-                    *value += 100;
+                if item.local_id()[0] % 2 == 1 {
+                    marks[0] += 1;
                 }
             }
-            [9] => *value = 0,
+            [9] => item.barrier().await,
             _ => {}
         }
-        *value += 1000;
+        marks[1] += 1;
     }
 
-    let (start, range) = (Vec::from_iter(0..16), NdRange::new([16], [8]));
-    let expected =
-        Vec::from_iter((0..16).map(|n| n + if n == 10 || n == 13 { 1100 } else { 1000 }));
-    for q in queues() {
-        let mut first = DeviceArray::from_slice(&q, &start)?;
-        let mut second = DeviceArray::from_slice(&q, &start)?;
-        q.launch(range, under_if(&mut first))?;
-        q.launch(range, under_match(&mut second))?;
-        for values in [first, second] {
-            assert_eq!(values.to_vec()?, expected, "on {}", q.device().name());
+    #[kernel]
+    async fn returning(item: NdItem, marks: &mut [u32; 2]) {
+        if item.group_id()[0] > 0 {
+            item.barrier().await;
+            if let [1] = item.group_id() {
+                item.barrier().await;
+                if item.local_id()[0] % 2 == 1 {
+                    marks[0] += 1;
+                    return;
+                }
+            }
         }
+        marks[1] += 1;
+    }
+
+    #[kernel]
+    async fn continuing(item: NdItem, marks: &mut [u32; 2]) {
+        for round in 0..3 {
+            if round + 1 == item.group_id()[0] {
+                item.barrier().await;
+                if item.local_id()[0] % 2 == 1 {
+                    marks[0] += 1;
+                    continue;
+                }
+            }
+            marks[1] += 1;
+        }
+    }
+
+    #[kernel]
+    async fn beside(item: NdItem, marks: &mut [u32; 2]) {
+        if item.group_id()[0] < 9 {
+            if item.group_id()[0] == 0 {
+                item.barrier().await;
+            } else if item.local_id()[0] % 2 == 1 {
+                marks[0] += 1;
+                return;
+            }
+        }
+        marks[1] += 1;
+    }
+
+    for q in queues() {
+        // Only the odd work-items of the second group take the inner branch.
+        macro_rules! check {
+            ($kernel:ident, $taken:expr, $others:expr) => {
+                let mut marks = DeviceArray::zeroed(&q, 8)?;
+                q.launch(NdRange::new([8], [4]), $kernel(&mut marks))?;
+                let expected = Vec::from_iter((0..8).map(|i| [$others, $taken][i / 4 * (i % 2)]));
+                assert_eq!(
+                    marks.to_vec()?,
+                    expected,
+                    "{} on {}",
+                    stringify!($kernel),
+                    q.device().name()
+                );
+            };
+        }
+        check!(falling_out, [1, 1], [0, 1]);
+        check!(matching, [1, 1], [0, 1]);
+        check!(returning, [1, 0], [0, 1]);
+        check!(beside, [1, 0], [0, 1]);
+        check!(continuing, [1, 2], [0, 3]);
     }
     Ok(())
 }

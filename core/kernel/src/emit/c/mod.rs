@@ -35,6 +35,8 @@ pub fn source(kernel: &Kernel, dialect: Dialect) -> String {
         aggregates: Vec::new(),
         declarations: String::new(),
         jumps: HashSet::new(),
+        tail: None,
+        flag: None,
         text: String::new(),
         depth: 0,
     };
@@ -63,6 +65,9 @@ struct Writer<'a> {
     /// What stands before the function.
     declarations: String,
     jumps: HashSet<Label>,
+    tail: Option<rejoin::Tail>,
+    /// The declaration that jumps which are put off need, once there is one.
+    flag: Option<&'static str>,
     text: String,
     depth: usize,
 }
@@ -97,75 +102,93 @@ impl Writer<'_> {
                 _ => self.line(format!("{ty} {name} = {};", types::zero(&declaration.ty))),
             }
         }
+        let start = self.text.len();
         self.statements(&kernel.body, None);
+        if let Some(flag) = self.flag {
+            self.text.insert_str(start, &format!("    {flag}\n"));
+        }
         self.depth -= 1;
         self.line("}");
     }
 
-    /// A branch or a block, up to its closing brace.
+    /// A branch or a block, up to its closing brace. Returns the jumps that it put off.
     fn nested(
         &mut self,
+        owner: &Statement,
         head: impl AsRef<str>,
         block: &[Statement],
         innermost_loop: Option<Label>,
-    ) {
+    ) -> Vec<Label> {
         self.line(head);
         self.depth += 1;
-        match rejoin::position(block).filter(|_| self.dialect == Dialect::OpenCl) {
-            Some(position) => {
-                self.statements(&block[..position], innermost_loop);
-                self.line(self.dialect.barrier());
-                self.statements(&block[position..], innermost_loop);
-            }
-            None => self.statements(block, innermost_loop),
-        }
+        let jumps = self.rejoined(owner, block, innermost_loop);
         self.depth -= 1;
+        jumps
     }
 
     fn statements(&mut self, block: &[Statement], innermost_loop: Option<Label>) {
         for statement in block {
-            match statement {
-                Statement::Let(value) => self.define(*value),
-                Statement::Store(pointer, value) => {
-                    self.line(format!("{} = {};", self.place(*pointer), self.bare(*value)));
-                }
-                Statement::If(test, then, otherwise) => {
-                    self.nested(format!("if ({}) {{", self.bare(*test)), then, innermost_loop);
-                    if !otherwise.is_empty() {
-                        self.nested("} else {", otherwise, innermost_loop);
-                    }
-                    self.line("}");
-                }
-                Statement::Block(label, body) => {
-                    self.nested("{", body, innermost_loop);
-                    self.close(*label);
-                }
-                Statement::Loop(label, body) => {
-                    self.line("for (;;) {");
-                    self.depth += 1;
-                    self.statements(body, Some(*label));
-                    self.depth -= 1;
-                    self.close(*label);
-                }
-                Statement::Break(label) if Some(*label) == innermost_loop => self.line("break;"),
-                Statement::Break(label) => {
-                    self.jumps.insert(*label);
-                    self.line(format!("goto end_{};", label.0));
-                }
-                Statement::Barrier { mask: Some(mask), .. } => {
-                    self.line(self.dialect.sub_group_barrier(&self.bare(*mask)));
-                }
-                Statement::Barrier { .. } => self.line(self.dialect.barrier()),
-                Statement::Fence(scope) => self.line(self.dialect.fence(*scope)),
-                Statement::MayNotEnd if self.dialect == Dialect::Cuda => {
-                    self.line(r#"asm volatile("");"#)
-                }
-                Statement::MayNotEnd => {}
-                Statement::Print(pieces) => self.print(pieces),
-                Statement::Comment(text) => self.line(format!("// {text}")),
-                Statement::Check { .. } => unreachable!("a finished kernel has no checks"),
-            }
+            let jumps = self.statement(statement, innermost_loop);
+            self.resume(&jumps, innermost_loop);
         }
+    }
+
+    /// Returns the jumps that it put off, which have to be resumed next.
+    fn statement(&mut self, statement: &Statement, innermost_loop: Option<Label>) -> Vec<Label> {
+        let mut jumps = Vec::new();
+        match statement {
+            Statement::Let(value) => self.define(*value),
+            Statement::Store(pointer, value) => {
+                self.line(format!("{} = {};", self.place(*pointer), self.bare(*value)));
+            }
+            Statement::If(test, then, otherwise) => {
+                jumps = self.nested(
+                    statement,
+                    format!("if ({}) {{", self.bare(*test)),
+                    then,
+                    innermost_loop,
+                );
+                if !otherwise.is_empty() {
+                    jumps.extend(self.nested(statement, "} else {", otherwise, innermost_loop));
+                }
+                self.line("}");
+            }
+            Statement::Block(label, body) => {
+                jumps = self.nested(statement, "{", body, innermost_loop);
+                self.close(*label);
+                // A jump to the end of this block has arrived.
+                if jumps.contains(label) {
+                    jumps.retain(|jump| jump != label);
+                    self.line(format!("if (leaving == {}) leaving = 0;", label.0 + 1));
+                }
+            }
+            Statement::Loop(label, body) => {
+                self.line("for (;;) {");
+                self.depth += 1;
+                self.statements(body, Some(*label));
+                self.depth -= 1;
+                self.close(*label);
+            }
+            Statement::Break(label) if self.put_off(*label) => {}
+            Statement::Break(label) if Some(*label) == innermost_loop => self.line("break;"),
+            Statement::Break(label) => {
+                self.jumps.insert(*label);
+                self.line(format!("goto end_{};", label.0));
+            }
+            Statement::Barrier { mask: Some(mask), .. } => {
+                self.line(self.dialect.sub_group_barrier(&self.bare(*mask)));
+            }
+            Statement::Barrier { .. } => self.line(self.dialect.barrier()),
+            Statement::Fence(scope) => self.line(self.dialect.fence(*scope)),
+            Statement::MayNotEnd if self.dialect == Dialect::Cuda => {
+                self.line(r#"asm volatile("");"#)
+            }
+            Statement::MayNotEnd => {}
+            Statement::Print(pieces) => self.print(pieces),
+            Statement::Comment(text) => self.line(format!("// {text}")),
+            Statement::Check { .. } => unreachable!("a finished kernel has no checks"),
+        }
+        jumps
     }
 
     fn close(&mut self, label: Label) {
