@@ -63,8 +63,8 @@ impl Generator {
                 ..40 if self.scope.returns_option() => effects::JUMPS,
                 ..8 if self.dares() => effects::FAULTS,
                 ..20 => return self.declaration(ty),
-                ..30 => effects::DECLARATIONS,
-                ..52 => {
+                20..30 => effects::DECLARATIONS,
+                30..52 => {
                     ty = self.writable_type().unwrap_or(ty);
                     match ty {
                         _ if self.chance(35) => effects::ASSIGNMENTS,
@@ -73,11 +73,11 @@ impl Generator {
                         _ => effects::ASSIGNMENTS,
                     }
                 }
-                ..64 if self.scope.exits.len() > 1 || self.chance(30) => effects::JUMPS,
-                ..68 => effects::OTHERS,
+                52..64 if self.scope.exits.len() > 1 || self.chance(30) => effects::JUMPS,
+                52..68 => effects::OTHERS,
                 _ if self.fuel <= 0 => continue,
-                ..78 => effects::BRANCHES,
-                ..88 => effects::COUNTED_LOOPS,
+                68..78 => effects::BRANCHES,
+                78..88 => effects::COUNTED_LOOPS,
                 _ => effects::SEQUENCES,
             };
             let rule = self.pick(rules);
