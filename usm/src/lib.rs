@@ -53,8 +53,8 @@ pub mod __private {
     pub use usm_kernel::launch::Options;
     pub use usm_kernel::twin::syntax::*;
     pub use usm_kernel::twin::{
-        Builtin, DerefTest, Intrinsic, NoDeref, Operator, Receiver, Record as RecordKind, Reflect,
-        Ty, awaited, hash, infer, operator, structure,
+        Builtin, DerefTest, Generic, Intrinsic, NoDeref, Operator, Receiver, Record as RecordKind,
+        Reflect, Ty, awaited, hash, infer, operator, structure,
     };
 
     pub use crate::array::{Elements, ElementsMut, Shareable};

@@ -7,7 +7,7 @@ use usm::prelude::*;
 use crate::support::{expect_error, output_of, same_as_rust};
 
 cases! {
-    free_functions, methods_and_operators, vectors,
+    free_functions, a_generic_assignment_finds_its_place_first, methods_and_operators, vectors,
     one_function_serves_every_memory,
     structs_have_the_hosts_layout,
     recursion_is_refused,
@@ -66,6 +66,17 @@ fn total(values: &[u32]) -> u32 {
         sum += value;
     }
     sum
+}
+
+#[function]
+fn add_and_move_on<T: Number>(value: T) -> [T; 3] {
+    let (mut values, mut i) = ([T::ZERO; 3], 0);
+    values[i] += {
+        i = 2;
+        value
+    };
+    values[i] += T::ONE;
+    values
 }
 
 #[derive(Clone, Copy, Debug, Data)]
@@ -144,6 +155,10 @@ same_as_rust! {
         let (mut a, mut b) = (x, 30);
         *greater(&mut a, &mut b) += 100;
         [a, geometry::power::<_, 3>(b) + geometry::power::<f32, 2>(1.5) as u32, quartered(x).unwrap_or(99), total(&[1, x, 2])]
+    }
+
+    fn a_generic_assignment_finds_its_place_first(x: u32) -> [u32; 3] {
+        add_and_move_on(x)
     }
 
     fn methods_and_operators(x: u32) -> [i32; 6] {

@@ -35,7 +35,9 @@ impl Lowerer<'_> {
             Expr::Negate(operand, twin) => self.unary(operand, twin, |value| b.negate(value)),
             Expr::Not(operand, twin) => self.unary(operand, twin, |value| b.not(value)),
             Expr::Binary(op, left, right, twin) => self.binary(op, left, right, twin),
-            Expr::Compound(op, left, right, twin) => self.compound(op, left, right, twin),
+            Expr::Compound(op, left, right, twin, concrete) => {
+                self.compound(op, left, right, twin, concrete)
+            }
             Expr::Assign(left, right) => {
                 let value = self.value(right)?;
                 self.assign(left, value).map(|()| Val::unit())

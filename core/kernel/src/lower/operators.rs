@@ -1,7 +1,7 @@
 //! Rust's operators: the built-in ones with their checks, and calls of the user's own.
 
 use super::{Flow, Lowerer, Place, Stop, Val, reached};
-use crate::ir::{Binary, Builder, Scalar, Type, Value};
+use crate::ir::{Binary, Builder, Type, Value};
 use crate::twin::syntax::Node;
 use crate::twin::{Record, Twin, Ty};
 
@@ -86,20 +86,20 @@ impl Lowerer<'_> {
         left: Node,
         right: Node,
         twin: Option<Twin>,
+        concrete: bool,
     ) -> Flow {
         if let Some(twin) = twin {
             let left = self.place(left)?;
             let arguments = vec![self.borrow(left), self.value(right)?];
             return self.inline(twin, arguments);
         }
-        // Rust evaluates the right side first only between its own numbers. With an `f16` or a
-        // reference the operator is a call, whose first argument is the place.
+        // Rust evaluates the right side first only between its own numbers. With an `f16`, a type
+        // parameter or a reference, the operator is a call whose first argument is the place.
         let b = self.b;
         let (right_code, right) = b.capture(|| reached(self.value(right)));
         let (left_code, place) = b.capture(|| reached(self.place(left)));
         let (right, place) = (right?, place?);
-        let is_call = place.as_ref().is_some_and(|place| place.ty.scalar() == Some(Scalar::F16))
-            || matches!(right, Some(Val { ty: Ty::Ref(_), .. }));
+        let is_call = !concrete || matches!(right, Some(Val { ty: Ty::Ref(_), .. }));
         let mut sides = [(right_code, right.is_some()), (left_code, place.is_some())];
         if is_call {
             sides.reverse();

@@ -17,8 +17,8 @@ mod ty;
 
 pub use names::{Known, Name, hash};
 pub use probe::{
-    Builtin, DerefTest, Intrinsic, NoDeref, Operator, Primitive, Probe, Receiver, Resolve, awaited,
-    infer, operator,
+    Builtin, DerefTest, Generic, Intrinsic, NoDeref, Operator, Primitive, Probe, Receiver, Resolve,
+    awaited, infer, operator,
 };
 pub use reflect::{Reflect, plain, structure};
 pub use syntax::{Function, Twin};

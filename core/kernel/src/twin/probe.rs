@@ -106,6 +106,27 @@ pub fn operator<const TRAIT: u64, L: Operator<TRAIT, R>, R>(
     L::TWIN
 }
 
+/// One of Rust's own numbers, or `bool`. A type parameter is not, whatever it stands for.
+pub trait Concrete {}
+
+impl<T: Concrete> Probe<T> {
+    /// Whether `+=` on this type is built in, and not a call. It hides [`Generic`]'s method.
+    pub fn is_concrete(self) -> bool {
+        true
+    }
+}
+
+/// The other answer of [`Probe::is_concrete`].
+pub trait Generic: Sized {
+    /// Is found only if the inherent method does not apply.
+    #[expect(clippy::wrong_self_convention, reason = "it has to match the inherent method")]
+    fn is_concrete(self) -> bool {
+        false
+    }
+}
+
+impl<T> Generic for Probe<T> {}
+
 /// `DerefTest::<T>::DEREFS` says whether `T` is known to implement `Deref`, with [`NoDeref`] in scope.
 pub struct DerefTest<T>(PhantomData<T>);
 
@@ -208,10 +229,12 @@ macro_rules! implement {
     )*};
 }
 
-implement!(Primitive, Builtin, Receiver: {
+implement!(Concrete, Primitive, Builtin, Receiver: {
     [] bool; [] i8; [] i16; [] i32; [] i64; [] isize; [] u8; [] u16; [] u32; [] u64; [] usize;
-    [] f16; [] f32; [] f64; [T] Ptr<T>;
+    [] f32; [] f64;
 });
+
+implement!(Primitive, Builtin, Receiver: { [] f16; [T] Ptr<T>; });
 
 implement!(Primitive: {
     [] (); [] Combine; [] Scope;

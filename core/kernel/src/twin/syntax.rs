@@ -128,7 +128,8 @@ pub enum Expr {
     Negate(Node, Option<Twin>),
     Not(Node, Option<Twin>),
     Binary(Binary, Node, Node, Option<Twin>),
-    Compound(Binary, Node, Node, Option<Twin>),
+    /// The flag says whether the place is known, even in generic code, to be one of Rust's numbers.
+    Compound(Binary, Node, Node, Option<Twin>, bool),
     Assign(Node, Node),
     And(Node, Node),
     Or(Node, Node),

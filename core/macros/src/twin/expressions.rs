@@ -227,10 +227,17 @@ impl Writer {
         };
         let watched =
             if assigns { self.watch_place(&mut binary.left) } else { self.watch(&mut binary.left) };
-        let twin = overload(&owner, span, watched, self.watch(&mut binary.right));
-        let (kind, name) =
-            (if assigns { quote!(Compound) } else { quote!(Binary) }, format_ident!("{name}"));
-        Ok(node_at(span, quote!(#kind(__usm::Binary::#name, #left, #right, #twin))))
+        let twin = overload(&owner, span, &watched, self.watch(&mut binary.right));
+        let name = format_ident!("{name}");
+        let parts = quote!(__usm::Binary::#name, #left, #right, #twin);
+        Ok(node_at(
+            span,
+            if assigns {
+                quote!(Compound(#parts, #watched.is_concrete()))
+            } else {
+                quote!(Binary(#parts))
+            },
+        ))
     }
 
     /// The left side of `=`. A tuple takes a value apart, and an empty one stands for `_`.

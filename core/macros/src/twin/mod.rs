@@ -172,7 +172,7 @@ impl Writer {
             #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
             let definition = {
                 use ::usm::__private as __usm;
-                use ::usm::{Float as _, Int as _, Number as _};
+                use ::usm::{Float as _, Int as _, Number as _, __private::Generic as _};
                 trait __UsmFallback { #(#fallbacks)* }
                 impl<T: ?::core::marker::Sized + __usm::Receiver> __UsmFallback for T {}
                 #(#decoys)*
