@@ -97,7 +97,8 @@ macro_rules! signed {
     ($($name:ident $ty:ident),*) => {$(
         integer!($name, $ty, |a, b|
             -a, a.abs(), a.wrapping_abs(), a.saturating_abs(), a.unsigned_abs(), a.saturating_neg(), a.signum(),
-            a.is_positive() as u8, a.is_negative() as u8, a.cast_unsigned(), (a + 1 > a) as u8
+            a.is_positive() as u8, a.is_negative() as u8, a.cast_unsigned(), (a + 1 > a) as u8,
+            a.abs().wrapping_rem(b | 1), a.abs().wrapping_div(b | 1), (-a).wrapping_rem(b | 1), a.abs() % 7
         );
     )*};
 }

@@ -1,7 +1,7 @@
 //! All that OpenCL C and CUDA C++ spell differently.
 
 use super::expressions::strip;
-use crate::ir::{Atomic, Kernel, Math, Op, Scalar, Space};
+use crate::ir::{Atomic, Binary, Kernel, Math, Op, Scalar, Space};
 use crate::language::Scope;
 
 /// A language of the C family.
@@ -29,6 +29,15 @@ static __device__ ushort f32_to_f16(float x) { ushort bits; asm("cvt.rn.f16.f32 
 /// then widens wrongly: `-i16::MIN` becomes 32768. Behind this, all arithmetic stays in 32 bits.
 const CUDA_LOW_HALF: &str = r#"static __device__ ushort low_half(uint x) { ushort low; asm("{ .reg .b16 high; mov.b32 {%0, high}, %1; }" : "=h"(low) : "r"(x)); return low; }
 "#;
+
+/// NVIDIA's assembler takes an absolute value to be positive when it is the left side of `%`, which
+/// that of `i32::MIN` is not. It makes no such mistake with a remainder that has no sign.
+const CUDA_REMAINDER: &str = "\
+static __device__ int signed_remainder(int x, int y) {
+    uint sign = (uint)(x >> 31), other = (uint)(y >> 31);
+    return (int)((((((uint)x ^ sign) - sign) % (((uint)y ^ other) - other)) ^ sign) - sign);
+}
+";
 
 const CUDA_TYPES: &str = "\
 typedef unsigned char uchar;
@@ -70,7 +79,15 @@ impl Dialect {
                     .values
                     .iter()
                     .any(|value| [Scalar::I16, Scalar::U16].contains(&value.ty.as_input()));
-                vec![(true, CUDA_TYPES), (f16, CUDA_F16), (short, CUDA_LOW_HALF)]
+                let remainder = kernel.values.iter().any(|value| {
+                    value.op == Op::Binary(Binary::Rem) && value.ty == Scalar::I32.into()
+                });
+                vec![
+                    (true, CUDA_TYPES),
+                    (f16, CUDA_F16),
+                    (short, CUDA_LOW_HALF),
+                    (remainder, CUDA_REMAINDER),
+                ]
             }
         };
         parts.into_iter().filter(|(needed, _)| *needed).map(|(_, text)| text).collect()

@@ -1,7 +1,7 @@
 //! Values in C. Each text is a name, a call or in parentheses, so precedence never matters.
 
 use super::types::{braces, selector};
-use super::{Writer, identifier};
+use super::{Dialect, Writer, identifier};
 use crate::ir::{Binary, Definition, Op, Scalar, Type, Value, Variable};
 
 /// Removes parentheses that enclose the whole of an expression.
@@ -148,6 +148,9 @@ impl Writer<'_> {
             Gt => ">",
             Ge => ">=",
         };
+        if (self.dialect, op, ty) == (Dialect::Cuda, Rem, Scalar::I32) {
+            return format!("signed_remainder({}, {})", strip(left), strip(right));
+        }
         // Signed overflow is undefined in C, so what may wrap is done without a sign.
         let is_signed_in_c = ty.is_signed() || ty.is_integer() && ty.bytes() < 4;
         if is_signed_in_c && matches!(op, Add | Sub | Mul | Shl) {
