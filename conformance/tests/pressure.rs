@@ -204,7 +204,9 @@ fn an_upload_that_fails_halfway_is_never_shown() -> Result<()> {
 fn a_lost_device_fails_its_waits_and_leaves_others_alone() -> Result<()> {
     let (q, armed) = failing(ErrorKind::Driver, |call| matches!(call, Call::Progress))?;
     let (mut input, mut a) = (HostArray::from_slice(&q, &vec![3; N])?, DeviceArray::zeroed(&q, N)?);
-    q.fill(&mut a, 0)?.wait()?;
+    // Once the device is lost, a kernel that is not yet compiled is refused at its launch.
+    q.launch(N, add(&input, &mut a))?;
+    q.launch(N, increment(&mut a))?.wait()?;
     armed.store(true, SeqCst);
     let events = [q.launch(N, add(&input, &mut a))?, q.launch(N, increment(&mut a))?];
     let errors = events.map(|event| event.wait().unwrap_err());
