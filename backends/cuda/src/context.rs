@@ -3,16 +3,18 @@
 use std::ops::Deref;
 use std::ptr;
 
-use cudarc::driver::sys::{CUcontext, CUdevice};
+use cudarc::driver::sys::{CUcontext, CUdevice, CUevent};
 use usm_runtime::Result;
 
-use crate::call;
 use crate::lane::Lane;
+use crate::{call, timer};
 
 /// It is never released: devices last as long as the process.
 pub(crate) struct Context {
     handle: CUcontext,
     pub(crate) lanes: Vec<Lane>,
+    /// The moment from which all lanes tell the time.
+    pub(crate) origin: CUevent,
 }
 
 // SAFETY: the driver's contexts, streams and events may be used from any thread.
@@ -29,13 +31,15 @@ pub(crate) struct Entered<'a> {
 
 impl Context {
     pub(crate) fn new(device: CUdevice, lanes: usize) -> Result<Self> {
-        let mut context = Self { handle: ptr::null_mut(), lanes: Vec::new() };
+        let mut context =
+            Self { handle: ptr::null_mut(), lanes: Vec::new(), origin: ptr::null_mut() };
         // SAFETY: the driver gave out this device, and the result is valid to write.
         unsafe { call!(cuDevicePrimaryCtxRetain(&mut context.handle, device)) }?;
         let entered = context.enter()?;
-        let lanes = (0..lanes).map(|_| Lane::new(&entered)).collect::<Result<_>>()?;
+        let lanes = (0..lanes).map(|_| Lane::new(&entered)).collect::<Result<Vec<_>>>()?;
+        let origin = timer::origin(lanes[0].stream)?;
         drop(entered);
-        Ok(Self { lanes, ..context })
+        Ok(Self { lanes, origin, ..context })
     }
 
     pub(crate) fn enter(&self) -> Result<Entered<'_>> {

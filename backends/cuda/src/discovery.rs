@@ -18,7 +18,9 @@ const FUNCTIONS: &str = "cuInit cuDriverGetVersion cuDeviceGetCount cuDeviceGet 
     cuCtxSetCurrent cuMemAlloc_v2 cuMemFree_v2 cuMemHostAlloc cuMemFreeHost cuMemcpyHtoDAsync_v2 \
     cuMemcpyDtoHAsync_v2 cuMemcpyDtoDAsync_v2 cuMemsetD8Async cuMemsetD16Async cuMemsetD32Async \
     cuStreamCreate cuStreamWaitEvent cuEventCreate cuEventRecord cuEventQuery cuEventSynchronize \
-    cuModuleLoadData cuModuleGetFunction cuLaunchKernel";
+    cuModuleLoadData cuModuleGetFunction cuLaunchKernel cuStreamDestroy_v2 \
+    cuStreamBeginCapture_v2 cuStreamEndCapture cuGraphInstantiateWithFlags cuGraphDestroy \
+    cuGraphExecDestroy cuGraphLaunch cuEventElapsedTime";
 
 /// Every NVIDIA GPU.
 pub fn discover() -> Discovery {
@@ -89,6 +91,9 @@ fn open(ordinal: i32) -> Result<Cuda> {
         alignment: 256,
         sharing: Sharing::Discrete,
         memory_mode: "device and pinned memory",
+        has_addresses: true,
+        blanket_indirect: false,
+        runs_rust: false,
         features: Features {
             lanes: attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE)?,
             ..Compiler::FEATURES

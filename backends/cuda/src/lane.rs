@@ -13,26 +13,38 @@ use usm_runtime::Result;
 use usm_runtime::driver::LANE_DEPTH;
 
 use crate::context::Entered;
+use crate::timer::Timer;
 use crate::{call, check};
 
 /// It is reached only through an [`Entered`], so its context is current in every method.
 pub(crate) struct Lane {
     pub(crate) stream: CUstream,
+    pub(crate) timer: Timer,
     /// Each is made when it is first needed.
     events: Box<[AtomicPtr<CUevent_st>]>,
     signalled: AtomicU64,
     completed: AtomicU64,
 }
 
+/// A stream that does not wait for the default one.
+pub(crate) fn new_stream(_: &Entered<'_>) -> Result<CUstream> {
+    let mut stream = ptr::null_mut();
+    // SAFETY: a context is current, and the result is valid to write.
+    unsafe { call!(cuStreamCreate(&mut stream, CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) }?;
+    Ok(stream)
+}
+
 impl Lane {
-    pub(crate) fn new(_: &Entered<'_>) -> Result<Self> {
-        let mut stream = ptr::null_mut();
-        // SAFETY: a context is current, and the result is valid to write.
-        unsafe {
-            call!(cuStreamCreate(&mut stream, CUstream_flags::CU_STREAM_NON_BLOCKING as u32))
-        }?;
+    pub(crate) fn new(context: &Entered<'_>) -> Result<Self> {
+        let stream = new_stream(context)?;
         let events = (0..LANE_DEPTH).map(|_| AtomicPtr::default()).collect();
-        Ok(Self { stream, events, signalled: AtomicU64::new(0), completed: AtomicU64::new(0) })
+        Ok(Self {
+            stream,
+            timer: Timer::default(),
+            events,
+            signalled: AtomicU64::new(0),
+            completed: AtomicU64::new(0),
+        })
     }
 
     fn slot(&self, number: u64) -> &AtomicPtr<CUevent_st> {
@@ -49,6 +61,7 @@ impl Lane {
     }
 
     pub(crate) fn signal(&self, number: u64) -> Result<()> {
+        self.timer.stop(self.stream, number)?;
         let mut event = self.event(number);
         // SAFETY: the result is valid to write, and the event and the stream are of one context.
         unsafe {

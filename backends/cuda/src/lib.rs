@@ -4,21 +4,27 @@
 
 mod context;
 mod discovery;
+mod graph;
 mod lane;
 mod nvrtc;
+mod operation;
 mod program;
+mod timer;
 
+use std::ops::Range;
 use std::ptr;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use cudarc::driver::sys::{self, CUresult};
 use usm_kernel::ir;
 use usm_kernel::launch::Entry;
-use usm_runtime::driver::{Allocation, Driver, Location, Native, Operation, Space, Ticket};
+use usm_runtime::driver::{Allocation, Driver, Location, Native, Operation, Sink, Space, Ticket};
 use usm_runtime::{Because, ErrorKind, Info, Result};
 
 use context::{Context, Entered};
 pub use discovery::discover;
+use graph::Graph;
 pub use nvrtc::Compiler;
 use program::Program;
 
@@ -103,50 +109,29 @@ unsafe impl Driver for Cuda {
         context.lanes[lane].follow(&context.lanes[after.lane], after.number)
     }
 
+    fn time(&self, ticket: Ticket) -> Result<()> {
+        let context = self.enter()?;
+        let lane = &context.lanes[ticket.lane];
+        lane.timer.start(lane.stream, ticket.number)
+    }
+
+    fn take_span(&self, ticket: Ticket) -> Result<Range<Duration>> {
+        let context = self.enter()?;
+        context.lanes[ticket.lane].timer.take_span(context.origin, ticket.number)
+    }
+
+    unsafe fn record(
+        &self,
+        list: &mut dyn FnMut(&mut Sink<'_>) -> Result<()>,
+    ) -> Result<Option<Box<Native>>> {
+        // SAFETY: the caller's promise.
+        Ok(Some(Box::new(unsafe { Graph::capture(&self.enter()?, list) }?)))
+    }
+
     unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()> {
         let context = self.enter()?;
-        let stream = context.lanes[ticket.lane].stream;
-        // SAFETY: the caller's promise, which includes that one end of a copy is on the device, and
-        // that a fill is there and aligned to its pattern of at most four bytes.
-        unsafe {
-            match operation {
-                Operation::Copy { from, to, bytes } => match (from.space, to.space) {
-                    (Space::Host, _) => call!(cuMemcpyHtoDAsync_v2(
-                        to.address as u64,
-                        from.pointer(),
-                        bytes,
-                        stream
-                    )),
-                    (_, Space::Host) => call!(cuMemcpyDtoHAsync_v2(
-                        to.pointer(),
-                        from.address as u64,
-                        bytes,
-                        stream
-                    )),
-                    _ => call!(cuMemcpyDtoDAsync_v2(
-                        to.address as u64,
-                        from.address as u64,
-                        bytes,
-                        stream
-                    )),
-                },
-                Operation::Fill { to, pattern, bytes } => match (to.address as u64, pattern) {
-                    (to, &[byte]) => call!(cuMemsetD8Async(to, byte, bytes, stream)),
-                    (to, &[a, b]) => {
-                        call!(cuMemsetD16Async(to, u16::from_ne_bytes([a, b]), bytes / 2, stream))
-                    }
-                    (to, &[a, b, c, d]) => call!(cuMemsetD32Async(
-                        to,
-                        u32::from_ne_bytes([a, b, c, d]),
-                        bytes / 4,
-                        stream
-                    )),
-                    _ => Err(ErrorKind::Unsupported
-                        .because("CUDA fills with patterns of at most four bytes")),
-                },
-                Operation::Launch(launch) => launch.native::<Program>()?.launch(stream, &launch),
-            }
-        }
+        // SAFETY: the caller's promise, and the stream's context is current.
+        unsafe { operation::enqueue(context.lanes[ticket.lane].stream, operation) }
     }
 
     fn signal(&self, ticket: Ticket) -> Result<()> {

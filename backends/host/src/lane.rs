@@ -1,8 +1,10 @@
 //! In-order queues, each run by a thread of its own.
 
 use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
 use usm_kernel::launch::{Arguments, FaultRecord};
@@ -15,6 +17,8 @@ use crate::kernels::{Program, STACK};
 #[expect(clippy::large_enum_variant, reason = "a box would cost every launch an allocation")]
 pub(crate) enum Task {
     Await(Ticket),
+    /// Starts the clock for a command.
+    Time,
     Copy {
         from: Location,
         to: Location,
@@ -34,7 +38,8 @@ pub(crate) enum Task {
     Signal(u64),
 }
 
-pub(crate) struct Lanes(Box<[Lane]>);
+/// The lanes, and the origin of their clock.
+pub(crate) struct Lanes(Box<[Lane]>, Instant);
 
 #[derive(Default)]
 struct Lane {
@@ -53,11 +58,14 @@ struct State {
     waiters: usize,
     /// The message of each command that panicked, until the runtime takes it.
     panics: HashMap<u64, String>,
+    /// When the running command started, if it is timed.
+    started_at: Option<Duration>,
+    spans: HashMap<u64, Range<Duration>>,
 }
 
 impl Lanes {
     pub(crate) fn new(count: usize) -> Self {
-        Self((0..count).map(|_| Lane::default()).collect())
+        Self((0..count).map(|_| Lane::default()).collect(), Instant::now())
     }
 
     pub(crate) fn push(self: &Arc<Self>, index: usize, task: Task) -> Result<()> {
@@ -96,6 +104,10 @@ impl Lanes {
         self.0[ticket.lane].state.lock().panics.remove(&ticket.number)
     }
 
+    pub(crate) fn take_span(&self, ticket: Ticket) -> Option<Range<Duration>> {
+        self.0[ticket.lane].state.lock().spans.remove(&ticket.number)
+    }
+
     fn serve(&self, lane: &Lane) {
         loop {
             let mut state = lane.arrived.wait_while(lane.state.lock(), |state| {
@@ -103,7 +115,11 @@ impl Lanes {
                 state.asleep
             });
             match state.tasks.pop_front() {
+                Some(Task::Time) => state.started_at = Some(self.1.elapsed()),
                 Some(Task::Signal(number)) => {
+                    if let Some(start) = state.started_at.take() {
+                        state.spans.insert(number, start..self.1.elapsed());
+                    }
                     lane.completed.store(number, Ordering::Release);
                     if state.waiters > 0 {
                         lane.advanced.notify_all();
@@ -133,10 +149,10 @@ impl Lanes {
                     if let Err(message) = program.run(&arguments) {
                         (*std::ptr::with_exposed_provenance_mut::<FaultRecord>(arguments.fault))
                             .site = FaultRecord::PANIC;
-                        lane.state.lock().panics.insert(number, message);
+                        lane.state.lock().panics.entry(number).or_insert(message);
                     }
                 }
-                Task::Signal(_) => {}
+                Task::Time | Task::Signal(_) => {}
             }
         }
     }

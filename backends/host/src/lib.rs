@@ -6,7 +6,9 @@ mod kernels;
 mod lane;
 
 use std::alloc::{self, Layout};
+use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 use usm_kernel::ir::{self, Features};
 use usm_kernel::launch::Entry;
@@ -35,6 +37,9 @@ pub fn discover() -> Discovery {
         alignment: ALIGNMENT,
         sharing: Sharing::System,
         memory_mode: "system memory",
+        has_addresses: true,
+        blanket_indirect: false,
+        runs_rust: true,
         features: Features {
             f64: true,
             atomics64: true,
@@ -107,6 +112,14 @@ unsafe impl Driver for Host {
         self.lanes.push(lane, Task::Await(after))
     }
 
+    fn time(&self, ticket: Ticket) -> Result<()> {
+        self.lanes.push(ticket.lane, Task::Time)
+    }
+
+    fn take_span(&self, ticket: Ticket) -> Result<Range<Duration>> {
+        self.lanes.take_span(ticket).ok_or_else(Ticket::untimed)
+    }
+
     unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()> {
         let task = match operation {
             Operation::Copy { from, to, bytes } => Task::Copy { from, to, bytes },
@@ -117,6 +130,7 @@ unsafe impl Driver for Host {
                 let program = launch.native::<Arc<Program>>()?.clone();
                 Task::Launch { program, arguments: launch.arguments.clone(), number: ticket.number }
             }
+            Operation::Replay(_) => return Err(Operation::foreign()),
         };
         self.lanes.push(ticket.lane, task)
     }

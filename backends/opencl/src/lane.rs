@@ -1,15 +1,18 @@
 //! An in-order command queue, and the events that say how far it has got.
 
-use std::collections::VecDeque;
-use std::sync::Arc;
+use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
-use opencl3::command_queue::CommandQueue;
+use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
 use opencl3::error_codes::ClError;
 use opencl3::event::{CL_COMPLETE, Event};
 use opencl3::types::cl_event;
 use smallvec::SmallVec;
+use usm_runtime::driver::Ticket;
 use usm_runtime::sync::Mutex;
 use usm_runtime::{Because, ErrorKind, Result};
 
@@ -17,6 +20,8 @@ use crate::failed;
 
 pub(crate) struct Lane {
     queue: CommandQueue,
+    /// Takes the timed commands, so that the others do not pay for profiling.
+    timed_queue: OnceLock<CommandQueue>,
     open: Mutex<OpenCommand>,
     signalled: Mutex<Signalled>,
     /// A driver need not start a command until its queue is flushed.
@@ -29,6 +34,9 @@ struct OpenCommand {
     /// What its next operation has to wait for.
     after: Vec<Arc<Event>>,
     events: Vec<Arc<Event>>,
+    is_timed: bool,
+    /// Whether the last operation went to the queue for timed commands.
+    was_timed: bool,
 }
 
 #[derive(Default)]
@@ -36,6 +44,8 @@ struct Signalled {
     /// The event of every unfinished operation, its command's number, and whether it is the last.
     events: VecDeque<(Arc<Event>, u64, bool)>,
     completed: u64,
+    /// The first and the last event of each timed command.
+    timed: HashMap<u64, [Arc<Event>; 2]>,
 }
 
 impl Lane {
@@ -43,6 +53,7 @@ impl Lane {
         let queue = CommandQueue::create_default_with_properties(context, 0, 0)?;
         Ok(Self {
             queue,
+            timed_queue: OnceLock::new(),
             open: Mutex::default(),
             signalled: Mutex::default(),
             unflushed: AtomicBool::new(false),
@@ -51,7 +62,8 @@ impl Lane {
 
     fn flush(&self) -> Result<()> {
         if self.unflushed.swap(false, Ordering::AcqRel) {
-            self.queue.flush().map_err(failed("clFlush"))
+            let mut queues = [&self.queue].into_iter().chain(self.timed_queue.get());
+            queues.try_for_each(CommandQueue::flush).map_err(failed("clFlush"))
         } else {
             Ok(())
         }
@@ -70,13 +82,40 @@ impl Lane {
         other.flush()
     }
 
+    pub(crate) fn time(&self, context: &Context) -> Result<()> {
+        if self.timed_queue.get().is_none() {
+            let queue =
+                CommandQueue::create_default_with_properties(context, CL_QUEUE_PROFILING_ENABLE, 0)
+                    .map_err(failed("clCreateCommandQueueWithProperties"))?;
+            self.timed_queue.get_or_init(|| queue);
+        }
+        self.open.lock().is_timed = true;
+        Ok(())
+    }
+
+    pub(crate) fn take_span(&self, number: u64) -> Result<Range<Duration>> {
+        let [first, last] =
+            self.signalled.lock().timed.remove(&number).ok_or_else(Ticket::untimed)?;
+        let read = |time: Result<u64, ClError>| {
+            time.map(Duration::from_nanos).map_err(failed("clGetEventProfilingInfo"))
+        };
+        Ok(read(first.profiling_command_start())?..read(last.profiling_command_end())?)
+    }
+
     pub(crate) fn enqueue(
         &self,
         call: impl FnOnce(&CommandQueue, &[cl_event]) -> Result<Event>,
     ) -> Result<()> {
         let mut open = self.open.lock();
+        if open.is_timed != open.was_timed {
+            // Only an event keeps the lane in order across its two queues.
+            open.after.extend(self.event_of(u64::MAX));
+            open.was_timed = open.is_timed;
+            self.flush()?;
+        }
+        let queue = self.timed_queue.get().filter(|_| open.is_timed).unwrap_or(&self.queue);
         let after: SmallVec<[cl_event; 4]> = open.after.iter().map(|event| event.get()).collect();
-        let event = call(&self.queue, &after)?;
+        let event = call(queue, &after)?;
         open.after.clear();
         open.events.push(Arc::new(event));
         Ok(())
@@ -90,11 +129,14 @@ impl Lane {
                     .map_err(failed("clEnqueueMarkerWithWaitList"))
             })?;
         }
-        let events = &mut self.open.lock().events;
+        let OpenCommand { events, is_timed, .. } = &mut *self.open.lock();
         let count = events.len();
         self.unflushed.store(true, Ordering::Release);
-        self.signalled
-            .lock()
+        let mut signalled = self.signalled.lock();
+        if std::mem::take(is_timed) {
+            signalled.timed.insert(number, [0, count - 1].map(|nth| events[nth].clone()));
+        }
+        signalled
             .events
             .extend(events.drain(..).zip(1..).map(|(event, nth)| (event, number, nth == count)));
         Ok(())

@@ -6,6 +6,9 @@ mod discovery;
 mod lane;
 mod program;
 
+use std::ops::Range;
+use std::time::Duration;
+
 use opencl3::context::Context;
 use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError};
 use opencl3::memory::{CL_MEM_READ_WRITE, svm_alloc, svm_free};
@@ -74,6 +77,14 @@ unsafe impl Driver for OpenCl {
         self.lanes[lane].follow(&self.lanes[after.lane], after.number)
     }
 
+    fn time(&self, ticket: Ticket) -> Result<()> {
+        self.lanes[ticket.lane].time(&self.context)
+    }
+
+    fn take_span(&self, ticket: Ticket) -> Result<Range<Duration>> {
+        self.lanes[ticket.lane].take_span(ticket.number)
+    }
+
     unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()> {
         // SAFETY: the caller's promise. A copy may name ordinary host memory, and the driver takes
         // its own copy of a fill's pattern.
@@ -94,6 +105,7 @@ unsafe impl Driver for OpenCl {
                 Operation::Launch(launch) => {
                     launch.native::<Program>()?.enqueue(queue, &launch, after)
                 }
+                Operation::Replay(_) => Err(Operation::foreign()),
             }
         })
     }

@@ -76,6 +76,14 @@ unsafe impl<F: Fn(Call<'_>) -> Result<()> + Send + Sync + 'static> Driver for Di
         self.host.order(lane, after)
     }
 
+    fn time(&self, ticket: Ticket) -> Result<()> {
+        self.host.time(ticket)
+    }
+
+    fn take_span(&self, ticket: Ticket) -> Result<std::ops::Range<std::time::Duration>> {
+        self.host.take_span(ticket)
+    }
+
     unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()> {
         match operation {
             Operation::Copy { from, to, .. } => {
@@ -88,7 +96,7 @@ unsafe impl<F: Fn(Call<'_>) -> Result<()> + Send + Sync + 'static> Driver for Di
                         && to.address.is_multiple_of(pattern.len())
                 );
             }
-            Operation::Launch(_) => {}
+            Operation::Launch(_) | Operation::Replay(_) => {}
         }
         // SAFETY: the caller's promise.
         (self.intercept)(Call::Enqueue(operation))

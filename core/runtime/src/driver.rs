@@ -4,7 +4,8 @@
 //!
 //! A back end allocates, copies, fills, compiles, launches, and says how far a lane has got. It
 //! holds no policy. A *lane* is an in-order queue. The runtime hands over one command as any
-//! number of [`Driver::order`] and [`Driver::enqueue`] calls, closed by one [`Driver::signal`].
+//! number of [`Driver::order`] calls, perhaps one [`Driver::time`], and any number of
+//! [`Driver::enqueue`] calls, closed by one [`Driver::signal`].
 //!
 //! The runtime promises:
 //!
@@ -18,15 +19,18 @@
 //! - It reports a command complete only when the device has finished with it, and what it wrote to
 //!   host-visible memory can be read.
 //! - Every signalled command completes without a further call than [`Driver::progress`].
-//! - It returns errors, and never panics. An error from `signal`, `progress` or `wait` means that
-//!   the device is lost; any other leaves it usable.
+//! - It returns errors, and never panics. An error from `order`, `signal`, `progress` or `wait`
+//!   means that the device is lost; any other leaves it usable.
 
 use std::any::Any;
+use std::ops::Range;
+use std::time::Duration;
 
 use usm_kernel::ir;
 use usm_kernel::launch::{Arguments, Entry};
 
-use crate::{Because, ErrorKind, Info, Result};
+use crate::audit::Auditor;
+use crate::{Because, Error, ErrorKind, Info, Result};
 
 /// The most commands that one lane has in flight.
 pub const LANE_DEPTH: u64 = 1024;
@@ -36,7 +40,8 @@ pub const LANE_DEPTH: u64 = 1024;
 pub enum Space {
     /// The device's own memory.
     Device,
-    /// Host memory. What a driver allocates here, its device can reach.
+    /// Host memory. Kernels reach what their driver allocates here, unless memory is
+    /// [separate](crate::Sharing::Separate).
     Host,
 }
 
@@ -82,13 +87,23 @@ pub struct Ticket {
     pub number: u64,
 }
 
-/// A kernel in the form that its back end launches.
+impl Ticket {
+    /// The error for asking when a command ran that was not timed.
+    pub fn untimed() -> Error {
+        ErrorKind::Driver.because("the command was not timed")
+    }
+}
+
+/// A kernel, or a series of operations, in the form that its back end runs.
 pub type Native = dyn Any + Send + Sync;
+
+/// Takes operations, one at a time.
+pub type Sink<'a> = dyn FnMut(Operation<'_>) -> Result<()> + 'a;
 
 /// One thing for a lane to do. It is borrowed only until `enqueue` returns.
 #[derive(Clone, Copy, Debug)]
 pub enum Operation<'a> {
-    /// Copies bytes. On a discrete device, at least one end is device memory.
+    /// Copies bytes. Where the device has memory of its own, at least one end is device memory.
     Copy {
         /// The source.
         from: Location,
@@ -97,7 +112,7 @@ pub enum Operation<'a> {
         /// The length.
         bytes: usize,
     },
-    /// Repeats a pattern. On a discrete device, the destination is device memory.
+    /// Repeats a pattern. Where the device has memory of its own, the destination is there.
     Fill {
         /// The destination, a multiple of the pattern's length.
         to: Location,
@@ -108,6 +123,15 @@ pub enum Operation<'a> {
     },
     /// Runs a kernel.
     Launch(Launch<'a>),
+    /// Runs what [`Driver::record`] returned, which stays alive until the command is complete.
+    Replay(&'a Native),
+}
+
+impl Operation<'_> {
+    /// The error for being given what another back end compiled or recorded.
+    pub fn foreign() -> Error {
+        ErrorKind::Driver.because("the kernel or recording is another back end's")
+    }
 }
 
 /// A box of work-groups of one kernel. Extents list the slowest dimension first.
@@ -128,9 +152,7 @@ pub struct Launch<'a> {
 impl<'a> Launch<'a> {
     /// What [`Driver::compile`] returned, as its own type.
     pub fn native<T: Any>(&self) -> Result<&'a T> {
-        self.native
-            .downcast_ref()
-            .ok_or_else(|| ErrorKind::Driver.because("the kernel is another back end's"))
+        self.native.downcast_ref().ok_or_else(Operation::foreign)
     }
 }
 
@@ -159,6 +181,26 @@ pub unsafe trait Driver: Send + Sync + 'static {
     /// Makes what `lane` is given next wait for a signalled command of another lane.
     fn order(&self, lane: usize, after: Ticket) -> Result<()>;
 
+    /// Has the device note when the command that `ticket` will name starts and ends.
+    fn time(&self, ticket: Ticket) -> Result<()>;
+
+    /// When a timed command ran, on a clock that all lanes share and whose origin is the back
+    /// end's choice. It is asked for once, when the command is complete.
+    fn take_span(&self, ticket: Ticket) -> Result<Range<Duration>>;
+
+    /// Keeps the operations that `list` gives to its argument, in order and without running them,
+    /// if the driver can replay them for less than it costs to enqueue each.
+    ///
+    /// # Safety
+    ///
+    /// The runtime's promises hold for each operation, now and whenever the result is replayed.
+    unsafe fn record(
+        &self,
+        _list: &mut dyn FnMut(&mut Sink<'_>) -> Result<()>,
+    ) -> Result<Option<Box<Native>>> {
+        Ok(None)
+    }
+
     /// Adds an operation to the command that `ticket` will name.
     ///
     /// # Safety
@@ -175,9 +217,14 @@ pub unsafe trait Driver: Send + Sync + 'static {
     /// Blocks until a signalled command is complete.
     fn wait(&self, ticket: Ticket) -> Result<()>;
 
-    /// The message of the panic that ended a launch, on a back end that runs kernels as Rust.
-    /// It is asked for once, after the launch reported a panic in its fault record.
+    /// The message of the first panic in a command, on a back end that runs kernels as Rust.
+    /// It is asked for once, after a launch reported a panic in its fault record.
     fn take_panic(&self, _ticket: Ticket) -> Option<String> {
+        None
+    }
+
+    /// What checks this device's accesses, if it is a test device.
+    fn auditor(&self) -> Option<&dyn Auditor> {
         None
     }
 }

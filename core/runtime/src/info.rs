@@ -17,6 +17,9 @@ pub enum DeviceKind {
 /// How much memory a device shares with the host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sharing {
+    /// The device has memory of its own, and only its copies reach the host's. This also serves a
+    /// device that may not touch an allocation while the host does.
+    Separate,
     /// The device has memory of its own, and reaches the host blocks that its driver allocated.
     Discrete,
     /// The host and the device both work on every block that its driver allocated.
@@ -48,6 +51,12 @@ pub struct Info {
     pub sharing: Sharing,
     /// The driver's mechanism for memory, in words.
     pub memory_mode: &'static str,
+    /// Whether kernels can follow a stored address.
+    pub has_addresses: bool,
+    /// Whether a kernel that follows stored addresses counts as using every allocation.
+    pub blanket_indirect: bool,
+    /// Whether kernels run as Rust, so that one with no check of its own may still panic.
+    pub runs_rust: bool,
     /// What kernels may use.
     pub features: Features,
     /// Work-items in the largest work-group.

@@ -9,6 +9,7 @@
 //! a command's job, a device's mirror list or a lane, an allocation's state, a pool or a queue, a
 //! command's watchers.
 
+pub mod audit;
 pub mod cache;
 mod command;
 pub mod cpu;

@@ -73,7 +73,9 @@ impl Job {
                     Operation::Fill { to, pattern, bytes } => {
                         cpu::fill(cpu::bytes_mut(to, bytes), pattern)
                     }
-                    Operation::Launch(_) => unreachable!("a launch always has a device"),
+                    Operation::Launch(_) | Operation::Replay(_) => {
+                        unreachable!("a launch always has a device")
+                    }
                 }
             }
             Ok(())

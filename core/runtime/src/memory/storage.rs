@@ -80,7 +80,7 @@ impl Storage {
     /// Whether kernels of `device` work on a mirror.
     pub(crate) fn is_mirrored_on(&self, device: &Arc<Device>) -> bool {
         let in_place = match device.info().sharing {
-            Sharing::Discrete => false,
+            Sharing::Separate | Sharing::Discrete => false,
             Sharing::Allocations => Arc::ptr_eq(&self.device, device),
             Sharing::System => true,
         };

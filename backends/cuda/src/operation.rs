@@ -1,0 +1,50 @@
+//! Putting one operation in a stream.
+
+use cudarc::driver::sys::CUstream;
+use usm_runtime::driver::{Operation, Space};
+use usm_runtime::{Because, ErrorKind, Result};
+
+use crate::call;
+use crate::graph::Graph;
+use crate::program::Program;
+
+/// # Safety
+///
+/// As for `Driver::enqueue`, with the stream's context current.
+pub(crate) unsafe fn enqueue(stream: CUstream, operation: Operation<'_>) -> Result<()> {
+    // SAFETY: the caller's promise, which includes that one end of a copy is on the device, and
+    // that a fill is there and aligned to its pattern of at most four bytes.
+    unsafe {
+        match operation {
+            Operation::Copy { from, to, bytes } => match (from.space, to.space) {
+                (Space::Host, _) => {
+                    call!(cuMemcpyHtoDAsync_v2(to.address as u64, from.pointer(), bytes, stream))
+                }
+                (_, Space::Host) => {
+                    call!(cuMemcpyDtoHAsync_v2(to.pointer(), from.address as u64, bytes, stream))
+                }
+                _ => call!(cuMemcpyDtoDAsync_v2(
+                    to.address as u64,
+                    from.address as u64,
+                    bytes,
+                    stream
+                )),
+            },
+            Operation::Fill { to, pattern, bytes } => match (to.address as u64, pattern) {
+                (to, &[byte]) => call!(cuMemsetD8Async(to, byte, bytes, stream)),
+                (to, &[a, b]) => {
+                    call!(cuMemsetD16Async(to, u16::from_ne_bytes([a, b]), bytes / 2, stream))
+                }
+                (to, &[a, b, c, d]) => {
+                    call!(cuMemsetD32Async(to, u32::from_ne_bytes([a, b, c, d]), bytes / 4, stream))
+                }
+                _ => Err(ErrorKind::Unsupported
+                    .because("CUDA fills with patterns of at most four bytes")),
+            },
+            Operation::Launch(launch) => launch.native::<Program>()?.launch(stream, &launch),
+            Operation::Replay(graph) => {
+                graph.downcast_ref::<Graph>().ok_or_else(Operation::foreign)?.launch(stream)
+            }
+        }
+    }
+}

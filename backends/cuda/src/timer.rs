@@ -1,0 +1,87 @@
+//! Timing commands, with events that only timed commands pay for.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::ptr;
+use std::time::Duration;
+
+use cudarc::driver::sys::{self, CUevent, CUevent_flags, CUresult, CUstream};
+use usm_runtime::Result;
+use usm_runtime::driver::Ticket;
+use usm_runtime::sync::Mutex;
+
+use crate::{call, check};
+
+/// It belongs to a lane, so its context is current in every method.
+#[derive(Default)]
+pub(crate) struct Timer(Mutex<Events>);
+
+#[derive(Default)]
+struct Events {
+    /// Each timed command's number, with the events of its start and its end.
+    running: VecDeque<(u64, [CUevent; 2])>,
+    spare: Vec<CUevent>,
+}
+
+fn new_event() -> Result<CUevent> {
+    let mut event = ptr::null_mut();
+    // SAFETY: a context is current, and the result is valid to write.
+    unsafe { call!(cuEventCreate(&mut event, CUevent_flags::CU_EVENT_DEFAULT as u32)) }?;
+    Ok(event)
+}
+
+/// A complete event, from which later ones can tell the time. The stream's context is current.
+pub(crate) fn origin(stream: CUstream) -> Result<CUevent> {
+    let event = new_event()?;
+    // SAFETY: the event and the stream are of one context.
+    unsafe { call!(cuEventRecord(event, stream)).and_then(|()| call!(cuEventSynchronize(event))) }?;
+    Ok(event)
+}
+
+fn elapsed(from: CUevent, to: CUevent) -> Result<Duration> {
+    type Function = unsafe extern "C" fn(*mut f32, CUevent, CUevent) -> CUresult;
+    let mut milliseconds = 0.0;
+    // SAFETY: this is the function's type, the events are complete, and the result is valid to
+    // write. `cudarc` binds only a later version of it, which drivers before CUDA 12.8 lack.
+    let status = unsafe {
+        let function = sys::culib().get::<Function>(b"cuEventElapsedTime");
+        function.map_or(CUresult::CUDA_ERROR_NOT_FOUND, |call| call(&mut milliseconds, from, to))
+    };
+    check(status, "cuEventElapsedTime")?;
+    Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1000.0).unwrap_or_default())
+}
+
+impl Timer {
+    pub(crate) fn start(&self, stream: CUstream, number: u64) -> Result<()> {
+        let mut events = self.0.lock();
+        while events.spare.len() < 2 {
+            events.spare.push(new_event()?);
+        }
+        let rest = events.spare.len() - 2;
+        let pair = [events.spare[rest], events.spare[rest + 1]];
+        // SAFETY: the event and the stream are of one context.
+        unsafe { call!(cuEventRecord(pair[0], stream)) }?;
+        events.spare.truncate(rest);
+        events.running.push_back((number, pair));
+        Ok(())
+    }
+
+    /// Ends a command, which need not be timed.
+    pub(crate) fn stop(&self, stream: CUstream, number: u64) -> Result<()> {
+        match self.0.lock().running.back() {
+            // SAFETY: the event and the stream are of one context.
+            Some(&(own, [_, end])) if own == number => unsafe { call!(cuEventRecord(end, stream)) },
+            _ => Ok(()),
+        }
+    }
+
+    /// The length is measured on its own, since the driver's figures have only seven digits.
+    pub(crate) fn take_span(&self, origin: CUevent, number: u64) -> Result<Range<Duration>> {
+        let mut events = self.0.lock();
+        let (_, [start, end]) =
+            events.running.pop_front_if(|(own, _)| *own == number).ok_or_else(Ticket::untimed)?;
+        events.spare.extend([start, end]);
+        let began = elapsed(origin, start)?;
+        Ok(began..began + elapsed(start, end)?)
+    }
+}
