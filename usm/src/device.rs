@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use usm_runtime::driver::{Discovery, Driver};
 use usm_runtime::{Because, Info, Sharing};
 
-use crate::{DeviceKind, ErrorKind, MemoryUsage, Result};
+use crate::{DeviceKind, ErrorKind, Event, MemoryUsage, Result, Statistics};
 
 /// Something that runs kernels: a GPU, the host's processor, or another driver for it.
 ///
@@ -41,6 +41,18 @@ pub enum Capability {
     SubGroups,
     /// Kernels work on this device's shared arrays where they are, with no mirror.
     SharedInPlace,
+    /// Arrays have addresses, which kernels can follow as a [`Ptr`](crate::Ptr).
+    Addresses,
+}
+
+/// Device memory that was dropped, and that commands still use.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PendingBlock {
+    /// Its size.
+    pub bytes: usize,
+    /// Its last users. It is released when they have retired.
+    pub holders: Vec<Event>,
 }
 
 /// Why a back end, or one of its devices, cannot be used on this machine.
@@ -221,6 +233,7 @@ impl Device {
             Capability::Fences => features.fences,
             Capability::ExactF32 => features.exact_f32,
             Capability::SubGroups => features.lanes >= 32 || features.sub_group_sizes & 32 != 0,
+            Capability::Addresses => self.info().has_addresses,
             Capability::SharedInPlace => *sharing > Sharing::Discrete,
         }
     }
@@ -228,6 +241,35 @@ impl Device {
     /// What its own memory is used for now: device arrays, and mirrors of shared arrays.
     pub fn memory(&self) -> MemoryUsage {
         self.inner.memory()
+    }
+
+    /// Bounds the sum of [`memory`](Self::memory)'s figures, for the whole process. `usize::MAX`
+    /// lifts the bound.
+    ///
+    /// If more than that is in use, this frees, waits and evicts as an allocation would. What is
+    /// still over the bound stays, and allocations fail until enough of it is dropped.
+    pub fn set_memory_limit(&self, bytes: usize) {
+        self.inner.set_memory_limit(bytes);
+    }
+
+    /// Returns all pooled memory to the driver, the device's own and pinned, and waits until the
+    /// driver has taken it. Some drivers first wait for the device to be idle.
+    pub fn trim(&self) {
+        self.inner.trim();
+    }
+
+    /// The blocks that [`memory`](Self::memory) counts as pending, with the commands that hold them.
+    pub fn pending_blocks(&self) -> Vec<PendingBlock> {
+        let describe = |(bytes, holders): (_, Vec<_>)| PendingBlock {
+            bytes,
+            holders: holders.into_iter().map(Event).collect(),
+        };
+        self.inner.pending_blocks().into_iter().map(describe).collect()
+    }
+
+    /// How often its memory has been allocated, reused, evicted and migrated.
+    pub fn statistics(&self) -> Statistics {
+        self.inner.statistics()
     }
 }
 

@@ -1,6 +1,9 @@
 //! Events and gates.
 
 use std::fmt;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+use std::time::Duration;
 
 use crate::Result;
 
@@ -8,6 +11,8 @@ use crate::Result;
 ///
 /// Commands that share an array are ordered without events. Use one to wait on the host, or with
 /// [`Command::after`](crate::Command::after) for an order that no array shows.
+///
+/// It is also a [`Future`], for any executor: `event.await` is `event.wait()` without blocking.
 #[derive(Clone)]
 pub struct Event(pub(crate) usm_runtime::Event);
 
@@ -21,11 +26,35 @@ impl Event {
     pub fn is_complete(&self) -> bool {
         self.0.is_complete()
     }
+
+    /// Waits for the command, and returns how long it ran on its device, or on the host for a host
+    /// task. That leaves out waiting, and the migrations that it needed.
+    ///
+    /// It is `InvalidArgument` unless the queue has [`profiling`](crate::QueueBuilder::profiling).
+    pub fn duration(&self) -> Result<Duration> {
+        self.0.duration()
+    }
+
+    /// The command's [label](crate::Command::label), or else the name of its kernel or operation.
+    pub fn name(&self) -> &str {
+        self.0.name()
+    }
+}
+
+impl Future for Event {
+    type Output = Result<()>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
+        self.0.poll(context.waker())
+    }
 }
 
 impl fmt::Debug for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Event").field("complete", &self.is_complete()).finish()
+        f.debug_struct("Event")
+            .field("name", &self.name())
+            .field("complete", &self.is_complete())
+            .finish()
     }
 }
 

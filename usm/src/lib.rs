@@ -6,11 +6,14 @@ extern crate self as usm;
 
 mod array;
 mod call;
+mod command;
 mod device;
 mod event;
+mod group;
 mod macros;
 mod queue;
 mod range;
+mod task;
 mod vector;
 
 pub use array::{
@@ -18,16 +21,19 @@ pub use array::{
     SharedArray, Slice, SliceMut, WriteGuard, kind,
 };
 pub use call::{Call, Local, local};
-pub use device::{Absence, Capability, Device};
+pub use command::Command;
+pub use device::{Absence, Capability, Device, PendingBlock};
 pub use event::{Event, Gate};
+pub use group::{Group, Recording};
 pub use macros::{Args, Data, function, kernel};
-pub use queue::{Command, Queue, QueueBuilder};
+pub use queue::{Queue, QueueBuilder};
 pub use range::{LaunchRange, NdRange};
+pub use task::{TaskArrays, TaskSlices};
 pub use usm_kernel::language::{
     AtomicNumber, AtomicRef, Cell, Combine, Data, Float, Grid, Int, Item, Max, Min, MinMax, NdItem,
     Number, Ptr, Reducible, Scope, SubGroup, Sum, f16,
 };
-pub use usm_runtime::{DeviceKind, Error, ErrorKind, MemoryUsage, Result};
+pub use usm_runtime::{Advice, DeviceKind, Error, ErrorKind, MemoryUsage, Result, Statistics};
 pub use vector::{Vec2, Vec3, Vec4};
 
 /// Compiles and runs the manual's examples.
@@ -38,10 +44,10 @@ struct KernelReference;
 /// All that a program usually needs: `use usm::prelude::*;`.
 pub mod prelude {
     pub use crate::{
-        Args, Array, AtomicNumber, Call, Capability, Cell, Combine, Data, Device, DeviceArray,
-        DeviceKind, ErrorKind, Event, Float, Gate, Grid, HostArray, Input, Int, Item, Local, Max,
-        Min, NdItem, NdRange, Number, Output, Ptr, Queue, Scope, SharedArray, SubGroup, Sum, Vec2,
-        Vec3, Vec4, f16, function, kernel, local,
+        Advice, Args, Array, AtomicNumber, Call, Capability, Cell, Combine, Data, Device,
+        DeviceArray, DeviceKind, ErrorKind, Event, Float, Gate, Grid, HostArray, Input, Int, Item,
+        Local, Max, Min, NdItem, NdRange, Number, Output, Ptr, Queue, Recording, Scope,
+        SharedArray, SubGroup, Sum, Vec2, Vec3, Vec4, f16, function, kernel, local,
     };
 }
 

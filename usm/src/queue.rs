@@ -1,13 +1,16 @@
-//! Queues, and the commands that they take.
+//! Queues.
 
 use std::fmt;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-use usm_kernel::language::as_bytes;
-use usm_runtime::{Because, Indirect, QueueOptions};
+use usm_kernel::launch::Geometry;
+use usm_runtime::QueueOptions;
 
-use crate::{Call, Data, Device, ErrorKind, Event, Input, LaunchRange, Output, Result};
+use crate::command::expect_same_length;
+use crate::{
+    Call, Command, Data, Device, ErrorKind, Event, Group, Input, LaunchRange, Output, Recording,
+    Result, TaskArrays, TaskSlices,
+};
 
 /// Submits commands to one device.
 ///
@@ -41,21 +44,27 @@ impl QueueBuilder {
         self
     }
 
-    /// Makes the queue. It fails if the device is lost.
+    /// Whether each command waits for the one before it. By default, only conflicts and events
+    /// order commands. The order passes on no failure, and `to_vec`, `download` and guards do not
+    /// take part in it.
+    pub fn in_order(mut self, in_order: bool) -> Self {
+        self.options.in_order = in_order;
+        self
+    }
+
+    /// Whether the device times each command, for [`Event::duration`]. It is off by default.
+    pub fn profiling(mut self, profiling: bool) -> Self {
+        self.options.profiling = profiling;
+        self
+    }
+
+    /// Makes the queue. It fails if the device is lost, or `USM_TRACE` cannot be written.
     pub fn build(self) -> Result<Queue> {
         Ok(Queue {
             inner: usm_runtime::Queue::new(&self.device.inner, self.options)?,
             device: self.device,
         })
     }
-}
-
-fn expect_same_length(what: &str, from: usize, to: usize) -> Result<()> {
-    if from == to {
-        return Ok(());
-    }
-    Err(ErrorKind::InvalidArgument
-        .because(format!("cannot {what} {from} elements into {to}; slice the longer side")))
 }
 
 impl Queue {
@@ -66,7 +75,10 @@ impl Queue {
 
     /// Starts to choose the options of a queue.
     pub fn builder(device: &Device) -> QueueBuilder {
-        QueueBuilder { device: device.clone(), options: QueueOptions { staging: true } }
+        QueueBuilder {
+            device: device.clone(),
+            options: QueueOptions { staging: true, in_order: false, profiling: false },
+        }
     }
 
     /// The device that it submits to.
@@ -76,12 +88,24 @@ impl Queue {
 
     /// Starts a command that has more to say than its operation.
     pub fn command(&self) -> Command<'_> {
-        Command { queue: self, after: SmallVec::new(), indirect: Vec::new() }
+        Command::new(self)
     }
 
     /// Runs a kernel once for each work-item of `range`. Its first launch compiles it.
     pub fn launch(&self, range: impl LaunchRange, call: Call<'_>) -> Result<Event> {
         self.command().launch(range, call)
+    }
+
+    /// Checks a launch and compiles its kernel, without running it, so that the first launch of
+    /// that form takes no longer than the rest.
+    pub fn prepare(&self, range: impl LaunchRange, call: &Call<'_>) -> Result<()> {
+        self.inner.prepare(self.geometry(range, call)?, &call.0)
+    }
+
+    pub(crate) fn geometry(&self, range: impl LaunchRange, call: &Call<'_>) -> Result<Geometry> {
+        range.geometry().map_err(|problem| {
+            self.device.inner.refuse_launch(ErrorKind::InvalidArgument, call.0.entry.name, &problem)
+        })
     }
 
     /// Copies between arrays of one length, of any kinds and devices.
@@ -116,10 +140,89 @@ impl Queue {
         self.command().prefetch(array)
     }
 
+    /// Runs a closure on a thread of the host, as a command, with [its arrays](TaskArrays) as slices.
+    ///
+    /// A panic fails the command with [`ErrorKind::HostTask`]. If what it reads has failed, the
+    /// closure is dropped and never runs. It may block, and submit more work.
+    ///
+    /// ```
+    /// use usm::prelude::*;
+    ///
+    /// let q = Queue::new(&Device::best()?)?;
+    /// let x = SharedArray::from_slice(&q, &[3, 1, 2])?;
+    /// let mut sorted = HostArray::zeroed(&q, 3)?;
+    /// q.host_task((&x, &mut sorted), |(x, sorted)| {
+    ///     sorted.copy_from_slice(x);
+    ///     sorted.sort();
+    /// })?;
+    /// assert_eq!(sorted.to_vec()?, [1, 2, 3]);
+    /// # Ok::<(), usm::Error>(())
+    /// ```
+    pub fn host_task<A: TaskArrays>(
+        &self,
+        arrays: A,
+        task: impl for<'t> FnOnce(TaskSlices<'t, A>) + Send + 'static,
+    ) -> Result<Event> {
+        self.command().host_task(arrays, task)
+    }
+
+    /// As [`host_task`](Self::host_task), for a closure that may fail. The message of its error,
+    /// and of that error's sources, becomes the command's.
+    pub fn try_host_task<A: TaskArrays>(
+        &self,
+        arrays: A,
+        task: impl for<'t> FnOnce(
+            TaskSlices<'t, A>,
+        ) -> Result<(), Box<dyn std::error::Error + Send + Sync>>
+        + Send
+        + 'static,
+    ) -> Result<Event> {
+        self.command().try_host_task(arrays, task)
+    }
+
+    /// Submits the operations that `list` lists as one command, or nothing if it returns an error.
+    ///
+    /// They run in order. The group starts when all that it uses is ready, and if any part of it
+    /// fails, so does all that it writes.
+    ///
+    /// ```
+    /// use usm::prelude::*;
+    ///
+    /// let q = Queue::new(&Device::best()?)?;
+    /// let (mut a, mut b) = (DeviceArray::zeroed(&q, 2)?, DeviceArray::zeroed(&q, 2)?);
+    /// let both = q.group(|g| {
+    ///     g.fill(&mut a, 7u8)?;
+    ///     g.copy(&a, &mut b)
+    /// })?;
+    /// both.wait()?;
+    /// assert_eq!(b.to_vec()?, [7, 7]);
+    /// # Ok::<(), usm::Error>(())
+    /// ```
+    pub fn group(&self, list: impl FnOnce(&mut Group) -> Result<()>) -> Result<Event> {
+        self.command().group(list)
+    }
+
+    /// Keeps the operations that `list` lists, without running them: see [`Recording`].
+    pub fn record(&self, list: impl FnOnce(&mut Group) -> Result<()>) -> Result<Recording> {
+        let mut group = Group::new(self);
+        list(&mut group)?;
+        Ok(Recording { queue: self.clone(), inner: group.inner.finish(true) })
+    }
+
+    /// The unfinished commands of this queue, and all that they wait for, in Graphviz's DOT
+    /// language. A solid edge passes failure on, and a dashed one only orders.
+    ///
+    /// Finished commands are forgotten. To see a whole computation, submit it behind a
+    /// [`Gate`](crate::Gate).
+    pub fn graphviz(&self) -> String {
+        self.inner.graphviz()
+    }
+
     /// Waits until every earlier command of this queue has retired, and released what it held.
     ///
     /// It returns the first cause of failure that no call has returned yet. A failure, and all the
-    /// commands that it made fail, count as one.
+    /// commands that it made fail, count as one. In a host task of this queue, which would be
+    /// waiting for itself, it is `InvalidArgument`.
     pub fn wait(&self) -> Result<()> {
         self.inner.wait()
     }
@@ -128,97 +231,5 @@ impl Queue {
 impl fmt::Debug for Queue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Queue").field("device", &self.device).finish_non_exhaustive()
-    }
-}
-
-/// A command that is being built. Each operation submits it, as the [`Queue`]'s method of that
-/// name does.
-#[must_use = "a command does nothing until it is given an operation"]
-pub struct Command<'a> {
-    queue: &'a Queue,
-    after: SmallVec<[usm_runtime::Event; 2]>,
-    indirect: Vec<Indirect<'a>>,
-}
-
-impl<'a> Command<'a> {
-    /// Makes the command wait for an event, and fail if that does.
-    pub fn after(mut self, event: &Event) -> Self {
-        self.after.push(event.0.clone());
-        self
-    }
-
-    /// Declares that the kernel reads an array through a [`Ptr`](crate::Ptr).
-    pub fn reads<T: Data>(mut self, array: &'a (impl Input<T> + ?Sized)) -> Self {
-        self.indirect.push(Indirect { view: array.operand().view, writes: false });
-        self
-    }
-
-    /// Declares that the kernel reads and writes an array through a [`Ptr`](crate::Ptr).
-    pub fn writes<T: Data>(mut self, array: &'a mut (impl Output<T> + ?Sized)) -> Self {
-        self.indirect.push(Indirect { view: (*array).operand().view, writes: true });
-        self
-    }
-
-    pub(crate) fn inner(&self) -> usm_runtime::Command<'_> {
-        usm_runtime::Command { queue: &self.queue.inner, after: &self.after }
-    }
-
-    /// The command, for an operation that follows no pointer.
-    fn direct(&self) -> Result<usm_runtime::Command<'_>> {
-        if self.indirect.is_empty() {
-            return Ok(self.inner());
-        }
-        Err(ErrorKind::InvalidArgument
-            .because("only a launch can declare uses with `reads` or `writes`"))
-    }
-
-    /// See [`Queue::launch`].
-    pub fn launch(self, range: impl LaunchRange, call: Call<'_>) -> Result<Event> {
-        let refuse = |problem: String| {
-            self.queue.device.inner.refuse_launch(
-                ErrorKind::InvalidArgument,
-                call.0.entry.name,
-                &problem,
-            )
-        };
-        let range = range.geometry().map_err(refuse)?;
-        // SAFETY: a `Call` has the arguments of its kernel. It, and this command, hold a `&mut`
-        // borrow of each array that may be written.
-        unsafe { self.inner().launch(range, call.0, &self.indirect) }.map(Event)
-    }
-
-    /// See [`Queue::copy`].
-    pub fn copy<T: Data>(
-        self,
-        from: &(impl Input<T> + ?Sized),
-        to: &mut (impl Output<T> + ?Sized),
-    ) -> Result<Event> {
-        expect_same_length("copy", from.len(), to.len())?;
-        // SAFETY: `to` is borrowed exclusively, and is as long.
-        unsafe { self.direct()?.copy(from.operand().view, to.operand().view) }.map(Event)
-    }
-
-    /// See [`Queue::upload`].
-    pub fn upload<T: Data>(self, from: &[T], to: &mut (impl Output<T> + ?Sized)) -> Result<Event> {
-        expect_same_length("upload", from.len(), to.len())?;
-        // SAFETY: `to` is borrowed exclusively, and is as long.
-        unsafe { self.direct()?.upload(as_bytes(from), to.operand().view) }.map(Event)
-    }
-
-    /// See [`Queue::fill`].
-    pub fn fill<T: Data>(self, to: &mut (impl Output<T> + ?Sized), value: T) -> Result<Event> {
-        // SAFETY: `to` is borrowed exclusively, and holds whole values.
-        unsafe { self.direct()?.fill(to.operand().view, as_bytes(&[value])) }.map(Event)
-    }
-
-    /// See [`Queue::prefetch`].
-    pub fn prefetch<T: Data>(self, array: &(impl Input<T> + ?Sized)) -> Result<Event> {
-        Ok(Event(self.direct()?.prefetch(array.operand().view)))
-    }
-}
-
-impl fmt::Debug for Command<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Command").field("queue", self.queue).finish_non_exhaustive()
     }
 }

@@ -1,6 +1,5 @@
 //! Sharing a launch among threads.
 
-use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -8,7 +7,7 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 use usm_kernel::launch::{Arguments, Entry};
-use usm_runtime::cpu;
+use usm_runtime::{cpu, panic_message};
 
 /// The stack of a thread that runs kernels, whose private arrays live there.
 pub(crate) const STACK: usize = 16 << 20;
@@ -45,7 +44,7 @@ impl Program {
         let part = |part, parts| {
             // SAFETY: the caller's promise; each part is run once below.
             catch_unwind(AssertUnwindSafe(|| unsafe { (self.entry.run)(arguments, part, parts) }))
-                .map_err(message)
+                .map_err(|payload| panic_message(&*payload))
         };
         if arguments.stage.is_some_and(|stage| stage.finishing) {
             return part(0, 1);
@@ -76,12 +75,4 @@ impl Program {
             .store(nanoseconds.into_inner().saturating_mul(1000) / items as u64, Ordering::Relaxed);
         result
     }
-}
-
-fn message(payload: Box<dyn Any + Send>) -> String {
-    let text = payload
-        .downcast_ref::<String>()
-        .map(String::as_str)
-        .or(payload.downcast_ref::<&str>().copied());
-    text.unwrap_or("it panicked").into()
 }

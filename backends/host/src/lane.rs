@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
-use usm_kernel::launch::{Arguments, FaultRecord};
+use usm_kernel::launch::Arguments;
 use usm_runtime::driver::{Location, Ticket};
 use usm_runtime::sync::{Condvar, Mutex};
 use usm_runtime::{Because, ErrorKind, Result, cpu};
@@ -147,8 +147,7 @@ impl Lanes {
                 Task::Fill { to, pattern, bytes } => cpu::fill(cpu::bytes_mut(to, bytes), &pattern),
                 Task::Launch { program, arguments, number } => {
                     if let Err(message) = program.run(&arguments) {
-                        (*std::ptr::with_exposed_provenance_mut::<FaultRecord>(arguments.fault))
-                            .site = FaultRecord::PANIC;
+                        arguments.note_panic();
                         lane.state.lock().panics.entry(number).or_insert(message);
                     }
                 }

@@ -134,6 +134,8 @@ pub struct Arguments {
     pub arrays: SmallVec<[ArrayValue; 4]>,
     /// The address of a zeroed [`FaultRecord`] in host memory.
     pub fault: usize,
+    /// Which of its command's operations this is, for that record.
+    pub step: u32,
 }
 
 impl Arguments {
@@ -157,8 +159,27 @@ impl Arguments {
             Input::GroupsPerPartial => groups().iter().product::<usize>().div_ceil(partials),
             Input::Finishing => self.stage.is_some_and(|stage| stage.finishing).into(),
             Input::Fault => self.fault,
+            Input::Step => {
+                let mut bytes = [0; 8];
+                bytes[..4].copy_from_slice(&self.step.to_ne_bytes());
+                return bytes;
+            }
         };
         word.to_ne_bytes()
+    }
+
+    /// Records that the kernel panicked, unless its command has a fault already.
+    ///
+    /// # Safety
+    ///
+    /// The host can reach the fault record, and nothing else is using it.
+    pub unsafe fn note_panic(&self) {
+        // SAFETY: the caller's promise.
+        let record =
+            unsafe { &mut *std::ptr::with_exposed_provenance_mut::<FaultRecord>(self.fault) };
+        if record.site == 0 {
+            (record.site, record.step) = (FaultRecord::PANIC, self.step);
+        }
     }
 }
 
@@ -168,8 +189,8 @@ impl Arguments {
 pub struct FaultRecord {
     /// Zero, [`Self::PANIC`], or one more than an index into [`crate::ir::Kernel::sites`].
     pub site: u32,
-    /// Keeps the layout free of padding.
-    pub unused: u32,
+    /// The [`Arguments::step`] of the launch.
+    pub step: u32,
     /// The numbers that the site's message names.
     pub details: [u64; 2],
     /// The id of the work-item.

@@ -2,6 +2,7 @@
 
 use std::mem::MaybeUninit;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use crate::driver::Location;
 use crate::sync::Mutex;
@@ -17,6 +18,19 @@ pub fn cores() -> usize {
     static CORES: LazyLock<usize> =
         LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
     *CORES
+}
+
+/// The processor time that the process has used, or zero where the system does not say.
+pub(crate) fn time_used() -> Duration {
+    #[cfg(unix)]
+    {
+        let mut time = libc::timespec::default();
+        // SAFETY: the result is valid to write.
+        if unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) } == 0 {
+            return Duration::new(time.tv_sec as u64, time.tv_nsec as u32);
+        }
+    }
+    Duration::ZERO
 }
 
 /// Bytes of memory that the process can have: the machine's, or less in a container.

@@ -1,24 +1,31 @@
 //! A device: a driver, and all that the runtime keeps for it.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicI64, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use crate::driver::{Driver, Space};
 use crate::lane::Lane;
-use crate::memory::{MemoryUsage, Mirrors, Pool};
+use crate::memory::{Mirrors, Pool, Supplier};
 use crate::programs::Programs;
 use crate::retire::Retirement;
-use crate::{Because, Error, ErrorKind, Info, Result, cpu, exit};
+use crate::{Because, Error, ErrorKind, Info, Result, cpu, exit, trace};
 
 /// One device of one back end.
 pub struct Device {
+    /// Unique in the process, and never zero.
+    pub(crate) id: u64,
     pub(crate) driver: Arc<dyn Driver>,
+    pub(crate) supplier: Arc<Supplier>,
+    /// What to add to a time on the driver's clock to have the runtime's.
+    pub(crate) clock_offset: AtomicI64,
     pub(crate) lanes: Box<[Lane]>,
     pub(crate) retirement: Retirement,
     pub(crate) programs: Programs,
     pub(crate) mirrors: Mirrors,
     device_pool: Arc<Pool>,
     host_pool: Arc<Pool>,
+    /// Device memory that the runtime itself needs.
+    pub(crate) own_pool: Arc<Pool>,
     queues: AtomicUsize,
     loss: OnceLock<Error>,
 }
@@ -26,30 +33,34 @@ pub struct Device {
 impl Device {
     /// Takes charge of a driver. It starts no thread and allocates nothing.
     pub fn new(driver: Arc<dyn Driver>) -> Arc<Self> {
-        let info = driver.info();
+        static IDS: AtomicU64 = AtomicU64::new(1);
+        let (id, info) = (IDS.fetch_add(1, Ordering::Relaxed), driver.info());
+        let supplier = Supplier::new(id, &driver);
         let device = Arc::new(Self {
             lanes: (0..info.lanes()).map(|_| Lane::default()).collect(),
             retirement: Retirement::new(),
             programs: Programs::default(),
             mirrors: Mirrors::new(),
-            device_pool: Pool::new(&driver, Space::Device, info.memory),
-            host_pool: Pool::new(&driver, Space::Host, cpu::physical_memory()),
+            device_pool: Pool::new(&supplier, Space::Device, info.memory),
+            own_pool: Pool::new(&supplier, Space::Device, info.memory),
+            host_pool: Pool::new(&supplier, Space::Host, cpu::physical_memory()),
             queues: AtomicUsize::new(0),
             loss: OnceLock::new(),
+            clock_offset: AtomicI64::new(i64::MIN),
+            id,
+            supplier,
             driver,
         });
         exit::register(&device);
+        if trace::is_on() {
+            trace::device(&device);
+        }
         device
     }
 
     /// The properties of the device.
     pub fn info(&self) -> &Info {
         self.driver.info()
-    }
-
-    /// What the device's own memory is used for.
-    pub fn memory(&self) -> MemoryUsage {
-        self.device_pool.usage()
     }
 
     pub(crate) fn name(&self) -> &str {

@@ -24,6 +24,8 @@ pub enum ErrorKind {
     KernelFault,
     /// The driver's compiler rejected a kernel. The message holds its log.
     Compile,
+    /// A host task panicked, or returned an error.
+    HostTask,
     /// The command waited for a gate that was dropped unopened, or the process is exiting.
     Cancelled,
     /// The driver reported that execution failed. The device runs nothing more.

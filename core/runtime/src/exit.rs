@@ -10,7 +10,7 @@ use std::sync::{Arc, LazyLock, Weak};
 use std::time::{Duration, Instant};
 
 use crate::sync::Mutex;
-use crate::{Because, Device, Error, ErrorKind, Result};
+use crate::{Because, Device, Error, ErrorKind, Result, trace};
 
 /// The longest that an exit is delayed.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -28,10 +28,17 @@ pub(crate) fn check() -> Result<()> {
 
 /// Runs a call that the exit must wait for, unless the exit has begun.
 pub(crate) fn guarded<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
+    /// Ends the count even if the call unwinds, as a host task may.
+    struct Counted;
+    impl Drop for Counted {
+        fn drop(&mut self) {
+            CALLS.fetch_sub(1, SeqCst);
+        }
+    }
+
     CALLS.fetch_add(1, SeqCst);
-    let result = check().and_then(|()| call());
-    CALLS.fetch_sub(1, SeqCst);
-    result
+    let _counted = Counted;
+    check().and_then(|()| call())
 }
 
 /// Has the exit wait for this device.
@@ -99,4 +106,5 @@ fn drain() {
     while busy() && Instant::now() < deadline {
         std::thread::sleep(Duration::from_micros(200));
     }
+    trace::close();
 }

@@ -1,18 +1,17 @@
 //! Handing commands to a driver's in-order queues.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
 
 use smallvec::SmallVec;
-use usm_kernel::launch::FaultRecord;
 
-use crate::command::Work;
-use crate::driver::{LANE_DEPTH, Location, Space, Ticket};
+use crate::driver::{LANE_DEPTH, Operation, Ticket};
+use crate::faults::{Faults, RECORD};
 use crate::graph::{Job, NodeRef, Phase, Worklist};
-use crate::memory::Block;
+
 use crate::sync::Mutex;
-use crate::{Device, Result, exit};
+use crate::{Device, Result, Sharing, exit, trace};
 
 #[derive(Default)]
 pub(crate) struct Lane {
@@ -23,14 +22,15 @@ pub(crate) struct Lane {
     pub(crate) completed: Arc<AtomicU64>,
     /// The highest number that has retired.
     pub(crate) retired: AtomicU64,
-    /// A host-visible record for each command in flight, all zero unless a kernel has faulted.
-    faults: OnceLock<Arc<Block>>,
+    pub(crate) faults: Faults,
+    /// When the last timed command ended.
+    pub(crate) busy_until: AtomicI64,
 }
 
 #[derive(Default)]
 pub(crate) struct Commands {
     pub(crate) in_flight: VecDeque<InFlight>,
-    /// Commands that were ready when the lane was full.
+    /// Commands that were ready when the lane was full, or when a free had to come first.
     pub(crate) backlog: VecDeque<NodeRef>,
 }
 
@@ -41,28 +41,7 @@ pub(crate) struct InFlight {
     pub(crate) after: SmallVec<[Ticket; 2]>,
 }
 
-impl Lane {
-    /// The fault record of a command, if the lane has ever been given a kernel.
-    pub(crate) fn fault_record(&self, number: u64) -> Option<Location> {
-        let slot = (number % LANE_DEPTH) as usize;
-        Some(self.faults.get()?.start().plus(slot * size_of::<FaultRecord>()))
-    }
-}
-
 impl Device {
-    /// Readies a lane for kernels. It may wait for memory, so it is called before submission.
-    pub(crate) fn prepare_for_kernels(self: &Arc<Self>, lane: usize) -> Result<()> {
-        let faults = &self.lanes[lane].faults;
-        if faults.get().is_none() {
-            let bytes = LANE_DEPTH as usize * size_of::<FaultRecord>();
-            let block = self.allocate(Space::Host, bytes, None)?.block;
-            // SAFETY: the block is host memory of at least this size, and not yet shared.
-            unsafe { crate::cpu::bytes_mut(block.start(), bytes) }.fill(0);
-            faults.get_or_init(|| block);
-        }
-        Ok(())
-    }
-
     /// Gives a bound command to the driver, or to the lane's backlog. Its predecessors are retired
     /// or with this driver. After an error, the driver has seen nothing of it.
     pub(crate) fn dispatch(
@@ -83,11 +62,17 @@ impl Device {
             }
         }
 
+        if self.is_blanket(job) && !self.supplier.blanket.try_begin() {
+            lane.commands.lock().backlog.push_back(node.clone());
+            self.watch_lanes();
+            return Ok(());
+        }
+
         *issued += 1;
         let ticket = Ticket { lane: job.lane, number: *issued };
         let after = other_lanes(job);
         // Whatever part of a refused command the driver took is still tracked to its end.
-        job.failure = self.hand_over(ticket, &after, job).err();
+        job.failure = self.hand_over(node, job, ticket, &after).err();
         if let Err(reason) = self.driver.signal(ticket) {
             self.lose(&reason);
         }
@@ -102,21 +87,51 @@ impl Device {
         Ok(())
     }
 
-    fn hand_over(&self, ticket: Ticket, after: &[Ticket], job: &mut Job) -> Result<()> {
+    /// Whether the driver takes the command to use every allocation.
+    pub(crate) fn is_blanket(&self, job: &Job) -> bool {
+        job.work.follows_pointers() && self.info().blanket_indirect
+    }
+
+    fn hand_over(
+        &self,
+        node: &NodeRef,
+        job: &mut Job,
+        ticket: Ticket,
+        after: &[Ticket],
+    ) -> Result<()> {
         for &before in after {
             // Later commands count on this one to follow its predecessors, even if it fails.
             self.driver.order(ticket.lane, before).inspect_err(|reason| self.lose(reason))?;
         }
-        if let (Work::Launch(launch), Some(record)) =
-            (&mut job.work, self.lanes[ticket.lane].fault_record(ticket.number))
-        {
-            launch.arguments.fault = record.address;
+        if node.identity.profiled || trace::is_on() {
+            let now = trace::now();
+            self.driver.time(ticket)?;
+            job.timed_from = Some(now);
         }
-        job.work.for_each_operation(&job.locations, |operation| {
-            // SAFETY: `job.blocks` keeps every location allocated until the command retires, and
-            // the graph has put each conflicting use on this lane or among `after`.
-            unsafe { self.driver.enqueue(ticket, operation) }
-        })
+        job.announce(node, Some(ticket));
+
+        // SAFETY: `job.blocks` keeps every location allocated until the command retires, and the
+        // graph has put each conflicting use on this lane or among `after`. The lane's fault records
+        // are this command's while it runs.
+        let enqueue =
+            &mut |operation: Operation<'_>| unsafe { self.driver.enqueue(ticket, operation) };
+        let (faults, work) = (&self.lanes[ticket.lane].faults, &mut job.work);
+        let slot = faults.slot(ticket.number);
+        let relay = faults.relay().filter(|&relay| {
+            // SAFETY: these are the command's locations.
+            let is_native = unsafe { work.use_native(&*self.driver, &job.locations, relay) };
+            is_native || self.info().sharing == Sharing::Separate
+        });
+        let relayed = relay.zip(slot).filter(|_| work.can_fault());
+        if let Some((to, _)) = relayed {
+            enqueue(Operation::Fill { to, pattern: &[0], bytes: RECORD })?;
+        }
+        work.for_each_operation(
+            &job.locations,
+            relay.or(slot).map_or(0, |at| at.address),
+            enqueue,
+        )?;
+        relayed.map_or(Ok(()), |(from, to)| enqueue(Operation::Copy { from, to, bytes: RECORD }))
     }
 }
 

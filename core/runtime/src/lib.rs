@@ -6,8 +6,8 @@
 //! # Locks
 //!
 //! There is no process-wide lock. Those that nest are taken in this order: a device's retirement,
-//! a command's job, a device's mirror list or a lane, an allocation's state, a pool or a queue, a
-//! command's watchers.
+//! a command's job, a device's mirror list or a lane, the states of arrays in the order of their
+//! ids, a pool or a queue, a command's watchers. The user's code runs under none of them.
 
 pub mod audit;
 pub mod cache;
@@ -17,6 +17,7 @@ mod device;
 pub mod driver;
 mod error;
 mod exit;
+mod faults;
 mod graph;
 mod info;
 mod lane;
@@ -25,12 +26,13 @@ mod programs;
 mod queue;
 mod retire;
 pub mod sync;
+mod trace;
 mod workers;
 
-pub use command::{ArrayArgument, Call, Command, Indirect, Role, Source};
+pub use command::{ArrayArgument, Call, Command, Group, Indirect, Recording, Role, Source};
 pub use device::Device;
 pub use error::{Because, Error, ErrorKind, Result};
-pub use graph::{Event, Gate};
+pub use graph::{Event, Gate, panic_message};
 pub use info::{DeviceKind, Info, Sharing};
-pub use memory::{Buffer, Kind, MemoryUsage, View};
+pub use memory::{Advice, Buffer, HostAccess, Kind, MemoryUsage, Statistics, View};
 pub use queue::{Queue, QueueOptions};

@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use slotmap::{DefaultKey, DenseSlotMap};
 use smallvec::SmallVec;
 
-use crate::graph::{Node, NodeRef};
+use crate::graph::{self, Edges, Identity, Node, NodeRef};
 use crate::sync::{Condvar, Mutex};
-use crate::{Device, Error, Result};
+use crate::{Device, Error, Result, trace};
 
 /// Submission waits once this many commands are unfinished that need nothing more from the user.
 const BACKLOG: usize = 1000;
@@ -21,6 +21,10 @@ const MAX_FAILURES: usize = 1024;
 pub struct QueueOptions {
     /// Whether copies from and to ordinary slices go through pinned chunks.
     pub staging: bool,
+    /// Whether each command follows the one before it.
+    pub in_order: bool,
+    /// Whether commands are timed.
+    pub profiling: bool,
 }
 
 /// A source of commands for one device.
@@ -31,7 +35,7 @@ pub struct Queue {
     pub(crate) id: u64,
     /// The lane that runs this queue's kernels.
     pub(crate) lane: usize,
-    /// Unfinished commands that no gate holds.
+    /// Unfinished commands that need no gate and no host task.
     running: AtomicUsize,
     state: Mutex<State>,
     drained: Condvar,
@@ -42,6 +46,8 @@ struct State {
     submitted: u64,
     /// Each with its place in the order of submission.
     unfinished: DenseSlotMap<DefaultKey, (u64, NodeRef)>,
+    /// The entry of the last command that took its turn in an in-order queue.
+    last: DefaultKey,
     failures: Vec<(u64, Error)>,
     /// Retired nodes, oldest first, kept so that a steady stream of commands allocates nothing.
     spare: std::collections::VecDeque<NodeRef>,
@@ -52,13 +58,14 @@ struct State {
 pub(crate) struct Membership {
     queue: Arc<Queue>,
     key: DefaultKey,
+    started: bool,
 }
 
 impl Queue {
     /// A queue on a device that is not lost.
     pub fn new(device: &Arc<Device>, options: QueueOptions) -> Result<Arc<Self>> {
         static IDS: AtomicU64 = AtomicU64::new(1);
-        device.check()?;
+        device.check().and_then(|()| trace::check())?;
         Ok(Arc::new(Self {
             device: device.clone(),
             options,
@@ -72,11 +79,10 @@ impl Queue {
 
     /// Waits for every earlier command, and returns the first cause that no call has returned yet.
     pub fn wait(&self) -> Result<()> {
-        let mut earlier: SmallVec<[_; 8]> =
-            self.state.lock().unfinished.values().cloned().collect();
+        let earlier = self.unfinished();
+        graph::check_wait(earlier.iter().map(|(_, node)| node))?;
         // Newest first, so that one wait in the driver covers most of them.
-        earlier.sort_unstable_by_key(|(place, _)| std::cmp::Reverse(*place));
-        earlier.iter().for_each(|(_, node)| node.wait());
+        earlier.iter().rev().for_each(|(_, node)| node.wait());
 
         let failures = &mut self.state.lock().failures;
         failures.sort_by_key(|(place, _)| *place);
@@ -85,29 +91,59 @@ impl Queue {
         first.map_or(Ok(()), |(_, cause)| Err(cause))
     }
 
-    /// Enters a new command, after waiting if the submitter is far ahead of the device.
-    pub(crate) fn admit(self: &Arc<Self>, device: Option<&Arc<Device>>) -> (NodeRef, Membership) {
+    /// The unfinished commands and all that they wait for, in the DOT language.
+    pub fn graphviz(&self) -> String {
+        graph::graphviz(self.unfinished().iter().map(|(_, node)| node))
+    }
+
+    fn unfinished(&self) -> SmallVec<[(u64, NodeRef); 8]> {
+        let mut commands: SmallVec<[_; 8]> =
+            self.state.lock().unfinished.values().cloned().collect();
+        commands.sort_unstable_by_key(|(place, _)| *place);
+        commands
+    }
+
+    /// The command that the next one has to follow, if the queue is in order and that is unfinished.
+    pub(crate) fn last(&self) -> Option<NodeRef> {
+        let state = self.options.in_order.then(|| self.state.lock())?;
+        state.unfinished.get(state.last).map(|(_, node)| node.clone())
+    }
+
+    /// A node for a new command, after waiting if the submitter is far ahead of the device.
+    pub(crate) fn new_node(&self, device: Option<&Arc<Device>>, identity: Identity) -> NodeRef {
         let mut state = self.state.lock();
         if self.running.load(Relaxed) >= BACKLOG {
             state.throttled += 1;
             state = self.drained.wait_while(state, |_| self.running.load(Relaxed) > BACKLOG / 2);
             state.throttled -= 1;
         }
-        let node = Node::renew(state.spare.pop_front(), device, self.id);
+        let spare = state.spare.pop_front();
+        drop(state);
+        Node::renew(spare, device, identity)
+    }
+
+    /// Enters a new command. If `turn` is given, it gains an edge from the last that took its turn.
+    pub(crate) fn enter(self: &Arc<Self>, node: &NodeRef, turn: Option<&mut Edges>) -> Membership {
+        let mut state = self.state.lock();
         state.submitted += 1;
         let place = state.submitted;
         let key = state.unfinished.insert((place, node.clone()));
-        (node, Membership { queue: self.clone(), key })
+        if let Some(edges) = turn {
+            let last = std::mem::replace(&mut state.last, key);
+            state.unfinished.get(last).iter().for_each(|(_, before)| edges.add(before, false));
+        }
+        Membership { queue: self.clone(), key, started: false }
     }
 }
 
 impl Membership {
-    /// Notes that no gate holds the command any more.
-    pub(crate) fn start(&self) {
+    /// Notes that the command will finish unaided.
+    pub(crate) fn start(&mut self) {
+        self.started = true;
         self.queue.running.fetch_add(1, Relaxed);
     }
 
-    /// Takes a started command out of its queue. `publish` marks it retired under the same lock,
+    /// Takes a command out of its queue. `publish` marks it retired under the same lock,
     /// so whoever no longer finds it in the queue finds it retired, and the other way round.
     pub(crate) fn finish(self, failure: Option<&Error>, publish: impl FnOnce()) {
         let queue = &self.queue;
@@ -120,7 +156,10 @@ impl Membership {
             }
         }
         publish();
-        if queue.running.fetch_sub(1, Relaxed) <= BACKLOG / 2 + 1 && state.throttled > 0 {
+        if self.started
+            && queue.running.fetch_sub(1, Relaxed) <= BACKLOG / 2 + 1
+            && state.throttled > 0
+        {
             queue.drained.notify_all();
         }
     }

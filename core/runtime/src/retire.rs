@@ -7,15 +7,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use usm_kernel::launch::FaultRecord;
-
-use crate::command::Work;
 use crate::driver::Ticket;
-use crate::graph::{Job, Worklist};
-use crate::lane::Lane;
+use crate::graph::{Job, Node, Worklist};
+
 use crate::sync::Mutex;
+use crate::trace::Time;
 use crate::workers::Workers;
-use crate::{Device, Error, exit};
+use crate::{Because, Device, Error, exit};
 
 /// The pause between polls is an eighth of the time since the last progress, within these bounds.
 const PAUSE: [Duration; 2] = [Duration::from_micros(50), Duration::from_millis(1)];
@@ -102,8 +100,12 @@ impl Device {
             // Nothing says that the device has stopped touching these.
             job.blocks.iter().for_each(|block| block.leak());
             job.failure = loss;
-        } else if let Some(fault) = self.take_fault(lane, ticket, &job) {
-            job.failure = Some(fault);
+        } else {
+            job.failure = self.take_fault(&node, &job, ticket).or(job.failure.take());
+            job.timed_from.iter().for_each(|&time| self.take_span(&node, &job, ticket, time));
+        }
+        if self.is_blanket(&job) {
+            self.supplier.blanket.end();
         }
         woken.retire(&node, &mut job);
         // Only now may the command's fault record and the driver's event be used again.
@@ -113,15 +115,35 @@ impl Device {
         true
     }
 
-    fn take_fault(&self, lane: &Lane, ticket: Ticket, job: &Job) -> Option<Error> {
-        let Work::Launch(launch) = &job.work else { return None };
-        // SAFETY: the record is aligned host memory that the lane owns. Its one kernel is complete,
-        // and it is not given to another until this command has left the lane.
-        let record = unsafe { &mut *lane.fault_record(ticket.number)?.pointer::<FaultRecord>() };
-        (record.site != 0).then(|| {
-            let panic = self.driver.take_panic(ticket);
-            launch.fault(self, &std::mem::take(record), panic)
+    /// What a complete command's kernels recorded. The caller has the turn.
+    fn take_fault(&self, node: &Node, job: &Job, ticket: Ticket) -> Option<Error> {
+        let faults = Some(&self.lanes[ticket.lane].faults).filter(|_| job.work.can_fault())?;
+        // SAFETY: the command is complete, and only the thread that has the turn retires it.
+        let record = unsafe { faults.take(ticket.number) }?;
+        let fault = job.work.fault(self, &record, self.driver.take_panic(ticket))?;
+        Some(match &node.identity.label {
+            Some(label) => fault.kind().because(format!("in `{label}`, {fault}")),
+            None => fault,
         })
+    }
+
+    /// Notes when a complete command ran. No command starts before it is handed over, and the
+    /// driver's clock is taken to be no further behind ours than that requires.
+    fn take_span(&self, node: &Node, job: &Job, ticket: Ticket, handed_over: Time) {
+        let span = match self.driver.take_span(ticket) {
+            Ok(span) => span,
+            Err(error) => {
+                return tracing::warn!("`{}` was not timed: {error}", node.identity.name());
+            }
+        };
+        let [start, length] =
+            [span.start, span.end.saturating_sub(span.start)].map(|t| t.as_nanos() as Time);
+        let least = handed_over - start;
+        let offset = self.clock_offset.fetch_max(least, Ordering::Relaxed).max(least);
+        let busy_until = &self.lanes[ticket.lane].busy_until;
+        let start = busy_until.load(Ordering::Relaxed).max(start + offset);
+        busy_until.store(start + length, Ordering::Relaxed);
+        job.ran(node, start..start + length);
     }
 
     /// Makes sure that the background thread will see what was just added to a lane.

@@ -1,4 +1,4 @@
-//! Locks without poisoning.
+//! Locks without poisoning, threads and globals.
 //!
 //! No user code runs under a lock, and `Drop` must not panic, so a poisoned lock is simply taken.
 
@@ -6,6 +6,28 @@ use std::sync::{PoisonError, TryLockError};
 use std::time::Duration;
 
 pub use std::sync::MutexGuard;
+pub(crate) use std::thread_local;
+
+/// Declares a static that is made on first use.
+macro_rules! global {
+    ($name:ident: $type:ty = $value:expr) => {
+        static $name: std::sync::LazyLock<$type> = std::sync::LazyLock::new(|| $value);
+    };
+}
+
+pub(crate) use global;
+
+pub(crate) mod thread {
+    pub(crate) use std::thread::{sleep, yield_now};
+
+    /// Starts a thread that nobody joins. Says whether the system had one to give.
+    pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> bool {
+        let started = std::thread::Builder::new().name(name.into()).spawn(work);
+        started
+            .inspect_err(|error| tracing::error!("cannot start the thread {name}: {error}"))
+            .is_ok()
+    }
+}
 
 /// A mutex that ignores poisoning.
 #[derive(Debug, Default)]
@@ -59,6 +81,11 @@ impl Condvar {
         condition: impl FnMut(&mut T) -> bool,
     ) -> MutexGuard<'a, T> {
         self.0.wait_timeout_while(guard, limit, condition).unwrap_or_else(PoisonError::into_inner).0
+    }
+
+    /// Wakes one sleeper.
+    pub fn notify_one(&self) {
+        self.0.notify_one();
     }
 
     /// Wakes every sleeper.

@@ -4,10 +4,17 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::sync::{Condvar, Mutex};
+use crate::cpu;
+use crate::sync::{Condvar, Mutex, thread};
 
 /// How long a thread waits for another task before it ends.
 const LINGER: Duration = Duration::from_millis(200);
+
+/// A growing pool gains a thread when it has started no task for this long.
+const STALL: Duration = Duration::from_millis(5);
+
+/// While the process is busy, the tasks are more likely slow than blocked, so it takes this many.
+const STALLS_WHEN_BUSY: u32 = 20;
 
 type Task = Box<dyn FnOnce() + Send>;
 
@@ -17,6 +24,7 @@ pub(crate) struct Workers(Arc<Shared>);
 struct Shared {
     name: &'static str,
     limit: usize,
+    grows: bool,
     state: Mutex<State>,
     arrived: Condvar,
 }
@@ -26,11 +34,24 @@ struct State {
     tasks: VecDeque<Task>,
     threads: usize,
     idle: usize,
+    started: u64,
+    /// Whether a thread is watching for a stall.
+    watched: bool,
 }
 
 impl Workers {
     pub(crate) fn new(name: &'static str, limit: usize) -> Self {
-        Self(Arc::new(Shared { name, limit, state: Mutex::default(), arrived: Condvar::default() }))
+        Self::with(name, limit, false)
+    }
+
+    /// Workers that pass their limit when all of them block, as their tasks may wait for later ones.
+    pub(crate) fn growing(name: &'static str, limit: usize) -> Self {
+        Self::with(name, limit, true)
+    }
+
+    fn with(name: &'static str, limit: usize, grows: bool) -> Self {
+        let (state, arrived) = Default::default();
+        Self(Arc::new(Shared { name, limit, grows, state, arrived }))
     }
 
     /// Queues a task, and returns at once.
@@ -38,25 +59,31 @@ impl Workers {
         let mut state = self.0.state.lock();
         state.tasks.push_back(Box::new(task));
         if state.idle > 0 {
-            self.0.arrived.notify_all();
+            self.0.arrived.notify_one();
         }
-        while state.tasks.len() > state.idle && state.threads < self.0.limit {
-            let (shared, thread) =
-                (self.0.clone(), std::thread::Builder::new().name(self.0.name.into()));
-            match thread.spawn(move || shared.serve()) {
-                Ok(_) => state.threads += 1,
-                Err(error) => tracing::error!("cannot start the thread {}: {error}", self.0.name),
+        if state.tasks.len() <= state.idle {
+            return;
+        }
+        if state.threads < self.0.limit {
+            // With no thread at all, nothing would run the task, so wait until the system has one.
+            while !self.0.add_thread(&mut state) && state.threads == 0 {
+                thread::sleep(LINGER);
             }
-            if state.threads > 0 {
-                break;
-            }
-            // Nothing else would ever run the task, so wait until the system has a thread to give.
-            std::thread::sleep(LINGER);
+        } else if self.0.grows && !state.watched {
+            let shared = self.0.clone();
+            state.watched = thread::spawn(self.0.name, move || shared.watch());
         }
     }
 }
 
 impl Shared {
+    fn add_thread(self: &Arc<Self>, state: &mut State) -> bool {
+        let shared = self.clone();
+        let started = thread::spawn(self.name, move || shared.serve());
+        state.threads += usize::from(started);
+        started
+    }
+
     fn serve(&self) {
         loop {
             let mut state = self.state.lock();
@@ -67,8 +94,28 @@ impl Shared {
                 state.threads -= 1;
                 return;
             };
+            state.started += 1;
             drop(state);
             task();
+        }
+    }
+
+    fn watch(self: Arc<Self>) {
+        let (mut seen, mut stalls) = (self.state.lock().started, 0);
+        loop {
+            let before = cpu::time_used();
+            thread::sleep(STALL);
+            let is_busy = cpu::time_used().saturating_sub(before) > STALL / 2;
+            let mut state = self.state.lock();
+            if state.tasks.is_empty() {
+                state.watched = false;
+                return;
+            }
+            stalls =
+                if std::mem::replace(&mut seen, state.started) == seen { stalls + 1 } else { 0 };
+            if stalls >= if is_busy { STALLS_WHEN_BUSY } else { 1 } {
+                self.add_thread(&mut state);
+            }
         }
     }
 }

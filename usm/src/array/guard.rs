@@ -1,34 +1,63 @@
 //! The host's access to an array.
 //!
-//! All the work is done when a guard is taken, so forgetting one loses nothing.
+//! All the work is done when a guard is taken, so forgetting one loses nothing. It only keeps
+//! replays away, until a borrow of the array shows that it is gone.
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
+
+use usm_runtime::HostAccess;
 
 /// An array's elements on the host, as a `&[T]`. Kernels may go on reading the array meanwhile.
-pub struct ReadGuard<'a, T>(pub(super) &'a [T]);
+pub struct ReadGuard<'a, T> {
+    elements: NonNull<[T]>,
+    _held: HostAccess<'a>,
+    marker: PhantomData<&'a [T]>,
+}
 
 /// An array's elements on the host, as a `&mut [T]`. No command can use them meanwhile.
-pub struct WriteGuard<'a, T>(pub(super) &'a mut [T]);
+pub struct WriteGuard<'a, T> {
+    elements: NonNull<[T]>,
+    _held: HostAccess<'a>,
+    marker: PhantomData<&'a mut [T]>,
+}
 
+// A guard holds a pointer and not a reference, which would have to stay valid to the end of a call
+// that drops the guard, when a replay may already be writing.
 macro_rules! guards {
     ($($guard:ident),*) => {$(
+        impl<'a, T> $guard<'a, T> {
+            /// # Safety
+            ///
+            /// `held` is for `len` aligned and valid elements, and for this guard's sort of access.
+            pub(super) unsafe fn new(held: HostAccess<'a>, len: usize) -> Self {
+                let start = NonNull::new(held.start()).unwrap_or(NonNull::dangling());
+                let elements = NonNull::slice_from_raw_parts(start, len);
+                Self { elements, _held: held, marker: PhantomData }
+            }
+        }
+
         impl<T> Deref for $guard<'_, T> {
             type Target = [T];
 
             fn deref(&self) -> &[T] {
-                self.0
+                // SAFETY: the promise of `new`. The borrow of the array keeps conflicting commands
+                // from being submitted, `_held` does so for replays, and the runtime never writes a
+                // host byte that is current.
+                unsafe { self.elements.as_ref() }
             }
         }
 
-        /// Makes the borrow last until the guard is dropped, as a lock's does.
-        impl<T> Drop for $guard<'_, T> {
-            fn drop(&mut self) {}
-        }
+        // SAFETY: it is a reference to a slice in all but name.
+        unsafe impl<T: Send + Sync> Send for $guard<'_, T> {}
+        // SAFETY: as for `Send`.
+        unsafe impl<T: Sync> Sync for $guard<'_, T> {}
 
         impl<T: fmt::Debug> fmt::Debug for $guard<'_, T> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.0.fmt(f)
+                (**self).fmt(f)
             }
         }
     )*};
@@ -38,6 +67,7 @@ guards!(ReadGuard, WriteGuard);
 
 impl<T> DerefMut for WriteGuard<'_, T> {
     fn deref_mut(&mut self) -> &mut [T] {
-        self.0
+        // SAFETY: as in `deref`, and the access is exclusive.
+        unsafe { self.elements.as_mut() }
     }
 }

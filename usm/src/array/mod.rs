@@ -16,7 +16,7 @@ pub(crate) use operand::{Operand, Sealed};
 pub use slice::{Slice, SliceMut};
 use usm_runtime::{Because, Buffer};
 
-use crate::{Data, Device, ErrorKind, Ptr, Queue, Result};
+use crate::{Advice, Data, Device, ErrorKind, Ptr, Queue, Result};
 
 /// Every array is aligned to at least this, so it can be cast to any type that is no stricter.
 const MIN_ALIGNMENT: usize = 128;
@@ -176,6 +176,13 @@ impl<T: Data, K: HostVisible> Array<T, K> {
     /// Waits for all that uses the array, brings it to the host, and lends it as a `&mut [T]`.
     pub fn write(&mut self) -> Result<WriteGuard<'_, T>> {
         self.whole_mut().write()
+    }
+}
+
+impl<T: Data> SharedArray<T> {
+    /// Says how the array is going to be used, from the next command on.
+    pub fn advise(&self, advice: Advice) {
+        self.buffer.advise(advice);
     }
 }
 

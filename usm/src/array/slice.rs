@@ -108,11 +108,8 @@ impl<'a, T: Data, K: Kind> Slice<'a, T, K> {
 impl<'a, T: Data, K: HostVisible> Slice<'a, T, K> {
     /// See [`Array::read`](crate::Array::read).
     pub fn read(self) -> Result<ReadGuard<'a, T>> {
-        let start = self.view.read_on_host()?;
-        // SAFETY: the bytes are current and aligned, and any bytes are valid `Data`. The array is
-        // borrowed for `'a`, so no write can be submitted, and the runtime never writes a host
-        // byte that is current.
-        Ok(ReadGuard(unsafe { std::slice::from_raw_parts(start.cast(), self.len()) }))
+        // SAFETY: the bytes are current and aligned, and any bytes are valid `Data`.
+        Ok(unsafe { ReadGuard::new(self.view.read_on_host()?, self.len()) })
     }
 }
 
@@ -182,9 +179,7 @@ impl<'a, T: Data, K: HostVisible> SliceMut<'a, T, K> {
     pub fn write(self) -> Result<WriteGuard<'a, T>> {
         // SAFETY: the range is borrowed exclusively for `'a`, so once its uses have retired, none
         // can be submitted. The rest is as in `Slice::read`.
-        Ok(WriteGuard(unsafe {
-            std::slice::from_raw_parts_mut(self.0.view.write_on_host()?.cast(), self.len())
-        }))
+        Ok(unsafe { WriteGuard::new(self.0.view.write_on_host()?, self.len()) })
     }
 }
 

@@ -30,6 +30,8 @@ pub enum Input {
     Finishing,
     /// The address of the fault record.
     Fault,
+    /// Which of its command's operations the launch is, as a `u32`.
+    Step,
 }
 
 /// An operation on two scalars of one type. Integers wrap. A divisor is not zero, a division does

@@ -46,9 +46,8 @@ impl Faults {
     pub(crate) fn report(&self, b: &Builder, item: [Value; 3]) {
         let field = |name, ty| Field { name, public: true, ty };
         let words = |len| Type::from(Scalar::U64).array(len);
-        let (site, unused) =
-            (field("site", Scalar::U32.into()), field("unused", Scalar::U32.into()));
-        let fields = vec![site, unused, field("details", words(2)), field("item", words(3))];
+        let (site, step) = (field("site", Scalar::U32.into()), field("step", Scalar::U32.into()));
+        let fields = vec![site, step, field("details", words(2)), field("item", words(3))];
         let shape = Struct { name: "fault", alignment: 8, fields, derefs: false, pointee: None };
         let region = b.region(Some(Space::Global), true);
         let record = b.input(
@@ -56,6 +55,7 @@ impl Faults {
             Type::Pointer(region, Type::Struct(Arc::new(shape)).into()),
             "fault",
         );
+        let step = b.input(Input::Step, Scalar::U32, "step");
 
         let (site, none) = (b.load(self.site), b.constant(Scalar::U32, 0));
         b.when(b.ne(site, none), || {
@@ -66,6 +66,7 @@ impl Faults {
                     b.define(Scalar::U32, Op::Atomic(Atomic::CompareSwap), &[slot, none, site]);
                 b.when(b.eq(before, none), || {
                     let details = self.details.map(|detail| b.load(detail));
+                    b.store(b.part(record, 1), step);
                     b.store(b.part(record, 2), b.aggregate(words(2), &details));
                     b.store(b.part(record, 3), b.aggregate(words(3), &item));
                 });

@@ -19,14 +19,17 @@ impl Command<'_> {
     /// `to` is [exclusive](View), and as long as `from`.
     pub unsafe fn copy(&self, from: View<'_>, to: View<'_>) -> Result<Event> {
         if to.bytes() == 0 {
-            return Ok(self.submit_marker(&[]));
+            return Ok(self.submit_marker("copy", &[]));
         }
         Ok(match (owner(&from), owner(&to)) {
             // No driver reaches another's memory, so the data goes through the host.
             (Some(source), Some(target)) if !Arc::ptr_eq(source, target) => {
                 let stop = Buffer::staging(source, from.bytes())?;
-                self.copy_on(source, from, stop.view());
-                self.copy_on(target, stop.view(), to)
+                let parts = [
+                    self.copy_on(source, from, stop.view()),
+                    self.copy_on(target, stop.view(), to),
+                ];
+                self.join("copy", &parts[usize::from(!self.queue.options.profiling)..])
             }
             (source, target) => {
                 self.copy_on(source.or(target).unwrap_or(&self.queue.device), from, to)
@@ -35,8 +38,7 @@ impl Command<'_> {
     }
 
     fn copy_on(&self, device: &Arc<Device>, from: View<'_>, to: View<'_>) -> Event {
-        let mut operands =
-            [Operand::on(device, from, Access::Read), Operand::on(device, to, Access::Overwrite)];
+        let mut operands = [Operand::on(device, from, Access::Read), Operand::target(device, to)];
         let work = Work::Copy { bytes: to.bytes() };
         if is_foreign(from.storage, device) || is_foreign(to.storage, device) {
             return self.submit(
@@ -56,6 +58,6 @@ impl Command<'_> {
     pub fn prefetch(&self, view: View<'_>) -> Event {
         let operand =
             (view.bytes() > 0).then(|| Operand::on(&self.queue.device, view, Access::Read));
-        self.submit_marker(operand.as_slice())
+        self.submit_marker("prefetch", operand.as_slice())
     }
 }

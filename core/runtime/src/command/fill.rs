@@ -1,8 +1,10 @@
 //! Fills, with a pattern of any length.
 
+use std::sync::Arc;
+
 use super::{Command, Operand, Work, route};
 use crate::graph::Access;
-use crate::{Buffer, Event, Kind, Result, View};
+use crate::{Buffer, Device, Event, Kind, Result, View};
 
 /// A pattern that the driver does not accept is repeated to about this length on the host.
 const SEED: usize = 64 << 10;
@@ -21,31 +23,39 @@ impl Command<'_> {
     ///
     /// `to` is [exclusive](View), and its length is a multiple of that of `value`.
     pub unsafe fn fill(&self, to: View<'_>, value: &[u8]) -> Result<Event> {
-        let bytes = to.bytes();
-        if bytes == 0 {
-            return Ok(self.submit_marker(&[]));
+        if to.bytes() == 0 {
+            return Ok(self.submit_marker("fill", &[]));
         }
         let device = if to.storage.kind == Kind::Shared { &self.queue.device } else { to.device() };
-        let target = Operand::on(device, to, Access::Overwrite);
+        let target = Operand::target(device, to);
         let runner = route(device, self.compute_lane(device), &[target.space()]);
-
-        let pattern = period(value);
-        let width = pattern.len();
-        let accepted = width.is_power_of_two()
-            && width <= device.info().max_fill_pattern
-            && to.is_aligned_to(width);
-        if accepted || runner.0.is_none() {
-            return Ok(self.submit(
-                runner,
-                Work::Fill { bytes, pattern: pattern.into() },
-                &[target],
-            ));
-        }
-        let seed = pattern.repeat(SEED.min(bytes).div_ceil(width));
-        let staged = Buffer::snapshot(device, &seed)?;
-        let operands = [Operand::on(device, staged.view(), Access::Read), target];
-        Ok(self.submit(runner, Work::Repeat { seed: seed.len(), bytes }, &operands))
+        plan(runner.0, target, value, |work, operands| self.submit(runner, work, operands))
     }
+}
+
+/// Calls `then` with the work and the operands of a fill, for `device` or else for the host.
+pub(super) fn plan<R>(
+    device: Option<&Arc<Device>>,
+    target: Operand<'_>,
+    value: &[u8],
+    then: impl FnOnce(Work, &[Operand<'_>]) -> R,
+) -> Result<R> {
+    let (bytes, pattern) = (target.view.bytes(), period(value));
+    let width = pattern.len();
+    let accepts = |device: &Arc<Device>| {
+        width.is_power_of_two()
+            && width <= device.info().max_fill_pattern
+            && target.view.is_aligned_to(width)
+    };
+    let Some(device) = device.filter(|device| !accepts(device)) else {
+        return Ok(then(Work::Fill { bytes, pattern: pattern.into() }, &[target]));
+    };
+    let seed = pattern.repeat(SEED.min(bytes).div_ceil(width));
+    let staged = Buffer::snapshot(device, &seed)?;
+    Ok(then(
+        Work::Repeat { seed: seed.len(), bytes },
+        &[Operand::home(staged.view(), Access::Read), target],
+    ))
 }
 
 #[cfg(test)]

@@ -6,12 +6,12 @@ use smallvec::SmallVec;
 use usm_kernel::launch::{Arguments, ArrayValue, FaultRecord, Geometry, Stage, Variant};
 
 use super::call::{Role, check_device, shown};
-use super::{Call, Command, Operand, Source, Work};
-use crate::driver::{self, Location, Operation};
+use super::{Call, Command, Indirect, Operand, Source, Work};
+use crate::driver::{self, Location, Operation, Sink};
 use crate::graph::Access;
 use crate::programs::Program;
 use crate::{
-    Because, Buffer, Device, DeviceKind, Error, ErrorKind, Event, Info, Kind, Result, View,
+    Because, Buffer, Device, DeviceKind, Error, ErrorKind, Event, Info, Kind, Queue, Result,
 };
 
 /// The most work-items in a work-group that the runtime chooses.
@@ -23,18 +23,11 @@ const PARTIALS: usize = 2048;
 pub(crate) struct Launch {
     program: Arc<Program>,
     pub(crate) arguments: Arguments,
+    pub(super) can_fault: bool,
+    pub(super) follows_pointers: bool,
     max_groups: [usize; 3],
     /// The array argument that each of the command's first operands is.
     operands: SmallVec<[usize; 4]>,
-}
-
-/// An array that a kernel reaches through stored pointers.
-#[derive(Clone, Copy)]
-pub struct Indirect<'a> {
-    /// The array.
-    pub view: View<'a>,
-    /// Whether the kernel may write it.
-    pub writes: bool,
 }
 
 /// A shape that wastes little of a small range. A GPU's is near square, for its caches.
@@ -81,95 +74,121 @@ impl Command<'_> {
         call: Call<'_>,
         indirect: &[Indirect<'_>],
     ) -> Result<Event> {
-        let (device, info) = (&self.queue.device, self.queue.device.info());
-        let reachable = |array: &Indirect<'_>| {
-            check_device(array.view, device).map_err(|p| format!("a declared array {p}"))
-        };
-        check_group(&range, info)
-            .and_then(|()| call.check(&range, device))
-            .and_then(|()| indirect.iter().try_for_each(reachable))
-            .map_err(|problem| {
-                device.refuse_launch(ErrorKind::InvalidArgument, call.entry.name, &problem)
-            })?;
+        let (device, lane) = (&self.queue.device, self.queue.lane);
+        let indirect = indirect.iter().map(|array| array.on(device));
+        plan(self.queue, range, call, indirect, |work, operands| {
+            self.submit((Some(device), lane), work, operands)
+        })
+    }
+}
 
+impl Queue {
+    /// Checks a launch, and compiles its kernel, without running it.
+    pub fn prepare(&self, range: Geometry, call: &Call<'_>) -> Result<()> {
+        self.program(range, call).map(drop)
+    }
+
+    /// The kernel of a checked launch, and its range in the form that the rest relies on.
+    fn program(&self, range: Geometry, call: &Call<'_>) -> Result<(Arc<Program>, Geometry)> {
+        let (device, info) = (&self.device, self.device.info());
+        check_group(&range, info).and_then(|()| call.check(&range, device)).map_err(|problem| {
+            device.refuse_launch(ErrorKind::InvalidArgument, call.entry.name, &problem)
+        })?;
         // The other extents of an empty range may be too large to multiply.
         let range =
             Geometry { size: if range.size.contains(&0) { [0; 3] } else { range.size }, ..range };
-        let group = range.group.unwrap_or_else(|| choose_group(&range, info));
-        let forms = call.arrays.iter().map(|array| array.form()).collect();
-        let program = device.program(
-            call.entry,
-            Variant {
-                dimensions: range.dimensions,
-                group,
-                may_shrink: range.group.is_none(),
-                forms,
-            },
-        )?;
-        let group = program.kernel.group;
-        device.prepare_for_kernels(self.queue.lane)?;
-
-        let groups = range.groups(group).iter().product::<usize>();
-        let partials = groups.clamp(1, PARTIALS.min(info.max_groups[2]));
-        let mut temporaries = Vec::new();
-        for array in &call.arrays {
-            if let Source::Partials(each) = array.source {
-                temporaries.push(Buffer::new(
-                    self.queue,
-                    Kind::Device,
-                    each.size() * partials,
-                    each.align(),
-                )?);
-            }
-        }
-
-        let (mut operands, mut numbers) = (SmallVec::<[Operand<'_>; 6]>::new(), SmallVec::new());
-        let mut unused = temporaries.iter().map(Buffer::view);
-        for (number, array) in call.arrays.iter().enumerate() {
-            let view = match array.source {
-                Source::View(view) => Some(view),
-                Source::Partials(_) => unused.next(),
-                Source::Local => None,
-            };
-            let access = match array.role {
-                Role::Read | Role::Element { mutable: false, .. } => Access::Read,
-                Role::Result => Access::Store,
-                _ if program.kernel.stores_first[number] => Access::Store,
-                _ => Access::Update,
-            };
-            if let Some(view) = view.filter(|view| view.bytes() > 0) {
-                operands.push(Operand::on(device, view, access));
-                numbers.push(number);
-            }
-        }
-        for array in indirect.iter().filter(|array| array.view.bytes() > 0) {
-            operands.push(Operand::on(
-                device,
-                array.view,
-                if array.writes { Access::Update } else { Access::Read },
-            ));
-        }
-        if groups == 0 && temporaries.is_empty() {
-            return Ok(self.submit_marker(&operands));
-        }
-
-        let value = |array: &super::ArrayArgument<'_>| ArrayValue {
-            address: 0,
-            len: array.len,
-            shape: array.shape.map(|s| s.1),
+        let variant = Variant {
+            dimensions: range.dimensions,
+            group: range.group.unwrap_or_else(|| choose_group(&range, info)),
+            may_shrink: range.group.is_none(),
+            forms: call.arrays.iter().map(|array| array.form()).collect(),
         };
-        let arguments = Arguments {
-            geometry: range,
-            group,
-            first_group: [0; 3],
-            stage: (!temporaries.is_empty()).then_some(Stage { partials, finishing: false }),
-            arrays: call.arrays.iter().map(value).collect(),
-            values: call.values,
-            fault: 0,
-        };
-        let launch = Launch { program, arguments, max_groups: info.max_groups, operands: numbers };
-        Ok(self.submit((Some(device), self.queue.lane), Work::Launch(launch), &operands))
+        let program = device.program(call.entry, variant)?;
+        device.prepare_lane(self.lane, false).map(|()| (program, range))
     }
+}
+
+/// Checks a launch, and calls `then` with its work and its operands.
+pub(super) fn plan<'a, R>(
+    queue: &Queue,
+    range: Geometry,
+    call: Call<'_>,
+    indirect: impl Iterator<Item = Operand<'a>> + Clone,
+    then: impl FnOnce(Work, &[Operand<'_>]) -> R,
+) -> Result<R> {
+    let (device, info) = (&queue.device, queue.device.info());
+    indirect.clone().try_for_each(|array| check_device(array.view, device)).map_err(|problem| {
+        let problem = format!("a declared array {problem}");
+        device.refuse_launch(ErrorKind::InvalidArgument, call.entry.name, &problem)
+    })?;
+    let (program, range) = queue.program(range, &call)?;
+    let group = program.kernel.group;
+
+    let groups = range.groups(group).iter().product::<usize>();
+    let partials = groups.clamp(1, PARTIALS.min(info.max_groups[2]));
+    let mut temporaries = Vec::new();
+    for array in &call.arrays {
+        if let Source::Partials(each) = array.source {
+            temporaries.push(Buffer::new(
+                queue,
+                Kind::Device,
+                each.size() * partials,
+                each.align(),
+            )?);
+        }
+    }
+
+    let (mut operands, mut numbers) =
+        (SmallVec::<[Operand<'_>; 6]>::new(), SmallVec::<[_; 4]>::new());
+    let mut unused = temporaries.iter().map(Buffer::view);
+    for (number, array) in call.arrays.iter().enumerate() {
+        let (view, access) = match (array.source, array.role) {
+            (Source::Local, _) => continue,
+            (Source::Partials(_), _) => (unused.next(), Access::Overwrite),
+            (Source::View(view), Role::Read | Role::Element { mutable: false, .. }) => {
+                (Some(view), Access::Read)
+            }
+            (Source::View(view), role)
+                if role == Role::Result || program.kernel.stores_first[number] =>
+            {
+                (Some(view), Access::Store)
+            }
+            (Source::View(view), _) => (Some(view), Access::Update),
+        };
+        if let Some(view) = view.filter(|view| view.bytes() > 0) {
+            operands.push(Operand::on(device, view, access));
+            numbers.push(number);
+        }
+    }
+    indirect.filter(|array| array.view.bytes() > 0).for_each(|array| operands.push(array));
+    if groups == 0 && temporaries.is_empty() {
+        return Ok(then(Work::Marker(call.entry.name), &operands));
+    }
+
+    let value = |array: &super::ArrayArgument<'_>| ArrayValue {
+        address: 0,
+        len: array.len,
+        shape: array.shape.map(|s| s.1),
+    };
+    let arguments = Arguments {
+        geometry: range,
+        group,
+        first_group: [0; 3],
+        stage: (!temporaries.is_empty()).then_some(Stage { partials, finishing: false }),
+        arrays: call.arrays.iter().map(value).collect(),
+        values: call.values,
+        fault: 0,
+        step: 0,
+    };
+    let launch = Launch {
+        can_fault: info.runs_rust || !program.kernel.sites.is_empty(),
+        follows_pointers: operands.len() > numbers.len(),
+        program,
+        arguments,
+        max_groups: info.max_groups,
+        operands: numbers,
+    };
+    Ok(then(Work::Launch(launch), &operands))
 }
 
 impl Device {
@@ -180,11 +199,17 @@ impl Device {
 }
 
 impl Launch {
+    pub(super) fn name(&self) -> &'static str {
+        self.program.kernel.name
+    }
+
     pub(super) fn for_each_operation(
         &mut self,
         operands: &[Location],
-        mut perform: impl FnMut(Operation<'_>) -> Result<()>,
+        fault: usize,
+        perform: &mut Sink<'_>,
     ) -> Result<()> {
+        self.arguments.fault = fault;
         let (direct, indirect) = operands.split_at(self.operands.len());
         for (&number, location) in self.operands.iter().zip(direct) {
             self.arguments.arrays[number].address = location.address;
@@ -201,6 +226,7 @@ impl Launch {
         };
 
         if let Some(stage) = self.arguments.stage {
+            self.arguments.stage = Some(Stage { finishing: false, ..stage });
             launch(&self.arguments, [1, 1, stage.partials])?;
             self.arguments.stage = Some(Stage { finishing: true, ..stage });
             return launch(&self.arguments, [1; 3]);
@@ -221,7 +247,7 @@ impl Launch {
     }
 
     /// The error for what the kernel recorded, or for the panic that ended it.
-    pub(crate) fn fault(
+    pub(super) fn fault(
         &self,
         device: &Device,
         record: &FaultRecord,

@@ -3,7 +3,11 @@
 mod call;
 mod copy;
 mod fill;
+mod group;
 mod launch;
+mod operand;
+mod script;
+mod task;
 mod transfer;
 mod work;
 
@@ -11,98 +15,120 @@ use std::sync::Arc;
 
 pub(crate) use call::check_device;
 pub use call::{ArrayArgument, Call, Role, Source};
-pub use launch::Indirect;
+pub use group::{Group, Recording};
+pub use operand::Indirect;
+use operand::{Operand, Runner};
+pub(crate) use operand::{is_foreign, route};
 pub(crate) use work::Work;
 
-use crate::driver::Space;
-use crate::graph::{Access, Use, Worklist};
-use crate::memory::Storage;
-use crate::{Device, Event, Queue, Sharing, View};
+use crate::graph::{Access, Identity, Use, Worklist};
+use crate::memory::Locked;
+use crate::{Advice, Device, Event, Queue};
 
 /// Where a command is submitted, and what it follows besides the uses that it conflicts with.
 #[derive(Clone, Copy)]
 pub struct Command<'a> {
-    /// The queue.
-    pub queue: &'a Arc<Queue>,
-    /// Events to wait for. The failure of one fails the command.
-    pub after: &'a [Event],
+    queue: &'a Arc<Queue>,
+    /// The failure of one of these fails the command.
+    after: &'a [Event],
+    label: Option<&'a Arc<str>>,
+    /// Whether it takes its turn in an in-order queue.
+    in_order: bool,
 }
 
-/// A view as one command uses it.
-#[derive(Clone, Copy)]
-struct Operand<'a> {
-    view: View<'a>,
-    access: Access,
-    mirrored: bool,
-}
-
-impl<'a> Operand<'a> {
-    /// The view, wherever the kernels of `device` would find it.
-    fn on(device: &Arc<Device>, view: View<'a>, access: Access) -> Self {
-        Self { view, access, mirrored: view.bytes() > 0 && view.storage.is_mirrored_on(device) }
+impl<'a> Command<'a> {
+    /// A command of `queue` that waits for `after`.
+    pub fn new(queue: &'a Arc<Queue>, after: &'a [Event], label: Option<&'a Arc<str>>) -> Self {
+        Self { queue, after, label, in_order: queue.options.in_order }
     }
 
-    fn space(&self) -> Space {
-        if self.mirrored { Space::Device } else { self.view.storage.home.space }
+    /// A command of the same queue that only data holds up, and that holds up nothing else.
+    fn aside(&self) -> Self {
+        Self { after: &[], in_order: false, ..*self }
     }
-}
 
-/// Whether the host has to do the copies of `storage` for `device`. A driver that shares its own
-/// allocations with the host need not accept those of another context.
-pub(crate) fn is_foreign(storage: &Storage, device: &Arc<Device>) -> bool {
-    device.info().sharing == Sharing::Allocations && !Arc::ptr_eq(&storage.device, device)
-}
-
-/// Who runs a copy or a fill with operands in these spaces: a lane of `device`, which is
-/// `compute_lane` unless it crosses the bus, or the host's own threads.
-pub(crate) fn route<'a>(
-    device: &'a Arc<Device>,
-    compute_lane: usize,
-    spaces: &[Space],
-) -> (Option<&'a Arc<Device>>, usize) {
-    let info = device.info();
-    match spaces {
-        [Space::Host] | [Space::Host, Space::Host] if info.sharing == Sharing::Discrete => {
-            (None, 0)
-        }
-        [Space::Host, Space::Device] if info.copy_lanes > 0 => (Some(device), info.compute_lanes),
-        [Space::Device, Space::Host] if info.copy_lanes > 0 => (Some(device), info.lanes() - 1),
-        _ => (Some(device), compute_lane),
-    }
-}
-
-impl Command<'_> {
     /// The lane of `device` that takes this queue's work, other than transfers.
     fn compute_lane(&self, device: &Device) -> usize {
         self.queue.lane % device.info().compute_lanes
     }
 
     /// Submits a command that does nothing but follow what it has to.
-    fn submit_marker(&self, operands: &[Operand<'_>]) -> Event {
-        self.submit((Some(&self.queue.device), self.queue.lane), Work::Marker, operands)
+    fn submit_marker(&self, what: &'static str, operands: &[Operand<'_>]) -> Event {
+        self.submit((Some(&self.queue.device), self.queue.lane), Work::Marker(what), operands)
+    }
+
+    /// One event for an operation that took several commands.
+    fn join(&self, what: &'static str, parts: &[Event]) -> Event {
+        if let [only] = parts {
+            return only.clone();
+        }
+        let timed = parts.iter().filter(|_| self.queue.options.profiling);
+        let work = Work::Join(what, timed.map(|part| part.0.clone()).collect());
+        Command { after: parts, ..*self }.submit(
+            (Some(&self.queue.device), self.queue.lane),
+            work,
+            &[],
+        )
+    }
+
+    /// Submits a checked command whose operands are all borrowed.
+    fn submit(&self, runner: Runner<'_>, work: Work, operands: &[Operand<'_>]) -> Event {
+        self.try_submit(runner, work, operands).expect("no guard can conflict with a borrow")
     }
 
     /// Enters a checked command in the graph, and takes it as far as it can go on this thread.
-    fn submit(
+    /// It refuses one with an operand that is not borrowed, and that a guard forbids.
+    fn try_submit(
         &self,
-        (device, lane): (Option<&Arc<Device>>, usize),
+        (device, lane): Runner<'_>,
         work: Work,
         operands: &[Operand<'_>],
-    ) -> Event {
-        let (node, membership) = self.queue.admit(device);
+    ) -> Option<Event> {
+        let Queue { id, options, .. } = &**self.queue;
+        let (what, label) = (work.name(), self.label.cloned());
+        let node = self
+            .queue
+            .new_node(device, Identity { queue: *id, what, label, profiled: options.profiling });
         let mut job = node.job.lock();
-        (job.work, job.lane, job.membership) = (work, lane, Some(membership));
-        self.after.iter().for_each(|event| job.edges.add(&event.0, true));
-        for &Operand { view, access, mirrored } in operands {
-            debug_assert!(view.bytes() > 0, "the history cannot record an empty use");
-            let (storage, range) = (view.storage.clone(), view.range());
-            storage.record(&node, &range, access, &mut job.edges);
-            job.uses.push(Use { storage, range, access, mirrored });
+
+        // With all its arrays locked at once, a command cannot be both before and after another.
+        let mut arrays = Locked::all(operands.iter().map(|operand| &**operand.view.storage));
+        if operands.iter().any(|o| !o.borrowed && arrays.is_guarded(o.view, o.access)) {
+            return None;
         }
+        (job.work, job.lane) = (work, lane);
+        self.after.iter().for_each(|event| job.edges.add(&event.0, true));
+        job.membership = Some(self.queue.enter(&node, self.in_order.then_some(&mut job.edges)));
+        for &Operand { view, access, mirrored, .. } in operands {
+            debug_assert!(view.bytes() > 0, "the history cannot record an empty use");
+            arrays.record(&node, view, access, &mut job.edges);
+            job.uses.push(Use {
+                storage: view.storage.clone(),
+                range: view.range(),
+                access,
+                mirrored,
+            });
+        }
+        drop(arrays);
+
         let mut woken = Worklist::default();
         woken.advance(&node, &mut job);
         drop(job);
         woken.run();
-        Event(node)
+        operands.iter().for_each(|operand| self.write_through(operand));
+        Some(Event(node))
+    }
+
+    /// Sends home what a command writes to the mirror of an array that is mostly read.
+    fn write_through(&self, &Operand { view, access, mirrored, .. }: &Operand<'_>) {
+        if mirrored && access.writes() && view.storage.advice() == Advice::ReadMostly {
+            let read = Operand { borrowed: false, ..Operand::home(view, Access::Read) };
+            // A guard that forbids this brings the data home itself.
+            Command { label: None, ..self.aside() }.try_submit(
+                (None, 0),
+                Work::Marker("write through"),
+                &[read],
+            );
+        }
     }
 }

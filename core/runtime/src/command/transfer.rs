@@ -34,12 +34,16 @@ impl Command<'_> {
     /// `to` is [exclusive](View), and as long as `data`.
     pub unsafe fn upload(&self, data: &[u8], to: View<'_>) -> Result<Event> {
         if data.is_empty() {
-            return Ok(self.submit_marker(&[]));
+            return Ok(self.submit_marker("upload", &[]));
         }
         if self.queue.options.staging {
+            // A copy that is made here and now takes no turn, and has no time on the device.
+            let is_ready = self.after.is_empty()
+                && !self.queue.options.profiling
+                && self.queue.last().is_none();
             // SAFETY: the caller's promise.
-            if self.after.is_empty() && unsafe { to.try_overwrite(data) } {
-                return Ok(Event::ended(None));
+            if is_ready && unsafe { to.try_overwrite(data) } {
+                return Ok(Event::ended("upload", self.label, None));
             }
         } else if !self.is_held(to) {
             // SAFETY: the caller's promise covers `to`, and the copy, which only reads `data`,
@@ -54,11 +58,11 @@ impl Command<'_> {
         unsafe { self.upload_in_chunks(data, to) }
     }
 
-    /// Whether a write of `to` would wait for a closed gate.
+    /// Whether a write of `to` would wait for a closed gate or a host task.
     fn is_held(&self, to: View<'_>) -> bool {
-        let conflicts = to.conflicts(Access::Overwrite);
-        let mut earlier = conflicts.starting_at(0).chain(self.after.iter().map(|event| &event.0));
-        earlier.any(|node| node.phase() == Phase::Held)
+        let (conflicts, last) = (to.conflicts(Access::Overwrite), self.queue.last());
+        let after = self.after.iter().map(|event| &event.0);
+        conflicts.starting_at(0).chain(after).chain(&last).any(|node| node.phase() < Phase::Free)
     }
 
     unsafe fn upload_in_chunks(&self, data: &[u8], to: View<'_>) -> Result<Event> {
@@ -68,9 +72,9 @@ impl Command<'_> {
         cpu::share_out(cpu::threads_for(data.len()), chunks, |chunks| {
             let mut own: Vec<Event> = Vec::new();
             for (index, chunk) in chunks {
-                // Behind a gate the chunks pile up instead, since submission may not wait for one.
+                // Behind a gate or a task the chunks pile up, since submission may wait for neither.
                 if let Some(earlier) = own.iter().rev().nth(DEPTH - 1)
-                    && earlier.0.phase() > Phase::Held
+                    && earlier.0.phase() >= Phase::Free
                 {
                     earlier.0.wait();
                 }
@@ -87,15 +91,12 @@ impl Command<'_> {
             // A mixture of old and new data must never be shown.
             if begun.load(Ordering::Relaxed) {
                 cause.report();
-                let whole = Operand { view: to, access: Access::Overwrite, mirrored: false };
-                Command { queue: self.queue, after: &[Event::ended(Some(cause.clone()))] }
-                    .submit_marker(&[whole]);
+                let after = &[Event::ended("upload", None, Some(cause.clone()))];
+                Command { after, ..*self }
+                    .submit_marker("upload", &[Operand::home(to, Access::Overwrite)]);
             }
         })?;
-        Ok(match &events.get_mut()[..] {
-            [only] => only.clone(),
-            after => Command { queue: self.queue, after }.submit_marker(&[]),
-        })
+        Ok(self.join("upload", events.get_mut()))
     }
 
     /// Waits for an array's writers, and copies it into `out`, which may be uninitialised.
@@ -105,20 +106,21 @@ impl Command<'_> {
     /// `out` is valid for writing as many bytes as `from` has, and nothing else uses it meanwhile.
     pub unsafe fn download(&self, from: View<'_>, out: *mut u8) -> Result<()> {
         // This also keeps what a failed command wrote from ever being shown.
-        from.conflicts(Access::Read).result()?;
-        let bytes = from.bytes();
+        let _held = from.hold(Access::Read)?;
+        let (aside, bytes) = (self.aside(), from.bytes());
         if !self.queue.options.staging {
             // SAFETY: the caller's promise, and the copy retires before this returns.
             let event =
-                unsafe { self.copy(from, Buffer::borrowed(from.device(), out, bytes).view()) }?;
+                unsafe { aside.copy(from, Buffer::borrowed(from.device(), out, bytes).view()) }?;
             event.wait_for_driver();
             return event.wait();
         }
         // SAFETY: the caller's promise; `MaybeUninit` asks nothing of the contents.
         let out = unsafe { std::slice::from_raw_parts_mut(out.cast(), bytes) };
         if from.storage.is_host_visible() {
-            // SAFETY: the bytes are current, and no write can be submitted while `from` is borrowed.
-            cpu::copy_into(unsafe { std::slice::from_raw_parts(from.read_on_host()?, bytes) }, out);
+            let current = from.read_on_host()?;
+            // SAFETY: the bytes are current, and no write can be submitted while they are held.
+            cpu::copy_into(unsafe { std::slice::from_raw_parts(current.start(), bytes) }, out);
             return Ok(());
         }
 
@@ -130,11 +132,11 @@ impl Command<'_> {
                     let staged = Buffer::staging(from.device(), chunk.len())?;
                     let part = from.slice(chunk_range(index, size, chunk.len()));
                     // SAFETY: `staged` is new and of the same length.
-                    unsafe { self.copy(part, staged.view()) }?;
+                    unsafe { aside.copy(part, staged.view()) }?;
                     arriving.push_back((staged, chunk));
                 }
                 let Some((staged, chunk)) = arriving.pop_front() else { return Ok(()) };
-                let start = staged.view().read_on_host()?;
+                let start = staged.view().read_on_host()?.start();
                 // SAFETY: `staged` holds this many bytes, and its one writer has retired.
                 chunk
                     .write_copy_of_slice(unsafe { std::slice::from_raw_parts(start, chunk.len()) });

@@ -1,19 +1,24 @@
 //! What a command does, as operations that a driver accepts.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
+use usm_kernel::launch::FaultRecord;
 
 use super::launch::Launch;
-use crate::driver::{Location, Operation};
-use crate::graph::Job;
-use crate::{Result, cpu};
+use super::script::Script;
+use super::task::Task;
+use crate::driver::{Driver, Location, Native, Operation, Sink};
+use crate::graph::{Job, NodeRef};
+use crate::{Device, Error, Result, cpu};
 
 /// The work of a command. Its operands are the command's uses, in order.
-#[derive(Default)]
 #[expect(clippy::large_enum_variant, reason = "a box would cost every launch an allocation")]
 pub(crate) enum Work {
-    /// Only waits.
-    #[default]
-    Marker,
+    /// Only waits. It has the name of the operation that it stands for.
+    Marker(&'static str),
+    /// A marker whose time is that of these commands, taken together.
+    Join(&'static str, Vec<NodeRef>),
     /// Copies the first operand to the second.
     Copy {
         bytes: usize,
@@ -29,16 +34,81 @@ pub(crate) enum Work {
         bytes: usize,
     },
     Launch(Launch),
+    Script {
+        script: Arc<Script>,
+        /// What the driver is replaying, which has to outlive that.
+        native: Option<Arc<Native>>,
+    },
+    /// A host task, whose closure is gone once it has started.
+    Task(Option<Task>),
+}
+
+impl Default for Work {
+    fn default() -> Self {
+        Self::Marker("")
+    }
 }
 
 impl Work {
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
+            Self::Marker(name) | Self::Join(name, _) => name,
+            Self::Copy { .. } => "copy",
+            Self::Fill { .. } | Self::Repeat { .. } => "fill",
+            Self::Launch(launch) => launch.name(),
+            Self::Script { script, .. } if script.is_repeated => "replay",
+            Self::Script { .. } => "group",
+            Self::Task(_) => "host task",
+        }
+    }
+
+    pub(crate) fn can_fault(&self) -> bool {
+        match self {
+            Self::Launch(launch) => launch.can_fault,
+            Self::Script { script, .. } => script.can_fault,
+            _ => false,
+        }
+    }
+
+    pub(crate) fn follows_pointers(&self) -> bool {
+        match self {
+            Self::Launch(launch) => launch.follows_pointers,
+            Self::Script { script, .. } => script.follows_pointers,
+            _ => false,
+        }
+    }
+
+    /// Has the driver's own recording stand for the work, if it is a replay and the driver has such
+    /// a thing. Says whether it does.
+    ///
+    /// # Safety
+    ///
+    /// The locations are the command's own, and it is about to be handed over.
+    pub(crate) unsafe fn use_native(
+        &mut self,
+        driver: &dyn Driver,
+        operands: &[Location],
+        fault: Location,
+    ) -> bool {
+        match self {
+            Self::Script { script, native } if script.is_repeated => {
+                // SAFETY: the caller's promise.
+                *native = unsafe { script.native(driver, operands, fault) };
+                native.is_some()
+            }
+            _ => false,
+        }
+    }
+
+    /// Lists the operations. Kernels record a fault at the address `fault`.
     pub(crate) fn for_each_operation(
         &mut self,
         operands: &[Location],
-        mut perform: impl FnMut(Operation<'_>) -> Result<()>,
+        fault: usize,
+        perform: &mut Sink<'_>,
     ) -> Result<()> {
         match *self {
-            Self::Marker => Ok(()),
+            Self::Marker(_) | Self::Join(..) | Self::Task(_) => Ok(()),
             Self::Copy { bytes } => {
                 perform(Operation::Copy { from: operands[0], to: operands[1], bytes })
             }
@@ -56,7 +126,23 @@ impl Work {
                 }
                 Ok(())
             }
-            Self::Launch(ref mut launch) => launch.for_each_operation(operands, perform),
+            Self::Launch(ref mut launch) => launch.for_each_operation(operands, fault, perform),
+            Self::Script { native: Some(ref native), .. } => perform(Operation::Replay(&**native)),
+            Self::Script { ref script, .. } => script.for_each_operation(operands, fault, perform),
+        }
+    }
+
+    /// The error for what one of its kernels recorded, or for the panic that ended it.
+    pub(crate) fn fault(
+        &self,
+        device: &Device,
+        record: &FaultRecord,
+        panic: Option<String>,
+    ) -> Option<Error> {
+        match self {
+            Self::Launch(launch) => Some(launch.fault(device, record, panic)),
+            Self::Script { script, .. } => script.fault(device, record, panic),
+            _ => None,
         }
     }
 }
@@ -64,7 +150,7 @@ impl Work {
 impl Job {
     /// Does the work of a bound command that has no device, once its predecessors have retired.
     pub(crate) fn perform_on_host(&mut self) -> Result<()> {
-        self.work.for_each_operation(&self.locations, |operation| {
+        self.work.for_each_operation(&self.locations, 0, &mut |operation| {
             // SAFETY: `route` sends only work on host memory here. `blocks` keeps that allocated,
             // and every conflicting use is a predecessor or a successor of this command.
             unsafe {

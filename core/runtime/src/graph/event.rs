@@ -1,6 +1,10 @@
 //! The user's handles on the graph.
 
-use super::{Node, NodeRef, Phase, Worklist};
+use std::sync::Arc;
+use std::task::{Poll, Waker};
+use std::time::Duration;
+
+use super::{Identity, Node, NodeRef, Phase, Worklist};
 use crate::{Because, Error, ErrorKind, Result};
 
 /// The completion of a command or a gate.
@@ -9,8 +13,13 @@ pub struct Event(pub(crate) NodeRef);
 
 impl Event {
     /// An event that has ended already, with this failure if there is one.
-    pub(crate) fn ended(failure: Option<Error>) -> Self {
-        let mut gate = Gate::default();
+    pub(crate) fn ended(
+        what: &'static str,
+        label: Option<&Arc<str>>,
+        failure: Option<Error>,
+    ) -> Self {
+        let identity = Identity { label: label.cloned(), ..Identity::unqueued(what) };
+        let mut gate = Gate(Node::renew(None, None, identity));
         gate.release(failure);
         gate.event()
     }
@@ -32,6 +41,31 @@ impl Event {
         self.0.result()
     }
 
+    /// The result if the command has retired. If not, `waker` is woken when it has.
+    pub fn poll(&self, waker: &Waker) -> Poll<Result<()>> {
+        if self.0.wake_at_retirement(waker) { Poll::Pending } else { Poll::Ready(self.wait()) }
+    }
+
+    /// The command's label, or else the name of its kernel or operation.
+    pub fn name(&self) -> &str {
+        self.0.identity.name()
+    }
+
+    /// Waits, and returns how long the command ran.
+    pub fn duration(&self) -> Result<Duration> {
+        if !self.0.identity.profiled {
+            return Err(ErrorKind::InvalidArgument.because(format!(
+                "`{}` was not timed; submit it to a queue that was built with `profiling(true)`",
+                self.name()
+            )));
+        }
+        self.wait()?;
+        let span = self.0.span.get().ok_or_else(|| {
+            ErrorKind::Driver.because(format!("the driver did not say when `{}` ran", self.name()))
+        })?;
+        Ok(Duration::from_nanos(span.start.abs_diff(span.end)))
+    }
+
     /// Whether [`wait`](Self::wait) would return at once.
     pub fn is_complete(&self) -> bool {
         if let (Phase::Dispatched, Some(device)) = (self.0.phase(), &self.0.device) {
@@ -51,7 +85,7 @@ pub struct Gate(NodeRef);
 
 impl Default for Gate {
     fn default() -> Self {
-        Self(Node::renew(None, None, 0))
+        Self(Node::renew(None, None, Identity::unqueued("gate")))
     }
 }
 

@@ -80,8 +80,7 @@ impl History {
 
     /// Records a use, and adds to `edges` what it has to wait for.
     ///
-    /// The uses of one command never conflict with each other, nor with a command that another
-    /// thread is recording: a write borrows its range exclusively.
+    /// The uses of one command never conflict with each other.
     pub(crate) fn record(
         &mut self,
         node: &NodeRef,

@@ -3,11 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::NodeRef;
+use super::{Node, NodeRef, check_wait};
+use crate::audit::Effect;
 use crate::command::Work;
-use crate::driver::Location;
+use crate::driver::{Location, Ticket};
 use crate::memory::{Block, Storage};
 use crate::queue::Membership;
+use crate::trace::{self, Time};
 use crate::{Error, Result};
 
 /// How a command uses a range.
@@ -66,6 +68,10 @@ impl Edges {
         self.0[first..].iter().map(|(node, _)| node)
     }
 
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&NodeRef, bool)> {
+        self.0.iter().map(|(node, passes_failure)| (node, *passes_failure))
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -77,6 +83,7 @@ impl Edges {
 
     /// Waits for all of them, and hands the first failure that is passed on to the user.
     pub(crate) fn result(&self) -> Result<()> {
+        check_wait(self.starting_at(0))?;
         self.starting_at(0).for_each(|node| node.wait());
         self.0.iter().filter(|(_, passes)| *passes).try_for_each(|(node, _)| node.result())
     }
@@ -98,6 +105,10 @@ pub(crate) struct Job {
     pub(crate) edges: Edges,
     /// How many edges are known to meet the condition that is being waited for.
     pub(super) satisfied: usize,
+    /// Set once `locations` is.
+    pub(crate) is_bound: bool,
+    /// When it was handed over, if the driver is timing it.
+    pub(crate) timed_from: Option<Time>,
     /// Where the work finds each operand, once bound.
     pub(crate) locations: Vec<Location>,
     /// The blocks behind `locations`. A block cannot be released while it is here.
@@ -109,6 +120,39 @@ pub(crate) struct Job {
 }
 
 impl Job {
+    pub(crate) fn is_task(&self) -> bool {
+        matches!(self.work, Work::Task(_))
+    }
+
+    /// Notes when the command ran.
+    pub(crate) fn ran(&self, node: &Node, span: Range<Time>) {
+        if trace::is_on() {
+            trace::command(node, &span, self.uses.iter().map(|used| used.range.len()).sum());
+        }
+        if !matches!(self.work, Work::Join(..)) {
+            node.span.get_or_init(|| span);
+        }
+    }
+
+    /// Tells auditors what a bound command is about to touch.
+    pub(crate) fn announce(&self, node: &Node, ticket: Option<Ticket>) {
+        let by = node.device.as_deref().zip(ticket);
+        if let (true, [used], Some((&to, from))) =
+            (node.identity.is_transfer(), &self.uses[..], self.locations.split_last())
+        {
+            from.iter().for_each(|&at| used.storage.announce(&used.range, at, Effect::Read, by));
+            return used.storage.announce(&used.range, to, Effect::Refresh, by);
+        }
+        for (used, &at) in self.uses.iter().zip(&self.locations) {
+            let effect = match used.access {
+                Access::Read => Effect::Read,
+                Access::Update => Effect::Update,
+                Access::Store | Access::Overwrite => Effect::Overwrite,
+            };
+            used.storage.announce(&used.range, at, effect, by);
+        }
+    }
+
     /// Fails a command that has not reached its driver.
     pub(crate) fn abandon(&mut self, cause: Error) {
         self.failure = Some(cause);

@@ -4,14 +4,21 @@
 
 mod event;
 mod history;
+mod identity;
 mod job;
 mod node;
 mod ranges;
 mod schedule;
+mod tasks;
+mod walk;
 
 pub use event::{Event, Gate};
 pub(crate) use history::{History, NodeSet};
+pub(crate) use identity::{Identity, names};
 pub(crate) use job::{Access, Edges, Job, Use};
 pub(crate) use node::{Node, NodeRef, Phase};
 pub(crate) use ranges::RangeMap;
 pub(crate) use schedule::Worklist;
+pub use tasks::panic_message;
+pub(crate) use tasks::{check_wait, wait_with_patience};
+pub(crate) use walk::{graphviz, unfinished_from};

@@ -1,14 +1,17 @@
 //! A command, as other commands and waiting threads see it.
 
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::task::Waker;
+use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::{Job, Worklist};
+use super::{Identity, Job, Worklist, check_wait};
 use crate::driver::Ticket;
 use crate::sync::{Condvar, Mutex};
+use crate::trace::Time;
 use crate::{Device, Error, Result};
 
 /// How far a command has got. It only moves forward, and may skip phases.
@@ -16,6 +19,8 @@ use crate::{Device, Error, Result};
 pub(crate) enum Phase {
     /// It needs a closed gate, directly or through its predecessors. Only the user may wait for it.
     Held,
+    /// It needs no gate, but it is a host task or follows one, and that may block.
+    Tasked,
     /// It will finish unaided, but may still need memory for a mirror.
     Free,
     /// It has its memory, and waits only for work that has too.
@@ -29,8 +34,7 @@ pub(crate) enum Phase {
 pub(crate) struct Node {
     /// The device that runs it. Gates and work for the host's own threads have none.
     pub(crate) device: Option<Arc<Device>>,
-    /// The id of its queue, or zero if the runtime made it.
-    pub(crate) queue: u64,
+    pub(crate) identity: Identity,
     /// Locked by whichever thread is moving the command on.
     pub(crate) job: Mutex<Job>,
     /// Written under the lock of `watchers`.
@@ -38,6 +42,8 @@ pub(crate) struct Node {
     ticket: OnceLock<Ticket>,
     /// Set as retirement begins.
     outcome: OnceLock<Result<()>>,
+    /// When it ran, if it was timed.
+    pub(super) span: OnceLock<Range<Time>>,
     watchers: Mutex<Watchers>,
     changed: Condvar,
 }
@@ -48,6 +54,8 @@ struct Watchers {
     /// The parked commands. Each is in one such list, and holds no lane.
     nodes: SmallVec<[NodeRef; 2]>,
     threads: usize,
+    /// These are told only of retirement.
+    wakers: Vec<Waker>,
 }
 
 /// A shared node, compared by identity.
@@ -62,6 +70,25 @@ impl Deref for NodeRef {
     }
 }
 
+impl NodeRef {
+    /// Tells the node from all others, while this refers to it.
+    pub(super) fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
+    /// Waits, and hands the command's failure to the user.
+    pub(crate) fn result(&self) -> Result<()> {
+        if self.phase() < Phase::Free {
+            check_wait([self])?;
+        }
+        self.wait();
+        self.failure().map_or(Ok(()), |cause| {
+            cause.report();
+            Err(cause.clone())
+        })
+    }
+}
+
 impl PartialEq for NodeRef {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
@@ -73,7 +100,7 @@ impl Node {
     pub(crate) fn renew(
         spare: Option<NodeRef>,
         device: Option<&Arc<Device>>,
-        queue: u64,
+        identity: Identity,
     ) -> NodeRef {
         if let Some(mut spare) = spare
             && let Some(node) = Arc::get_mut(&mut spare.0)
@@ -81,15 +108,17 @@ impl Node {
             if node.device.as_ref().map(Arc::as_ptr) != device.map(Arc::as_ptr) {
                 node.device = device.cloned();
             }
-            node.queue = queue;
+            node.identity = identity;
             *node.phase.get_mut() = Phase::Held as u8;
             node.ticket.take();
             node.outcome.take();
+            node.span.take();
             return spare;
         }
         NodeRef(Arc::new(Self {
             device: device.cloned(),
-            queue,
+            identity,
+            span: OnceLock::new(),
             job: Mutex::default(),
             phase: AtomicU8::new(Phase::Held as u8),
             ticket: OnceLock::new(),
@@ -100,8 +129,9 @@ impl Node {
     }
 
     pub(crate) fn phase(&self) -> Phase {
-        use Phase::{Bound, Dispatched, Free, Held, Retired};
-        [Held, Free, Bound, Dispatched, Retired][usize::from(self.phase.load(Ordering::Acquire))]
+        use Phase::{Bound, Dispatched, Free, Held, Retired, Tasked};
+        [Held, Tasked, Free, Bound, Dispatched, Retired]
+            [usize::from(self.phase.load(Ordering::Acquire))]
     }
 
     /// Moves on, and wakes whoever watches.
@@ -109,6 +139,9 @@ impl Node {
         let mut watchers = self.watchers.lock();
         self.phase.store(phase as u8, Ordering::Release);
         woken.extend(std::mem::take(&mut watchers.nodes));
+        if phase == Phase::Retired {
+            woken.wakers.append(&mut watchers.wakers);
+        }
         if watchers.threads > 0 {
             self.changed.notify_all();
         }
@@ -122,6 +155,18 @@ impl Node {
             watchers.nodes.push(watcher.clone());
         }
         unchanged
+    }
+
+    /// Has `waker` woken at retirement. Returns false if that is past.
+    pub(super) fn wake_at_retirement(&self, waker: &Waker) -> bool {
+        // Cloning and dropping a waker are the user's code, so both happen outside the lock.
+        let waker = waker.clone();
+        let mut watchers = self.watchers.lock();
+        let is_ahead = self.phase() < Phase::Retired;
+        if is_ahead && !watchers.wakers.iter().any(|known| known.will_wake(&waker)) {
+            watchers.wakers.push(waker);
+        }
+        is_ahead
     }
 
     pub(crate) fn ticket(&self) -> Option<Ticket> {
@@ -164,12 +209,13 @@ impl Node {
         }
     }
 
-    /// Waits, and hands the command's failure to the user.
-    pub(crate) fn result(&self) -> Result<()> {
-        self.wait();
-        self.failure().map_or(Ok(()), |cause| {
-            cause.report();
-            Err(cause.clone())
-        })
+    /// Blocks until a command that has no device has retired, but no longer than `limit`. Says
+    /// whether it has.
+    pub(super) fn wait_for(&self, limit: Duration) -> bool {
+        let mut watchers = self.watchers.lock();
+        watchers.threads += 1;
+        self.changed.wait_while_for(watchers, limit, |_| self.phase() < Phase::Retired).threads -=
+            1;
+        self.phase() == Phase::Retired
     }
 }

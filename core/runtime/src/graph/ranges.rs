@@ -20,6 +20,10 @@ impl<V: Clone + Default + PartialEq> RangeMap<V> {
         self.runs[self.overlapping(range)].iter().map(|(_, value)| value)
     }
 
+    pub(crate) fn runs(&self) -> impl Iterator<Item = (Range<usize>, &V)> {
+        self.runs.iter().enumerate().map(|(run, (end, value))| (self.start_of(run)..*end, value))
+    }
+
     /// Changes exactly the bytes in `range`, one run at a time.
     pub(crate) fn update(
         &mut self,

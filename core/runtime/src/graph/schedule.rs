@@ -5,30 +5,38 @@
 //! as far as it can go. So nothing is counted, nothing recurses, and no thread is hopped to when
 //! a command is ready at once.
 
-use std::sync::LazyLock;
+use std::task::Waker;
 
 use smallvec::SmallVec;
 
-use super::{Job, Node, NodeRef, Phase};
+use super::{Job, Node, NodeRef, Phase, tasks};
+use crate::command::Work;
+use crate::sync::global;
 use crate::workers::Workers;
-use crate::{cpu, exit, memory};
+use crate::{cpu, exit, memory, trace};
 
 /// Commands that may be able to move on.
 #[derive(Default)]
-pub(crate) struct Worklist(SmallVec<[NodeRef; 4]>);
+pub(crate) struct Worklist {
+    nodes: SmallVec<[NodeRef; 4]>,
+    /// The futures whose commands have retired.
+    pub(super) wakers: Vec<Waker>,
+}
 
 impl Worklist {
     pub(crate) fn extend(&mut self, nodes: impl IntoIterator<Item = NodeRef>) {
-        self.0.extend(nodes);
+        self.nodes.extend(nodes);
     }
 
     /// Moves on every command here, and every one that this frees. The caller holds no lock.
     pub(crate) fn run(mut self) {
-        while !self.0.is_empty() {
-            for node in std::mem::take(&mut self.0) {
+        while !self.nodes.is_empty() {
+            for node in std::mem::take(&mut self.nodes) {
                 self.advance(&node, &mut node.job.lock());
             }
         }
+        // An executor's panic must not end the thread that retires a device's commands.
+        self.wakers.into_iter().for_each(|waker| drop(tasks::catching(|| waker.wake())));
     }
 
     /// Moves one command on, until it is parked, running or retired.
@@ -38,7 +46,19 @@ impl Worklist {
                 return;
             }
             job.satisfied = 0;
-            job.membership.iter().for_each(|membership| membership.start());
+            if job.is_task()
+                || job.edges.starting_at(0).any(|before| before.phase() == Phase::Tasked)
+            {
+                node.enter(Phase::Tasked, self);
+            }
+        }
+        if node.phase() < Phase::Free && !job.is_task() {
+            if node.phase() == Phase::Tasked && !awaits(node, job, |_, phase| phase > Phase::Tasked)
+            {
+                return;
+            }
+            job.satisfied = 0;
+            job.membership.iter_mut().for_each(|membership| membership.start());
             node.enter(Phase::Free, self);
         }
         while !job.skipped {
@@ -51,23 +71,27 @@ impl Worklist {
             }
             if let Some(cause) = job.edges.failure() {
                 job.abandon(cause.clone());
-            } else if node.phase() == Phase::Free {
+            } else if !job.is_bound {
                 // Binding may add transfers to wait for, so it is followed by another round.
                 if !memory::bind(node, job, self) {
                     return;
                 }
-                node.enter(Phase::Bound, self);
+                if !job.is_task() {
+                    node.enter(Phase::Bound, self);
+                }
             } else if let Some(device) = &node.device {
                 match device.dispatch(node, job, self) {
                     Ok(()) => return,
                     Err(cause) => job.abandon(cause),
                 }
+            } else if job.is_task() {
+                return tasks::start(node.clone());
             } else {
                 return run_on_host(node.clone());
             }
         }
         if awaits(node, job, |_, _| false) {
-            self.retire(node, job);
+            if job.is_task() { tasks::start(node.clone()) } else { self.retire(node, job) }
         }
     }
 
@@ -77,6 +101,12 @@ impl Worklist {
         let own = job.failure.take();
         let failure = job.edges.failure().cloned().or(own);
         failure.iter().for_each(|cause| cause.note_failed_command());
+        if let Work::Join(_, parts) = &job.work {
+            let spans = parts.iter().filter_map(|part| part.span.get()).cloned();
+            if let Some(whole) = spans.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)) {
+                node.span.get_or_init(|| whole);
+            }
+        }
         node.settle(failure.map_or(Ok(()), Err));
 
         // Memory goes first, so that whoever sees the command retired sees its blocks released.
@@ -87,7 +117,7 @@ impl Worklist {
         job.work = Default::default();
         job.edges.clear();
         job.locations.clear();
-        (job.satisfied, job.skipped) = (0, false);
+        (job.satisfied, job.skipped, job.is_bound, job.timed_from) = (0, false, false, None);
 
         match job.membership.take() {
             Some(entry) => entry.finish(node.failure(), || node.enter(Phase::Retired, self)),
@@ -114,11 +144,13 @@ fn awaits(node: &NodeRef, job: &mut Job, enough: impl Fn(&Node, Phase) -> bool) 
 }
 
 fn run_on_host(node: NodeRef) {
-    static WORKERS: LazyLock<Workers> =
-        LazyLock::new(|| Workers::new("usm-host-work", cpu::cores()));
+    global!(WORKERS: Workers = Workers::new("usm-host-work", cpu::cores()));
     WORKERS.run(move || {
         let (mut woken, mut job) = (Worklist::default(), node.job.lock());
+        job.announce(&node, None);
+        let began = trace::now();
         job.failure = exit::guarded(|| job.perform_on_host()).err();
+        job.ran(&node, began..trace::now());
         woken.retire(&node, &mut job);
         drop(job);
         woken.run();

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use super::pool::{Grant, MemoryUsage, Pool};
+use super::pool::{Grant, Pool};
+use super::{Block, MemoryUsage, Statistics};
 use crate::driver::Space;
-use crate::graph::{Phase, Use};
-use crate::{Because, Device, Error, ErrorKind, Result, Sharing};
+use crate::graph::{Phase, Use, names, wait_with_patience};
+use crate::sync::thread;
+use crate::{Because, Device, Error, ErrorKind, Event, Result, Sharing};
 
 /// Rounds a request up so that similar sizes share blocks: by less than a quarter, and 2 MiB.
 fn size_class(bytes: usize) -> Option<usize> {
@@ -13,15 +15,60 @@ fn size_class(bytes: usize) -> Option<usize> {
     bytes.checked_next_multiple_of(step)
 }
 
+/// Waits for the users of one pending block that have all reached `phase`. Says whether there was
+/// such a block, and they have ended.
+fn finish_one(pool: &Pool, phase: Phase) -> bool {
+    let Some(holders) = pool.next_to_finish(phase) else { return false };
+    if phase == Phase::Tasked && !wait_with_patience(&holders) {
+        return false;
+    }
+    holders.iter().for_each(|node| node.wait());
+    // The thread that dropped the array may not have let go of the block yet.
+    thread::yield_now();
+    true
+}
+
 impl Device {
-    /// A block for a new array of `queue`. It waits for any work that no gate holds.
+    /// What the device's own memory is used for.
+    pub fn memory(&self) -> MemoryUsage {
+        self.pool(Space::Device).usage()
+    }
+
+    /// What has happened to the device's own memory.
+    pub fn statistics(&self) -> Statistics {
+        self.mirrors.traffic.beside(self.pool(Space::Device).statistics())
+    }
+
+    /// Each pending block of the device's own memory: its size, and the commands that hold it.
+    pub fn pending_blocks(&self) -> Vec<(usize, Vec<Event>)> {
+        let blocks = self.pool(Space::Device).pending().into_iter();
+        blocks.map(|(bytes, holders)| (bytes, holders.into_iter().map(Event).collect())).collect()
+    }
+
+    /// Bounds the device's own memory, and gets as near to that bound as it can now.
+    pub fn set_memory_limit(self: &Arc<Self>, bytes: usize) {
+        let pool = self.pool(Space::Device);
+        pool.set_limit(bytes);
+        while pool.is_over_limit()
+            && (pool.trim() || finish_one(pool, Phase::Free) || self.evict_one(&[]))
+        {}
+    }
+
+    /// Returns all pooled memory to the driver, and waits until it has taken it.
+    pub fn trim(&self) {
+        self.pool(Space::Device).trim();
+        self.pool(Space::Host).trim();
+    }
+
+    /// A block for a new array of `queue`. It waits for any work that no gate holds, but for a
+    /// host task only a few seconds.
     pub(crate) fn allocate(
         self: &Arc<Self>,
         space: Space,
         bytes: usize,
         queue: Option<u64>,
     ) -> Result<Grant> {
-        self.find_memory(space, bytes, queue, Phase::Free, &[])
+        self.find_memory(space, bytes, queue, Phase::Tasked, &[])
     }
 
     /// A block for a mirror that one of `uses` needs. It waits only for work that has its memory,
@@ -36,24 +83,34 @@ impl Device {
         pool.reuse(bytes, None).or_else(|| pool.grow(bytes).ok()?)
     }
 
+    /// A few bytes of device memory for the runtime itself, which the limit does not count.
+    pub(crate) fn allocate_own(self: &Arc<Self>, bytes: usize) -> Result<Arc<Block>> {
+        let grant = match self.own_pool.grow(bytes) {
+            Ok(Some(grant)) => grant,
+            Err(error) if error.kind() != ErrorKind::OutOfMemory => return Err(error),
+            _ => self.allocate(Space::Device, bytes, None)?,
+        };
+        Ok(grant.block)
+    }
+
     fn find_memory(
         self: &Arc<Self>,
         space: Space,
         bytes: usize,
         queue: Option<u64>,
-        wait_from: Phase,
+        mut wait_from: Phase,
         keep: &[Use],
     ) -> Result<Grant> {
         let (pool, bytes) = (self.pool(space), self.block_size(space, bytes)?);
         // Where the device works on host memory, both pools draw on the same.
         let other = if space == Space::Host { Space::Device } else { Space::Host };
         let rival = (self.info().sharing > Sharing::Discrete).then(|| self.pool(other));
-        let finish_one = |pool: &Pool| {
-            let holders = pool.next_to_finish(wait_from);
-            holders.iter().flatten().for_each(|node| node.wait());
-            // The thread that dropped the array may not have let go of the block yet.
-            std::thread::yield_now();
-            holders.is_some()
+        let unaided = wait_from.max(Phase::Free);
+        // Host tasks come last, and once one has kept us waiting, we wait for no other.
+        let mut finish_any = || {
+            let finished = finish_one(pool, unaided) || finish_one(pool, wait_from);
+            wait_from = if finished { wait_from } else { unaided };
+            finished
         };
         loop {
             self.check()?;
@@ -61,19 +118,22 @@ impl Device {
                 return Ok(grant);
             }
             // A system that overcommits never says that memory is short, so do not wait to be told.
-            if pool.usage().pending > pool.slack() && finish_one(pool) {
+            let before = pool.usage();
+            if before.pending > pool.slack() && finish_any() {
                 continue;
             }
-            let before = pool.usage();
             match pool.grow(bytes) {
                 Ok(Some(grant)) => return Ok(grant),
                 Err(error) if error.kind() != ErrorKind::OutOfMemory => return Err(error),
-                Err(_) if rival.is_some_and(|rival| finish_one(rival) || rival.trim()) => continue,
+                Err(_) if rival.is_some_and(|rival| finish_one(rival, unaided) || rival.trim()) => {
+                    continue;
+                }
                 Ok(None) | Err(_) => {}
             }
-            let relieved = finish_one(pool)
+            let relieved = finish_one(pool, unaided)
                 || pool.trim()
                 || space == Space::Device && self.evict_one(keep)
+                || finish_any()
                 || pool.usage().total() < before.total()
                 || pool.usage().pooled > 0;
             if !relieved {
@@ -83,11 +143,13 @@ impl Device {
     }
 
     fn block_size(&self, space: Space, bytes: usize) -> Result<usize> {
-        let most = self.info().max_allocation.min(self.pool(space).limit);
+        let (largest, limit) = (self.info().max_allocation, self.pool(space).limit());
+        let most = largest.min(limit);
         if bytes > most {
+            let bound = if limit < largest { "memory limit" } else { "largest allocation" };
             return Err(ErrorKind::OutOfMemory.because(format!(
-                "cannot allocate {bytes} bytes for {}, whose largest allocation is {most} bytes; \
-                 split the data over several arrays",
+                "cannot allocate {bytes} bytes for {}, whose {bound} is {most} bytes; split the \
+                 data over several arrays",
                 self.name()
             )));
         }
@@ -95,26 +157,28 @@ impl Device {
     }
 
     fn out_of_memory(&self, space: Space, bytes: usize) -> Error {
-        let MemoryUsage { live, pending, .. } = self.pool(space).usage();
+        let pool = self.pool(space);
+        let (MemoryUsage { live, pending, .. }, limit) = (pool.usage(), pool.limit());
         let memory = if space == Space::Host { "host" } else { "device" };
         let mut message = format!(
-            "cannot allocate {bytes} bytes of {memory} memory for {}: arrays hold {live} bytes",
+            "cannot allocate {bytes} bytes of {memory} memory for {}, whose limit is {limit}: \
+             arrays hold {live} bytes",
             self.name()
         );
-        message += &match pending {
-            0 => "; drop some, or use smaller ones".into(),
-            _ => format!(
-                ", and {pending} more are dropped but needed by commands that cannot start, such \
-                 as those behind a closed gate; open it, or use smaller arrays"
-            ),
+        let holders: Vec<_> = pool.pending().into_iter().flat_map(|(_, holders)| holders).collect();
+        let (reason, remedy) = match holders.iter().map(|node| node.phase()).min() {
+            None => {
+                return ErrorKind::OutOfMemory.because(message + "; drop some, or use smaller ones");
+            }
+            Some(Phase::Held) => ("are behind a closed gate", "open it, or use smaller arrays"),
+            Some(Phase::Tasked) => ("need a host task", "let it end first, or use smaller arrays"),
+            Some(_) => ("have not started", "use smaller arrays"),
         };
+        let holders = names(&holders);
+        message += &format!(
+            ", and {pending} more are dropped but held by commands that {reason} ({holders}); {remedy}"
+        );
         ErrorKind::OutOfMemory.because(message)
-    }
-}
-
-impl MemoryUsage {
-    fn total(&self) -> usize {
-        self.live + self.pending + self.pooled
     }
 }
 

@@ -1,13 +1,14 @@
-//! The owner of an array, ranges of it, and the host's access to them.
+//! The owner of an array, and ranges of it.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::residency::{Place, Planner};
-use super::{Kind, Storage};
+use super::residency::Place;
+use super::{Advice, Kind, Storage};
+use crate::audit::Effect;
 use crate::command::check_device;
 use crate::driver::{Location, Space};
-use crate::graph::{Access, Edges, Worklist};
+use crate::graph::{Access, Edges};
 use crate::{Because, Device, ErrorKind, Queue, Result, cpu};
 
 /// The bytes to allocate so that `bytes` of them can start at a multiple of `alignment`.
@@ -30,7 +31,7 @@ impl Buffer {
 
     /// Pinned memory that holds data on its way to or from a device.
     pub(crate) fn staging(device: &Arc<Device>, bytes: usize) -> Result<Self> {
-        Self::on(device, None, Kind::Host, bytes, 1)
+        Self::on(device, None, Kind::Staging, bytes, 1)
     }
 
     /// Pinned memory that holds a copy of `data`.
@@ -48,11 +49,12 @@ impl Buffer {
     /// The memory stays valid, and as accessible as they need, until the commands on it retire.
     pub(crate) unsafe fn borrowed(device: &Arc<Device>, start: *const u8, bytes: usize) -> Self {
         let home = Location { space: Space::Host, address: start.expose_provenance() };
-        Self(Storage::new(Kind::Host, device, home, bytes, 1, None)).written()
+        Self(Storage::new(Kind::Staging, device, home, bytes, 1, None)).written()
     }
 
     fn written(self) -> Self {
         self.0.state.lock().residency.assign(&(0..self.0.bytes), Place::Home, None);
+        self.0.announce(&(0..self.0.bytes), self.0.home, Effect::Overwrite, None);
         self
     }
 
@@ -69,6 +71,11 @@ impl Buffer {
             .transpose()?;
         let start = grant.as_ref().map_or(Location { space, address: 1 }, |g| g.block.start());
         Ok(Self(Storage::new(kind, device, aligned(start, alignment), bytes, alignment, grant)))
+    }
+
+    /// Says how the array is going to be used.
+    pub fn advise(&self, advice: Advice) {
+        self.0.advise(advice);
     }
 
     /// The whole array.
@@ -127,6 +134,13 @@ impl View<'_> {
             ErrorKind::InvalidArgument
                 .because(format!("the array has no address on {}: it {problem}", device.name()))
         })?;
+        if !device.info().has_addresses {
+            return Err(ErrorKind::Unsupported.because(format!(
+                "arrays have no addresses on {}, which uses {}; pass indices instead",
+                device.name(),
+                device.info().memory_mode
+            )));
+        }
         let mirrored = self.storage.bytes > 0 && self.storage.is_mirrored_on(device);
         let start = if mirrored { device.pin_mirror(self.storage)? } else { self.storage.home };
         Ok(start.plus(self.start).address)
@@ -136,80 +150,25 @@ impl View<'_> {
         self.start..self.start + self.bytes
     }
 
+    pub(super) fn home(&self) -> Location {
+        self.storage.home.plus(self.start)
+    }
+
+    /// Another owner of the whole array.
+    pub(crate) fn share(&self) -> Buffer {
+        self.storage.state.lock().owners += 1;
+        Buffer(self.storage.clone())
+    }
+
+    /// Notes that the caller holds a borrow for such a use.
+    pub(crate) fn note_borrow(&self, access: Access) {
+        self.storage.state.lock().guards.note_borrow(&self.range(), access);
+    }
+
     /// The earlier commands that such a use has to wait for.
     pub(crate) fn conflicts(&self, access: Access) -> Edges {
         let mut edges = Edges::default();
         self.storage.state.lock().history.conflicts(&self.range(), access, &mut edges);
         edges
-    }
-
-    /// Waits until the host may read these bytes, and returns their address. They stay as they are
-    /// until a write is submitted. The array is host-visible.
-    pub fn read_on_host(&self) -> Result<*const u8> {
-        Ok(self.acquire(Access::Read)?.pointer())
-    }
-
-    /// Waits until the host may read and write these bytes, and returns their address. Mirrors are
-    /// stale from now on, so nothing has to be told when the access ends.
-    ///
-    /// # Safety
-    ///
-    /// The view is exclusive, and the array is host-visible.
-    pub unsafe fn write_on_host(&self) -> Result<*mut u8> {
-        let start = self.acquire(Access::Update)?;
-        let mut state = self.storage.state.lock();
-        state.check_writable()?;
-        state.residency.assign(&self.range(), Place::Home, None);
-        Ok(start.pointer())
-    }
-
-    fn acquire(&self, access: Access) -> Result<Location> {
-        let (storage, range) = (self.storage, self.range());
-        assert!(storage.is_host_visible(), "the host cannot reach this array");
-        let mut earlier = self.conflicts(access);
-        storage.state.lock().inherited.iter().for_each(|node| earlier.add(node, false));
-        earlier.result()?;
-
-        let (mut transfers, mut arriving) = (Worklist::default(), Edges::default());
-        let mut state = storage.state.lock();
-        state.residency.zero_home(&range, |blank| {
-            // SAFETY: the bytes are in the home, and no command or guard has been given them: that
-            // would have made a copy current. The block's earlier users have finished.
-            cpu::fill(unsafe { cpu::bytes_mut(storage.home.plus(blank.start), blank.len()) }, &[0]);
-        });
-        Planner { storage, state: &mut state, transfers: &mut transfers, wanted_by: None }.fetch(
-            &range,
-            Place::Home,
-            &mut arriving,
-        );
-        drop(state);
-        transfers.run();
-        arriving.result()?;
-        Ok(storage.home.plus(range.start))
-    }
-
-    /// Copies `data`, of this view's length, straight into the home, if the host can reach that
-    /// and no command is using it. Says whether it did.
-    ///
-    /// # Safety
-    ///
-    /// The view is exclusive.
-    pub(crate) unsafe fn try_overwrite(&self, data: &[u8]) -> bool {
-        if !self.storage.is_host_visible() {
-            return false;
-        }
-        let (range, mut busy) = (self.range(), Edges::default());
-        let mut state = self.storage.state.lock();
-        state.conflicts_with_overwrite(&range, &mut busy);
-        if !busy.is_empty() || state.check_writable().is_err() {
-            return false;
-        }
-        state.history.clear(&range);
-        state.residency.assign(&range, Place::Home, None);
-        drop(state);
-        // SAFETY: no command uses these bytes, none can be submitted while the view is exclusive,
-        // and eviction never writes to a home that is current.
-        cpu::copy(data, unsafe { cpu::bytes_mut(self.storage.home.plus(range.start), self.bytes) });
-        true
     }
 }

@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use super::buffer::{aligned, padded};
+use super::report::Traffic;
 use super::residency::{Place, Planner};
 use super::storage::State;
-use super::{Block, Storage};
+use super::{Advice, Block, Storage};
 use crate::driver::{Location, Space};
 use crate::graph::{Job, NodeRef, NodeSet, Use, Worklist};
 use crate::sync::Mutex;
@@ -35,6 +36,7 @@ pub(crate) struct Mirrors {
     clock: AtomicU64,
     /// Waits for memory on behalf of one command at a time, so that two never starve each other.
     waiter: Workers,
+    pub(super) traffic: Traffic,
 }
 
 impl Mirrors {
@@ -43,6 +45,7 @@ impl Mirrors {
             arrays: Mutex::default(),
             clock: AtomicU64::new(0),
             waiter: Workers::new("usm-mirror", 1),
+            traffic: Traffic::default(),
         }
     }
 }
@@ -97,6 +100,7 @@ pub(crate) fn bind(node: &NodeRef, job: &mut Job, transfers: &mut Worklist) -> b
         job.blocks.extend(block);
     }
     drop(no_eviction);
+    job.is_bound = true;
     if let Err(cause) = writable {
         job.abandon(cause);
     }
@@ -152,7 +156,10 @@ impl Device {
         if state.mirror_on(self).is_some() {
             return;
         }
-        if state.dropped {
+        if self.driver.auditor().is_some() {
+            storage.is_audited.store(true, Ordering::Relaxed);
+        }
+        if state.owners == 0 {
             block.abandon(storage.last_users(&state), None);
         }
         let start = aligned(block.start(), storage.alignment);
@@ -183,9 +190,10 @@ impl Device {
             let last_used =
                 storage.state.lock().mirror_on(self).filter(|mirror| !mirror.pinned)?.last_used;
             let needed = keep.iter().any(|used| Arc::ptr_eq(&used.storage, &storage));
-            (!needed).then_some((last_used, index, storage))
+            let rank = (storage.advice() == Advice::PreferDevice, last_used);
+            (!needed).then_some((rank, index, storage))
         });
-        let Some((_, index, storage)) = candidates.min_by_key(|(last_used, ..)| *last_used) else {
+        let Some((_, index, storage)) = candidates.min_by_key(|(rank, ..)| *rank) else {
             return false;
         };
         arrays.swap_remove(index);
@@ -200,6 +208,7 @@ impl Device {
                 wanted_by: None,
             }
             .vacate(Place::mirror_on(self));
+            self.mirrors.traffic.note_eviction();
             let mirror = state.mirrors.swap_remove(index);
             mirror.block.abandon(mirror.users.iter().cloned().collect(), None);
         }

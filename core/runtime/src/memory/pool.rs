@@ -4,27 +4,46 @@
 //! it is pooled when the last of them lets go; so no path releases it under a command.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
 use slotmap::{DefaultKey, SlotMap};
 
+use super::{Blanket, MemoryUsage, Statistics};
 use crate::driver::{Allocation, Driver, Location, Space};
-use crate::graph::{NodeRef, Phase};
+use crate::graph::{NodeRef, Phase, names};
 use crate::sync::{Condvar, Mutex};
+use crate::trace::{self, Time};
 use crate::workers::Workers;
 use crate::{Result, exit};
 
-/// What a device's own memory is used for, in bytes. It counts device arrays and mirrors.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct MemoryUsage {
-    /// Owned by arrays.
-    pub live: usize,
-    /// Dropped, but still used by commands that have not retired.
-    pub pending: usize,
-    /// Unused, and kept for the next allocation.
-    pub pooled: usize,
+/// What the pools of one device share.
+pub(crate) struct Supplier {
+    device: u64,
+    driver: Arc<dyn Driver>,
+    pub(crate) blanket: Blanket,
+    /// A driver's free can wait for unrelated work, so it has a thread of its own.
+    freer: Workers,
+}
+
+impl Supplier {
+    pub(crate) fn new(device: u64, driver: &Arc<dyn Driver>) -> Arc<Self> {
+        let (blanket, freer) = (Blanket::default(), Workers::new("usm-free", 1));
+        Arc::new(Self { device, driver: driver.clone(), blanket, freer })
+    }
+
+    /// Starts to free an idle allocation, and calls `then` when the driver has returned.
+    fn free(self: &Arc<Self>, allocation: Allocation, then: impl FnOnce() + Send + 'static) {
+        let this = self.clone();
+        self.freer.run(move || {
+            // SAFETY: no block, and hence no array or command, refers to an idle allocation.
+            let free = || exit::guarded(|| unsafe { this.driver.free(allocation) });
+            if let Err(error) = this.blanket.lifted(free) {
+                tracing::warn!("{} bytes were not freed: {error}", allocation.bytes);
+            }
+            then();
+        });
+    }
 }
 
 /// One allocation of a driver, in use.
@@ -44,19 +63,20 @@ pub(crate) struct Grant {
 }
 
 pub(crate) struct Pool {
-    driver: Arc<dyn Driver>,
+    supplier: Arc<Supplier>,
     space: Space,
-    /// The most bytes to take from the driver.
-    pub(super) limit: usize,
+    /// The bytes that there are.
+    capacity: usize,
+    /// The most bytes to take from the driver, which is no more than that.
+    limit: AtomicUsize,
     ledger: Mutex<Ledger>,
     freed: Condvar,
-    /// A driver's free can wait for unrelated work, so it has a thread of its own.
-    freer: Workers,
 }
 
 #[derive(Default)]
 struct Ledger {
     usage: MemoryUsage,
+    statistics: Statistics,
     /// The part of `usage.pooled` that is on its way back to the driver.
     freeing: usize,
     /// Every block in use, with a record if it is pending.
@@ -67,6 +87,9 @@ struct Ledger {
 
 struct Pending {
     block: Weak<Block>,
+    bytes: usize,
+    /// When it became pending, if that is being traced.
+    since: Option<Time>,
     /// When these have retired, nothing uses the block.
     holders: Vec<NodeRef>,
 }
@@ -81,14 +104,14 @@ struct Class {
 }
 
 impl Pool {
-    pub(crate) fn new(driver: &Arc<dyn Driver>, space: Space, limit: usize) -> Arc<Self> {
+    pub(crate) fn new(supplier: &Arc<Supplier>, space: Space, capacity: usize) -> Arc<Self> {
         Arc::new(Self {
-            driver: driver.clone(),
+            supplier: supplier.clone(),
             space,
-            limit,
+            capacity,
+            limit: AtomicUsize::new(capacity),
             ledger: Mutex::default(),
             freed: Condvar::default(),
-            freer: Workers::new("usm-free", 1),
         })
     }
 
@@ -96,25 +119,55 @@ impl Pool {
         self.ledger.lock().usage
     }
 
+    pub(super) fn statistics(&self) -> Statistics {
+        self.ledger.lock().statistics
+    }
+
+    pub(super) fn limit(&self) -> usize {
+        self.limit.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn set_limit(&self, bytes: usize) {
+        self.limit.store(bytes.min(self.capacity), Ordering::Relaxed);
+    }
+
+    pub(super) fn is_over_limit(&self) -> bool {
+        self.usage().total() > self.limit()
+    }
+
+    /// The size of each pending block, and those of its holders that have not retired.
+    pub(super) fn pending(&self) -> Vec<(usize, Vec<NodeRef>)> {
+        let unfinished = |node: &&NodeRef| node.phase() < Phase::Retired;
+        let describe =
+            |p: &Pending| (p.bytes, p.holders.iter().filter(unfinished).cloned().collect());
+        self.ledger.lock().blocks.values().flatten().map(describe).collect()
+    }
+
     /// The most bytes that are left idle, and the most pending bytes that are not waited for.
     pub(super) fn slack(&self) -> usize {
-        self.limit / 4
+        self.capacity / 4
     }
 
     /// A pooled block of this size, or else a pending one that only `queue` still uses.
     pub(super) fn reuse(self: &Arc<Self>, bytes: usize, queue: Option<u64>) -> Option<Grant> {
         let ledger = &mut *self.ledger.lock();
+        if ledger.usage.total() > self.limit() {
+            return None;
+        }
         let class = ledger.classes.get_mut(&bytes)?;
         let grant = if let Some((_, allocation)) = class.idle.pop_back() {
             ledger.usage.pooled -= bytes;
+            ledger.statistics.reused_pooled += 1;
             self.grant(ledger, allocation)
         } else {
             let index = class.reusable.iter().position(|(user, _)| Some(*user) == queue)?;
             let record = &mut ledger.blocks[class.reusable.remove(index).1];
             // This fails if the block's last user is just now returning it.
             let block = record.as_ref()?.block.upgrade()?;
+            let inherited = record.take().map_or_else(Vec::new, |pending| self.end(pending));
             ledger.usage.pending -= bytes;
-            Grant { block, inherited: record.take().map_or_else(Vec::new, |p| p.holders) }
+            ledger.statistics.reused_pending += 1;
+            Grant { block, inherited }
         };
         ledger.usage.live += bytes;
         Some(grant)
@@ -123,16 +176,16 @@ impl Pool {
     /// A new block from the driver, or `None` if it would pass the limit.
     pub(super) fn grow(self: &Arc<Self>, bytes: usize) -> Result<Option<Grant>> {
         let mut ledger = self.ledger.lock();
-        let MemoryUsage { live, pending, pooled } = ledger.usage;
-        if bytes > self.limit.saturating_sub(live + pending + pooled) {
+        if bytes > self.limit().saturating_sub(ledger.usage.total()) {
             return Ok(None);
         }
         ledger.usage.live += bytes;
         drop(ledger);
 
-        let allocation = exit::guarded(|| self.driver.allocate(self.space, bytes));
+        let allocation = exit::guarded(|| self.supplier.driver.allocate(self.space, bytes));
         let mut ledger = self.ledger.lock();
         let allocation = allocation.inspect_err(|_| ledger.usage.live -= bytes)?;
+        ledger.statistics.allocations += 1;
         Ok(Some(self.grant(&mut ledger, allocation)))
     }
 
@@ -145,6 +198,14 @@ impl Pool {
             last_uses: Mutex::default(),
         });
         Grant { block, inherited: Vec::new() }
+    }
+
+    /// Notes that a block is pending no more, and returns its holders.
+    fn end(&self, pending: Pending) -> Vec<NodeRef> {
+        if let Some(since) = pending.since {
+            trace::pending(self.supplier.device, pending.bytes, since, &names(&pending.holders));
+        }
+        pending.holders
     }
 
     /// The users of one pending block, if there is one whose users have all reached `phase`.
@@ -173,8 +234,7 @@ impl Pool {
             };
             ledger.freeing += allocation.bytes;
             let pool = self.clone();
-            self.freer.run(move || {
-                free(&*pool.driver, allocation);
+            self.supplier.free(allocation, move || {
                 let mut ledger = pool.ledger.lock();
                 ledger.freeing -= allocation.bytes;
                 ledger.usage.pooled -= allocation.bytes;
@@ -188,16 +248,8 @@ impl Drop for Pool {
     fn drop(&mut self) {
         let classes = std::mem::take(&mut self.ledger.get_mut().classes);
         for (_, allocation) in classes.into_values().flat_map(|class| class.idle) {
-            let driver = self.driver.clone();
-            self.freer.run(move || free(&*driver, allocation));
+            self.supplier.free(allocation, || ());
         }
-    }
-}
-
-fn free(driver: &dyn Driver, allocation: Allocation) {
-    // SAFETY: the allocation was idle, so no block, and hence no array or command, refers to it.
-    if let Err(error) = exit::guarded(|| unsafe { driver.free(allocation) }) {
-        tracing::warn!("{} bytes were not freed: {error}", allocation.bytes);
     }
 }
 
@@ -209,7 +261,8 @@ impl Block {
     /// Marks the block pending. If `queue` is given, a new array of that queue may take it.
     pub(super) fn abandon(self: &Arc<Self>, holders: Vec<NodeRef>, queue: Option<u64>) {
         let (ledger, bytes) = (&mut *self.pool.ledger.lock(), self.allocation.bytes);
-        let record = Pending { block: Arc::downgrade(self), holders };
+        let since = trace::is_on().then(trace::now);
+        let record = Pending { block: Arc::downgrade(self), bytes, since, holders };
         if ledger.blocks[self.key].replace(record).is_none() {
             ledger.usage.live -= bytes;
             ledger.usage.pending += bytes;
@@ -252,7 +305,8 @@ impl Drop for Block {
         );
         let (ledger, bytes) = (&mut *self.pool.ledger.lock(), self.allocation.bytes);
         let class = ledger.classes.entry(bytes).or_default();
-        if ledger.blocks.remove(self.key).flatten().is_some() {
+        if let Some(pending) = ledger.blocks.remove(self.key).flatten() {
+            self.pool.end(pending);
             ledger.usage.pending -= bytes;
             class.reusable.retain(|(_, key)| *key != self.key);
         } else {
@@ -262,7 +316,8 @@ impl Drop for Block {
             ledger.releases += 1;
             class.idle.push_back((ledger.releases, self.allocation));
             ledger.usage.pooled += bytes;
-            self.pool.shed(ledger, self.pool.slack());
+            let room = self.pool.limit().saturating_sub(ledger.usage.live + ledger.usage.pending);
+            self.pool.shed(ledger, self.pool.slack().min(room));
         }
     }
 }

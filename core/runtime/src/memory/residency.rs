@@ -14,7 +14,7 @@ use super::{Block, Storage};
 use crate::Device;
 use crate::command::{Work, is_foreign, route};
 use crate::driver::Location;
-use crate::graph::{Access, Edges, Node, NodeRef, RangeMap, Use, Worklist};
+use crate::graph::{Access, Edges, Identity, Node, NodeRef, RangeMap, Use, Worklist};
 
 /// Names one copy of an array.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,25 +64,24 @@ impl Residency {
         self.0.update(range, |_, copies| *copies = smallvec![copy.clone()]);
     }
 
-    /// Calls `write_zeros` for the parts of `range` that were never written, which go to the home.
-    pub(super) fn zero_home(
-        &mut self,
-        range: &Range<usize>,
-        mut write_zeros: impl FnMut(Range<usize>),
-    ) {
+    /// Makes the home current for the parts of `range` that were never written, and returns them.
+    /// The caller writes their zeros before it unlocks the array.
+    pub(super) fn claim_blanks(&mut self, range: &Range<usize>) -> Vec<Range<usize>> {
+        let mut blanks = Vec::new();
         self.0.update(range, |bytes, copies| {
             if copies.is_empty() {
-                write_zeros(bytes);
+                blanks.push(bytes);
                 copies.push(Current { place: Place::Home, producer: None });
             }
         });
+        blanks
     }
 
     /// Forgets a settled producer.
     pub(super) fn retire(&mut self, node: &NodeRef, range: &Range<usize>) {
         // A user's failed write is marked in the history. A failed transfer is not, so its copy is
         // dropped, to be tried again; and if there is no other, it stays as the mark.
-        let failed_transfer = node.queue == 0 && node.failure().is_some();
+        let failed_transfer = node.identity.is_transfer() && node.failure().is_some();
         self.0.update_runs(range, |_, copies| {
             match copies.iter().position(|copy| copy.producer.as_ref() == Some(node)) {
                 Some(index) if !failed_transfer => copies[index].producer = None,
@@ -186,13 +185,19 @@ impl Planner<'_> {
         let device = sites[mirror.unwrap_or(0)].device;
         let lane =
             self.wanted_by.filter(|(d, _)| Arc::ptr_eq(d, device)).map_or(0, |(_, lane)| lane);
+        let what = match (source, to) {
+            (None, _) => "zero fill",
+            (_, Place::Home) => "migration to the host",
+            _ => "migration to the device",
+        };
+        source.iter().for_each(|_| device.mirrors.traffic.note_migration(bytes.len()));
         let spaces: SmallVec<[_; 2]> = sites.iter().map(|site| site.start.space).collect();
         let (device, lane) =
             if is_foreign(self.storage, device) { (None, 0) } else { route(device, lane, &spaces) };
 
-        let node = Node::renew(None, device, 0);
+        let node = Node::renew(None, device, Identity::unqueued(what));
         let mut job = node.job.lock();
-        job.lane = lane;
+        (job.lane, job.is_bound) = (lane, true);
         job.locations.extend(sites.iter().map(|site| site.start.plus(bytes.start)));
         job.blocks.extend(sites.iter().flat_map(|site| site.block).cloned());
         drop(sites);

@@ -2,17 +2,22 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering};
 
-use super::Block;
+use smallvec::SmallVec;
+
+use super::guards::Guards;
 use super::mirrors::Mirror;
 use super::pool::Grant;
 use super::residency::Residency;
-use crate::driver::{Location, Space};
+use super::{Block, View};
+use crate::audit::{Effect, Touch};
+use crate::driver::{Location, Space, Ticket};
 use crate::graph::{Access, Edges, History, NodeRef, Phase};
-use crate::sync::Mutex;
+use crate::sync::{Mutex, MutexGuard};
 use crate::{Because, Device, ErrorKind, Result, Sharing};
 
-/// The three kinds of unified shared memory.
+/// The three kinds of unified shared memory, and one of the runtime's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// Lives on one device.
@@ -21,9 +26,36 @@ pub enum Kind {
     Host,
     /// Has its home in host memory, and is mirrored on devices that do not work there.
     Shared,
+    /// Host memory that is only copied to and from.
+    Staging,
+}
+
+/// How a shared array is going to be used. Advice changes speed and never results, and has no
+/// effect on a device that works on the array in place.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Advice {
+    /// Data moves when it is needed. Any number of devices keep a copy for as long as nothing
+    /// writes it.
+    #[default]
+    Default,
+    /// It is seldom written. What a device writes is sent to the host at once, so that other
+    /// readers find it there, and evicting the mirror copies nothing.
+    ReadMostly,
+    /// Kernels use little of it. The device that it was made for works on it across the bus, if it
+    /// can. Groups, recordings and stored pointers still use a mirror.
+    PreferHost,
+    /// Its mirrors are the last to be evicted.
+    PreferDevice,
+}
+
+impl Advice {
+    const ALL: [Self; 4] = [Self::Default, Self::ReadMostly, Self::PreferHost, Self::PreferDevice];
 }
 
 pub(crate) struct Storage {
+    /// Unique in the process.
+    pub(crate) id: u64,
     pub(crate) kind: Kind,
     /// The device whose driver allocated the home.
     pub(crate) device: Arc<Device>,
@@ -32,6 +64,9 @@ pub(crate) struct Storage {
     pub(super) alignment: usize,
     /// The first byte of the copy that always exists.
     pub(crate) home: Location,
+    advice: AtomicU8,
+    /// Set once it has had a copy on a device with an auditor.
+    pub(super) is_audited: AtomicBool,
     pub(super) state: Mutex<State>,
 }
 
@@ -45,8 +80,9 @@ pub(super) struct State {
     pub(super) mirrors: Vec<Mirror>,
     /// Uses by commands that have not retired.
     pub(super) uses: usize,
-    /// Set when the user's handle is gone.
-    pub(super) dropped: bool,
+    /// The user's handle, and the groups that hold the array. It is dropped once there is none.
+    pub(super) owners: usize,
+    pub(super) guards: Guards,
 }
 
 impl Storage {
@@ -67,9 +103,21 @@ impl Storage {
             inherited: inherited.unwrap_or_default(),
             mirrors: Vec::new(),
             uses: 0,
-            dropped: false,
+            owners: 1,
+            guards: Guards::default(),
         });
-        Arc::new(Self { kind, device: device.clone(), bytes, alignment, home, state })
+        static IDS: AtomicU64 = AtomicU64::new(0);
+        Arc::new(Self {
+            id: IDS.fetch_add(1, Ordering::Relaxed),
+            advice: AtomicU8::new(Advice::Default as u8),
+            is_audited: AtomicBool::new(device.driver.auditor().is_some()),
+            kind,
+            device: device.clone(),
+            bytes,
+            alignment,
+            home,
+            state,
+        })
     }
 
     /// Whether the host may touch the home.
@@ -84,24 +132,38 @@ impl Storage {
             Sharing::Allocations => Arc::ptr_eq(&self.device, device),
             Sharing::System => true,
         };
-        self.kind == Kind::Shared && !in_place
+        match self.kind {
+            Kind::Shared => !in_place,
+            Kind::Host => device.info().sharing == Sharing::Separate,
+            Kind::Device | Kind::Staging => false,
+        }
     }
 
     pub(crate) fn has_mirror_on(&self, device: &Arc<Device>) -> bool {
-        self.kind == Kind::Shared && self.state.lock().mirror_on(device).is_some()
+        self.is_mirrored_on(device) && self.state.lock().mirror_on(device).is_some()
     }
 
-    /// Records a command's use, and adds to `edges` what it has to wait for.
-    pub(crate) fn record(
+    pub(crate) fn advice(&self) -> Advice {
+        Advice::ALL[usize::from(self.advice.load(Ordering::Relaxed))]
+    }
+
+    pub(super) fn advise(&self, advice: Advice) {
+        self.advice.store(advice as u8, Ordering::Relaxed);
+    }
+
+    /// Tells auditors of an access: by a command of a device, or else by the host.
+    pub(crate) fn announce(
         &self,
-        node: &NodeRef,
         range: &Range<usize>,
-        access: Access,
-        edges: &mut Edges,
+        at: Location,
+        effect: Effect,
+        by: Option<(&Device, Ticket)>,
     ) {
-        let mut state = self.state.lock();
-        state.uses += 1;
-        state.history.record(node, range, access, edges);
+        if self.is_audited.load(Ordering::Relaxed)
+            || by.is_some_and(|(d, _)| d.driver.auditor().is_some())
+        {
+            self.state.lock().announce(self, range, at, effect, by);
+        }
     }
 
     /// Ends a settled command's use. The last use of a dropped array releases its blocks.
@@ -115,11 +177,11 @@ impl Storage {
         state.release_if_unused();
     }
 
-    /// Notes that the user's handle is gone. It does not wait.
+    /// Notes that an owner is gone. It does not wait.
     pub(super) fn abandon(&self) {
         let mut state = self.state.lock();
-        state.dropped = true;
-        if state.uses > 0 || !state.inherited.is_empty() {
+        state.owners -= 1;
+        if state.owners == 0 && (state.uses > 0 || !state.inherited.is_empty()) {
             let holders = self.last_users(&state);
             for mirror in &state.mirrors {
                 mirror.block.abandon(holders.clone(), None);
@@ -141,17 +203,82 @@ impl Storage {
 
     /// The queue that may reuse the home at once: the one whose driver has all of these commands.
     fn sole_queue(&self, users: &[NodeRef]) -> Option<u64> {
-        let queue = users.iter().map(|node| node.queue).find(|&queue| queue != 0)?;
+        let queue = users.iter().map(|node| node.identity.queue).find(|&queue| queue != 0)?;
         let fits = |node: &NodeRef| {
             node.phase() >= Phase::Dispatched
                 && node.is_on(&self.device)
-                && (node.queue == queue || node.queue == 0)
+                && (node.identity.queue == queue || node.identity.is_transfer())
         };
         (self.kind == Kind::Device && users.iter().all(fits)).then_some(queue)
     }
 }
 
+/// The arrays of one command, all locked.
+pub(crate) struct Locked<'a>(SmallVec<[(u64, MutexGuard<'a, State>); 6]>);
+
+impl<'a> Locked<'a> {
+    pub(crate) fn all(arrays: impl Iterator<Item = &'a Storage>) -> Self {
+        let mut arrays: SmallVec<[&Storage; 6]> = arrays.collect();
+        arrays.sort_unstable_by_key(|array| array.id);
+        arrays.dedup_by_key(|array| array.id);
+        Self(arrays.iter().map(|array| (array.id, array.state.lock())).collect())
+    }
+
+    fn state(&mut self, view: View<'_>) -> &mut State {
+        let index = self.0.partition_point(|(id, _)| *id < view.storage.id);
+        &mut self.0[index].1
+    }
+
+    /// Whether a guard may be alive that forbids such a use.
+    pub(crate) fn is_guarded(&mut self, view: View<'_>, access: Access) -> bool {
+        self.state(view).guards.forbid(&view.range(), access)
+    }
+
+    /// Records a command's use, which no live guard forbids, and adds to `edges` what it has to
+    /// wait for.
+    pub(crate) fn record(
+        &mut self,
+        node: &NodeRef,
+        view: View<'_>,
+        access: Access,
+        edges: &mut Edges,
+    ) {
+        let state = self.state(view);
+        state.uses += 1;
+        state.guards.note_borrow(&view.range(), access);
+        state.history.record(node, &view.range(), access, edges);
+    }
+}
+
 impl State {
+    /// As [`Storage::announce`].
+    pub(super) fn announce(
+        &self,
+        storage: &Storage,
+        range: &Range<usize>,
+        at: Location,
+        effect: Effect,
+        by: Option<(&Device, Ticket)>,
+    ) {
+        if range.is_empty() {
+            return;
+        }
+        let touch =
+            Touch { array: storage.id, offset: range.start, bytes: range.len(), at, effect };
+        if let Some((device, ticket)) = by
+            && let Some(auditor) = device.driver.auditor()
+        {
+            auditor.command(ticket, touch);
+        }
+        let mirrors = self.mirrors.iter().map(|mirror| &mirror.device);
+        let holders =
+            mirrors.filter(|device| device.id != storage.device.id).chain([&storage.device]);
+        let others = holders.filter(|device| by.is_none_or(|(own, _)| own.id != device.id));
+        others
+            .filter_map(|device| device.driver.auditor())
+            .for_each(|other| other.elsewhere(touch));
+    }
+
     /// Adds to `edges` every unfinished command that touches `range`, or may.
     pub(super) fn conflicts_with_overwrite(&self, range: &Range<usize>, edges: &mut Edges) {
         self.history.conflicts(range, Access::Overwrite, edges);
@@ -169,7 +296,7 @@ impl State {
     }
 
     fn release_if_unused(&mut self) {
-        if self.dropped && self.uses == 0 {
+        if self.owners == 0 && self.uses == 0 {
             self.block = None;
             self.mirrors.clear();
         }

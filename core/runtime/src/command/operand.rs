@@ -1,0 +1,98 @@
+//! Which copy of each array a command works on, and who runs it.
+
+use std::sync::Arc;
+
+use crate::driver::Space;
+use crate::graph::Access;
+use crate::memory::Storage;
+use crate::{Advice, Device, Sharing, View};
+
+/// An array whose use the user declares: one that a kernel reaches through stored pointers, or
+/// that a host task is given.
+#[derive(Clone, Copy)]
+pub struct Indirect<'a> {
+    /// The array.
+    pub view: View<'a>,
+    /// Whether it may be written.
+    pub writes: bool,
+}
+
+impl<'a> Indirect<'a> {
+    pub(super) fn access(&self) -> Access {
+        if self.writes { Access::Update } else { Access::Read }
+    }
+
+    pub(super) fn on(&self, device: &Arc<Device>) -> Operand<'a> {
+        Operand::fixed(device, self.view, self.access())
+    }
+}
+
+/// A view as one command uses it.
+#[derive(Clone, Copy)]
+pub(super) struct Operand<'a> {
+    pub(super) view: View<'a>,
+    pub(super) access: Access,
+    pub(super) mirrored: bool,
+    /// Whether the caller holds a borrow for this use, which rules out a conflicting guard.
+    pub(super) borrowed: bool,
+}
+
+impl<'a> Operand<'a> {
+    /// The view, in the copy that always exists.
+    pub(super) fn home(view: View<'a>, access: Access) -> Self {
+        Self { view, access, mirrored: false, borrowed: true }
+    }
+
+    /// The view, where its address on `device` points. No advice changes that.
+    pub(super) fn fixed(device: &Arc<Device>, view: View<'a>, access: Access) -> Self {
+        let mirrored = view.bytes() > 0 && view.storage.is_mirrored_on(device);
+        Self { mirrored, ..Self::home(view, access) }
+    }
+
+    /// The view, wherever the kernels of `device` would find it.
+    pub(super) fn on(device: &Arc<Device>, view: View<'a>, access: Access) -> Self {
+        let stays_home = view.storage.advice() == Advice::PreferHost
+            && device.info().sharing == Sharing::Discrete
+            && Arc::ptr_eq(view.device(), device);
+        if stays_home { Self::home(view, access) } else { Self::fixed(device, view, access) }
+    }
+
+    /// The destination of a copy or a fill. That of a host array is its home, even if it has a mirror.
+    pub(super) fn target(device: &Arc<Device>, view: View<'a>) -> Self {
+        match view.storage.kind {
+            crate::Kind::Shared => Self::on(device, view, Access::Overwrite),
+            _ => Self::home(view, Access::Overwrite),
+        }
+    }
+
+    pub(super) fn space(&self) -> Space {
+        if self.mirrored { Space::Device } else { self.view.storage.home.space }
+    }
+}
+
+/// Whether the host has to do the copies of `storage` for `device`. A driver that shares its own
+/// allocations with the host need not accept those of another context.
+pub(crate) fn is_foreign(storage: &Storage, device: &Arc<Device>) -> bool {
+    device.info().sharing == Sharing::Allocations && !Arc::ptr_eq(&storage.device, device)
+}
+
+/// A lane of a device, or the host's own threads.
+pub(crate) type Runner<'a> = (Option<&'a Arc<Device>>, usize);
+
+/// Who runs a copy or a fill with operands in these spaces: a lane of `device`, which is
+/// `compute_lane` unless it crosses the bus, or the host's own threads.
+pub(crate) fn route<'a>(
+    device: &'a Arc<Device>,
+    compute_lane: usize,
+    spaces: &[Space],
+) -> Runner<'a> {
+    let info = device.info();
+    match spaces {
+        [Space::Host] | [Space::Host, Space::Host] if info.sharing <= Sharing::Discrete => {
+            (None, 0)
+        }
+        [Space::Host, Space::Device] if info.copy_lanes > 0 => (Some(device), info.compute_lanes),
+        [Space::Device, Space::Host] if info.copy_lanes > 0 => (Some(device), info.lanes() - 1),
+        _ => (Some(device), compute_lane),
+    }
+}

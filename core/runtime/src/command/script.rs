@@ -1,0 +1,97 @@
+//! The operations of a group, as a lane runs them.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use usm_kernel::launch::FaultRecord;
+
+use super::Work;
+use crate::driver::{Driver, Location, Native, Sink};
+use crate::sync::Mutex;
+use crate::{Device, Error, Result};
+
+pub(super) struct Step {
+    pub(super) work: Work,
+    /// Each operand, as one of the command's and an offset from that.
+    pub(super) places: SmallVec<[(usize, usize); 4]>,
+}
+
+pub(crate) struct Script {
+    steps: Mutex<Vec<Step>>,
+    pub(super) is_repeated: bool,
+    pub(super) can_fault: bool,
+    pub(super) follows_pointers: bool,
+    kept: Mutex<Option<Kept>>,
+}
+
+/// What the driver made of the steps, if anything, and the addresses that are built into it.
+struct Kept {
+    native: Option<Arc<Native>>,
+    operands: Vec<Location>,
+    fault: Location,
+}
+
+impl Script {
+    pub(super) fn new(mut steps: Vec<Step>, is_repeated: bool) -> Self {
+        for (number, step) in (0..).zip(&mut steps) {
+            if let Work::Launch(launch) = &mut step.work {
+                launch.arguments.step = number;
+            }
+        }
+        Self {
+            is_repeated,
+            can_fault: steps.iter().any(|step| step.work.can_fault()),
+            follows_pointers: steps.iter().any(|step| step.work.follows_pointers()),
+            steps: Mutex::new(steps),
+            kept: Mutex::default(),
+        }
+    }
+
+    pub(super) fn for_each_operation(
+        &self,
+        operands: &[Location],
+        fault: usize,
+        perform: &mut Sink<'_>,
+    ) -> Result<()> {
+        self.steps.lock().iter_mut().try_for_each(|Step { work, places }| {
+            let own: SmallVec<[Location; 6]> =
+                places.iter().map(|&(operand, offset)| operands[operand].plus(offset)).collect();
+            work.for_each_operation(&own, fault, perform)
+        })
+    }
+
+    /// The driver's own recording of the steps. It is made again if a mirror has moved.
+    ///
+    /// # Safety
+    ///
+    /// The locations are those of a command that is about to be handed over.
+    pub(super) unsafe fn native(
+        &self,
+        driver: &dyn Driver,
+        operands: &[Location],
+        fault: Location,
+    ) -> Option<Arc<Native>> {
+        let mut kept = self.kept.lock();
+        kept.take_if(|kept| kept.operands != operands || kept.fault != fault);
+        let record = || {
+            let list =
+                &mut |sink: &mut Sink<'_>| self.for_each_operation(operands, fault.address, sink);
+            // SAFETY: the caller's promise, and it is replayed only for the same locations.
+            let native = unsafe { driver.record(list) }.unwrap_or_else(|error| {
+                tracing::warn!("a recording is replayed one operation at a time: {error}");
+                None
+            });
+            Kept { native: native.map(Arc::from), operands: operands.to_vec(), fault }
+        };
+        kept.get_or_insert_with(record).native.clone()
+    }
+
+    pub(super) fn fault(
+        &self,
+        device: &Device,
+        record: &FaultRecord,
+        panic: Option<String>,
+    ) -> Option<Error> {
+        self.steps.lock().get(record.step as usize)?.work.fault(device, record, panic)
+    }
+}

@@ -1,0 +1,45 @@
+//! What a command is called, and where it came from.
+
+use std::sync::Arc;
+
+use super::NodeRef;
+
+pub(crate) struct Identity {
+    /// The id of its queue, or zero if it has none.
+    pub(crate) queue: u64,
+    /// The name of its kernel or operation.
+    pub(crate) what: &'static str,
+    pub(crate) label: Option<Arc<str>>,
+    /// Whether its queue asks for device times.
+    pub(crate) profiled: bool,
+}
+
+impl Identity {
+    /// That of a gate or of a transfer, which belong to no queue.
+    pub(crate) fn unqueued(what: &'static str) -> Self {
+        Self { queue: 0, what, label: None, profiled: false }
+    }
+
+    /// Whether a command that does any work is one that the runtime made, to refresh a copy.
+    pub(crate) fn is_transfer(&self) -> bool {
+        self.queue == 0
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        self.label.as_deref().unwrap_or(self.what)
+    }
+}
+
+/// The first few different names among `commands`, for a message.
+pub(crate) fn names(commands: &[NodeRef]) -> String {
+    let mut names = Vec::new();
+    for name in commands.iter().map(|node| format!("`{}`", node.identity.name())) {
+        if !names.contains(&name) {
+            if names.len() == 4 {
+                return names.join(", ") + " and others";
+            }
+            names.push(name);
+        }
+    }
+    names.join(", ")
+}

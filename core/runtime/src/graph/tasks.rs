@@ -1,0 +1,113 @@
+//! Host tasks: the user's own closures, as commands.
+//!
+//! A task is the only command that may block for a reason that the runtime cannot see. So tasks
+//! have threads of their own, and neither submission nor allocation waits for one without limit.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
+
+use super::{NodeRef, Phase, Worklist, unfinished_from};
+use crate::command::Work;
+use crate::sync::{global, thread_local};
+use crate::workers::Workers;
+use crate::{Because, ErrorKind, Result, cpu, exit, trace};
+
+/// How long an allocation waits for any one task.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+thread_local!(static RUNNING: RefCell<Option<NodeRef>> = const { RefCell::new(None) });
+
+fn running_here() -> Option<NodeRef> {
+    RUNNING.try_with(|task| task.borrow().clone()).ok().flatten()
+}
+
+/// Runs a task whose predecessors have retired, or drops it if it is skipped, and retires it.
+/// Either is the user's code, so no lock is held meanwhile.
+pub(super) fn start(node: NodeRef) {
+    global!(WORKERS: Workers = Workers::growing("usm-host-task", cpu::cores()));
+    WORKERS.run(move || {
+        let mut job = node.job.lock();
+        let Work::Task(task) = &mut job.work else { return };
+        let (task, skipped, locations) = (task.take(), job.skipped, job.locations.clone());
+        if !skipped {
+            job.announce(&node, None);
+        }
+        drop(job);
+
+        RUNNING.with(|running| running.replace(Some(node.clone())));
+        let began = trace::now();
+        let call = || task.filter(|_| !skipped).map_or(Ok(()), |task| task(&locations));
+        let outcome = catching(|| {
+            let named = || call().map_err(|problem| failure(&node, "failed", &problem));
+            // A driver must not release an array's memory at exit while a task is working on it.
+            if locations.is_empty() {
+                exit::check().and_then(|()| named())
+            } else {
+                exit::guarded(named)
+            }
+        });
+        RUNNING.with(RefCell::take);
+
+        let (mut woken, mut job) = (Worklist::default(), node.job.lock());
+        if !skipped {
+            job.failure =
+                outcome.unwrap_or_else(|text| Err(failure(&node, "panicked", &text))).err();
+            job.ran(&node, began..trace::now());
+        }
+        woken.retire(&node, &mut job);
+        drop(job);
+        woken.run();
+    });
+}
+
+fn failure(node: &NodeRef, how: &str, problem: &str) -> crate::Error {
+    ErrorKind::HostTask.because(match &node.identity.label {
+        Some(label) => format!("the host task `{label}` {how}: {problem}"),
+        None => format!("a host task {how}: {problem}"),
+    })
+}
+
+/// Runs the user's code on a thread of the runtime, and returns the message if it panics.
+pub(super) fn catching<T>(code: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(code)).map_err(|payload| {
+        let message = panic_message(&*payload);
+        // Even dropping a payload can panic.
+        std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
+        message
+    })
+}
+
+/// What a panic said.
+pub fn panic_message(payload: &(dyn Any + Send)) -> String {
+    let owned = payload.downcast_ref::<String>().map(String::as_str);
+    owned.or(payload.downcast_ref::<&str>().copied()).unwrap_or("it gave no message").into()
+}
+
+/// Fails if this thread is running a task that one of `commands` is, or has to follow.
+pub(crate) fn check_wait<'a>(commands: impl IntoIterator<Item = &'a NodeRef>) -> Result<()> {
+    match running_here() {
+        Some(own) if unfinished_from(commands, Phase::Tasked).contains(&own) => {
+            Err(ErrorKind::InvalidArgument.because(
+                "a host task cannot wait for its own queue, or for anything else that has to \
+                 follow the task itself; wait outside it",
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Waits for commands that no gate holds. It gives up, and returns false, at a task that does not
+/// end within a few seconds: that may be waiting for a lock that this thread holds.
+pub(crate) fn wait_with_patience(commands: &[NodeRef]) -> bool {
+    check_wait(commands).is_ok()
+        && unfinished_from(commands, Phase::Tasked).iter().all(|node| {
+            let is_task = node.phase() == Phase::Tasked && node.job.lock().is_task();
+            if is_task {
+                return node.wait_for(PATIENCE);
+            }
+            node.wait();
+            true
+        })
+}

@@ -1,0 +1,186 @@
+//! Building a command.
+
+use std::fmt;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use usm_kernel::language::as_bytes;
+use usm_runtime::{Because, Indirect};
+
+use crate::task::{Shape, Uses};
+use crate::{
+    Call, Data, ErrorKind, Event, Group, Input, LaunchRange, Output, Queue, Recording, Result,
+    TaskArrays, TaskSlices,
+};
+
+/// Why a host task failed.
+pub(crate) type TaskError = Box<dyn std::error::Error + Send + Sync>;
+
+pub(crate) fn expect_same_length(what: &str, from: usize, to: usize) -> Result<()> {
+    if from == to {
+        return Ok(());
+    }
+    Err(ErrorKind::InvalidArgument
+        .because(format!("cannot {what} {from} elements into {to}; slice the longer side")))
+}
+
+/// A command that is being built. Each operation submits it, as the [`Queue`]'s method of that
+/// name does.
+#[must_use = "a command does nothing until it is given an operation"]
+pub struct Command<'a> {
+    queue: &'a Queue,
+    after: SmallVec<[usm_runtime::Event; 2]>,
+    indirect: Vec<Indirect<'a>>,
+    label: Option<Arc<str>>,
+}
+
+impl<'a> Command<'a> {
+    pub(crate) fn new(queue: &'a Queue) -> Self {
+        Self { queue, after: SmallVec::new(), indirect: Vec::new(), label: None }
+    }
+
+    /// Names the command in traces, graphs and errors.
+    pub fn label(mut self, label: impl AsRef<str>) -> Self {
+        self.label = Some(label.as_ref().into());
+        self
+    }
+
+    /// Makes the command wait for an event, and fail if that does.
+    pub fn after(mut self, event: &Event) -> Self {
+        self.after.push(event.0.clone());
+        self
+    }
+
+    /// Declares that the kernel reads an array through a [`Ptr`](crate::Ptr).
+    pub fn reads<T: Data>(mut self, array: &'a (impl Input<T> + ?Sized)) -> Self {
+        self.indirect.push(Indirect { view: array.operand().view, writes: false });
+        self
+    }
+
+    /// Declares that the kernel reads and writes an array through a [`Ptr`](crate::Ptr).
+    pub fn writes<T: Data>(mut self, array: &'a mut (impl Output<T> + ?Sized)) -> Self {
+        self.indirect.push(Indirect { view: (*array).operand().view, writes: true });
+        self
+    }
+
+    pub(crate) fn inner(&self) -> usm_runtime::Command<'_> {
+        usm_runtime::Command::new(&self.queue.inner, &self.after, self.label.as_ref())
+    }
+
+    /// The command, for an operation that follows no pointer.
+    fn direct(&self) -> Result<usm_runtime::Command<'_>> {
+        if self.indirect.is_empty() {
+            return Ok(self.inner());
+        }
+        Err(ErrorKind::InvalidArgument
+            .because("only a launch or a group can declare uses with `reads` or `writes`"))
+    }
+
+    /// See [`Queue::launch`].
+    pub fn launch(self, range: impl LaunchRange, call: Call<'_>) -> Result<Event> {
+        let range = self.queue.geometry(range, &call)?;
+        // SAFETY: a `Call` has the arguments of its kernel. It, and this command, hold a `&mut`
+        // borrow of each array that may be written.
+        unsafe { self.inner().launch(range, call.0, &self.indirect) }.map(Event)
+    }
+
+    /// See [`Queue::copy`].
+    pub fn copy<T: Data>(
+        self,
+        from: &(impl Input<T> + ?Sized),
+        to: &mut (impl Output<T> + ?Sized),
+    ) -> Result<Event> {
+        expect_same_length("copy", from.len(), to.len())?;
+        // SAFETY: `to` is borrowed exclusively, and is as long.
+        unsafe { self.direct()?.copy(from.operand().view, to.operand().view) }.map(Event)
+    }
+
+    /// See [`Queue::upload`].
+    pub fn upload<T: Data>(self, from: &[T], to: &mut (impl Output<T> + ?Sized)) -> Result<Event> {
+        expect_same_length("upload", from.len(), to.len())?;
+        // SAFETY: `to` is borrowed exclusively, and is as long.
+        unsafe { self.direct()?.upload(as_bytes(from), to.operand().view) }.map(Event)
+    }
+
+    /// See [`Queue::fill`].
+    pub fn fill<T: Data>(self, to: &mut (impl Output<T> + ?Sized), value: T) -> Result<Event> {
+        // SAFETY: `to` is borrowed exclusively, and holds whole values.
+        unsafe { self.direct()?.fill(to.operand().view, as_bytes(&[value])) }.map(Event)
+    }
+
+    /// See [`Queue::prefetch`].
+    pub fn prefetch<T: Data>(self, array: &(impl Input<T> + ?Sized)) -> Result<Event> {
+        Ok(Event(self.direct()?.prefetch(array.operand().view)))
+    }
+
+    /// See [`Queue::host_task`].
+    pub fn host_task<A: TaskArrays>(
+        self,
+        arrays: A,
+        task: impl for<'t> FnOnce(TaskSlices<'t, A>) + Send + 'static,
+    ) -> Result<Event> {
+        self.submit_task(&arrays, infallible::<A::Shape>(task))
+    }
+
+    /// See [`Queue::try_host_task`].
+    pub fn try_host_task<A: TaskArrays>(
+        self,
+        arrays: A,
+        task: impl for<'t> FnOnce(
+            TaskSlices<'t, A>,
+        ) -> Result<(), Box<dyn std::error::Error + Send + Sync>>
+        + Send
+        + 'static,
+    ) -> Result<Event> {
+        self.submit_task(&arrays, task)
+    }
+
+    fn submit_task<S: Shape>(
+        self,
+        arrays: &impl TaskArrays<Shape = S>,
+        task: impl for<'t> FnOnce(S::Slices<'t>) -> Result<(), TaskError> + Send + 'static,
+    ) -> Result<Event> {
+        let mut uses = Uses::default();
+        arrays.list(&mut uses);
+        // SAFETY: `TaskArrays` admits only host-visible arrays, and holds a `&mut` borrow of each
+        // that it says is written. The closure cannot keep a slice, and while it runs, the runtime
+        // keeps each array current at home and orders every conflicting use.
+        Ok(Event(unsafe {
+            self.direct()?.host_task(&uses.0, |places| task(S::lend(places)).map_err(with_causes))
+        }))
+    }
+
+    /// See [`Queue::group`]. Declared uses hold for all of its kernels.
+    pub fn group(self, list: impl FnOnce(&mut Group) -> Result<()>) -> Result<Event> {
+        let mut group = Group::new(self.queue);
+        self.indirect.iter().try_for_each(|&array| group.inner.declare(array))?;
+        list(&mut group)?;
+        self.inner().replay(&group.inner.finish(false)).map(Event)
+    }
+
+    /// See [`Recording::replay`]. The recording is one for this queue's device.
+    pub fn replay(self, recording: &Recording) -> Result<Event> {
+        self.direct()?.replay(&recording.inner).map(Event)
+    }
+}
+
+fn infallible<S: Shape>(
+    task: impl for<'t> FnOnce(S::Slices<'t>) + Send + 'static,
+) -> impl for<'t> FnOnce(S::Slices<'t>) -> Result<(), TaskError> + Send + 'static {
+    |slices| {
+        task(slices);
+        Ok(())
+    }
+}
+
+/// Only text is kept, since dropping the user's own error would run their code inside the runtime.
+fn with_causes(error: TaskError) -> String {
+    let causes = std::iter::successors(error.source(), |cause| cause.source());
+    causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}"))
+}
+
+impl fmt::Debug for Command<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Command").field("queue", self.queue).finish_non_exhaustive()
+    }
+}
