@@ -1,0 +1,152 @@
+//! Kernels, which run as Rust on the calling thread.
+
+use std::any::Any;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use usm_kernel::ir::{self, Input, Type};
+use usm_kernel::launch::{Arguments, Entry, FaultRecord};
+use usm_runtime::driver::{self, Location};
+use usm_runtime::{Info, Result};
+
+use crate::violation::{Verdict, promise};
+
+pub(crate) struct Program {
+    pub(crate) entry: &'static Entry,
+    group: [usize; 3],
+    /// Each array argument that the kernel uses, with the size of its elements.
+    elements: Vec<(usize, usize)>,
+}
+
+impl Program {
+    pub(crate) fn new(entry: &'static Entry, kernel: &ir::Kernel) -> Self {
+        let elements = kernel.typed_inputs().filter_map(|input| match input {
+            (Input::Array(array), Type::Pointer(_, element)) => Some((array, element.bytes())),
+            _ => None,
+        });
+        Self { entry, group: kernel.group, elements: elements.collect() }
+    }
+}
+
+/// Checks that the device has all that a kernel needs.
+pub(crate) fn check_needs(kernel: &ir::Kernel, info: &Info) -> Verdict {
+    let (name, group, needs, has) = (kernel.name, kernel.group, kernel.needs, info.features);
+    let items = group.iter().product::<usize>();
+    promise!(
+        (1..=info.max_group_size).contains(&items)
+            && (0..3).all(|axis| group[axis] <= info.max_group_extent[axis]),
+        "`{name}` has a work-group of {group:?}, which is beyond the limits"
+    );
+    promise!(
+        needs.f64 <= has.f64 && needs.atomics64 <= has.atomics64 && needs.fences <= has.fences,
+        "`{name}` needs {needs:?}, and the device has {has:?}"
+    );
+    let arguments = kernel.typed_inputs().map(|(_, ty)| ty.bytes()).sum();
+    for (what, bytes, limit) in [
+        ("local memory", kernel.local_bytes(), info.local_memory),
+        ("private memory", kernel.private_bytes().saturating_mul(items), info.private_memory),
+        ("arguments", arguments, info.max_argument_bytes),
+    ] {
+        promise!(bytes <= limit, "`{name}` has {bytes} bytes of {what}, and the limit is {limit}");
+    }
+    Ok(())
+}
+
+#[derive(Clone)]
+pub(crate) struct Launch {
+    pub(crate) program: Arc<Program>,
+    pub(crate) arguments: Arguments,
+    groups: [usize; 3],
+    pub(crate) indirect: SmallVec<[Location; 2]>,
+}
+
+impl Launch {
+    pub(crate) fn new(launch: &driver::Launch<'_>) -> Result<Self> {
+        Ok(Self {
+            program: launch.native::<Arc<Program>>()?.clone(),
+            arguments: launch.arguments.clone(),
+            groups: launch.groups,
+            indirect: launch.indirect.into(),
+        })
+    }
+
+    /// The address and the bytes of each array argument in global memory. One whose size is not
+    /// known, as the kernel does not use it, counts as one byte.
+    pub(crate) fn arrays(&self) -> impl Iterator<Item = (usize, usize)> {
+        let arrays = self.arguments.arrays.iter().enumerate();
+        arrays.filter(|(_, array)| array.address != 0).map(|(number, array)| {
+            let element = self.program.elements.iter().find(|(used, _)| *used == number);
+            // Only a reduction's partial results have an address and no length.
+            let partials = self.arguments.stage.map_or(0, |stage| stage.partials);
+            let len = if array.len == 0 { partials } else { array.len };
+            (array.address, element.map_or(0, |(_, bytes)| bytes.saturating_mul(len)).max(1))
+        })
+    }
+
+    pub(crate) fn check_form(&self, info: &Info) -> Verdict {
+        let (name, groups, most) = (self.program.entry.name, self.groups, info.max_groups);
+        let Arguments { geometry, group, first_group: first, stage, fault, .. } = self.arguments;
+        promise!(
+            (0..3).all(|axis| (1..=most[axis]).contains(&groups[axis])),
+            "`{name}` is launched with {groups:?} work-groups, and the limits are 1 and {most:?}"
+        );
+        promise!(group == self.program.group, "`{name}` was not compiled for groups of {group:?}");
+        let all = geometry.groups(group);
+        let fits = match stage {
+            Some(stage) => groups == [1, 1, if stage.finishing { 1 } else { stage.partials }],
+            None => (0..3).all(|axis| first[axis].saturating_add(groups[axis]) <= all[axis]),
+        };
+        promise!(fits, "{groups:?} work-groups of `{name}` from {first:?} do not fit its range");
+        promise!(
+            fault != 0 && fault.is_multiple_of(align_of::<FaultRecord>()),
+            "`{name}` has no aligned fault record"
+        );
+        Ok(())
+    }
+
+    /// Runs the launch. A panic ends it, is marked in its fault record, and gives the message.
+    ///
+    /// # Safety
+    ///
+    /// The runtime has checked the arguments. They and the fault record are valid and free of
+    /// conflicts, and the launch has passed `check_form`.
+    pub(crate) unsafe fn run(&self) -> Result<(), String> {
+        let run = self.program.entry.run;
+        // SAFETY: the caller's promise; the launches of one command share no part.
+        let each = |part, parts| unsafe { run(&self.arguments, part, parts) };
+        catch_unwind(AssertUnwindSafe(|| self.for_each_part(each))).map_err(|payload| {
+            let record = std::ptr::with_exposed_provenance_mut::<FaultRecord>(self.arguments.fault);
+            // SAFETY: the caller's promise.
+            unsafe { (*record).site = FaultRecord::PANIC };
+            message(&*payload)
+        })
+    }
+
+    /// Names the parts of the range that this launch's work-groups cover.
+    fn for_each_part(&self, mut each: impl FnMut(usize, usize)) {
+        let Arguments { geometry, group, first_group: first, stage, .. } = self.arguments;
+        let all = geometry.groups(group);
+        if stage.is_some() || self.groups == all {
+            let parts = if stage.is_some() { self.groups[2] } else { 1 };
+            return (0..parts).for_each(|part| each(part, parts));
+        }
+        // With as many parts as the range has units, each part is one unit.
+        let (units, per_group) =
+            if self.program.entry.needs_groups { (all, [1; 3]) } else { (geometry.size, group) };
+        let along = |axis: usize| -> Range<usize> {
+            let end = (first[axis] + self.groups[axis]) * per_group[axis];
+            first[axis] * per_group[axis]..end.min(units[axis])
+        };
+        let parts = units.iter().product();
+        for row in along(0).flat_map(|z| along(1).map(move |y| z * units[1] + y)) {
+            along(2).for_each(|x| each(row * units[2] + x, parts));
+        }
+    }
+}
+
+fn message(payload: &(dyn Any + Send)) -> String {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("it panicked").into()
+}
