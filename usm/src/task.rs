@@ -45,7 +45,7 @@ pub(crate) use private::{Shape, Uses};
 /// | `&mut array`, `&mut array.slice_mut(…)` | `&mut [T]` |
 /// | a tuple of up to eight of these, or of such tuples | a tuple of the same shape |
 ///
-/// The arrays are host or shared arrays.
+/// The arrays are host or shared arrays. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "a host task cannot use `{Self}`",
     note = "pass `&array` or `&mut array` for a `HostArray` or a `SharedArray`, or a tuple of those"

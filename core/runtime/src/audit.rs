@@ -42,4 +42,7 @@ pub trait Auditor {
     /// The host or another device is about to make the access. The runtime has seen every
     /// conflicting command of this device complete.
     fn elsewhere(&self, touch: Touch);
+
+    /// A new mirror starts at `at`. It holds nothing current, whatever its block held before.
+    fn fresh(&self, _at: Location) {}
 }

@@ -168,7 +168,8 @@ impl Device {
         let holders: Vec<_> = pool.pending().into_iter().flat_map(|(_, holders)| holders).collect();
         let (reason, remedy) = match holders.iter().map(|node| node.phase()).min() {
             None => {
-                return ErrorKind::OutOfMemory.because(message + "; drop some, or use smaller ones");
+                return ErrorKind::OutOfMemory
+                    .because(message + "; drop some, or use smaller ones");
             }
             Some(Phase::Held) => ("are behind a closed gate", "open it, or use smaller arrays"),
             Some(Phase::Tasked) => ("need a host task", "let it end first, or use smaller arrays"),

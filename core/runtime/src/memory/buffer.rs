@@ -21,7 +21,11 @@ pub(super) fn aligned(start: Location, alignment: usize) -> Location {
 }
 
 /// Owns one array of bytes. Dropping it never waits: its memory is released when its uses retire.
-pub struct Buffer(Arc<Storage>);
+pub struct Buffer {
+    storage: Arc<Storage>,
+    /// Whether this is the first owner, from which guards borrow, and not a group's share.
+    is_handle: bool,
+}
 
 impl Buffer {
     /// An array of zeros on the device of `queue`. The alignment is a power of two.
@@ -38,7 +42,7 @@ impl Buffer {
     pub(crate) fn snapshot(device: &Arc<Device>, data: &[u8]) -> Result<Self> {
         let buffer = Self::staging(device, data.len())?;
         // SAFETY: the buffer is new, host memory of this length, and nothing else refers to it.
-        unsafe { cpu::bytes_mut(buffer.0.home, data.len()) }.copy_from_slice(data);
+        unsafe { cpu::bytes_mut(buffer.storage.home, data.len()) }.copy_from_slice(data);
         Ok(buffer.written())
     }
 
@@ -49,12 +53,13 @@ impl Buffer {
     /// The memory stays valid, and as accessible as they need, until the commands on it retire.
     pub(crate) unsafe fn borrowed(device: &Arc<Device>, start: *const u8, bytes: usize) -> Self {
         let home = Location { space: Space::Host, address: start.expose_provenance() };
-        Self(Storage::new(Kind::Staging, device, home, bytes, 1, None)).written()
+        Self { storage: Storage::new(Kind::Staging, device, home, bytes, 1, None), is_handle: true }
+            .written()
     }
 
     fn written(self) -> Self {
-        self.0.state.lock().residency.assign(&(0..self.0.bytes), Place::Home, None);
-        self.0.announce(&(0..self.0.bytes), self.0.home, Effect::Overwrite, None);
+        self.storage.state.lock().residency.assign(&(0..self.storage.bytes), Place::Home, None);
+        self.storage.announce(&(0..self.storage.bytes), self.storage.home, Effect::Overwrite, None);
         self
     }
 
@@ -70,23 +75,25 @@ impl Buffer {
             .then(|| device.allocate(space, padded(device, bytes, alignment), queue))
             .transpose()?;
         let start = grant.as_ref().map_or(Location { space, address: 1 }, |g| g.block.start());
-        Ok(Self(Storage::new(kind, device, aligned(start, alignment), bytes, alignment, grant)))
+        let storage =
+            Storage::new(kind, device, aligned(start, alignment), bytes, alignment, grant);
+        Ok(Self { storage, is_handle: true })
     }
 
     /// Says how the array is going to be used.
     pub fn advise(&self, advice: Advice) {
-        self.0.advise(advice);
+        self.storage.advise(advice);
     }
 
     /// The whole array.
     pub fn view(&self) -> View<'_> {
-        View { storage: &self.0, start: 0, bytes: self.0.bytes }
+        View { storage: &self.storage, start: 0, bytes: self.storage.bytes }
     }
 }
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        self.0.abandon();
+        self.storage.abandon(self.is_handle);
     }
 }
 
@@ -157,7 +164,7 @@ impl View<'_> {
     /// Another owner of the whole array.
     pub(crate) fn share(&self) -> Buffer {
         self.storage.state.lock().owners += 1;
-        Buffer(self.storage.clone())
+        Buffer { storage: self.storage.clone(), is_handle: false }
     }
 
     /// Notes that the caller holds a borrow for such a use.

@@ -41,6 +41,11 @@ impl Guards {
         self.open.retain(|guard| !guard.excludes(range, access));
     }
 
+    /// Notes that the user's handle is gone, as every guard then is.
+    pub(super) fn clear(&mut self) {
+        self.open.clear();
+    }
+
     /// Adds a guard, for which the range is borrowed. The result takes the array's lock to drop.
     pub(super) fn open<'a>(
         &mut self,

@@ -156,13 +156,15 @@ impl Device {
         if state.mirror_on(self).is_some() {
             return;
         }
-        if self.driver.auditor().is_some() {
-            storage.is_audited.store(true, Ordering::Relaxed);
-        }
+
         if state.owners == 0 {
             block.abandon(storage.last_users(&state), None);
         }
         let start = aligned(block.start(), storage.alignment);
+        if let Some(auditor) = self.driver.auditor() {
+            storage.is_audited.store(true, Ordering::Relaxed);
+            auditor.fresh(start);
+        }
         let last_used = self.mirrors.clock.load(Ordering::Relaxed);
         let users = NodeSet::default();
         state.mirrors.push(Mirror {

@@ -178,8 +178,11 @@ impl Storage {
     }
 
     /// Notes that an owner is gone. It does not wait.
-    pub(super) fn abandon(&self) {
+    pub(super) fn abandon(&self, is_handle: bool) {
         let mut state = self.state.lock();
+        if is_handle {
+            state.guards.clear();
+        }
         state.owners -= 1;
         if state.owners == 0 && (state.uses > 0 || !state.inherited.is_empty()) {
             let holders = self.last_users(&state);
