@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
 
 use smallvec::SmallVec;
 
@@ -11,6 +10,7 @@ use crate::faults::{Faults, RECORD};
 use crate::graph::{Job, NodeRef, Phase, Worklist};
 
 use crate::sync::Mutex;
+use crate::sync::atomic::{AtomicI64, AtomicU64, Ordering};
 use crate::{Device, Result, Sharing, exit, trace};
 
 #[derive(Default)]

@@ -20,6 +20,8 @@ mod exit;
 mod faults;
 mod graph;
 mod info;
+#[cfg(test)]
+mod interleavings;
 mod lane;
 mod memory;
 mod programs;

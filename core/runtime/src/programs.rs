@@ -92,7 +92,7 @@ impl Device {
 
         self.check()?;
         let native = exit::guarded(|| self.driver.compile(entry, &kernel));
-        exit::hook_process();
+        exit::hook();
         Ok(Program {
             kernel,
             native: native.map_err(|error| refuse(error.kind(), &error.to_string()))?,

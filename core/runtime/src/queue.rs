@@ -1,13 +1,13 @@
 //! A queue: the commands that one `wait` covers, and their back-pressure.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use slotmap::{DefaultKey, DenseSlotMap};
 use smallvec::SmallVec;
 
 use crate::graph::{self, Edges, Identity, Node, NodeRef};
-use crate::sync::{Condvar, Mutex};
+use crate::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use crate::sync::{Condvar, Mutex, global};
 use crate::{Device, Error, Result, trace};
 
 /// Submission waits once this many commands are unfinished that need nothing more from the user.
@@ -64,7 +64,7 @@ pub(crate) struct Membership {
 impl Queue {
     /// A queue on a device that is not lost.
     pub fn new(device: &Arc<Device>, options: QueueOptions) -> Result<Arc<Self>> {
-        static IDS: AtomicU64 = AtomicU64::new(1);
+        global!(IDS: AtomicU64 = AtomicU64::new(1));
         device.check().and_then(|()| trace::check())?;
         Ok(Arc::new(Self {
             device: device.clone(),
@@ -168,7 +168,9 @@ impl Membership {
 impl State {
     fn remember(&mut self, place: u64, cause: &Error) {
         self.failures.retain(|(_, known)| !known.is_reported());
-        if self.failures.len() < MAX_FAILURES && !self.failures.iter().any(|(_, e)| e.is(cause)) {
+        if let Some((first, _)) = self.failures.iter_mut().find(|(_, known)| known.is(cause)) {
+            *first = place.min(*first);
+        } else if self.failures.len() < MAX_FAILURES {
             self.failures.push((place, cause.clone()));
         }
     }

@@ -4,16 +4,16 @@
 //! busy, so that memory is released and parked commands start without a call from the user.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::driver::Ticket;
 use crate::graph::{Job, Node, Worklist};
 
-use crate::sync::Mutex;
+use crate::sync::atomic::{AtomicBool, Ordering};
+use crate::sync::{Instant, Mutex, thread};
 use crate::trace::Time;
 use crate::workers::Workers;
-use crate::{Because, Device, Error, exit};
+use crate::{Because, Device, Error, ErrorKind, exit};
 
 /// The pause between polls is an eighth of the time since the last progress, within these bounds.
 const PAUSE: [Duration; 2] = [Duration::from_micros(50), Duration::from_millis(1)];
@@ -120,7 +120,11 @@ impl Device {
         let faults = Some(&self.lanes[ticket.lane].faults).filter(|_| job.work.can_fault())?;
         // SAFETY: the command is complete, and only the thread that has the turn retires it.
         let record = unsafe { faults.take(ticket.number) }?;
-        let fault = job.work.fault(self, &record, self.driver.take_panic(ticket))?;
+        let fault =
+            job.work.fault(self, &record, self.driver.take_panic(ticket)).unwrap_or_else(|| {
+                ErrorKind::KernelFault
+                    .because(format!("a kernel of a group faulted on {}", self.name()))
+            });
         Some(match &node.identity.label {
             Some(label) => fault.kind().because(format!("in `{label}`, {fault}")),
             None => fault,
@@ -159,7 +163,7 @@ impl Device {
         let mut last_busy = Instant::now();
         let mut last_progress = last_busy;
         loop {
-            std::thread::sleep((last_progress.elapsed() / 8).clamp(PAUSE[0], PAUSE[1]));
+            thread::sleep((last_progress.elapsed() / 8).clamp(PAUSE[0], PAUSE[1]));
             if !self.is_idle() {
                 last_busy = Instant::now();
                 if self.retire() {

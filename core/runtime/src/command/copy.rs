@@ -56,8 +56,13 @@ impl Command<'_> {
 
     /// Moves a shared array to the queue's device ahead of its use. Other kinds stay where they are.
     pub fn prefetch(&self, view: View<'_>) -> Event {
-        let operand =
-            (view.bytes() > 0).then(|| Operand::on(&self.queue.device, view, Access::Read));
-        self.submit_marker("prefetch", operand.as_slice())
+        let device = self.device_for(view);
+        let operand = Operand { access: Access::Read, ..Operand::target(device, view) };
+        let operands = (view.bytes() > 0).then_some(operand);
+        self.submit(
+            (Some(device), self.compute_lane(device)),
+            Work::Marker("prefetch"),
+            operands.as_slice(),
+        )
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Command, Operand, Work, route};
 use crate::graph::Access;
-use crate::{Buffer, Device, Event, Kind, Result, View};
+use crate::{Buffer, Device, Event, Result, View};
 
 /// A pattern that the driver does not accept is repeated to about this length on the host.
 const SEED: usize = 64 << 10;
@@ -26,7 +26,7 @@ impl Command<'_> {
         if to.bytes() == 0 {
             return Ok(self.submit_marker("fill", &[]));
         }
-        let device = if to.storage.kind == Kind::Shared { &self.queue.device } else { to.device() };
+        let device = self.device_for(to);
         let target = Operand::target(device, to);
         let runner = route(device, self.compute_lane(device), &[target.space()]);
         plan(runner.0, target, value, |work, operands| self.submit(runner, work, operands))

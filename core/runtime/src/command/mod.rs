@@ -23,7 +23,7 @@ pub(crate) use work::Work;
 
 use crate::graph::{Access, Identity, Use, Worklist};
 use crate::memory::Locked;
-use crate::{Advice, Device, Event, Queue};
+use crate::{Advice, Device, Event, Kind, Queue, View};
 
 /// Where a command is submitted, and what it follows besides the uses that it conflicts with.
 #[derive(Clone, Copy)]
@@ -45,6 +45,11 @@ impl<'a> Command<'a> {
     /// A command of the same queue that only data holds up, and that holds up nothing else.
     fn aside(&self) -> Self {
         Self { after: &[], in_order: false, ..*self }
+    }
+
+    /// The device that fills or prefetches an array: its own, unless it is shared.
+    fn device_for<'v>(&'v self, view: View<'v>) -> &'v Arc<Device> {
+        if view.storage.kind == Kind::Shared { &self.queue.device } else { &view.storage.device }
     }
 
     /// The lane of `device` that takes this queue's work, other than transfers.

@@ -1,7 +1,6 @@
 //! A command, as other commands and waiting threads see it.
 
 use std::ops::{Deref, Range};
-use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::task::Waker;
 use std::time::Duration;
@@ -10,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::{Identity, Job, Worklist, check_wait};
 use crate::driver::Ticket;
+use crate::sync::atomic::{AtomicU8, Ordering};
 use crate::sync::{Condvar, Mutex};
 use crate::trace::Time;
 use crate::{Device, Error, Result};

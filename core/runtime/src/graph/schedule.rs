@@ -76,9 +76,6 @@ impl Worklist {
                 if !memory::bind(node, job, self) {
                     return;
                 }
-                if !job.is_task() {
-                    node.enter(Phase::Bound, self);
-                }
             } else if let Some(device) = &node.device {
                 match device.dispatch(node, job, self) {
                     Ok(()) => return,
@@ -112,7 +109,7 @@ impl Worklist {
         // Memory goes first, so that whoever sees the command retired sees its blocks released.
         job.blocks.clear();
         for used in job.uses.drain(..) {
-            used.storage.retire(node, &used.range);
+            used.storage.retire(node, &used.range, job.skipped);
         }
         job.work = Default::default();
         job.edges.clear();

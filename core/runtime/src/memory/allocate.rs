@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::pool::{Grant, Pool};
+use super::pool::{Grant, Pool, Purpose};
 use super::{Block, MemoryUsage, Statistics};
 use crate::driver::Space;
 use crate::graph::{Phase, Use, names, wait_with_patience};
@@ -68,24 +68,29 @@ impl Device {
         bytes: usize,
         queue: Option<u64>,
     ) -> Result<Grant> {
-        self.find_memory(space, bytes, queue, Phase::Tasked, &[])
+        self.find_memory(space, bytes, Purpose::Array(queue), Phase::Tasked, &[])
     }
 
-    /// A block for a mirror that one of `uses` needs. It waits only for work that has its memory,
-    /// since the rest may be in line behind this very request.
-    pub(super) fn allocate_mirror(self: &Arc<Self>, bytes: usize, uses: &[Use]) -> Result<Grant> {
-        self.find_memory(Space::Device, bytes, None, Phase::Bound, uses)
+    /// A block for a mirror, which has to be installed next. For a command with these `uses`, it
+    /// waits only for work that has its memory, since the rest may be in line behind this request.
+    pub(super) fn allocate_mirror(
+        self: &Arc<Self>,
+        bytes: usize,
+        uses: Option<&[Use]>,
+    ) -> Result<Grant> {
+        let wait_from = if uses.is_some() { Phase::Bound } else { Phase::Tasked };
+        self.find_memory(Space::Device, bytes, Purpose::Mirror, wait_from, uses.unwrap_or_default())
     }
 
-    /// A block of device memory, if one is to be had without waiting.
+    /// A block for a mirror, if one is to be had without waiting.
     pub(super) fn allocate_at_once(&self, bytes: usize) -> Option<Grant> {
         let (pool, bytes) = (self.pool(Space::Device), self.block_size(Space::Device, bytes).ok()?);
-        pool.reuse(bytes, None).or_else(|| pool.grow(bytes).ok()?)
+        pool.reuse(bytes, Purpose::Mirror).or_else(|| pool.grow(bytes, Purpose::Mirror).ok()?)
     }
 
     /// A few bytes of device memory for the runtime itself, which the limit does not count.
     pub(crate) fn allocate_own(self: &Arc<Self>, bytes: usize) -> Result<Arc<Block>> {
-        let grant = match self.own_pool.grow(bytes) {
+        let grant = match self.own_pool.grow(bytes, Purpose::Array(None)) {
             Ok(Some(grant)) => grant,
             Err(error) if error.kind() != ErrorKind::OutOfMemory => return Err(error),
             _ => self.allocate(Space::Device, bytes, None)?,
@@ -97,7 +102,7 @@ impl Device {
         self: &Arc<Self>,
         space: Space,
         bytes: usize,
-        queue: Option<u64>,
+        purpose: Purpose,
         mut wait_from: Phase,
         keep: &[Use],
     ) -> Result<Grant> {
@@ -114,15 +119,15 @@ impl Device {
         };
         loop {
             self.check()?;
-            if let Some(grant) = pool.reuse(bytes, queue) {
+            let outset = pool.outset();
+            if let Some(grant) = pool.reuse(bytes, purpose) {
                 return Ok(grant);
             }
             // A system that overcommits never says that memory is short, so do not wait to be told.
-            let before = pool.usage();
-            if before.pending > pool.slack() && finish_any() {
+            if outset.usage.pending > pool.slack() && finish_any() {
                 continue;
             }
-            match pool.grow(bytes) {
+            match pool.grow(bytes, purpose) {
                 Ok(Some(grant)) => return Ok(grant),
                 Err(error) if error.kind() != ErrorKind::OutOfMemory => return Err(error),
                 Err(_) if rival.is_some_and(|rival| finish_one(rival, unaided) || rival.trim()) => {
@@ -133,11 +138,12 @@ impl Device {
             let relieved = finish_one(pool, unaided)
                 || pool.trim()
                 || space == Space::Device && self.evict_one(keep)
-                || finish_any()
-                || pool.usage().total() < before.total()
-                || pool.usage().pooled > 0;
+                || finish_any();
             if !relieved {
-                return Err(self.out_of_memory(space, bytes));
+                if !pool.has_moved(&outset, unaided) {
+                    return Err(self.out_of_memory(space, bytes));
+                }
+                thread::yield_now();
             }
         }
     }

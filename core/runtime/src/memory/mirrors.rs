@@ -10,7 +10,7 @@ use super::residency::{Place, Planner};
 use super::storage::State;
 use super::{Advice, Block, Storage};
 use crate::driver::{Location, Space};
-use crate::graph::{Job, NodeRef, NodeSet, Use, Worklist};
+use crate::graph::{Job, NodeRef, NodeSet, Phase, Use, Worklist};
 use crate::sync::Mutex;
 use crate::workers::Workers;
 use crate::{Device, Result};
@@ -99,6 +99,10 @@ pub(crate) fn bind(node: &NodeRef, job: &mut Job, transfers: &mut Worklist) -> b
         job.locations.push(location);
         job.blocks.extend(block);
     }
+    // Whoever evicts one of these mirrors has to see that it can wait for this command.
+    if !job.is_task() {
+        node.enter(Phase::Bound, transfers);
+    }
     drop(no_eviction);
     job.is_bound = true;
     if let Err(cause) = writable {
@@ -129,7 +133,20 @@ impl Device {
 
     fn make_mirrors(self: &Arc<Self>, uses: &[Use]) -> Result<()> {
         while let Some(storage) = self.first_missing(uses) {
-            self.install(storage, self.allocate_mirror(self.mirror_size(storage), uses)?.block);
+            self.install(
+                storage,
+                self.allocate_mirror(self.mirror_size(storage), Some(uses))?.block,
+            );
+        }
+        Ok(())
+    }
+
+    fn make_mirror(self: &Arc<Self>, storage: &Arc<Storage>, uses: Option<&[Use]>) -> Result<()> {
+        match self.allocate_mirror(self.mirror_size(storage), uses) {
+            Ok(grant) => self.install(storage, grant.block),
+            // The room may have gone to this very mirror, on another thread.
+            Err(_) if storage.has_mirror_on(self) => {}
+            Err(cause) => return Err(cause),
         }
         Ok(())
     }
@@ -143,17 +160,17 @@ impl Device {
                 return Ok(mirror.start);
             }
             drop(no_eviction);
-            self.install(
-                storage,
-                self.allocate(Space::Device, self.mirror_size(storage), None)?.block,
-            );
+            self.make_mirror(storage, None)?;
         }
     }
 
     fn install(self: &Arc<Self>, storage: &Arc<Storage>, block: Arc<Block>) {
         let mut arrays = self.mirrors.arrays.lock();
+        self.pool(Space::Device).note_installed();
         let mut state = storage.state.lock();
         if state.mirror_on(self).is_some() {
+            // It goes back before eviction can look for it.
+            drop(block);
             return;
         }
 
@@ -164,6 +181,9 @@ impl Device {
         if let Some(auditor) = self.driver.auditor() {
             storage.is_audited.store(true, Ordering::Relaxed);
             auditor.fresh(start);
+            if !state.audited.iter().chain([&storage.device]).any(|known| known.id == self.id) {
+                state.audited.push(self.clone());
+            }
         }
         let last_used = self.mirrors.clock.load(Ordering::Relaxed);
         let users = NodeSet::default();

@@ -4,7 +4,6 @@
 //! it is pooled when the last of them lets go; so no path releases it under a command.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
 use slotmap::{DefaultKey, SlotMap};
@@ -12,6 +11,7 @@ use slotmap::{DefaultKey, SlotMap};
 use super::{Blanket, MemoryUsage, Statistics};
 use crate::driver::{Allocation, Driver, Location, Space};
 use crate::graph::{NodeRef, Phase, names};
+use crate::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use crate::sync::{Condvar, Mutex};
 use crate::trace::{self, Time};
 use crate::workers::Workers;
@@ -62,6 +62,21 @@ pub(crate) struct Grant {
     pub(crate) inherited: Vec<NodeRef>,
 }
 
+/// What a block is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// An array, of the queue with this id if it has one.
+    Array(Option<u64>),
+    /// A mirror. [`Pool::note_installed`] is called once it can be evicted.
+    Mirror,
+}
+
+/// The state of a pool as a search for memory begins.
+pub(super) struct Outset {
+    pub(super) usage: MemoryUsage,
+    mirrors_installed: u64,
+}
+
 pub(crate) struct Pool {
     supplier: Arc<Supplier>,
     space: Space,
@@ -83,6 +98,15 @@ struct Ledger {
     blocks: SlotMap<DefaultKey, Option<Pending>>,
     classes: HashMap<usize, Class>,
     releases: u64,
+    mirrors_granted: u64,
+    mirrors_installed: u64,
+}
+
+impl Ledger {
+    fn next_to_finish(&self, phase: Phase) -> Option<&Vec<NodeRef>> {
+        let mut holders = self.blocks.values().flatten().map(|pending| &pending.holders);
+        holders.find(|nodes| nodes.iter().all(|node| node.phase() >= phase))
+    }
 }
 
 struct Pending {
@@ -148,8 +172,26 @@ impl Pool {
         self.capacity / 4
     }
 
-    /// A pooled block of this size, or else a pending one that only `queue` still uses.
-    pub(super) fn reuse(self: &Arc<Self>, bytes: usize, queue: Option<u64>) -> Option<Grant> {
+    pub(super) fn outset(&self) -> Outset {
+        let ledger = self.ledger.lock();
+        Outset { usage: ledger.usage, mirrors_installed: ledger.mirrors_installed }
+    }
+
+    /// Whether a search may have missed memory, because another thread moved it meanwhile.
+    pub(super) fn has_moved(&self, outset: &Outset, wait_from: Phase) -> bool {
+        let ledger = self.ledger.lock();
+        ledger.usage.total() < outset.usage.total()
+            || ledger.usage.pooled > 0
+            || ledger.mirrors_granted > outset.mirrors_installed
+            || ledger.next_to_finish(wait_from).is_some()
+    }
+
+    pub(super) fn note_installed(&self) {
+        self.ledger.lock().mirrors_installed += 1;
+    }
+
+    /// A pooled block of this size, or else a pending one that only the array's queue still uses.
+    pub(super) fn reuse(self: &Arc<Self>, bytes: usize, purpose: Purpose) -> Option<Grant> {
         let ledger = &mut *self.ledger.lock();
         if ledger.usage.total() > self.limit() {
             return None;
@@ -160,7 +202,10 @@ impl Pool {
             ledger.statistics.reused_pooled += 1;
             self.grant(ledger, allocation)
         } else {
-            let index = class.reusable.iter().position(|(user, _)| Some(*user) == queue)?;
+            let index = class
+                .reusable
+                .iter()
+                .position(|(user, _)| purpose == Purpose::Array(Some(*user)))?;
             let record = &mut ledger.blocks[class.reusable.remove(index).1];
             // This fails if the block's last user is just now returning it.
             let block = record.as_ref()?.block.upgrade()?;
@@ -170,21 +215,27 @@ impl Pool {
             Grant { block, inherited }
         };
         ledger.usage.live += bytes;
+        ledger.mirrors_granted += u64::from(purpose == Purpose::Mirror);
         Some(grant)
     }
 
     /// A new block from the driver, or `None` if it would pass the limit.
-    pub(super) fn grow(self: &Arc<Self>, bytes: usize) -> Result<Option<Grant>> {
+    pub(super) fn grow(self: &Arc<Self>, bytes: usize, purpose: Purpose) -> Result<Option<Grant>> {
         let mut ledger = self.ledger.lock();
         if bytes > self.limit().saturating_sub(ledger.usage.total()) {
             return Ok(None);
         }
+        let mirrors = u64::from(purpose == Purpose::Mirror);
         ledger.usage.live += bytes;
+        ledger.mirrors_granted += mirrors;
         drop(ledger);
 
         let allocation = exit::guarded(|| self.supplier.driver.allocate(self.space, bytes));
         let mut ledger = self.ledger.lock();
-        let allocation = allocation.inspect_err(|_| ledger.usage.live -= bytes)?;
+        let allocation = allocation.inspect_err(|_| {
+            ledger.usage.live -= bytes;
+            ledger.mirrors_granted -= mirrors;
+        })?;
         ledger.statistics.allocations += 1;
         Ok(Some(self.grant(&mut ledger, allocation)))
     }
@@ -210,9 +261,7 @@ impl Pool {
 
     /// The users of one pending block, if there is one whose users have all reached `phase`.
     pub(super) fn next_to_finish(&self, phase: Phase) -> Option<Vec<NodeRef>> {
-        let ledger = self.ledger.lock();
-        let mut holders = ledger.blocks.values().flatten().map(|pending| &pending.holders);
-        holders.find(|nodes| nodes.iter().all(|node| node.phase() >= phase)).cloned()
+        self.ledger.lock().next_to_finish(phase).cloned()
     }
 
     /// Returns every pooled block to the driver, and waits. Says whether there was any.

@@ -83,6 +83,8 @@ pub(super) struct State {
     /// The user's handle, and the groups that hold the array. It is dropped once there is none.
     pub(super) owners: usize,
     pub(super) guards: Guards,
+    /// The other devices with an auditor that have had a mirror. An evicted one may still be in use.
+    pub(super) audited: Vec<Arc<Device>>,
 }
 
 impl Storage {
@@ -105,6 +107,7 @@ impl Storage {
             uses: 0,
             owners: 1,
             guards: Guards::default(),
+            audited: Vec::new(),
         });
         static IDS: AtomicU64 = AtomicU64::new(0);
         Arc::new(Self {
@@ -167,10 +170,10 @@ impl Storage {
     }
 
     /// Ends a settled command's use. The last use of a dropped array releases its blocks.
-    pub(crate) fn retire(&self, node: &NodeRef, range: &Range<usize>) {
+    pub(crate) fn retire(&self, node: &NodeRef, range: &Range<usize>, skipped: bool) {
         let mut state = self.state.lock();
         state.history.retire(node, range);
-        state.residency.retire(node, range);
+        state.residency.retire(node, range, skipped);
         state.mirrors.iter_mut().for_each(|mirror| mirror.users.note_finished());
         state.inherited.retain(|node| !node.is_settled());
         state.uses -= 1;
@@ -273,9 +276,7 @@ impl State {
         {
             auditor.command(ticket, touch);
         }
-        let mirrors = self.mirrors.iter().map(|mirror| &mirror.device);
-        let holders =
-            mirrors.filter(|device| device.id != storage.device.id).chain([&storage.device]);
+        let holders = self.audited.iter().chain([&storage.device]);
         let others = holders.filter(|device| by.is_none_or(|(own, _)| own.id != device.id));
         others
             .filter_map(|device| device.driver.auditor())

@@ -5,38 +5,20 @@
 use std::sync::{PoisonError, TryLockError};
 use std::time::Duration;
 
-pub use std::sync::MutexGuard;
-pub(crate) use std::thread_local;
+#[cfg_attr(test, path = "model.rs")]
+mod system;
 
-/// Declares a static that is made on first use.
-macro_rules! global {
-    ($name:ident: $type:ty = $value:expr) => {
-        static $name: std::sync::LazyLock<$type> = std::sync::LazyLock::new(|| $value);
-    };
-}
-
-pub(crate) use global;
-
-pub(crate) mod thread {
-    pub(crate) use std::thread::{sleep, yield_now};
-
-    /// Starts a thread that nobody joins. Says whether the system had one to give.
-    pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> bool {
-        let started = std::thread::Builder::new().name(name.into()).spawn(work);
-        started
-            .inspect_err(|error| tracing::error!("cannot start the thread {name}: {error}"))
-            .is_ok()
-    }
-}
+pub use system::MutexGuard;
+pub(crate) use system::{Instant, atomic, global, thread, thread_local};
 
 /// A mutex that ignores poisoning.
 #[derive(Debug, Default)]
-pub struct Mutex<T>(std::sync::Mutex<T>);
+pub struct Mutex<T>(system::Mutex<T>);
 
 impl<T> Mutex<T> {
     /// An unlocked mutex.
     pub const fn new(value: T) -> Self {
-        Self(std::sync::Mutex::new(value))
+        Self(system::Mutex::new(value))
     }
 
     /// Waits for the lock.
@@ -61,7 +43,7 @@ impl<T> Mutex<T> {
 
 /// A condition variable for [`Mutex`].
 #[derive(Debug, Default)]
-pub struct Condvar(std::sync::Condvar);
+pub struct Condvar(system::Condvar);
 
 impl Condvar {
     /// Sleeps for as long as `condition` holds.

@@ -1,0 +1,51 @@
+//! Learning that the process is about to exit.
+//!
+//! Handlers run newest first and a driver may add one at any time, so there are two hooks: a
+//! thread-local of the main thread, whose destructor runs before all handlers, and a handler.
+
+use super::drain;
+
+/// Installs the thread-local hook, if this is the main thread.
+pub(super) extern "C" fn hook_thread() {
+    struct Hook(bool);
+    impl Drop for Hook {
+        fn drop(&mut self) {
+            if self.0 {
+                drain();
+            }
+        }
+    }
+    thread_local!(static HOOK: Hook = Hook(is_main_thread()));
+    // An error means that the hook has already run.
+    let _ = HOOK.try_with(|_| ());
+}
+
+/// Runs before `main`, which may never call into the library itself.
+#[cfg(target_os = "linux")]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static AT_START: extern "C" fn() = hook_thread;
+
+#[cfg(target_os = "linux")]
+fn is_main_thread() -> bool {
+    // SAFETY: neither call has a precondition.
+    unsafe { libc::gettid() == libc::getpid() }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_main_thread() -> bool {
+    std::thread::current().name() == Some("main")
+}
+
+/// Puts our handler ahead of those that drivers have installed so far.
+pub(super) fn hook_process() {
+    // Windows has ended all other threads by the time that a library's handlers run.
+    #[cfg(unix)]
+    {
+        extern "C" fn handler() {
+            drain();
+        }
+        // SAFETY: `handler` is a plain function, valid until the process ends.
+        unsafe { libc::atexit(handler) };
+    }
+}

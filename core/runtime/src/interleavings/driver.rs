@@ -1,0 +1,178 @@
+//! A discrete device for copies and fills, which does its work when and as far as `shuttle` says.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use shuttle::rand::{Rng, thread_rng};
+use usm_kernel::ir::{self, Features};
+use usm_kernel::launch::Entry;
+
+use crate::driver::{Allocation, Driver, Location, Native, Operation, Space, Ticket};
+use crate::sync::{Mutex, MutexGuard};
+use crate::{DeviceKind, Info, Result, Sharing, cpu};
+
+enum Step {
+    Await(Ticket),
+    /// Copies, or else fills with the byte.
+    Write(Result<Location, u8>, Location, usize),
+    Signal(u64),
+}
+
+#[derive(Default)]
+struct State {
+    /// Freed memory is kept, so that no address is seen twice.
+    blocks: BTreeMap<usize, (Vec<u8>, bool)>,
+    lanes: [VecDeque<Step>; 3],
+    completed: [u64; 3],
+    is_torn_down: bool,
+}
+
+pub(super) struct Lazy {
+    info: Info,
+    state: Mutex<State>,
+}
+
+impl Lazy {
+    pub(super) fn new() -> Arc<Self> {
+        let info = Info {
+            backend: "test",
+            name: "a test driver".into(),
+            driver: String::new(),
+            kind: DeviceKind::Other,
+            compute_units: 1,
+            memory: 1 << 20,
+            max_allocation: 1 << 20,
+            alignment: 1,
+            sharing: Sharing::Discrete,
+            memory_mode: "separate memory",
+            has_addresses: true,
+            blanket_indirect: false,
+            runs_rust: false,
+            features: Features::default(),
+            max_group_size: 1,
+            max_group_extent: [1; 3],
+            max_groups: [1; 3],
+            local_memory: 0,
+            private_memory: 0,
+            max_argument_bytes: 0,
+            max_fill_pattern: 1,
+            compute_lanes: 2,
+            copy_lanes: 1,
+        };
+        Arc::new(Self { info, state: Mutex::default() })
+    }
+
+    /// Does what a driver's exit handler does, after which any call would crash.
+    pub(super) fn tear_down(&self) {
+        let mut state = self.enter();
+        assert!(state.lanes.iter().all(VecDeque::is_empty), "torn down with work in flight");
+        state.is_torn_down = true;
+    }
+
+    fn enter(&self) -> MutexGuard<'_, State> {
+        let state = self.state.lock();
+        assert!(!state.is_torn_down, "the driver was called after it was torn down");
+        state
+    }
+
+    fn push(&self, lane: usize, step: Step) -> Result<()> {
+        self.enter().lanes[lane].push_back(step);
+        Ok(())
+    }
+}
+
+impl State {
+    fn check_allocated(&self, at: Location) {
+        let block = self.blocks.range(..=at.address).next_back();
+        let block = block.filter(|(start, (bytes, _))| at.address < *start + bytes.len());
+        assert!(block.is_none_or(|(_, (_, is_freed))| !is_freed), "use after free");
+    }
+
+    /// Takes the next step of a random lane, if it can.
+    fn step(&mut self) {
+        let lane = thread_rng().gen_range(0..self.lanes.len());
+        match self.lanes[lane].front() {
+            None => return,
+            Some(Step::Await(before)) if self.completed[before.lane] < before.number => return,
+            Some(Step::Await(_)) => {}
+            Some(&Step::Signal(number)) => self.completed[lane] = number,
+            Some(&Step::Write(source, to, bytes)) => {
+                source.into_iter().chain([to]).for_each(|at| self.check_allocated(at));
+                // SAFETY: the runtime's promise, and memory is never really freed.
+                unsafe {
+                    match source {
+                        Ok(from) => cpu::copy_between(from, to, bytes),
+                        Err(byte) => cpu::bytes_mut(to, bytes).fill(byte),
+                    }
+                }
+            }
+        }
+        self.lanes[lane].pop_front();
+    }
+}
+
+// SAFETY: a lane takes its steps in order, and counts a command only after its last one.
+unsafe impl Driver for Lazy {
+    fn info(&self) -> &Info {
+        &self.info
+    }
+
+    fn allocate(&self, space: Space, bytes: usize) -> Result<Allocation> {
+        let mut junk = vec![0xa5; bytes];
+        let address = junk.as_mut_ptr().expose_provenance();
+        self.enter().blocks.insert(address, (junk, false));
+        Ok(Allocation { space, address, bytes, handle: 0 })
+    }
+
+    unsafe fn free(&self, allocation: Allocation) -> Result<()> {
+        let mut state = self.enter();
+        let (_, is_freed) = state.blocks.get_mut(&allocation.address).unwrap();
+        assert!(!std::mem::replace(is_freed, true), "double free");
+        Ok(())
+    }
+
+    fn compile(&self, _: &'static Entry, _: &ir::Kernel) -> Result<Box<Native>> {
+        Err(Operation::foreign())
+    }
+
+    fn order(&self, lane: usize, after: Ticket) -> Result<()> {
+        self.push(lane, Step::Await(after))
+    }
+
+    fn time(&self, _: Ticket) -> Result<()> {
+        Ok(())
+    }
+
+    fn take_span(&self, _: Ticket) -> Result<Range<Duration>> {
+        Err(Ticket::untimed())
+    }
+
+    unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()> {
+        let step = match operation {
+            Operation::Copy { from, to, bytes } => Step::Write(Ok(from), to, bytes),
+            Operation::Fill { to, pattern, bytes } => Step::Write(Err(pattern[0]), to, bytes),
+            _ => return Err(Operation::foreign()),
+        };
+        self.push(ticket.lane, step)
+    }
+
+    fn signal(&self, ticket: Ticket) -> Result<()> {
+        self.push(ticket.lane, Step::Signal(ticket.number))
+    }
+
+    fn progress(&self, lane: usize) -> Result<u64> {
+        let mut state = self.enter();
+        (0..thread_rng().gen_range(0..6)).for_each(|_| state.step());
+        Ok(state.completed[lane])
+    }
+
+    fn wait(&self, ticket: Ticket) -> Result<()> {
+        let mut state = self.enter();
+        while state.completed[ticket.lane] < ticket.number {
+            state.step();
+        }
+        Ok(())
+    }
+}
