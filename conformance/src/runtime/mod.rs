@@ -2,9 +2,13 @@
 
 mod arrays;
 mod failure;
+mod groups;
 mod lifetimes;
 mod order;
+mod queues;
 mod ranges;
+mod recordings;
+mod tasks;
 mod transfers;
 
 pub(crate) fn cases(list: &mut Vec<crate::Case>) {
@@ -14,4 +18,8 @@ pub(crate) fn cases(list: &mut Vec<crate::Case>) {
     order::cases(list);
     lifetimes::cases(list);
     failure::cases(list);
+    queues::cases(list);
+    tasks::cases(list);
+    groups::cases(list);
+    recordings::cases(list);
 }
