@@ -64,6 +64,8 @@ pub struct Counts {
     pub bytes_filled: usize,
     /// Commands that are signalled and not yet reported complete.
     pub commands_in_flight: usize,
+    /// Those of them that have not run.
+    pub commands_waiting: usize,
     /// Allocations that are not freed.
     pub allocations: usize,
     /// Their bytes of host memory.

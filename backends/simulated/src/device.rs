@@ -47,8 +47,19 @@ impl Simulated {
 
     /// Runs and reports commands again.
     pub fn resume(&self) {
-        let mut state = self.state.lock();
-        (state.is_paused, state.withholds_reports) = (false, false);
+        self.resume_work();
+        self.resume_reports();
+    }
+
+    /// Ends only a [`pause`](Self::pause).
+    pub fn resume_work(&self) {
+        self.state.lock().is_paused = false;
+        self.changed.notify_all();
+    }
+
+    /// Ends only [`withhold_reports`](Self::withhold_reports).
+    pub fn resume_reports(&self) {
+        self.state.lock().withholds_reports = false;
         self.changed.notify_all();
     }
 
@@ -92,7 +103,7 @@ impl Simulated {
     pub fn counts(&self) -> Counts {
         let state = self.state.lock();
         let commands_in_flight = state.lanes.iter().map(|lane| lane.unreported.len()).sum();
-        Counts { commands_in_flight, ..state.counts }
+        Counts { commands_in_flight, commands_waiting: state.waiting(), ..state.counts }
     }
 
     /// Takes what the device has accepted since the last call, in order.

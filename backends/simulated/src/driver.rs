@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use usm_kernel::ir;
 use usm_kernel::launch::Entry;
 use usm_runtime::audit::{Auditor, Touch};
-use usm_runtime::driver::{Allocation, Driver, Native, Operation, Sink, Space, Ticket};
+use usm_runtime::driver::{Allocation, Driver, Location, Native, Operation, Sink, Space, Ticket};
 use usm_runtime::sync::MutexGuard;
 use usm_runtime::{Because, Error, ErrorKind, Info, Result};
 
@@ -188,6 +188,14 @@ impl Auditor for Simulated {
         if !state.is_dead {
             let verdict = state.touch_in_command(ticket, touch);
             state.judge_command(ticket, verdict);
+        }
+    }
+
+    fn fresh(&self, at: Location) {
+        let mut state = self.state.lock();
+        let verdict = state.copyable(at, 1);
+        if let Some(block) = state.judge(verdict).flatten() {
+            state.copies.vacate(block);
         }
     }
 

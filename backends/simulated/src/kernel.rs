@@ -1,6 +1,6 @@
 //! Kernels, which run as Rust on the calling thread.
 
-use std::any::Any;
+use std::cell::Cell;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -9,9 +9,17 @@ use smallvec::SmallVec;
 use usm_kernel::ir::{self, Input, Type};
 use usm_kernel::launch::{Arguments, Entry, FaultRecord};
 use usm_runtime::driver::{self, Location};
-use usm_runtime::{Info, Result};
+use usm_runtime::{Info, Result, panic_message};
 
 use crate::violation::{Verdict, promise};
+
+thread_local!(static IN_KERNEL: Cell<bool> = const { Cell::new(false) });
+
+/// Whether this thread is running a kernel of a simulated device. A kernel faults by panicking, on
+/// whichever thread called the driver, so a panic hook can tell those panics from others by this.
+pub fn is_in_kernel() -> bool {
+    IN_KERNEL.get()
+}
 
 pub(crate) struct Program {
     pub(crate) entry: &'static Entry,
@@ -116,11 +124,13 @@ impl Launch {
         let run = self.program.entry.run;
         // SAFETY: the caller's promise; the launches of one command share no part.
         let each = |part, parts| unsafe { run(&self.arguments, part, parts) };
-        catch_unwind(AssertUnwindSafe(|| self.for_each_part(each))).map_err(|payload| {
-            let record = std::ptr::with_exposed_provenance_mut::<FaultRecord>(self.arguments.fault);
+        IN_KERNEL.set(true);
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.for_each_part(each)));
+        IN_KERNEL.set(false);
+        outcome.map_err(|payload| {
             // SAFETY: the caller's promise.
-            unsafe { (*record).site = FaultRecord::PANIC };
-            message(&*payload)
+            unsafe { self.arguments.note_panic() };
+            panic_message(&*payload)
         })
     }
 
@@ -144,9 +154,4 @@ impl Launch {
             along(2).for_each(|x| each(row * units[2] + x, parts));
         }
     }
-}
-
-fn message(payload: &(dyn Any + Send)) -> String {
-    let text = payload.downcast_ref::<String>().map(String::as_str);
-    text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("it panicked").into()
 }

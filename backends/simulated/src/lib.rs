@@ -48,5 +48,6 @@ pub use builder::Builder;
 pub use counts::{Call, Counts, Logged};
 pub use device::Simulated;
 pub use failure::Failure;
+pub use kernel::is_in_kernel;
 pub use mode::Mode;
 pub use violation::{Violation, ViolationKind};

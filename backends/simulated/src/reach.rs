@@ -14,7 +14,7 @@ use crate::violation::{Verdict, promise};
 
 impl State {
     /// Checks memory that the device copies. Returns the address of its block, if that is ours.
-    fn copyable(&self, at: Location, bytes: usize) -> Verdict<Option<usize>> {
+    pub(crate) fn copyable(&self, at: Location, bytes: usize) -> Verdict<Option<usize>> {
         match self.heap.locate(at, bytes)? {
             None if at.space == Space::Device => {
                 UseAfterFree.found(format!("{:#x} is in no allocation of this device", at.address))

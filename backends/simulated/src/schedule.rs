@@ -47,11 +47,16 @@ impl State {
         }
     }
 
+    /// How many signalled commands have not run.
+    pub(crate) fn waiting(&self) -> usize {
+        self.lanes.iter().map(|lane| (lane.issued() - lane.executed) as usize).sum()
+    }
+
     /// Runs none, a few or many of the commands that are waiting.
     pub(crate) fn run_some(&mut self) {
-        let waiting: u64 = self.lanes.iter().map(|lane| lane.issued() - lane.executed).sum();
+        let waiting = self.waiting();
         let most = if self.random.u8(..4) == 0 { waiting } else { waiting.min(2) };
-        for _ in 0..self.random.u64(..=most) {
+        for _ in 0..self.random.usize(..=most) {
             self.step();
         }
     }

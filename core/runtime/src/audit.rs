@@ -44,5 +44,5 @@ pub trait Auditor {
     fn elsewhere(&self, touch: Touch);
 
     /// A new mirror starts at `at`. It holds nothing current, whatever its block held before.
-    fn fresh(&self, _at: Location) {}
+    fn fresh(&self, at: Location);
 }

@@ -50,6 +50,17 @@ fn refreshing_a_current_copy_is_caught() {
 }
 
 #[test]
+fn a_new_mirror_in_its_predecessors_block_starts_stale() {
+    let mut rig = Rig::new(discrete());
+    let block = rig.block(Space::Device);
+    for effect in [Refresh, Refresh, Read] {
+        rig.fresh(at(block, 0));
+        rig.run(&[touch(1, block, effect)], &[]);
+    }
+    rig.assert_caught(StaleCopy, "[] are current");
+}
+
+#[test]
 fn a_conflict_between_lanes_is_caught_whatever_the_seed() {
     for seed in 0..20 {
         let mut rig = Rig::new(discrete().seed(seed));

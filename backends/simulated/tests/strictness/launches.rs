@@ -48,6 +48,7 @@ impl Halving {
             group: kernel.group,
             first_group: [0; 3],
             stage: None,
+            step: 3,
             values: Default::default(),
             arrays: [ArrayValue { address: block.address, len: 64, shape: None }][..].into(),
             fault: rig.block(Space::Device).address,
@@ -79,9 +80,10 @@ fn a_launch_runs_only_its_own_work_groups() {
 #[test]
 fn a_panic_is_marked_in_the_fault_record_and_its_message_is_kept() {
     let (mut rig, call) = Halving::new(discrete(), Space::Device);
-    let ticket = rig.run(&[call.declared()], &[fill(call.block, &[0]), call.launch(4, &[])]);
-    let record = Allocation { address: call.arguments.fault, bytes: 4, ..call.block };
-    assert_eq!(peek(record), FaultRecord::PANIC.to_ne_bytes());
+    let record = Allocation { address: call.arguments.fault, bytes: 8, ..call.block };
+    let work = [fill(record, &[0]), fill(call.block, &[0]), call.launch(4, &[])];
+    let ticket = rig.run(&[call.declared()], &work);
+    assert_eq!(peek(record), [FaultRecord::PANIC, 3].map(u32::to_ne_bytes).concat());
     assert_eq!(rig.take_panic(ticket).as_deref(), Some("nothing to halve"));
 }
 
