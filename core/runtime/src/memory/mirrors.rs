@@ -133,10 +133,7 @@ impl Device {
 
     fn make_mirrors(self: &Arc<Self>, uses: &[Use]) -> Result<()> {
         while let Some(storage) = self.first_missing(uses) {
-            self.install(
-                storage,
-                self.allocate_mirror(self.mirror_size(storage), Some(uses))?.block,
-            );
+            self.make_mirror(storage, Some(uses))?;
         }
         Ok(())
     }
