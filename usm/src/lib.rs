@@ -39,7 +39,9 @@ pub use vector::{Vec2, Vec3, Vec4};
 /// Compiles and runs the manual's examples.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/kernels.md")]
-struct KernelReference;
+#[doc = include_str!("../../docs/memory.md")]
+#[doc = include_str!("../../docs/scheduling.md")]
+struct Manual;
 
 /// All that a program usually needs: `use usm::prelude::*;`.
 pub mod prelude {

@@ -1,0 +1,124 @@
+//! Whether the cost of a submit depends on how much has come before it. It honours `USM_DEVICE`.
+//!
+//! Every command reads one array and updates another, over one work-item. Compare the throughputs
+//! within a group.
+
+use std::time::{Duration, Instant};
+
+use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput};
+use usm::Result;
+use usm::prelude::*;
+
+const COMMANDS: [u64; 4] = [1_000, 10_000, 100_000, 1_000_000];
+const ARRAYS: [u64; 3] = [10, 1_000, 100_000];
+
+/// Fewer commands than make a submitter wait for the device.
+const BATCH: u64 = 500;
+
+#[kernel]
+fn add(x: &u32, y: &mut u32) {
+    *y += *x;
+}
+
+/// Counts the commands that are run on it, so that each measurement can be checked.
+struct Counter {
+    array: DeviceArray<u32>,
+    expected: u32,
+}
+
+impl Counter {
+    fn new(q: &Queue) -> Result<Self> {
+        Ok(Self { array: DeviceArray::zeroed(q, 1)?, expected: 0 })
+    }
+
+    fn submit(&mut self, q: &Queue, one: &DeviceArray<u32>, count: u64) -> Result<Duration> {
+        self.expected = self.expected.wrapping_add(count as u32);
+        let began = Instant::now();
+        for _ in 0..count {
+            q.launch(1, add(one, &mut self.array))?;
+        }
+        Ok(began.elapsed())
+    }
+
+    /// Holds back all that is submitted from now until the gate is opened.
+    fn hold(&mut self, q: &Queue) -> Result<Gate> {
+        let gate = Gate::new();
+        q.command().after(&gate.event()).fill(&mut self.array, self.expected)?;
+        Ok(gate)
+    }
+
+    fn check(&self) -> Result<()> {
+        self.array.to_vec().map(|got| assert_eq!(got, [self.expected]))
+    }
+}
+
+/// Measures each size. `prepare` sets one up, and returns what times a batch of submits.
+fn compare<B: FnMut() -> Result<Duration>>(
+    criterion: &mut Criterion,
+    name: &str,
+    sizes: &[u64],
+    mut prepare: impl FnMut(u64) -> Result<B>,
+) -> Result<()> {
+    let mut group = criterion.benchmark_group(name);
+    group.sampling_mode(SamplingMode::Flat).throughput(Throughput::Elements(BATCH));
+    for &size in sizes {
+        let mut batch = prepare(size)?;
+        group.bench_function(BenchmarkId::from_parameter(size), |bencher| {
+            bencher.iter_custom(|batches| (0..batches).map(|_| batch().unwrap()).sum());
+        });
+    }
+    group.finish();
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    let q = &Queue::new(&Device::best()?)?;
+    println!("on {} ({})", q.device().name(), q.device().driver());
+    let one = &DeviceArray::from_slice(q, &[1])?;
+    let criterion = &mut Criterion::default()
+        .sample_size(20)
+        .warm_up_time(Duration::from_millis(500))
+        .measurement_time(Duration::from_secs(2))
+        .configure_from_args();
+
+    // So many commands in a row with no wait, as the time of a batch among them.
+    compare(criterion, "in a row", &COMMANDS, |commands| {
+        let mut counter = Counter::new(q)?;
+        Ok(move || {
+            let began = Instant::now();
+            counter.submit(q, one, commands)?;
+            q.wait()?;
+            let each = began.elapsed().div_f64((commands / BATCH) as f64);
+            counter.check().map(|()| each)
+        })
+    })?;
+
+    // A batch behind a gate, while so many readers of the same array are behind another.
+    compare(criterion, "unfinished", &COMMANDS, |commands| {
+        let other = Queue::new(q.device())?;
+        let (mut backlog, mut counter) = (Counter::new(&other)?, Counter::new(&other)?);
+        let closed = backlog.hold(&other)?;
+        backlog.submit(&other, one, commands)?;
+        Ok(move || {
+            let (_still_closed, gate) = (&closed, counter.hold(&other)?);
+            let time = counter.submit(&other, one, BATCH)?;
+            gate.open();
+            counter.check().map(|()| time)
+        })
+    })?;
+
+    // A batch that goes straight to the driver, while so many arrays are live that have been used.
+    compare(criterion, "live arrays", &ARRAYS, |arrays| {
+        let mut live = (0..arrays).map(|_| Counter::new(q)).collect::<Result<Vec<_>>>()?;
+        live.iter_mut().try_for_each(|counter| counter.submit(q, one, 1).map(drop))?;
+        q.wait()?;
+        let mut turn = 0;
+        Ok(move || {
+            turn = (turn + 1) % live.len();
+            let time = live[turn].submit(q, one, BATCH)?;
+            live[turn].check().map(|()| time)
+        })
+    })?;
+    criterion.final_summary();
+    Ok(())
+}

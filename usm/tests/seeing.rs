@@ -1,0 +1,123 @@
+//! The timeline and the graph, read by other programs' parsers.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use usm::Result;
+use usm::prelude::*;
+use usm_simulated::{Mode, Simulated};
+
+/// What would end a string, or be read as markup, in either format.
+const LABEL: &str = "a \"b\" \\N \\ <i>&lt;</i> {é|}];\n\u{1}";
+
+#[kernel]
+fn increment(y: &mut u32) {
+    *y += 1;
+}
+
+/// Runs one test of this program in a process of its own, since the variable is read once.
+fn traced(test: &str, trace: &std::path::Path) -> std::process::Output {
+    let mut child = Command::new(std::env::current_exe().unwrap());
+    child.args(["--exact", test]).env("USM_TRACE", trace).output().unwrap()
+}
+
+#[test]
+fn a_program_with_a_migration_and_a_pending_block() -> Result<()> {
+    let discrete = usm::__private::device_on(Simulated::builder(Mode::Discrete).build());
+    for device in Device::all().into_iter().chain([discrete]) {
+        let (q, gate) = (Queue::new(&device)?, Gate::new());
+        let (mut a, mut b) =
+            (SharedArray::from_slice(&q, &[1; 300])?, DeviceArray::zeroed(&q, 256)?);
+        q.command().label(LABEL).launch(300, increment(&mut a))?;
+        q.host_task(&mut a, |a| a[0] = 9)?;
+        q.command().after(&gate.event()).label("holder").launch(256, increment(&mut b))?;
+        drop(b);
+        gate.open();
+        assert_eq!(a.to_vec()?[..2], [9, 2]);
+        q.wait()?;
+    }
+    Ok(())
+}
+
+#[test]
+fn the_trace_has_commands_by_lane_and_migrations_and_time_pending() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("trace.json");
+    assert!(traced("a_program_with_a_migration_and_a_pending_block", &path).status.success());
+    let events: Vec<Value> = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    let named = |name: &str| Vec::from_iter(events.iter().filter(|event| event["name"] == name));
+    let track = |event: &Value| {
+        let mut tracks = named("thread_name").into_iter();
+        let own = tracks.find(|track| track["pid"] == event["pid"] && track["tid"] == event["tid"]);
+        own.unwrap()["args"]["name"].as_str().unwrap()
+    };
+    let time = |event: &Value, key| event[key].as_f64().unwrap();
+
+    let (kernels, tasks, pending) = (named(LABEL), named("host task"), named("pending block"));
+    assert_eq!(kernels.len(), Device::all().len() + 1);
+    for ((kernel, task), holder) in kernels.iter().zip(tasks).zip(named("holder")) {
+        assert_eq!(kernel["args"]["operation"], "increment");
+        assert!(track(kernel).starts_with("compute lane") && track(task) == "usm-host-task");
+        assert!(time(kernel, "ts") < time(task, "ts"));
+        let is_held = |block: &&&Value| {
+            block["pid"] == holder["pid"] && block["args"]["held by"] == "`holder`"
+        };
+        let begin = pending.iter().find(is_held).unwrap();
+        let end =
+            pending.iter().find(|block| block["id"] == begin["id"] && block["ph"] == "e").unwrap();
+        assert_eq!(begin["args"]["bytes"], 1024);
+        assert!(time(begin, "ts") < time(holder, "ts") && time(holder, "ts") < time(end, "ts"));
+    }
+    for direction in ["migration to the device", "migration to the host"] {
+        let migration = named(direction).pop().unwrap();
+        assert!(track(migration).starts_with("copy lane") && migration["args"]["bytes"] == 1200);
+    }
+}
+
+#[test]
+fn a_trace_that_cannot_be_written_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let output = traced(
+        "a_program_with_a_migration_and_a_pending_block",
+        &folder.path().join("no/trace.json"),
+    );
+    let text = String::from_utf8_lossy(&output.stdout);
+    assert!(!output.status.success() && text.contains("USM_TRACE: cannot write"), "{text}");
+}
+
+#[test]
+fn graphviz_shows_the_edges_and_draws_a_label_as_text() -> Result<()> {
+    let (q, gate) = (Queue::new(&Device::select("host")?)?, Gate::new());
+    let (mut a, mut b) = (HostArray::zeroed(&q, 1)?, HostArray::zeroed(&q, 1)?);
+    q.command().after(&gate.event()).label(LABEL).launch(1, increment(&mut a))?;
+    q.copy(&a, &mut b)?;
+    q.fill(&mut a, 0)?;
+    let graph = q.graphviz();
+    let edges = Vec::from_iter(graph.lines().map(str::trim).filter(|line| line.contains("->")));
+    assert_eq!(
+        edges,
+        ["n0 -> n1;", "n1 -> n2;", "n1 -> n3 [style=dashed];", "n2 -> n3 [style=dashed];"]
+    );
+    gate.open();
+    q.wait()?;
+    assert!(!q.graphviz().contains("label"));
+
+    let Ok(mut dot) =
+        Command::new("dot").arg("-Tjson").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()
+    else {
+        assert!(std::env::var("CI").as_deref() != Ok("true"), "Graphviz is not installed");
+        return writeln!(std::io::stderr(), "skipped drawing the graph: Graphviz is not installed")
+            .or(Ok(()));
+    };
+    dot.stdin.take().unwrap().write_all(graph.as_bytes()).unwrap();
+    let drawn: Value = serde_json::from_slice(&dot.wait_with_output().unwrap().stdout).unwrap();
+    let first_lines = drawn["objects"].as_array().unwrap().iter().map(|node| {
+        node["_ldraw_"].as_array().unwrap().iter().find_map(|step| step["text"].as_str()).unwrap()
+    });
+    assert_eq!(
+        Vec::from_iter(first_lines),
+        ["gate", LABEL.lines().next().unwrap(), "copy", "fill"]
+    );
+    Ok(())
+}
