@@ -78,7 +78,7 @@ impl Device {
         }
         job.blocks.iter().for_each(|block| block.note_use(&lane.completed, ticket.number));
 
-        node.set_ticket(ticket);
+        node.set_ticket(ticket, job.failure.is_none());
         let entry = InFlight { node: node.clone(), number: ticket.number, after };
         lane.commands.lock().in_flight.push_back(entry);
         node.enter(Phase::Dispatched, woken);

@@ -39,7 +39,8 @@ pub(crate) struct Node {
     pub(crate) job: Mutex<Job>,
     /// Written under the lock of `watchers`.
     phase: AtomicU8,
-    ticket: OnceLock<Ticket>,
+    /// With whether the driver took the whole command.
+    ticket: OnceLock<(Ticket, bool)>,
     /// Set as retirement begins.
     outcome: OnceLock<Result<()>>,
     /// When it ran, if it was timed.
@@ -170,11 +171,16 @@ impl Node {
     }
 
     pub(crate) fn ticket(&self) -> Option<Ticket> {
-        self.ticket.get().copied()
+        self.ticket.get().map(|(ticket, _)| *ticket)
     }
 
-    pub(crate) fn set_ticket(&self, ticket: Ticket) {
-        self.ticket.get_or_init(|| ticket);
+    pub(crate) fn set_ticket(&self, ticket: Ticket, accepted: bool) {
+        self.ticket.get_or_init(|| (ticket, accepted));
+    }
+
+    /// Whether the driver of `device` has the command, and has refused no part of it.
+    pub(crate) fn is_accepted_by(&self, device: &Device) -> bool {
+        self.is_on(device) && self.ticket.get().is_some_and(|(_, accepted)| *accepted)
     }
 
     pub(crate) fn is_on(&self, device: &Device) -> bool {

@@ -62,9 +62,11 @@ impl Worklist {
             node.enter(Phase::Free, self);
         }
         while !job.skipped {
-            // A driver orders its own commands. Everything else has to be over first.
+            // A driver orders its own commands. Everything else has to be over first, and so has
+            // one that it refused: a kernel must not follow pointers that never arrived.
             let is_with_driver = |before: &Node, phase| {
-                phase == Phase::Dispatched && node.device.as_ref().is_some_and(|d| before.is_on(d))
+                phase == Phase::Dispatched
+                    && node.device.as_ref().is_some_and(|d| before.is_accepted_by(d))
             };
             if !awaits(node, job, is_with_driver) {
                 return;
