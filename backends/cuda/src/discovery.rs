@@ -91,6 +91,8 @@ fn open(ordinal: i32) -> Result<Cuda> {
         alignment: 256,
         sharing: Sharing::Discrete,
         memory_mode: "device and pinned memory",
+        details: Vec::new(),
+        host_atomics: attribute(CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED)? != 0,
         has_addresses: true,
         blanket_indirect: false,
         runs_rust: false,

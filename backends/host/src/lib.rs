@@ -37,6 +37,8 @@ pub fn discover() -> Discovery {
         alignment: ALIGNMENT,
         sharing: Sharing::System,
         memory_mode: "system memory",
+        details: Vec::new(),
+        host_atomics: true,
         has_addresses: true,
         blanket_indirect: false,
         runs_rust: true,

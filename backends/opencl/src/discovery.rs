@@ -116,6 +116,8 @@ fn open(driver: &str, device: Device) -> Result<Result<OpenCl, &'static str>, Cl
         alignment: 128,
         sharing: Sharing::Allocations,
         memory_mode: "fine-grained SVM",
+        details: Vec::new(),
+        host_atomics: false,
         has_addresses: true,
         blanket_indirect: false,
         runs_rust: false,

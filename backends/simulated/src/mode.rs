@@ -58,6 +58,8 @@ impl Mode {
             alignment: ALIGNMENT,
             sharing,
             memory_mode,
+            details: Vec::new(),
+            host_atomics: false,
             has_addresses: self != Self::PlainBuffers,
             blanket_indirect: false,
             runs_rust: true,

@@ -79,6 +79,8 @@ pub enum Form {
     Flat,
     /// In global memory, with a shape. An element belongs to the work-item with that id.
     Grid,
+    /// As `Flat`, in memory where the host uses atomics while the kernel runs.
+    WithHost,
     /// So many elements of local memory.
     Local(usize),
 }

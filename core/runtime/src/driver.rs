@@ -30,7 +30,7 @@ use usm_kernel::ir;
 use usm_kernel::launch::{Arguments, Entry};
 
 use crate::audit::Auditor;
-use crate::{Because, Error, ErrorKind, Info, Result};
+use crate::{Advice, Because, Error, ErrorKind, Info, Result, Sharing};
 
 /// The most commands that one lane has in flight.
 pub const LANE_DEPTH: u64 = 1024;
@@ -56,6 +56,39 @@ pub struct Allocation {
     pub bytes: usize,
     /// Whatever else the back end needs to free it.
     pub handle: usize,
+}
+
+/// The three kinds of unified shared memory, as pointer code allocates them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RawKind {
+    /// Only its device can use it.
+    Device,
+    /// It stays in host memory, where its device can use it too.
+    Host,
+    /// The host and its device both use it, and the driver moves it between them.
+    Shared,
+}
+
+/// An allocation for pointer code. All but its kind and size are hints.
+#[derive(Clone, Copy, Debug)]
+pub struct Request {
+    /// Who can use it.
+    pub kind: RawKind,
+    /// Its length, which is not zero.
+    pub bytes: usize,
+    /// Whether the host will write it, and seldom read it.
+    pub write_combined: bool,
+    /// Where a shared allocation should start out.
+    pub placement: Option<Space>,
+}
+
+/// What pointer code says about a range of a shared allocation.
+#[derive(Clone, Copy, Debug)]
+pub enum Hint {
+    /// It is about to be needed there.
+    Migrate(Space),
+    /// It is going to be used so.
+    Advise(Advice),
 }
 
 /// A byte in host or device memory.
@@ -145,7 +178,7 @@ pub struct Launch<'a> {
     pub arguments: &'a Arguments,
     /// The number of work-groups.
     pub groups: [usize; 3],
-    /// The arrays that the kernel reaches through stored pointers.
+    /// The allocations that the kernel may reach through stored pointers.
     pub indirect: &'a [Location],
 }
 
@@ -167,6 +200,23 @@ pub unsafe trait Driver: Send + Sync + 'static {
 
     /// Allocates initialised memory of any contents. Being short of it is `OutOfMemory`.
     fn allocate(&self, space: Space, bytes: usize) -> Result<Allocation>;
+
+    /// Whether [`allocate_raw`](Self::allocate_raw) has this kind.
+    fn offers(&self, kind: RawKind) -> bool {
+        let least = match kind {
+            RawKind::Device => Sharing::Separate,
+            RawKind::Host => Sharing::Discrete,
+            RawKind::Shared => Sharing::Allocations,
+        };
+        self.info().has_addresses && self.info().sharing >= least
+    }
+
+    /// As [`allocate`](Self::allocate), for a kind that it offers. Kernels reach the result by its
+    /// address. Its space says who copies and fills it: the device does all that is in its own.
+    fn allocate_raw(&self, request: Request) -> Result<Allocation> {
+        let space = if request.kind == RawKind::Device { Space::Device } else { Space::Host };
+        self.allocate(space, request.bytes)
+    }
 
     /// Frees memory. It may block.
     ///
@@ -207,6 +257,21 @@ pub unsafe trait Driver: Send + Sync + 'static {
     ///
     /// The runtime's promises hold, and no conflicting access is unordered with this one.
     unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()>;
+
+    /// As [`enqueue`](Self::enqueue), for a hint, which a driver may ignore.
+    ///
+    /// # Safety
+    ///
+    /// The range is not empty, and lies in a shared allocation of this driver.
+    unsafe fn hint(
+        &self,
+        _ticket: Ticket,
+        _at: Location,
+        _bytes: usize,
+        _hint: Hint,
+    ) -> Result<()> {
+        Ok(())
+    }
 
     /// Closes a command, which may have no operation.
     fn signal(&self, ticket: Ticket) -> Result<()>;

@@ -51,6 +51,10 @@ pub struct Info {
     pub sharing: Sharing,
     /// The driver's mechanism for memory, in words.
     pub memory_mode: &'static str,
+    /// What else the driver says about memory, as labels and values for a person.
+    pub details: Vec<(&'static str, String)>,
+    /// Whether the host and a running kernel can use atomics on one host allocation.
+    pub host_atomics: bool,
     /// Whether kernels can follow a stored address.
     pub has_addresses: bool,
     /// Whether a kernel that follows stored addresses counts as using every allocation.

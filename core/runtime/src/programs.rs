@@ -57,6 +57,10 @@ impl Device {
         if let Some(feature) = missing(kernel.needs, info.features) {
             return Err(refuse(ErrorKind::Unsupported, &format!("the device has no {feature}")));
         }
+        if kernel.follows_pointers && !info.has_addresses {
+            let problem = format!("it follows a `Ptr`, and {} have no addresses", info.memory_mode);
+            return Err(refuse(ErrorKind::Unsupported, &problem));
+        }
         let (private, group_size) =
             (kernel.private_bytes(), variant.group.iter().product::<usize>());
         let private_limit = PRIVATE_MEMORY.min(info.private_memory / group_size);

@@ -131,6 +131,10 @@ pub struct Kernel {
     pub stores_first: Vec<bool>,
     /// Which of `f64`, `atomics64` and `fences` it uses.
     pub needs: Features,
+    /// Whether it follows a stored address.
+    pub follows_pointers: bool,
+    /// Whether its atomics, atomic loads and device-wide fences on global memory have to reach the host.
+    pub with_host: bool,
     pub(crate) values: Vec<Definition>,
     pub(crate) variables: Vec<Declaration>,
     pub(crate) spaces: Vec<Space>,

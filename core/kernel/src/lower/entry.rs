@@ -59,7 +59,8 @@ pub fn translate(entry: &Entry, variant: &Variant, features: Features) -> Result
     let stores_first = frame.stores_first;
     let body = passes::expand(&builder, body, team);
     let kernel = passes::finish(builder, body, entry.name, team);
-    Ok(Kernel { fast_math: entry.options.fast_math, stores_first, ..kernel })
+    let with_host = variant.forms.contains(&Form::WithHost);
+    Ok(Kernel { fast_math: entry.options.fast_math, stores_first, with_host, ..kernel })
 }
 
 struct KernelFrame<'a> {

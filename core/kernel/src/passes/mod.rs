@@ -47,6 +47,8 @@ pub(crate) fn finish(builder: Builder, body: Block, name: &'static str, team: Te
         used_variables: Vec::new(),
         stores_first: Vec::new(),
         needs: Features::default(),
+        follows_pointers: false,
+        with_host: false,
         spaces: builder.spaces(),
         sites: builder.sites.take(),
         values: builder.values.take(),
@@ -58,6 +60,7 @@ pub(crate) fn finish(builder: Builder, body: Block, name: &'static str, team: Te
         match value.op {
             Op::Input(_) => kernel.inputs.push(Value(index)),
             Op::Address(variable) => kernel.used_variables.push(variable),
+            Op::Bitcast if matches!(value.ty, Type::Pointer(..)) => kernel.follows_pointers = true,
             Op::Shuffle => kernel.lanes = Some(team.lanes),
             Op::Atomic(_) => kernel.needs.atomics64 |= value.ty.bytes() == 8,
             _ => {}

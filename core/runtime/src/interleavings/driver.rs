@@ -47,6 +47,8 @@ impl Lazy {
             alignment: 1,
             sharing: Sharing::Discrete,
             memory_mode: "separate memory",
+            details: Vec::new(),
+            host_atomics: false,
             has_addresses: true,
             blanket_indirect: false,
             runs_rust: false,
