@@ -21,6 +21,7 @@
 //! - Every signalled command completes without a further call than [`Driver::progress`].
 //! - It returns errors, and never panics. An error from `order`, `signal`, `progress` or `wait`
 //!   means that the device is lost; any other leaves it usable.
+//! - Once `wait` has returned, even with an error, the command touches no memory but the driver's own.
 
 use std::any::Any;
 use std::ops::Range;

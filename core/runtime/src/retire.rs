@@ -105,7 +105,7 @@ impl Device {
             job.timed_from.iter().for_each(|&time| self.take_span(&node, &job, ticket, time));
         }
         if self.is_blanket(&job) {
-            self.supplier.blanket.end();
+            self.supplier.blanket.end(complete);
         }
         woken.retire(&node, &mut job);
         // Only now may the command's fault record and the driver's event be used again.

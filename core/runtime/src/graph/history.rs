@@ -28,6 +28,11 @@ impl NodeSet {
     /// Notes that a command which may be a member has finished.
     pub(crate) fn note_finished(&mut self) {
         self.finished += 1;
+        // A node can be used again only once it is out of here, so recent ones go at once.
+        while self.nodes.last().is_some_and(|node| node.is_settled()) {
+            self.nodes.pop();
+            self.finished = self.finished.saturating_sub(1);
+        }
         if self.finished * 2 >= self.nodes.len() {
             self.nodes.retain(|node| !node.is_settled());
             self.finished = 0;

@@ -124,6 +124,17 @@ impl Job {
         matches!(self.work, Work::Task(_))
     }
 
+    /// Whether a finished command has left the copies that it was bound to without their data. A
+    /// transfer that only inherits a user's failure has moved what there was to move.
+    pub(super) fn left_unwritten(&self, node: &Node) -> bool {
+        let is_bad_source = |(before, is_source): (&NodeRef, bool)| {
+            is_source && before.identity.is_transfer() && before.failure().is_some()
+        };
+        self.skipped
+            || node.identity.is_transfer()
+                && (self.failure.is_some() || self.edges.iter().any(is_bad_source))
+    }
+
     /// Notes when the command ran.
     pub(crate) fn ran(&self, node: &Node, span: Range<Time>) {
         if trace::is_on() {

@@ -96,6 +96,7 @@ impl Worklist {
 
     /// Ends a command that is finished, as all its predecessors are.
     pub(crate) fn retire(&mut self, node: &NodeRef, job: &mut Job) {
+        let unwritten = job.left_unwritten(node);
         // An inherited cause comes first: the command's own may only follow from bad input.
         let own = job.failure.take();
         let failure = job.edges.failure().cloned().or(own);
@@ -111,7 +112,7 @@ impl Worklist {
         // Memory goes first, so that whoever sees the command retired sees its blocks released.
         job.blocks.clear();
         for used in job.uses.drain(..) {
-            used.storage.retire(node, &used.range, job.skipped);
+            used.storage.retire(node, &used.range, unwritten);
         }
         job.work = Default::default();
         job.edges.clear();

@@ -14,6 +14,8 @@ pub(crate) struct Blanket {
 struct State {
     kernels: usize,
     frees: usize,
+    /// Set once the device was lost with such a kernel, which may then never end.
+    is_abandoned: bool,
 }
 
 impl Blanket {
@@ -24,17 +26,19 @@ impl Blanket {
         state.frees == 0
     }
 
-    pub(crate) fn end(&self) {
-        self.state.lock().kernels -= 1;
+    pub(crate) fn end(&self, complete: bool) {
+        let mut state = self.state.lock();
+        state.kernels -= 1;
+        state.is_abandoned |= !complete;
         self.lifted.notify_all();
     }
 
     /// Runs a free while no such kernel is with the driver.
-    pub(super) fn lifted<T>(&self, free: impl FnOnce() -> T) -> T {
+    pub(super) fn lifted<T>(&self, free: impl FnOnce() -> T) -> Option<T> {
         let mut state = self.state.lock();
         state.frees += 1;
-        drop(self.lifted.wait_while(state, |state| state.kernels > 0));
-        let result = free();
+        let is_abandoned = self.lifted.wait_while(state, |state| state.kernels > 0).is_abandoned;
+        let result = (!is_abandoned).then(free);
         self.state.lock().frees -= 1;
         result
     }

@@ -38,7 +38,7 @@ impl Supplier {
         self.freer.run(move || {
             // SAFETY: no block, and hence no array or command, refers to an idle allocation.
             let free = || exit::guarded(|| unsafe { this.driver.free(allocation) });
-            if let Err(error) = this.blanket.lifted(free) {
+            if let Some(Err(error)) = this.blanket.lifted(free) {
                 tracing::warn!("{} bytes were not freed: {error}", allocation.bytes);
             }
             then();

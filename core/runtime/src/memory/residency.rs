@@ -78,14 +78,14 @@ impl Residency {
     }
 
     /// Forgets a settled producer.
-    pub(super) fn retire(&mut self, node: &NodeRef, range: &Range<usize>, skipped: bool) {
+    pub(super) fn retire(&mut self, node: &NodeRef, range: &Range<usize>, unwritten: bool) {
         // A user's failed write is marked in the history. A failed transfer is not, so its copy is
         // dropped, to be tried again; and if there is no other, it stays as the mark.
-        let failed_transfer = node.identity.is_transfer() && node.failure().is_some();
+        let failed_transfer = node.identity.is_transfer() && unwritten;
         self.0.update_runs(range, |_, copies| {
             match copies.iter().position(|copy| copy.producer.as_ref() == Some(node)) {
                 // It never wrote the copy that it was bound to, so there is nothing worth moving.
-                Some(_) if skipped && !failed_transfer => copies.clear(),
+                Some(_) if unwritten && !failed_transfer => copies.clear(),
                 Some(index) if !failed_transfer => copies[index].producer = None,
                 Some(index) if copies.len() > 1 => drop(copies.remove(index)),
                 _ => {}

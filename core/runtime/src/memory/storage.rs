@@ -170,10 +170,10 @@ impl Storage {
     }
 
     /// Ends a settled command's use. The last use of a dropped array releases its blocks.
-    pub(crate) fn retire(&self, node: &NodeRef, range: &Range<usize>, skipped: bool) {
+    pub(crate) fn retire(&self, node: &NodeRef, range: &Range<usize>, unwritten: bool) {
         let mut state = self.state.lock();
         state.history.retire(node, range);
-        state.residency.retire(node, range, skipped);
+        state.residency.retire(node, range, unwritten);
         state.mirrors.iter_mut().for_each(|mirror| mirror.users.note_finished());
         state.inherited.retain(|node| !node.is_settled());
         state.uses -= 1;
