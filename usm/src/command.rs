@@ -68,7 +68,7 @@ impl<'a> Command<'a> {
     }
 
     /// The command, for an operation that follows no pointer.
-    fn direct(&self) -> Result<usm_runtime::Command<'_>> {
+    pub(crate) fn direct(&self) -> Result<usm_runtime::Command<'_>> {
         if self.indirect.is_empty() {
             return Ok(self.inner());
         }
@@ -177,6 +177,12 @@ fn infallible<S: Shape>(
 fn with_causes(error: TaskError) -> String {
     let causes = std::iter::successors(error.source(), |cause| cause.source());
     causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}"))
+}
+
+impl<'a> From<&'a Queue> for Command<'a> {
+    fn from(queue: &'a Queue) -> Self {
+        Self::new(queue)
+    }
 }
 
 impl fmt::Debug for Command<'_> {

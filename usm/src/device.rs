@@ -43,6 +43,10 @@ pub enum Capability {
     SharedInPlace,
     /// Arrays have addresses, which kernels can follow as a [`Ptr`](crate::Ptr).
     Addresses,
+    /// The host and a running kernel can use the same atomics, in an [`AtomicArray`](crate::AtomicArray).
+    HostAtomics,
+    /// Kernels work on any memory of the host, such as [a `Vec`'s](crate::SharedArray::from_vec).
+    SystemMemory,
 }
 
 /// Device memory that was dropped, and that commands still use.
@@ -165,6 +169,11 @@ impl Device {
         REGISTRY.absences.clone()
     }
 
+    pub(crate) fn of(inner: Arc<usm_runtime::Device>) -> Self {
+        let listed = REGISTRY.devices.iter().find(|device| Arc::ptr_eq(&device.inner, &inner));
+        Self { index: listed.map_or(0, |device| device.index), inner }
+    }
+
     fn info(&self) -> &Info {
         self.inner.info()
     }
@@ -204,6 +213,11 @@ impl Device {
         self.info().memory_mode
     }
 
+    /// What else its driver says about memory, as labels and values for a person.
+    pub fn details(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.info().details.iter().map(|(label, value)| (*label, value.as_str()))
+    }
+
     /// The bytes of memory that it has.
     pub fn total_memory(&self) -> usize {
         self.info().memory
@@ -234,6 +248,8 @@ impl Device {
             Capability::ExactF32 => features.exact_f32,
             Capability::SubGroups => features.lanes >= 32 || features.sub_group_sizes & 32 != 0,
             Capability::Addresses => self.info().has_addresses,
+            Capability::HostAtomics => self.info().host_atomics && *sharing >= Sharing::Discrete,
+            Capability::SystemMemory => *sharing == Sharing::System,
             Capability::SharedInPlace => *sharing > Sharing::Discrete,
         }
     }

@@ -13,12 +13,13 @@ mod group;
 mod macros;
 mod queue;
 mod range;
+pub mod raw;
 mod task;
 mod vector;
 
 pub use array::{
-    Array, ChunksMut, DeviceArray, GridMut, GridRef, HostArray, Input, Output, ReadGuard,
-    SharedArray, Slice, SliceMut, WriteGuard, kind,
+    Array, AtomicArray, ChunksMut, DeviceArray, GridMut, GridRef, HostArray, Input, Output,
+    ReadGuard, SharedArray, Slice, SliceMut, WriteGuard, kind,
 };
 pub use call::{Call, Local, local};
 pub use command::Command;
@@ -46,9 +47,9 @@ struct Manual;
 /// All that a program usually needs: `use usm::prelude::*;`.
 pub mod prelude {
     pub use crate::{
-        Advice, Args, Array, AtomicNumber, Call, Capability, Cell, Combine, Data, Device,
-        DeviceArray, DeviceKind, ErrorKind, Event, Float, Gate, Grid, HostArray, Input, Int, Item,
-        Local, Max, Min, NdItem, NdRange, Number, Output, Ptr, Queue, Recording, Scope,
+        Advice, Args, Array, AtomicArray, AtomicNumber, Call, Capability, Cell, Combine, Data,
+        Device, DeviceArray, DeviceKind, ErrorKind, Event, Float, Gate, Grid, HostArray, Input,
+        Int, Item, Local, Max, Min, NdItem, NdRange, Number, Output, Ptr, Queue, Recording, Scope,
         SharedArray, SubGroup, Sum, Vec2, Vec3, Vec4, f16, function, kernel, local,
     };
 }

@@ -19,7 +19,9 @@ use std::time::Duration;
 use cudarc::driver::sys::{self, CUresult};
 use usm_kernel::ir;
 use usm_kernel::launch::Entry;
-use usm_runtime::driver::{Allocation, Driver, Location, Native, Operation, Sink, Space, Ticket};
+use usm_runtime::driver::{
+    Allocation, Driver, Location, Native, Operation, RawKind, Request, Sink, Space, Ticket,
+};
 use usm_runtime::{Because, ErrorKind, Info, Result};
 
 use context::{Context, Entered};
@@ -55,6 +57,28 @@ struct Cuda {
 }
 
 impl Cuda {
+    /// The flags are those of pinned memory.
+    fn allocate_with(&self, space: Space, bytes: usize, flags: u32) -> Result<Allocation> {
+        let _context = self.enter()?;
+        let (mut on_device, mut on_host) = (0, ptr::null_mut());
+        // SAFETY: a context is current, and the results are valid to write. With unified
+        // addressing, kernels reach pinned memory at its host address.
+        let address = unsafe {
+            match space {
+                Space::Device => {
+                    call!(cuMemAlloc_v2(&mut on_device, bytes)).map(|()| on_device as usize)
+                }
+                Space::Host => {
+                    let flags =
+                        sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP | flags;
+                    call!(cuMemHostAlloc(&mut on_host, bytes, flags))
+                        .map(|()| on_host.expose_provenance())
+                }
+            }
+        }?;
+        Ok(Allocation { space, address, bytes, handle: 0 })
+    }
+
     /// Makes the device's context current on this thread, until the result is dropped.
     fn enter(&self) -> Result<Entered<'_>> {
         let context = self.context.get_or_init(|| Context::new(self.device, self.info.lanes()));
@@ -70,23 +94,20 @@ unsafe impl Driver for Cuda {
     }
 
     fn allocate(&self, space: Space, bytes: usize) -> Result<Allocation> {
-        let _context = self.enter()?;
-        let (mut on_device, mut on_host) = (0, ptr::null_mut());
-        // SAFETY: a context is current, and the results are valid to write. With unified
-        // addressing, kernels reach pinned memory at its host address.
-        let address = unsafe {
-            match space {
-                Space::Device => {
-                    call!(cuMemAlloc_v2(&mut on_device, bytes)).map(|()| on_device as usize)
-                }
-                Space::Host => {
-                    let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
-                    call!(cuMemHostAlloc(&mut on_host, bytes, flags))
-                        .map(|()| on_host.expose_provenance())
-                }
-            }
-        }?;
-        Ok(Allocation { space, address, bytes, handle: 0 })
+        self.allocate_with(space, bytes, 0)
+    }
+
+    fn allocate_raw(&self, request: Request) -> Result<Allocation> {
+        let space = if request.kind == RawKind::Device { Space::Device } else { Space::Host };
+        self.allocate_with(
+            space,
+            request.bytes,
+            if request.write_combined { sys::CU_MEMHOSTALLOC_WRITECOMBINED } else { 0 },
+        )
+    }
+
+    fn needs_indirect_list(&self) -> bool {
+        false
     }
 
     unsafe fn free(&self, Allocation { space, address, .. }: Allocation) -> Result<()> {

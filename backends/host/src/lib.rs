@@ -96,6 +96,10 @@ unsafe impl Driver for Host {
         Ok(Allocation { space, address: handle.next_multiple_of(ALIGNMENT), bytes, handle })
     }
 
+    fn needs_indirect_list(&self) -> bool {
+        false
+    }
+
     unsafe fn free(&self, allocation: Allocation) -> Result<()> {
         if let Some(layout) = layout(allocation.bytes) {
             // SAFETY: `allocate` got this pointer with this layout, and nothing uses it.

@@ -1,14 +1,16 @@
 //! A device: a driver, and all that the runtime keeps for it.
 
-use std::sync::atomic::{AtomicI64, AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
 use crate::driver::{Driver, Space};
+use crate::graph::NodeRef;
 use crate::lane::Lane;
-use crate::memory::{Mirrors, Pool, Supplier};
+use crate::memory::{Mirrors, Pool, Registry, Supplier};
 use crate::programs::Programs;
 use crate::retire::Retirement;
-use crate::{Because, Error, ErrorKind, Info, Result, cpu, exit, trace};
+use crate::sync::Mutex;
+use crate::{Because, Error, ErrorKind, Info, Queue, Result, cpu, exit, trace};
 
 /// One device of one back end.
 pub struct Device {
@@ -26,8 +28,9 @@ pub struct Device {
     host_pool: Arc<Pool>,
     /// Device memory that the runtime itself needs.
     pub(crate) own_pool: Arc<Pool>,
-    queues: AtomicUsize,
-    loss: OnceLock<Error>,
+    pub(crate) raw: Registry,
+    /// How many queues there have been, and those that may still exist.
+    queues: Mutex<(usize, Vec<Weak<Queue>>)>,
 }
 
 impl Device {
@@ -44,8 +47,8 @@ impl Device {
             device_pool: Pool::new(&supplier, Space::Device, info.memory),
             own_pool: Pool::new(&supplier, Space::Device, info.memory),
             host_pool: Pool::new(&supplier, Space::Host, cpu::physical_memory()),
-            queues: AtomicUsize::new(0),
-            loss: OnceLock::new(),
+            raw: Registry::default(),
+            queues: Mutex::default(),
             clock_offset: AtomicI64::new(i64::MIN),
             id,
             supplier,
@@ -74,19 +77,33 @@ impl Device {
         }
     }
 
-    /// Deals out the compute lanes to queues in turn.
-    pub(crate) fn next_compute_lane(&self) -> usize {
-        self.queues.fetch_add(1, Ordering::Relaxed) % self.info().compute_lanes
+    /// Adds the queue that `make` makes for a compute lane. Those are dealt out in turn.
+    pub(crate) fn add_queue(&self, make: impl FnOnce(usize) -> Queue) -> Arc<Queue> {
+        let (count, queues) = &mut *self.queues.lock();
+        let queue = Arc::new(make(*count % self.info().compute_lanes));
+        *count += 1;
+        if queues.len() == queues.capacity() {
+            queues.retain(|queue| queue.strong_count() > 0);
+            queues.reserve(queues.len());
+        }
+        queues.push(Arc::downgrade(&queue));
+        queue
+    }
+
+    /// The unfinished commands of all its queues.
+    pub(crate) fn unfinished(&self) -> impl Iterator<Item = NodeRef> {
+        let queues: Vec<_> = self.queues.lock().1.iter().filter_map(Weak::upgrade).collect();
+        queues.into_iter().flat_map(|queue| queue.unfinished()).map(|(_, node)| node)
     }
 
     /// Fails if the device is lost.
     pub(crate) fn check(&self) -> Result<()> {
-        self.loss.get().map_or(Ok(()), |cause| Err(cause.clone()))
+        self.supplier.loss.get().map_or(Ok(()), |cause| Err(cause.clone()))
     }
 
     /// Gives the device up, keeping the first reason.
     pub(crate) fn lose(&self, reason: &Error) {
-        self.loss.get_or_init(|| {
+        self.supplier.loss.get_or_init(|| {
             let name = self.name();
             ErrorKind::DeviceLost.because(format!("{name} is lost and runs nothing more: {reason}"))
         });

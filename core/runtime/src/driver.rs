@@ -219,6 +219,11 @@ pub unsafe trait Driver: Send + Sync + 'static {
         self.allocate(space, request.bytes)
     }
 
+    /// Whether [`Launch::indirect`] has to list raw allocations too.
+    fn needs_indirect_list(&self) -> bool {
+        true
+    }
+
     /// Frees memory. It may block.
     ///
     /// # Safety

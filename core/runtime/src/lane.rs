@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use crate::command::Work;
 use crate::driver::{LANE_DEPTH, Operation, Ticket};
 use crate::faults::{Faults, RECORD};
 use crate::graph::{Job, NodeRef, Phase, Worklist};
@@ -62,10 +63,19 @@ impl Device {
             }
         }
 
-        if self.is_blanket(job) && !self.supplier.blanket.try_begin() {
+        // Nothing says which raw allocations a kernel uses, so a driver that asks is told of them all.
+        let follows_pointers = job.work.follows_pointers();
+        let lists_raw =
+            follows_pointers && self.driver.needs_indirect_list() && !self.raw.is_empty();
+        job.is_blanket = lists_raw || follows_pointers && self.info().blanket_indirect;
+        if job.is_blanket && !self.supplier.blanket.try_begin() {
             lane.commands.lock().backlog.push_back(node.clone());
             self.watch_lanes();
             return Ok(());
+        }
+
+        if lists_raw {
+            self.raw.list(&mut job.locations);
         }
 
         *issued += 1;
@@ -87,11 +97,6 @@ impl Device {
         Ok(())
     }
 
-    /// Whether the driver takes the command to use every allocation.
-    pub(crate) fn is_blanket(&self, job: &Job) -> bool {
-        job.work.follows_pointers() && self.info().blanket_indirect
-    }
-
     fn hand_over(
         &self,
         node: &NodeRef,
@@ -109,6 +114,10 @@ impl Device {
             job.timed_from = Some(now);
         }
         job.announce(node, Some(ticket));
+        if let Work::Hint { bytes, hint } = job.work {
+            // SAFETY: the operand is a range of a shared allocation, which `job.blocks` keeps.
+            return unsafe { self.driver.hint(ticket, job.locations[0], bytes, hint) };
+        }
 
         // SAFETY: `job.blocks` keeps every location allocated until the command retires, and the
         // graph has put each conflicting use on this lane or among `after`. The lane's fault records

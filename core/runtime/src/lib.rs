@@ -31,10 +31,10 @@ pub mod sync;
 mod trace;
 mod workers;
 
-pub use command::{ArrayArgument, Call, Command, Group, Indirect, Recording, Role, Source};
+pub use command::{ArrayArgument, Call, Command, End, Group, Indirect, Recording, Role, Source};
 pub use device::Device;
 pub use error::{Because, Error, ErrorKind, Result};
 pub use graph::{Event, Gate, panic_message};
 pub use info::{DeviceKind, Info, Sharing};
-pub use memory::{Advice, Buffer, HostAccess, Kind, MemoryUsage, Statistics, View};
+pub use memory::{Advice, Buffer, HostAccess, Kind, MemoryUsage, RawAllocation, Statistics, View};
 pub use queue::{Queue, QueueOptions};

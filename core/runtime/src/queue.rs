@@ -66,11 +66,11 @@ impl Queue {
     pub fn new(device: &Arc<Device>, options: QueueOptions) -> Result<Arc<Self>> {
         global!(IDS: AtomicU64 = AtomicU64::new(1));
         device.check().and_then(|()| trace::check())?;
-        Ok(Arc::new(Self {
+        Ok(device.add_queue(|lane| Self {
             device: device.clone(),
             options,
             id: IDS.fetch_add(1, Relaxed),
-            lane: device.next_compute_lane(),
+            lane,
             running: AtomicUsize::new(0),
             state: Mutex::default(),
             drained: Condvar::default(),
@@ -96,7 +96,7 @@ impl Queue {
         graph::graphviz(self.unfinished().iter().map(|(_, node)| node))
     }
 
-    fn unfinished(&self) -> SmallVec<[(u64, NodeRef); 8]> {
+    pub(crate) fn unfinished(&self) -> SmallVec<[(u64, NodeRef); 8]> {
         let mut commands: SmallVec<[_; 8]> =
             self.state.lock().unfinished.values().cloned().collect();
         commands.sort_unstable_by_key(|(place, _)| *place);

@@ -104,7 +104,7 @@ impl Device {
             job.failure = self.take_fault(&node, &job, ticket).or(job.failure.take());
             job.timed_from.iter().for_each(|&time| self.take_span(&node, &job, ticket, time));
         }
-        if self.is_blanket(&job) {
+        if job.is_blanket {
             self.supplier.blanket.end(complete);
         }
         woken.retire(&node, &mut job);

@@ -1,5 +1,6 @@
 //! Arrays, and the ways to borrow them.
 
+mod atomic;
 mod guard;
 pub mod kind;
 mod operand;
@@ -9,6 +10,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
 
+pub use atomic::AtomicArray;
 pub use guard::{ReadGuard, WriteGuard};
 use kind::{HostVisible, Kind};
 pub use operand::{ChunksMut, Elements, ElementsMut, GridMut, GridRef, Input, Output, Shareable};
@@ -66,22 +68,8 @@ impl<T: Data, K: Kind> Array<T, K> {
     /// As [`zeroed`](Self::zeroed), starting at a multiple of `alignment` bytes wherever it is.
     /// That has to be a power of two; without it, arrays are aligned to 128 bytes.
     pub fn zeroed_aligned(queue: &Queue, len: usize, alignment: usize) -> Result<Self> {
-        if !alignment.is_power_of_two() {
-            return Err(ErrorKind::InvalidArgument
-                .because(format!("an alignment must be a power of two, and {alignment} is not")));
-        }
-        let size = element_size::<T>();
-        let bytes = len.checked_mul(size).ok_or_else(|| {
-            ErrorKind::OutOfMemory.because(format!(
-                "cannot allocate {len} elements of {size} bytes: the size overflows"
-            ))
-        })?;
-        let buffer = Buffer::new(
-            &queue.inner,
-            K::KIND,
-            bytes,
-            alignment.max(align_of::<T>()).max(MIN_ALIGNMENT),
-        )?;
+        let alignment = alignment_of::<T>(alignment)?;
+        let buffer = Buffer::new(&queue.inner, K::KIND, bytes_of::<T>(len)?, alignment)?;
         Ok(Self { buffer, queue: queue.clone(), marker: PhantomData })
     }
 
@@ -180,10 +168,62 @@ impl<T: Data, K: HostVisible> Array<T, K> {
 }
 
 impl<T: Data> SharedArray<T> {
+    /// An array whose copy on the host is the memory of `elements`, with its alignment.
+    ///
+    /// Kernels work on that memory itself where the device has
+    /// [`SystemMemory`](crate::Capability::SystemMemory), and elsewhere on a mirror.
+    ///
+    /// ```
+    /// use usm::prelude::*;
+    ///
+    /// let q = Queue::new(&Device::best()?)?;
+    /// let numbers = vec![1, 2, 3];
+    /// let address = numbers.as_ptr();
+    /// let mut a = SharedArray::from_vec(&q, numbers);
+    /// q.fill(&mut a.slice_mut(1..), 0)?;
+    /// let numbers = a.into_vec()?;
+    /// assert_eq!((numbers.as_ptr(), &numbers[..]), (address, &[1, 0, 0][..]));
+    /// # Ok::<(), usm::Error>(())
+    /// ```
+    pub fn from_vec(queue: &Queue, elements: Vec<T>) -> Self {
+        let _ = element_size::<T>();
+        Self {
+            buffer: Buffer::adopt(&queue.inner, elements),
+            queue: queue.clone(),
+            marker: PhantomData,
+        }
+    }
+
+    /// Waits for all that uses the array, and gives back the vector that it was made from.
+    ///
+    /// If it was not made from one, or a recording still holds it, this is [`to_vec`](Self::to_vec).
+    pub fn into_vec(self) -> Result<Vec<T>> {
+        let Self { buffer, queue, marker } = self;
+        buffer.into_adopted()?.or_else(|buffer| Self { buffer, queue, marker }.to_vec())
+    }
+
     /// Says how the array is going to be used, from the next command on.
     pub fn advise(&self, advice: Advice) {
         self.buffer.advise(advice);
     }
+}
+
+/// The size of a new allocation of `len` elements.
+pub(crate) fn bytes_of<T: Data>(len: usize) -> Result<usize> {
+    let size = element_size::<T>();
+    len.checked_mul(size).ok_or_else(|| {
+        ErrorKind::OutOfMemory
+            .because(format!("cannot allocate {len} elements of {size} bytes: the size overflows"))
+    })
+}
+
+/// The alignment of a new allocation, for which the user has asked for this one.
+pub(crate) fn alignment_of<T>(asked: usize) -> Result<usize> {
+    if !asked.is_power_of_two() {
+        return Err(ErrorKind::InvalidArgument
+            .because(format!("an alignment must be a power of two, and {asked} is not")));
+    }
+    Ok(asked.max(align_of::<T>()).max(MIN_ALIGNMENT))
 }
 
 fn element_size<T: Data>() -> usize {

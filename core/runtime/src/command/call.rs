@@ -128,6 +128,7 @@ impl ArrayArgument<'_> {
         match (self.source, self.role, self.shape) {
             (Source::Local, ..) => Form::Local(self.len),
             (_, Role::Element { .. }, Some(_)) => Form::Grid,
+            (Source::View(view), ..) if view.storage.kind == Kind::Atomic => Form::WithHost,
             _ => Form::Flat,
         }
     }

@@ -181,7 +181,7 @@ impl Group {
             let first = uses.partition_point(|(array, range, _)| (*array, range.end) <= *place);
             *place = (first, place.1 - uses[first].1.start);
         }
-        let script = Arc::new(Script::new(self.steps, repeated));
+        let script = Arc::new(Script::new(self.steps, uses.len(), repeated));
         Recording { queue: self.queue, script, arrays: self.arrays, uses }
     }
 }

@@ -182,7 +182,7 @@ pub(super) fn plan<'a, R>(
     };
     let launch = Launch {
         can_fault: info.runs_rust || !program.kernel.sites.is_empty(),
-        follows_pointers: operands.len() > numbers.len(),
+        follows_pointers: program.kernel.follows_pointers || operands.len() > numbers.len(),
         program,
         arguments,
         max_groups: info.max_groups,

@@ -6,6 +6,7 @@ mod fill;
 mod group;
 mod launch;
 mod operand;
+mod raw;
 mod script;
 mod task;
 mod transfer;
@@ -19,6 +20,7 @@ pub use group::{Group, Recording};
 pub use operand::Indirect;
 use operand::{Operand, Runner};
 pub(crate) use operand::{is_foreign, route};
+pub use raw::End;
 pub(crate) use work::Work;
 
 use crate::graph::{Access, Identity, Use, Worklist};
@@ -29,8 +31,9 @@ use crate::{Advice, Device, Event, Kind, Queue, View};
 #[derive(Clone, Copy)]
 pub struct Command<'a> {
     queue: &'a Arc<Queue>,
-    /// The failure of one of these fails the command.
     after: &'a [Event],
+    /// Whether the failure of one of those fails the command.
+    inherits_failure: bool,
     label: Option<&'a Arc<str>>,
     /// Whether it takes its turn in an in-order queue.
     in_order: bool,
@@ -39,7 +42,7 @@ pub struct Command<'a> {
 impl<'a> Command<'a> {
     /// A command of `queue` that waits for `after`.
     pub fn new(queue: &'a Arc<Queue>, after: &'a [Event], label: Option<&'a Arc<str>>) -> Self {
-        Self { queue, after, label, in_order: queue.options.in_order }
+        Self { queue, after, inherits_failure: true, label, in_order: queue.options.in_order }
     }
 
     /// A command of the same queue that only data holds up, and that holds up nothing else.
@@ -102,7 +105,7 @@ impl<'a> Command<'a> {
             return None;
         }
         (job.work, job.lane) = (work, lane);
-        self.after.iter().for_each(|event| job.edges.add(&event.0, true));
+        self.after.iter().for_each(|event| job.edges.add(&event.0, self.inherits_failure));
         job.membership = Some(self.queue.enter(&node, self.in_order.then_some(&mut job.edges)));
         for &Operand { view, access, mirrored, .. } in operands {
             debug_assert!(view.bytes() > 0, "the history cannot record an empty use");

@@ -53,7 +53,7 @@ impl<'a> Operand<'a> {
     pub(super) fn on(device: &Arc<Device>, view: View<'a>, access: Access) -> Self {
         let stays_home = view.storage.advice() == Advice::PreferHost
             && device.info().sharing == Sharing::Discrete
-            && Arc::ptr_eq(view.device(), device);
+            && view.storage.is_allocated_by(device);
         if stays_home { Self::home(view, access) } else { Self::fixed(device, view, access) }
     }
 
@@ -73,7 +73,7 @@ impl<'a> Operand<'a> {
 /// Whether the host has to do the copies of `storage` for `device`. A driver that shares its own
 /// allocations with the host need not accept those of another context.
 pub(crate) fn is_foreign(storage: &Storage, device: &Arc<Device>) -> bool {
-    device.info().sharing == Sharing::Allocations && !Arc::ptr_eq(&storage.device, device)
+    device.info().sharing == Sharing::Allocations && !storage.is_allocated_by(device)
 }
 
 /// A lane of a device, or the host's own threads.

@@ -18,6 +18,8 @@ pub(super) struct Step {
 
 pub(crate) struct Script {
     steps: Mutex<Vec<Step>>,
+    /// The number of its operands. Locations beyond those are raw allocations.
+    uses: usize,
     pub(super) is_repeated: bool,
     pub(super) can_fault: bool,
     pub(super) follows_pointers: bool,
@@ -32,13 +34,14 @@ struct Kept {
 }
 
 impl Script {
-    pub(super) fn new(mut steps: Vec<Step>, is_repeated: bool) -> Self {
+    pub(super) fn new(mut steps: Vec<Step>, uses: usize, is_repeated: bool) -> Self {
         for (number, step) in (0..).zip(&mut steps) {
             if let Work::Launch(launch) = &mut step.work {
                 launch.arguments.step = number;
             }
         }
         Self {
+            uses,
             is_repeated,
             can_fault: steps.iter().any(|step| step.work.can_fault()),
             follows_pointers: steps.iter().any(|step| step.work.follows_pointers()),
@@ -54,8 +57,11 @@ impl Script {
         perform: &mut Sink<'_>,
     ) -> Result<()> {
         self.steps.lock().iter_mut().try_for_each(|Step { work, places }| {
-            let own: SmallVec<[Location; 6]> =
+            let mut own: SmallVec<[Location; 6]> =
                 places.iter().map(|&(operand, offset)| operands[operand].plus(offset)).collect();
+            if work.follows_pointers() {
+                own.extend_from_slice(&operands[self.uses..]);
+            }
             work.for_each_operation(&own, fault, perform)
         })
     }

@@ -8,7 +8,7 @@ use usm_kernel::launch::FaultRecord;
 use super::launch::Launch;
 use super::script::Script;
 use super::task::Task;
-use crate::driver::{Driver, Location, Native, Operation, Sink};
+use crate::driver::{Driver, Hint, Location, Native, Operation, Sink};
 use crate::graph::{Job, NodeRef};
 use crate::{Device, Error, Result, cpu};
 
@@ -33,6 +33,11 @@ pub(crate) enum Work {
         seed: usize,
         bytes: usize,
     },
+    /// Tells the driver something about its operand.
+    Hint {
+        bytes: usize,
+        hint: Hint,
+    },
     Launch(Launch),
     Script {
         script: Arc<Script>,
@@ -55,6 +60,7 @@ impl Work {
             Self::Marker(name) | Self::Join(name, _) => name,
             Self::Copy { .. } => "copy",
             Self::Fill { .. } | Self::Repeat { .. } => "fill",
+            Self::Hint { hint, .. } => hint.name(),
             Self::Launch(launch) => launch.name(),
             Self::Script { script, .. } if script.is_repeated => "replay",
             Self::Script { .. } => "group",
@@ -108,7 +114,7 @@ impl Work {
         perform: &mut Sink<'_>,
     ) -> Result<()> {
         match *self {
-            Self::Marker(_) | Self::Join(..) | Self::Task(_) => Ok(()),
+            Self::Marker(_) | Self::Join(..) | Self::Hint { .. } | Self::Task(_) => Ok(()),
             Self::Copy { bytes } => {
                 perform(Operation::Copy { from: operands[0], to: operands[1], bytes })
             }

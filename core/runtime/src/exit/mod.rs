@@ -56,6 +56,11 @@ pub(crate) fn register(device: &Arc<Device>) {
     hook();
 }
 
+/// Every device of the process.
+pub(crate) fn devices() -> Vec<Arc<Device>> {
+    PROCESS.devices.lock().iter().filter_map(Weak::upgrade).collect()
+}
+
 /// Puts the exit's wait ahead of the handlers that drivers have installed so far.
 pub(crate) fn hook() {
     // A test of interleavings calls `drain` itself.
@@ -72,7 +77,7 @@ pub(crate) fn drain() {
         return;
     }
     let began = Instant::now();
-    let devices: Vec<_> = PROCESS.devices.lock().iter().filter_map(Weak::upgrade).collect();
+    let devices = devices();
     // The devices' own threads go on retiring, so nothing here calls a driver that may be stuck.
     let busy =
         || PROCESS.calls.load(SeqCst) > 0 || devices.iter().any(|device| !device.is_drained());

@@ -107,6 +107,8 @@ pub(crate) struct Job {
     pub(super) satisfied: usize,
     /// Set once `locations` is.
     pub(crate) is_bound: bool,
+    /// Whether its driver takes it to use every allocation. It is set at dispatch.
+    pub(crate) is_blanket: bool,
     /// When it was handed over, if the driver is timing it.
     pub(crate) timed_from: Option<Time>,
     /// Where the work finds each operand, once bound.

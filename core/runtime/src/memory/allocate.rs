@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::pool::{Grant, Pool, Purpose};
 use super::{Block, MemoryUsage, Statistics};
-use crate::driver::Space;
+use crate::driver::{RawKind, Request, Space};
 use crate::graph::{Phase, Use, names, wait_with_patience};
 use crate::sync::thread;
 use crate::{Because, Device, Error, ErrorKind, Event, Result, Sharing};
@@ -86,6 +86,12 @@ impl Device {
     pub(super) fn allocate_at_once(&self, bytes: usize) -> Option<Grant> {
         let (pool, bytes) = (self.pool(Space::Device), self.block_size(Space::Device, bytes).ok()?);
         pool.reuse(bytes, Purpose::Mirror).or_else(|| pool.grow(bytes, Purpose::Mirror).ok()?)
+    }
+
+    /// A block for a raw allocation. Only one of the device's kind counts as the device's own memory.
+    pub(super) fn allocate_for(self: &Arc<Self>, request: Request) -> Result<Arc<Block>> {
+        let space = if request.kind == RawKind::Device { Space::Device } else { Space::Host };
+        Ok(self.find_memory(space, request.bytes, Purpose::Raw(request), Phase::Tasked, &[])?.block)
     }
 
     /// A few bytes of device memory for the runtime itself, which the limit does not count.

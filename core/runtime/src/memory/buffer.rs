@@ -3,8 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::block::Keeper;
+use super::pool::Grant;
 use super::residency::Place;
-use super::{Advice, Kind, Storage};
+use super::storage::Home;
+use super::{Advice, Block, Kind, Storage};
 use crate::audit::Effect;
 use crate::command::check_device;
 use crate::driver::{Location, Space};
@@ -53,8 +56,76 @@ impl Buffer {
     /// The memory stays valid, and as accessible as they need, until the commands on it retire.
     pub(crate) unsafe fn borrowed(device: &Arc<Device>, start: *const u8, bytes: usize) -> Self {
         let home = Location { space: Space::Host, address: start.expose_provenance() };
-        Self { storage: Storage::new(Kind::Staging, device, home, bytes, 1, None), is_handle: true }
-            .written()
+        Self {
+            storage: Storage::new(Kind::Staging, device, (home, Home::Allocated), bytes, 1, None),
+            is_handle: true,
+        }
+        .written()
+    }
+
+    /// A range that pointer code names, for one command.
+    ///
+    /// # Safety
+    ///
+    /// The range is valid for as long as `keeper` lives, or else until the commands on it retire.
+    pub(crate) unsafe fn untracked(
+        device: &Arc<Device>,
+        start: Location,
+        bytes: usize,
+        keeper: Keeper,
+    ) -> Self {
+        let kind = if start.space == Space::Device { Kind::Device } else { Kind::Staging };
+        let alignment = 1 << start.address.trailing_zeros().min(7);
+        Self::over(kind, device, (start, Home::Untracked), bytes, alignment, keeper)
+    }
+
+    /// A shared array whose home is the memory of `elements`, which are plain data.
+    pub fn adopt<T: Copy + Send + 'static>(queue: &Queue, mut elements: Vec<T>) -> Self {
+        let start =
+            Location { space: Space::Host, address: elements.as_mut_ptr().expose_provenance() };
+        let (bytes, alignment) = (size_of::<T>() * elements.len(), align_of::<T>());
+        Self::over(
+            Kind::Shared,
+            &queue.device,
+            (start, Home::Adopted),
+            bytes,
+            alignment,
+            Box::new(elements),
+        )
+    }
+
+    fn over(
+        kind: Kind,
+        device: &Arc<Device>,
+        home: (Location, Home),
+        bytes: usize,
+        alignment: usize,
+        keeper: Keeper,
+    ) -> Self {
+        let grant = Grant { block: Block::adopted(home.0, keeper), inherited: Vec::new() };
+        Self {
+            storage: Storage::new(kind, device, home, bytes, alignment, Some(grant)),
+            is_handle: true,
+        }
+        .written()
+    }
+
+    /// Waits for every use of an adopted array, and gives its vector back. It gives the array back
+    /// if that is not adopted, or if something else may still use its memory.
+    pub fn into_adopted<T: 'static>(self) -> Result<Result<Vec<T>, Self>> {
+        if self.storage.source != Home::Adopted || self.storage.state.lock().owners > 1 {
+            return Ok(Err(self));
+        }
+        // SAFETY: this is the only owner, and the home is host memory.
+        let writable = unsafe { self.view().write_on_host() }.map(drop);
+        let block = self.storage.state.lock().block.clone().filter(|block| !block.is_leaked());
+        let Some(block) = block else { return Ok(Err(self)) };
+        writable?;
+        Ok(block
+            .take_keeper()
+            .and_then(|keeper| keeper.downcast().ok())
+            .map(|vector| *vector)
+            .ok_or(self))
     }
 
     fn written(self) -> Self {
@@ -75,8 +146,14 @@ impl Buffer {
             .then(|| device.allocate(space, padded(device, bytes, alignment), queue))
             .transpose()?;
         let start = grant.as_ref().map_or(Location { space, address: 1 }, |g| g.block.start());
-        let storage =
-            Storage::new(kind, device, aligned(start, alignment), bytes, alignment, grant);
+        let storage = Storage::new(
+            kind,
+            device,
+            (aligned(start, alignment), Home::Allocated),
+            bytes,
+            alignment,
+            grant,
+        );
         Ok(Self { storage, is_handle: true })
     }
 

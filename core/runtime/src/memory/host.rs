@@ -19,6 +19,11 @@ impl<'a> View<'a> {
         earlier.result().map(|()| held)
     }
 
+    /// Waits for the commands that write these bytes, and fails if one has.
+    pub fn wait(&self) -> Result<()> {
+        self.hold(Access::Read).map(drop)
+    }
+
     /// Waits until the host may read these bytes. They stay as they are until a write is
     /// submitted. The array is host-visible.
     pub fn read_on_host(&self) -> Result<HostAccess<'a>> {

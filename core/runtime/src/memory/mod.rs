@@ -2,20 +2,27 @@
 
 mod allocate;
 mod blanket;
+mod block;
 mod buffer;
 mod guards;
 mod host;
 mod mirrors;
 mod pool;
+mod raw;
 mod report;
 mod residency;
 mod storage;
+mod supplier;
 
 pub(crate) use blanket::Blanket;
+pub(crate) use block::Block;
 pub use buffer::{Buffer, View};
 pub use guards::HostAccess;
 pub(crate) use mirrors::{Mirrors, bind};
-pub(crate) use pool::{Block, Pool, Supplier};
+pub(crate) use pool::Pool;
+pub use raw::RawAllocation;
+pub(crate) use raw::Registry;
 pub use report::{MemoryUsage, Statistics};
 pub use storage::{Advice, Kind};
 pub(crate) use storage::{Locked, Storage};
+pub(crate) use supplier::Supplier;

@@ -1,60 +1,21 @@
 //! The blocks of one device in one space, and the ledger of their states.
 //!
-//! A block goes live → pending → pooled → back to the driver. Arrays and commands share it, and
-//! it is pooled when the last of them lets go; so no path releases it under a command.
+//! A block goes live → pending → pooled → back to the driver.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Weak};
 
 use slotmap::{DefaultKey, SlotMap};
 
-use super::{Blanket, MemoryUsage, Statistics};
-use crate::driver::{Allocation, Driver, Location, Space};
+use super::block::Origin;
+use super::{Block, MemoryUsage, Statistics, Supplier};
+use crate::driver::{Allocation, Location, RawKind, Request, Space};
 use crate::graph::{NodeRef, Phase, names};
-use crate::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use crate::sync::atomic::{AtomicUsize, Ordering};
 use crate::sync::{Condvar, Mutex};
 use crate::trace::{self, Time};
-use crate::workers::Workers;
+
 use crate::{Result, exit};
-
-/// What the pools of one device share.
-pub(crate) struct Supplier {
-    device: u64,
-    driver: Arc<dyn Driver>,
-    pub(crate) blanket: Blanket,
-    /// A driver's free can wait for unrelated work, so it has a thread of its own.
-    freer: Workers,
-}
-
-impl Supplier {
-    pub(crate) fn new(device: u64, driver: &Arc<dyn Driver>) -> Arc<Self> {
-        let (blanket, freer) = (Blanket::default(), Workers::new("usm-free", 1));
-        Arc::new(Self { device, driver: driver.clone(), blanket, freer })
-    }
-
-    /// Starts to free an idle allocation, and calls `then` when the driver has returned.
-    fn free(self: &Arc<Self>, allocation: Allocation, then: impl FnOnce() + Send + 'static) {
-        let this = self.clone();
-        self.freer.run(move || {
-            // SAFETY: no block, and hence no array or command, refers to an idle allocation.
-            let free = || exit::guarded(|| unsafe { this.driver.free(allocation) });
-            if let Some(Err(error)) = this.blanket.lifted(free) {
-                tracing::warn!("{} bytes were not freed: {error}", allocation.bytes);
-            }
-            then();
-        });
-    }
-}
-
-/// One allocation of a driver, in use.
-pub(crate) struct Block {
-    pool: Arc<Pool>,
-    allocation: Allocation,
-    key: DefaultKey,
-    leaked: AtomicBool,
-    /// In debug builds: each lane's count of completed commands, and its last use of this block.
-    last_uses: Mutex<Vec<(Arc<AtomicU64>, u64)>>,
-}
 
 /// A block for a new array, and the unfinished commands that its first write has to follow.
 pub(crate) struct Grant {
@@ -63,12 +24,41 @@ pub(crate) struct Grant {
 }
 
 /// What a block is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(super) enum Purpose {
     /// An array, of the queue with this id if it has one.
     Array(Option<u64>),
     /// A mirror. [`Pool::note_installed`] is called once it can be evicted.
     Mirror,
+    /// A raw allocation.
+    Raw(Request),
+}
+
+impl Purpose {
+    /// The request, if no ordinary block will do for it.
+    fn special(self) -> Option<Request> {
+        match self {
+            Self::Raw(request) if request.kind != RawKind::Device || request.write_combined => {
+                Some(request)
+            }
+            _ => None,
+        }
+    }
+
+    fn mirrors(self) -> u64 {
+        matches!(self, Self::Mirror).into()
+    }
+}
+
+/// What becomes of a block that nothing uses.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fate {
+    Pooled,
+    /// As `Pooled`, unless the device is lost: its kernels use raw memory without saying so.
+    RawPooled,
+    /// Likewise, but it is not fit for reuse.
+    RawFreed,
+    Leaked,
 }
 
 /// The state of a pool as a search for memory begins.
@@ -193,19 +183,18 @@ impl Pool {
     /// A pooled block of this size, or else a pending one that only the array's queue still uses.
     pub(super) fn reuse(self: &Arc<Self>, bytes: usize, purpose: Purpose) -> Option<Grant> {
         let ledger = &mut *self.ledger.lock();
-        if ledger.usage.total() > self.limit() {
+        if ledger.usage.total() > self.limit() || purpose.special().is_some() {
             return None;
         }
         let class = ledger.classes.get_mut(&bytes)?;
         let grant = if let Some((_, allocation)) = class.idle.pop_back() {
             ledger.usage.pooled -= bytes;
             ledger.statistics.reused_pooled += 1;
-            self.grant(ledger, allocation)
+            self.grant(ledger, allocation, purpose)
         } else {
-            let index = class
-                .reusable
-                .iter()
-                .position(|(user, _)| purpose == Purpose::Array(Some(*user)))?;
+            let index = class.reusable.iter().position(
+                |(user, _)| matches!(purpose, Purpose::Array(Some(own)) if own == *user),
+            )?;
             let record = &mut ledger.blocks[class.reusable.remove(index).1];
             // This fails if the block's last user is just now returning it.
             let block = record.as_ref()?.block.upgrade()?;
@@ -215,7 +204,7 @@ impl Pool {
             Grant { block, inherited }
         };
         ledger.usage.live += bytes;
-        ledger.mirrors_granted += u64::from(purpose == Purpose::Mirror);
+        ledger.mirrors_granted += purpose.mirrors();
         Some(grant)
     }
 
@@ -225,30 +214,83 @@ impl Pool {
         if bytes > self.limit().saturating_sub(ledger.usage.total()) {
             return Ok(None);
         }
-        let mirrors = u64::from(purpose == Purpose::Mirror);
+        let (mirrors, driver) = (purpose.mirrors(), &self.supplier.driver);
         ledger.usage.live += bytes;
         ledger.mirrors_granted += mirrors;
         drop(ledger);
 
-        let allocation = exit::guarded(|| self.supplier.driver.allocate(self.space, bytes));
+        let allocation = exit::guarded(|| match purpose.special() {
+            Some(request) => driver.allocate_raw(Request { bytes, ..request }),
+            None => driver.allocate(self.space, bytes),
+        });
         let mut ledger = self.ledger.lock();
         let allocation = allocation.inspect_err(|_| {
             ledger.usage.live -= bytes;
             ledger.mirrors_granted -= mirrors;
         })?;
         ledger.statistics.allocations += 1;
-        Ok(Some(self.grant(&mut ledger, allocation)))
+        Ok(Some(self.grant(&mut ledger, allocation, purpose)))
     }
 
-    fn grant(self: &Arc<Self>, ledger: &mut Ledger, allocation: Allocation) -> Grant {
-        let block = Arc::new(Block {
-            pool: self.clone(),
-            allocation,
-            key: ledger.blocks.insert(None),
-            leaked: AtomicBool::new(false),
-            last_uses: Mutex::default(),
-        });
-        Grant { block, inherited: Vec::new() }
+    fn grant(
+        self: &Arc<Self>,
+        ledger: &mut Ledger,
+        allocation: Allocation,
+        purpose: Purpose,
+    ) -> Grant {
+        let fate = match (purpose, purpose.special()) {
+            (_, Some(_)) => Fate::RawFreed,
+            (Purpose::Raw(_), None) => Fate::RawPooled,
+            _ => Fate::Pooled,
+        };
+        let origin =
+            Origin::Pool { pool: self.clone(), key: ledger.blocks.insert(None), allocation, fate };
+        let start = Location { space: allocation.space, address: allocation.address };
+        Grant { block: Block::new(start, origin), inherited: Vec::new() }
+    }
+
+    /// See [`Block::abandon`].
+    pub(super) fn mark_pending(
+        &self,
+        block: &Arc<Block>,
+        key: DefaultKey,
+        bytes: usize,
+        holders: Vec<NodeRef>,
+        queue: Option<u64>,
+    ) {
+        let (ledger, since) = (&mut *self.ledger.lock(), trace::is_on().then(trace::now));
+        let record = Pending { block: Arc::downgrade(block), bytes, since, holders };
+        if ledger.blocks[key].replace(record).is_none() {
+            ledger.usage.live -= bytes;
+            ledger.usage.pending += bytes;
+        }
+        if let Some(queue) = queue {
+            ledger.classes.entry(bytes).or_default().reusable.push((queue, key));
+        }
+    }
+
+    /// Takes a block that nothing uses any more.
+    pub(super) fn take_back(self: &Arc<Self>, key: DefaultKey, allocation: Allocation, fate: Fate) {
+        let (ledger, bytes) = (&mut *self.ledger.lock(), allocation.bytes);
+        let class = ledger.classes.entry(bytes).or_default();
+        if let Some(pending) = ledger.blocks.remove(key).flatten() {
+            self.end(pending);
+            ledger.usage.pending -= bytes;
+            class.reusable.retain(|(_, reusable)| *reusable != key);
+        } else {
+            ledger.usage.live -= bytes;
+        }
+        if fate == Fate::Leaked || fate != Fate::Pooled && self.supplier.loss.get().is_some() {
+            return;
+        }
+        ledger.usage.pooled += bytes;
+        if fate == Fate::RawFreed {
+            return self.free(ledger, allocation);
+        }
+        ledger.releases += 1;
+        class.idle.push_back((ledger.releases, allocation));
+        let room = self.limit().saturating_sub(ledger.usage.live + ledger.usage.pending);
+        self.shed(ledger, self.slack().min(room));
     }
 
     /// Notes that a block is pending no more, and returns its holders.
@@ -281,15 +323,20 @@ impl Pool {
             let Some((_, allocation)) = oldest.and_then(|class| class.idle.pop_front()) else {
                 break;
             };
-            ledger.freeing += allocation.bytes;
-            let pool = self.clone();
-            self.supplier.free(allocation, move || {
-                let mut ledger = pool.ledger.lock();
-                ledger.freeing -= allocation.bytes;
-                ledger.usage.pooled -= allocation.bytes;
-                pool.freed.notify_all();
-            });
+            self.free(ledger, allocation);
         }
+    }
+
+    /// Starts to free a block that counts as pooled, as it does until the driver has returned.
+    fn free(self: &Arc<Self>, ledger: &mut Ledger, allocation: Allocation) {
+        ledger.freeing += allocation.bytes;
+        let pool = self.clone();
+        self.supplier.free(allocation, move || {
+            let mut ledger = pool.ledger.lock();
+            ledger.freeing -= allocation.bytes;
+            ledger.usage.pooled -= allocation.bytes;
+            pool.freed.notify_all();
+        });
     }
 }
 
@@ -298,75 +345,6 @@ impl Drop for Pool {
         let classes = std::mem::take(&mut self.ledger.get_mut().classes);
         for (_, allocation) in classes.into_values().flat_map(|class| class.idle) {
             self.supplier.free(allocation, || ());
-        }
-    }
-}
-
-impl Block {
-    pub(crate) fn start(&self) -> Location {
-        Location { space: self.allocation.space, address: self.allocation.address }
-    }
-
-    /// Marks the block pending. If `queue` is given, a new array of that queue may take it.
-    pub(super) fn abandon(self: &Arc<Self>, holders: Vec<NodeRef>, queue: Option<u64>) {
-        let (ledger, bytes) = (&mut *self.pool.ledger.lock(), self.allocation.bytes);
-        let since = trace::is_on().then(trace::now);
-        let record = Pending { block: Arc::downgrade(self), bytes, since, holders };
-        if ledger.blocks[self.key].replace(record).is_none() {
-            ledger.usage.live -= bytes;
-            ledger.usage.pending += bytes;
-        }
-        if let Some(queue) = queue {
-            ledger.classes.entry(bytes).or_default().reusable.push((queue, self.key));
-        }
-    }
-
-    /// Makes sure that the block is never used again, nor freed.
-    pub(crate) fn leak(&self) {
-        self.leaked.store(true, Ordering::Relaxed);
-    }
-
-    pub(super) fn is_leaked(&self) -> bool {
-        self.leaked.load(Ordering::Relaxed)
-    }
-
-    /// Gives debug builds the means to check, apart from all counting, that no release is early.
-    pub(crate) fn note_use(&self, completed: &Arc<AtomicU64>, number: u64) {
-        if cfg!(debug_assertions) {
-            let mut last_uses = self.last_uses.lock();
-            last_uses.retain(|(lane, _)| !Arc::ptr_eq(lane, completed));
-            last_uses.push((completed.clone(), number));
-        }
-    }
-}
-
-impl Drop for Block {
-    fn drop(&mut self) {
-        let leaked = *self.leaked.get_mut();
-        debug_assert!(
-            leaked
-                || self
-                    .last_uses
-                    .get_mut()
-                    .iter()
-                    .all(|(lane, n)| lane.load(Ordering::Acquire) >= *n),
-            "a block was released before the driver reported its uses complete"
-        );
-        let (ledger, bytes) = (&mut *self.pool.ledger.lock(), self.allocation.bytes);
-        let class = ledger.classes.entry(bytes).or_default();
-        if let Some(pending) = ledger.blocks.remove(self.key).flatten() {
-            self.pool.end(pending);
-            ledger.usage.pending -= bytes;
-            class.reusable.retain(|(_, key)| *key != self.key);
-        } else {
-            ledger.usage.live -= bytes;
-        }
-        if !leaked {
-            ledger.releases += 1;
-            class.idle.push_back((ledger.releases, self.allocation));
-            ledger.usage.pooled += bytes;
-            let room = self.pool.limit().saturating_sub(ledger.usage.live + ledger.usage.pending);
-            self.pool.shed(ledger, self.pool.slack().min(room));
         }
     }
 }

@@ -17,7 +17,7 @@ use crate::graph::{Access, Edges, History, NodeRef, Phase};
 use crate::sync::{Mutex, MutexGuard};
 use crate::{Because, Device, ErrorKind, Result, Sharing};
 
-/// The three kinds of unified shared memory, and one of the runtime's own.
+/// The three kinds of unified shared memory, and two for special uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// Lives on one device.
@@ -26,8 +26,21 @@ pub enum Kind {
     Host,
     /// Has its home in host memory, and is mirrored on devices that do not work there.
     Shared,
+    /// Host memory where the host uses atomics while kernels run. It is never mirrored.
+    Atomic,
     /// Host memory that is only copied to and from.
     Staging,
+}
+
+/// Where the home of an array came from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Home {
+    /// The driver of the array's device allocated it.
+    Allocated,
+    /// It is the user's own allocation.
+    Adopted,
+    /// It is a range of pointer code, for one command. Nothing is known of its other uses.
+    Untracked,
 }
 
 /// How a shared array is going to be used. Advice changes speed and never results, and has no
@@ -57,13 +70,14 @@ pub(crate) struct Storage {
     /// Unique in the process.
     pub(crate) id: u64,
     pub(crate) kind: Kind,
-    /// The device whose driver allocated the home.
+    /// The device that it was made for.
     pub(crate) device: Arc<Device>,
     pub(crate) bytes: usize,
     /// The alignment of the first byte, at home and in every mirror.
     pub(super) alignment: usize,
     /// The first byte of the copy that always exists.
     pub(crate) home: Location,
+    pub(crate) source: Home,
     advice: AtomicU8,
     /// Set once it has had a copy on a device with an auditor.
     pub(super) is_audited: AtomicBool,
@@ -92,7 +106,7 @@ impl Storage {
     pub(super) fn new(
         kind: Kind,
         device: &Arc<Device>,
-        home: Location,
+        (home, source): (Location, Home),
         bytes: usize,
         alignment: usize,
         grant: Option<Grant>,
@@ -119,6 +133,7 @@ impl Storage {
             bytes,
             alignment,
             home,
+            source,
             state,
         })
     }
@@ -128,17 +143,22 @@ impl Storage {
         self.home.space == Space::Host || self.device.info().sharing > Sharing::Discrete
     }
 
+    /// Whether the home can be taken for an allocation of the driver of `device`.
+    pub(crate) fn is_allocated_by(&self, device: &Arc<Device>) -> bool {
+        self.source != Home::Adopted && Arc::ptr_eq(&self.device, device)
+    }
+
     /// Whether kernels of `device` work on a mirror.
     pub(crate) fn is_mirrored_on(&self, device: &Arc<Device>) -> bool {
         let in_place = match device.info().sharing {
             Sharing::Separate | Sharing::Discrete => false,
-            Sharing::Allocations => Arc::ptr_eq(&self.device, device),
+            Sharing::Allocations => self.is_allocated_by(device),
             Sharing::System => true,
         };
         match self.kind {
             Kind::Shared => !in_place,
             Kind::Host => device.info().sharing == Sharing::Separate,
-            Kind::Device | Kind::Staging => false,
+            Kind::Device | Kind::Atomic | Kind::Staging => false,
         }
     }
 
@@ -266,7 +286,7 @@ impl State {
         effect: Effect,
         by: Option<(&Device, Ticket)>,
     ) {
-        if range.is_empty() {
+        if range.is_empty() || storage.source == Home::Untracked {
             return;
         }
         let touch =

@@ -1,0 +1,49 @@
+//! The way to a driver's allocator, which the pools of one device share.
+
+use std::sync::{Arc, OnceLock};
+
+use super::Blanket;
+use crate::driver::{Allocation, Driver};
+use crate::workers::Workers;
+use crate::{Error, exit};
+
+pub(crate) struct Supplier {
+    /// The id of the device.
+    pub(super) device: u64,
+    pub(super) driver: Arc<dyn Driver>,
+    /// Why the device was given up, if it was.
+    pub(crate) loss: OnceLock<Error>,
+    pub(crate) blanket: Blanket,
+    /// A driver's free can wait for unrelated work, so it has a thread of its own.
+    freer: Workers,
+}
+
+impl Supplier {
+    pub(crate) fn new(device: u64, driver: &Arc<dyn Driver>) -> Arc<Self> {
+        let (loss, blanket) = Default::default();
+        Arc::new(Self {
+            device,
+            driver: driver.clone(),
+            loss,
+            blanket,
+            freer: Workers::new("usm-free", 1),
+        })
+    }
+
+    /// Starts to free an idle allocation, and calls `then` when the driver has returned.
+    pub(super) fn free(
+        self: &Arc<Self>,
+        allocation: Allocation,
+        then: impl FnOnce() + Send + 'static,
+    ) {
+        let this = self.clone();
+        self.freer.run(move || {
+            // SAFETY: no block, and hence no array or command, refers to an idle allocation.
+            let free = || exit::guarded(|| unsafe { this.driver.free(allocation) });
+            if let Some(Err(error)) = this.blanket.lifted(free) {
+                tracing::warn!("{} bytes were not freed: {error}", allocation.bytes);
+            }
+            then();
+        });
+    }
+}
