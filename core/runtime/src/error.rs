@@ -63,6 +63,11 @@ impl Error {
         self.0.failed_a_command.store(true, Ordering::Relaxed);
     }
 
+    /// The same error, as a cause of its own if a call has already returned this one.
+    pub(crate) fn renewed(self) -> Self {
+        if self.is_reported() { self.kind().because(&self.0.message) } else { self }
+    }
+
     pub(crate) fn is_reported(&self) -> bool {
         self.0.reported.load(Ordering::Relaxed)
     }
@@ -72,6 +77,15 @@ impl Error {
         !self.0.reported.swap(true, Ordering::Relaxed)
     }
 }
+
+/// Logs through `tracing`. The subscriber is the user's code, and must not unwind through a lock.
+macro_rules! log {
+    ($level:ident, $($event:tt)*) => {
+        drop($crate::graph::catching(|| tracing::$level!($($event)*)))
+    };
+}
+
+pub(crate) use log;
 
 /// Makes errors. It is a trait so that the constructor stays out of the API of `usm`.
 pub trait Because {
@@ -94,7 +108,7 @@ impl Because for ErrorKind {
 impl Drop for Cause {
     fn drop(&mut self) {
         if *self.failed_a_command.get_mut() && !*self.reported.get_mut() {
-            tracing::error!(kind = ?self.kind, "a command failed unnoticed: {}", self.message);
+            log!(error, kind = ?self.kind, "a command failed unnoticed: {}", self.message);
         }
     }
 }

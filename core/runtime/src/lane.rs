@@ -12,7 +12,7 @@ use crate::graph::{Job, NodeRef, Phase, Worklist};
 
 use crate::sync::Mutex;
 use crate::sync::atomic::{AtomicI64, AtomicU64, Ordering};
-use crate::{Device, Result, Sharing, exit, trace};
+use crate::{Device, Error, Result, Sharing, exit, trace};
 
 #[derive(Default)]
 pub(crate) struct Lane {
@@ -53,7 +53,8 @@ impl Device {
     ) -> Result<()> {
         let lane = &self.lanes[job.lane];
         let mut issued = lane.issued.lock();
-        self.check().and_then(|()| exit::check())?;
+        // A loss that the user has already seen is news again for each command that it stops.
+        self.check().map_err(Error::renewed).and_then(|()| exit::check())?;
         if *issued - lane.retired.load(Ordering::Acquire) >= LANE_DEPTH {
             let mut commands = lane.commands.lock();
             // Whoever retires the lane's oldest command looks at the backlog afterwards.

@@ -109,10 +109,16 @@ impl Queue {
         state.unfinished.get(state.last).map(|(_, node)| node.clone())
     }
 
-    /// A node for a new command, after waiting if the submitter is far ahead of the device.
-    pub(crate) fn new_node(&self, device: Option<&Arc<Device>>, identity: Identity) -> NodeRef {
+    /// A node for a new command, after waiting if it `may_wait` and is far ahead of the device.
+    pub(crate) fn new_node(
+        &self,
+        may_wait: bool,
+        device: Option<&Arc<Device>>,
+        identity: Identity,
+    ) -> NodeRef {
         let mut state = self.state.lock();
-        if self.running.load(Relaxed) >= BACKLOG {
+        // Newcomers wait too, or they could keep the count from ever falling.
+        if may_wait && (state.throttled > 0 || self.running.load(Relaxed) >= BACKLOG) {
             state.throttled += 1;
             state = self.drained.wait_while(state, |_| self.running.load(Relaxed) > BACKLOG / 2);
             state.throttled -= 1;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::driver::Ticket;
+use crate::error::log;
 use crate::graph::{Job, Node, Worklist};
 
 use crate::sync::atomic::{AtomicBool, Ordering};
@@ -137,7 +138,7 @@ impl Device {
         let span = match self.driver.take_span(ticket) {
             Ok(span) => span,
             Err(error) => {
-                return tracing::warn!("`{}` was not timed: {error}", node.identity.name());
+                return log!(warn, "`{}` was not timed: {error}", node.identity.name());
             }
         };
         let [start, length] =

@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Instant;
 
+use crate::error::log;
 use crate::graph::Node;
 use crate::{Because, Device, ErrorKind, Result};
 
@@ -54,7 +55,7 @@ fn with_file(write: impl FnOnce(&mut BufWriter<File>) -> std::io::Result<bool>) 
     let Ok(Some(sink)) = &*SINK else { return };
     let mut sink = sink.lock().unwrap_or_else(PoisonError::into_inner);
     let stays_open = sink.as_mut().map_or(Ok(false), write).unwrap_or_else(|error| {
-        tracing::error!("USM_TRACE: the trace ends early: {error}");
+        log!(error, "USM_TRACE: the trace ends early: {error}");
         false
     });
     sink.take_if(|_| !stays_open);

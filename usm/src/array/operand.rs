@@ -13,6 +13,9 @@ use crate::Data;
 mod private {
     pub trait Sealed {}
 
+    /// A `&mut` of it borrows its elements exclusively.
+    pub trait Exclusive {}
+
     /// An array as a command takes it.
     #[derive(Clone, Copy)]
     pub struct Operand<'a> {
@@ -47,7 +50,7 @@ pub trait Elements<T>: Sealed {
     message = "`{Self}` is not an array of `{T}` that can be written",
     note = "pass `&mut array`, `&mut array.slice_mut(…)` or `&mut array.grid_mut(shape)`"
 )]
-pub trait ElementsMut<T>: Elements<T> {}
+pub trait ElementsMut<T>: Elements<T> + private::Exclusive {}
 
 /// The argument of a parameter `&[Cell<T>]`.
 #[diagnostic::on_unimplemented(
@@ -168,12 +171,14 @@ elements! {
 
 impl<T: Data, K: Kind> Input<T> for Slice<'_, T, K> {}
 impl<T: Data, const D: usize> ElementsMut<T> for GridMut<'_, T, D> {}
+impl<T, const D: usize> private::Exclusive for GridMut<'_, T, D> {}
 
 macro_rules! outputs {
     ($($ty:ty),*) => {$(
         impl<T: Data, K: Kind> Input<T> for $ty {}
         impl<T: Data, K: Kind> Output<T> for $ty {}
         impl<T: Data, K: Kind> ElementsMut<T> for $ty {}
+        impl<T, K> private::Exclusive for $ty {}
 
         impl<T: Data, K: Kind> Shareable<T> for $ty {
             fn source(&mut self) -> (Source<'_>, usize) {

@@ -3,7 +3,7 @@
 //! A group keeps no borrow. It shares the ownership of its arrays instead, and is refused if it
 //! meets a guard. Its uses are the union of its operations', and those run in order on one lane.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -27,7 +27,7 @@ pub struct Group {
     /// The number of each array, by its id.
     numbers: HashMap<u64, usize>,
     /// What later kernels reach through stored pointers.
-    declared: Vec<(Buffer, Range<usize>, bool)>,
+    declared: BTreeMap<(u64, [usize; 2], bool), Buffer>,
 }
 
 /// A finished group.
@@ -59,7 +59,9 @@ impl Group {
     pub fn declare(&mut self, Indirect { view, writes }: Indirect<'_>) -> Result<()> {
         self.check_reach("declare", view)?;
         view.note_borrow(if writes { Access::Update } else { Access::Read });
-        self.declared.push((view.share(), view.range(), writes));
+        self.declared
+            .entry((view.storage.id, [view.range().start, view.range().end], writes))
+            .or_insert_with(|| view.share());
         Ok(())
     }
 
@@ -70,9 +72,9 @@ impl Group {
     /// As for [`Command::launch`].
     pub unsafe fn launch(&mut self, range: Geometry, call: Call<'_>) -> Result<()> {
         let (queue, declared) = (self.queue.clone(), std::mem::take(&mut self.declared));
-        let indirect = declared.iter().map(|(array, range, writes)| {
-            let view = array.view().slice(range.clone());
-            Operand { borrowed: false, ..Indirect { view, writes: *writes }.on(&queue.device) }
+        let indirect = declared.iter().map(|(&(_, [start, end], writes), array)| {
+            let view = array.view().slice(start..end);
+            Operand { borrowed: false, ..Indirect { view, writes }.on(&queue.device) }
         });
         let added = launch::plan(&queue, range, call, indirect, |work, uses| self.add(work, uses));
         self.declared = declared;
@@ -207,7 +209,7 @@ impl Command<'_> {
         self.try_submit((Some(device), self.queue.lane), work, &operands).ok_or_else(|| {
             ErrorKind::InvalidArgument.because(
                 "cannot submit the group: the host is reading an array that it writes, or writing \
-                 one that it uses; drop the guard first",
+                 one that it uses, through a guard or in an upload or download on another thread",
             )
         })
     }

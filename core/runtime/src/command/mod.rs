@@ -24,7 +24,7 @@ pub use raw::End;
 pub(crate) use work::Work;
 
 use crate::graph::{Access, Identity, Use, Worklist};
-use crate::memory::Locked;
+use crate::memory::{Claim, Locked};
 use crate::{Advice, Device, Event, Kind, Queue, View};
 
 /// Where a command is submitted, and what it follows besides the uses that it conflicts with.
@@ -35,19 +35,19 @@ pub struct Command<'a> {
     /// Whether the failure of one of those fails the command.
     inherits_failure: bool,
     label: Option<&'a Arc<str>>,
-    /// Whether it takes its turn in an in-order queue.
-    in_order: bool,
+    /// Whether it takes its turn: in an in-order queue, and when the queue is full.
+    takes_turn: bool,
 }
 
 impl<'a> Command<'a> {
     /// A command of `queue` that waits for `after`.
     pub fn new(queue: &'a Arc<Queue>, after: &'a [Event], label: Option<&'a Arc<str>>) -> Self {
-        Self { queue, after, inherits_failure: true, label, in_order: queue.options.in_order }
+        Self { queue, after, inherits_failure: true, label, takes_turn: true }
     }
 
     /// A command of the same queue that only data holds up, and that holds up nothing else.
     fn aside(&self) -> Self {
-        Self { after: &[], in_order: false, ..*self }
+        Self { after: &[], takes_turn: false, ..*self }
     }
 
     /// The device that fills or prefetches an array: its own, unless it is shared.
@@ -94,9 +94,11 @@ impl<'a> Command<'a> {
     ) -> Option<Event> {
         let Queue { id, options, .. } = &**self.queue;
         let (what, label) = (work.name(), self.label.cloned());
-        let node = self
-            .queue
-            .new_node(device, Identity { queue: *id, what, label, profiled: options.profiling });
+        let node = self.queue.new_node(
+            self.takes_turn,
+            device,
+            Identity { queue: *id, what, label, profiled: options.profiling },
+        );
         let mut job = node.job.lock();
 
         // With all its arrays locked at once, a command cannot be both before and after another.
@@ -106,7 +108,10 @@ impl<'a> Command<'a> {
         }
         (job.work, job.lane) = (work, lane);
         self.after.iter().for_each(|event| job.edges.add(&event.0, self.inherits_failure));
-        job.membership = Some(self.queue.enter(&node, self.in_order.then_some(&mut job.edges)));
+        job.membership = Some(
+            self.queue
+                .enter(&node, (self.takes_turn && options.in_order).then_some(&mut job.edges)),
+        );
         for &Operand { view, access, mirrored, .. } in operands {
             debug_assert!(view.bytes() > 0, "the history cannot record an empty use");
             arrays.record(&node, view, access, &mut job.edges);
@@ -121,6 +126,7 @@ impl<'a> Command<'a> {
 
         let mut woken = Worklist::default();
         woken.advance(&node, &mut job);
+        job.claim = Claim::of(&node, &job);
         drop(job);
         woken.run();
         operands.iter().for_each(|operand| self.write_through(operand));

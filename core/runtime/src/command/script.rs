@@ -7,6 +7,7 @@ use usm_kernel::launch::FaultRecord;
 
 use super::Work;
 use crate::driver::{Driver, Location, Native, Sink};
+use crate::error::log;
 use crate::sync::Mutex;
 use crate::{Device, Error, Result};
 
@@ -23,7 +24,8 @@ pub(crate) struct Script {
     pub(super) is_repeated: bool,
     pub(super) can_fault: bool,
     pub(super) follows_pointers: bool,
-    kept: Mutex<Option<Kept>>,
+    /// One for each lane that has replayed it.
+    kept: Mutex<Vec<Kept>>,
 }
 
 /// What the driver made of the steps, if anything, and the addresses that are built into it.
@@ -78,18 +80,21 @@ impl Script {
         fault: Location,
     ) -> Option<Arc<Native>> {
         let mut kept = self.kept.lock();
-        kept.take_if(|kept| kept.operands != operands || kept.fault != fault);
+        kept.retain(|kept| kept.operands == operands);
         let record = || {
             let list =
                 &mut |sink: &mut Sink<'_>| self.for_each_operation(operands, fault.address, sink);
             // SAFETY: the caller's promise, and it is replayed only for the same locations.
             let native = unsafe { driver.record(list) }.unwrap_or_else(|error| {
-                tracing::warn!("a recording is replayed one operation at a time: {error}");
+                log!(warn, "a recording is replayed one operation at a time: {error}");
                 None
             });
             Kept { native: native.map(Arc::from), operands: operands.to_vec(), fault }
         };
-        kept.get_or_insert_with(record).native.clone()
+        if kept.iter().all(|kept| kept.fault != fault) {
+            kept.push(record());
+        }
+        kept.iter().find(|kept| kept.fault == fault)?.native.clone()
     }
 
     pub(super) fn fault(

@@ -67,7 +67,7 @@ impl Command<'_> {
 
     unsafe fn upload_in_chunks(&self, data: &[u8], to: View<'_>) -> Result<Event> {
         let (size, mut events) = (chunk_size(data.len()), Mutex::new(Vec::new()));
-        let begun = AtomicBool::new(false);
+        let (begun, _whole) = (AtomicBool::new(false), (data.len() > size).then(|| to.reserve()));
         let chunks = data.chunks(size).enumerate();
         cpu::share_out(cpu::threads_for(data.len()), chunks, |chunks| {
             let mut own: Vec<Event> = Vec::new();

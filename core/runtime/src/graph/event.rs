@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
-use super::{Identity, Node, NodeRef, Phase, Worklist};
+use super::{Identity, Node, NodeRef, Phase, Worklist, check_wait};
 use crate::{Because, Error, ErrorKind, Result};
 
 /// The completion of a command or a gate.
@@ -43,6 +43,9 @@ impl Event {
 
     /// The result if the command has retired. If not, `waker` is woken when it has.
     pub fn poll(&self, waker: &Waker) -> Poll<Result<()>> {
+        if self.0.phase() < Phase::Free {
+            check_wait([&self.0])?;
+        }
         if self.0.wake_at_retirement(waker) { Poll::Pending } else { Poll::Ready(self.wait()) }
     }
 

@@ -3,11 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::{Node, NodeRef, check_wait};
 use crate::audit::Effect;
 use crate::command::Work;
 use crate::driver::{Location, Ticket};
-use crate::memory::{Block, Storage};
+use crate::memory::{Block, Claim, Storage};
 use crate::queue::Membership;
 use crate::trace::{self, Time};
 use crate::{Error, Result};
@@ -105,6 +107,9 @@ pub(crate) struct Job {
     pub(crate) edges: Edges,
     /// How many edges are known to meet the condition that is being waited for.
     pub(super) satisfied: usize,
+    pub(crate) claim: Option<Claim>,
+    /// Set on a host task that an allocation has given up waiting for.
+    pub(super) has_stalled: bool,
     /// Set once `locations` is.
     pub(crate) is_bound: bool,
     /// Whether its driver takes it to use every allocation. It is set at dispatch.
@@ -122,6 +127,15 @@ pub(crate) struct Job {
 }
 
 impl Job {
+    /// Each array of which it uses a mirror.
+    pub(crate) fn mirrored(&self) -> SmallVec<[Arc<Storage>; 4]> {
+        let mirrored = self.uses.iter().filter(|used| used.mirrored);
+        let mut arrays: SmallVec<[_; 4]> = mirrored.map(|used| used.storage.clone()).collect();
+        arrays.sort_unstable_by_key(|array| array.id);
+        arrays.dedup_by_key(|array| array.id);
+        arrays
+    }
+
     pub(crate) fn is_task(&self) -> bool {
         matches!(self.work, Work::Task(_))
     }

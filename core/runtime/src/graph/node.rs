@@ -73,7 +73,7 @@ impl Deref for NodeRef {
 
 impl NodeRef {
     /// Tells the node from all others, while this refers to it.
-    pub(super) fn address(&self) -> usize {
+    pub(crate) fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
 

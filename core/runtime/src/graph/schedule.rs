@@ -35,8 +35,8 @@ impl Worklist {
                 self.advance(&node, &mut node.job.lock());
             }
         }
-        // An executor's panic must not end the thread that retires a device's commands.
-        self.wakers.into_iter().for_each(|waker| drop(tasks::catching(|| waker.wake())));
+        // An executor may go on with the future at once, and block.
+        self.wakers.into_iter().for_each(|waker| tasks::spawn(|| waker.wake()));
     }
 
     /// Moves one command on, until it is parked, running or retired.
@@ -114,7 +114,7 @@ impl Worklist {
         for used in job.uses.drain(..) {
             used.storage.retire(node, &used.range, unwritten);
         }
-        job.work = Default::default();
+        (job.work, job.claim, job.has_stalled) = Default::default();
         job.edges.clear();
         job.locations.clear();
         (job.satisfied, job.skipped, job.is_bound, job.timed_from) = (0, false, false, None);

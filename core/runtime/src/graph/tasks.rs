@@ -23,11 +23,16 @@ fn running_here() -> Option<NodeRef> {
     RUNNING.try_with(|task| task.borrow().clone()).ok().flatten()
 }
 
+/// Runs the user's code, which may block or panic, on a thread that nothing else needs.
+pub(super) fn spawn(code: impl FnOnce() + Send + 'static) {
+    global!(WORKERS: Workers = Workers::growing("usm-host-task", cpu::cores()));
+    WORKERS.run(|| drop(catching(code)));
+}
+
 /// Runs a task whose predecessors have retired, or drops it if it is skipped, and retires it.
 /// Either is the user's code, so no lock is held meanwhile.
 pub(super) fn start(node: NodeRef) {
-    global!(WORKERS: Workers = Workers::growing("usm-host-task", cpu::cores()));
-    WORKERS.run(move || {
+    spawn(move || {
         let mut job = node.job.lock();
         let Work::Task(task) = &mut job.work else { return };
         let (task, skipped, locations) = (task.take(), job.skipped, job.locations.clone());
@@ -70,7 +75,7 @@ fn failure(node: &NodeRef, how: &str, problem: &str) -> crate::Error {
 }
 
 /// Runs the user's code on a thread of the runtime, and returns the message if it panics.
-pub(super) fn catching<T>(code: impl FnOnce() -> T) -> Result<T, String> {
+pub(crate) fn catching<T>(code: impl FnOnce() -> T) -> Result<T, String> {
     catch_unwind(AssertUnwindSafe(code)).map_err(|payload| {
         let message = panic_message(&*payload);
         // Even dropping a payload can panic.
@@ -99,13 +104,17 @@ pub(crate) fn check_wait<'a>(commands: impl IntoIterator<Item = &'a NodeRef>) ->
 }
 
 /// Waits for commands that no gate holds. It gives up, and returns false, at a task that does not
-/// end within a few seconds: that may be waiting for a lock that this thread holds.
-pub(crate) fn wait_with_patience(commands: &[NodeRef]) -> bool {
+/// end within a few seconds: that may be waiting for a lock that this thread holds. Unless it
+/// `insists`, it gives up at once on a task that has outlasted such a wait before.
+pub(crate) fn wait_with_patience(commands: &[NodeRef], insists: bool) -> bool {
     check_wait(commands).is_ok()
         && unfinished_from(commands, Phase::Tasked).iter().all(|node| {
             let is_task = node.phase() == Phase::Tasked && node.job.lock().is_task();
             if is_task {
-                return node.wait_for(PATIENCE);
+                let is_worth_it = insists || !node.job.lock().has_stalled;
+                let ended = is_worth_it && node.wait_for(PATIENCE);
+                node.job.lock().has_stalled = !ended;
+                return ended;
             }
             node.wait();
             true

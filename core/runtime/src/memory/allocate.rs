@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::pool::{Grant, Pool, Purpose};
-use super::{Block, MemoryUsage, Statistics};
+use super::{Block, MemoryUsage, Statistics, Storage};
 use crate::driver::{RawKind, Request, Space};
-use crate::graph::{Phase, Use, names, wait_with_patience};
+use crate::graph::{NodeRef, Phase, check_wait, names, wait_with_patience};
 use crate::sync::thread;
 use crate::{Because, Device, Error, ErrorKind, Event, Result, Sharing};
 
@@ -15,17 +15,23 @@ fn size_class(bytes: usize) -> Option<usize> {
     bytes.checked_next_multiple_of(step)
 }
 
-/// Waits for the users of one pending block that have all reached `phase`. Says whether there was
-/// such a block, and they have ended.
+/// Waits for the users of one pending block that have all reached `phase`, which is past `Tasked`.
+/// Says whether there was such a block.
 fn finish_one(pool: &Pool, phase: Phase) -> bool {
-    let Some(holders) = pool.next_to_finish(phase) else { return false };
-    if phase == Phase::Tasked && !wait_with_patience(&holders) {
-        return false;
-    }
-    holders.iter().for_each(|node| node.wait());
+    let holders = pool.next_to_finish(phase);
+    holders.iter().flatten().for_each(|node| node.wait());
     // The thread that dropped the array may not have let go of the block yet.
     thread::yield_now();
-    true
+    holders.is_some()
+}
+
+/// As [`finish_one`], for a block that is held by host tasks, or by what follows them.
+fn finish_tasked(pool: &Pool, insists: bool) -> bool {
+    let can_end = |holders: &Vec<NodeRef>| {
+        holders.iter().all(|node| node.phase() >= Phase::Tasked) && check_wait(holders).is_ok()
+    };
+    let holders = pool.pending().into_iter().map(|(_, holders)| holders).find(can_end);
+    holders.is_some_and(|holders| wait_with_patience(&holders, insists))
 }
 
 impl Device {
@@ -71,12 +77,12 @@ impl Device {
         self.find_memory(space, bytes, Purpose::Array(queue), Phase::Tasked, &[])
     }
 
-    /// A block for a mirror, which has to be installed next. For a command with these `uses`, it
+    /// A block for a mirror, which has to be installed next. For a command that `uses` these, it
     /// waits only for work that has its memory, since the rest may be in line behind this request.
     pub(super) fn allocate_mirror(
         self: &Arc<Self>,
         bytes: usize,
-        uses: Option<&[Use]>,
+        uses: Option<&[Arc<Storage>]>,
     ) -> Result<Grant> {
         let wait_from = if uses.is_some() { Phase::Bound } else { Phase::Tasked };
         self.find_memory(Space::Device, bytes, Purpose::Mirror, wait_from, uses.unwrap_or_default())
@@ -109,28 +115,34 @@ impl Device {
         space: Space,
         bytes: usize,
         purpose: Purpose,
-        mut wait_from: Phase,
-        keep: &[Use],
+        wait_from: Phase,
+        keep: &[Arc<Storage>],
     ) -> Result<Grant> {
         let (pool, bytes) = (self.pool(space), self.block_size(space, bytes)?);
         // Where the device works on host memory, both pools draw on the same.
         let other = if space == Space::Host { Space::Device } else { Space::Host };
         let rival = (self.info().sharing > Sharing::Discrete).then(|| self.pool(other));
-        let unaided = wait_from.max(Phase::Free);
-        // Host tasks come last, and once one has kept us waiting, we wait for no other.
-        let mut finish_any = || {
-            let finished = finish_one(pool, unaided) || finish_one(pool, wait_from);
-            wait_from = if finished { wait_from } else { unaided };
-            finished
-        };
+        let (unaided, waits_for_tasks) = (wait_from.max(Phase::Free), wait_from == Phase::Tasked);
         loop {
             self.check()?;
             let outset = pool.outset();
+            let MemoryUsage { live, pending, .. } = outset.usage;
+            // What is in line for mirrors comes first, unless this is such a request.
+            let room = pool.limit().saturating_sub(live + pending).saturating_sub(bytes);
+            if space == Space::Device
+                && waits_for_tasks
+                && let Some(earlier) = self.mirrors.claims.exceeding(room, wait_from)
+                && wait_with_patience(&[earlier], false)
+            {
+                continue;
+            }
             if let Some(grant) = pool.reuse(bytes, purpose) {
                 return Ok(grant);
             }
             // A system that overcommits never says that memory is short, so do not wait to be told.
-            if outset.usage.pending > pool.slack() && finish_any() {
+            if pending > pool.slack()
+                && (finish_one(pool, unaided) || waits_for_tasks && finish_tasked(pool, false))
+            {
                 continue;
             }
             match pool.grow(bytes, purpose) {
@@ -144,14 +156,17 @@ impl Device {
             let relieved = finish_one(pool, unaided)
                 || pool.trim()
                 || space == Space::Device && self.evict_one(keep)
-                || finish_any();
-            if !relieved {
-                if !pool.has_moved(&outset, unaided) {
-                    return Err(self.out_of_memory(space, bytes));
-                }
-                thread::yield_now();
+                || waits_for_tasks && finish_tasked(pool, true);
+            if !relieved && !pool.has_moved(&outset, unaided) {
+                return Err(self.out_of_memory(space, bytes));
             }
+            thread::yield_now();
         }
+    }
+
+    /// The size of the block that a mirror of the array takes.
+    pub(super) fn mirror_block(&self, storage: &Storage) -> usize {
+        size_class(self.mirror_size(storage)).unwrap_or(usize::MAX)
     }
 
     fn block_size(&self, space: Space, bytes: usize) -> Result<usize> {

@@ -21,6 +21,8 @@ struct Guard {
     number: u64,
     range: Range<usize>,
     writes: bool,
+    /// Whether the user has it, and so may forget it.
+    is_lent: bool,
 }
 
 impl Guard {
@@ -38,7 +40,7 @@ impl Guards {
 
     /// Notes a borrow for such a use. A guard that would forbid it must have been forgotten.
     pub(super) fn note_borrow(&mut self, range: &Range<usize>, access: Access) {
-        self.open.retain(|guard| !guard.excludes(range, access));
+        self.open.retain(|guard| !(guard.is_lent && guard.excludes(range, access)));
     }
 
     /// Notes that the user's handle is gone, as every guard then is.
@@ -56,7 +58,7 @@ impl Guards {
         self.note_borrow(&range, access);
         self.taken += 1;
         let start = storage.home.plus(range.start).address;
-        self.open.push(Guard { number: self.taken, range, writes: access.writes() });
+        self.open.push(Guard { number: self.taken, range, writes: access.writes(), is_lent: true });
         HostAccess { storage, number: self.taken, start }
     }
 }
@@ -69,6 +71,14 @@ pub struct HostAccess<'a> {
 }
 
 impl HostAccess<'_> {
+    /// Keeps the hold through the commands that the runtime itself submits under the same borrow.
+    pub(super) fn keep(self) -> Self {
+        let mut state = self.storage.state.lock();
+        state.guards.open.iter_mut().for_each(|guard| guard.is_lent &= guard.number != self.number);
+        drop(state);
+        self
+    }
+
     /// The first byte of the range.
     pub fn start<T>(&self) -> *mut T {
         std::ptr::with_exposed_provenance_mut(self.start)

@@ -19,6 +19,13 @@ impl<'a> View<'a> {
         earlier.result().map(|()| held)
     }
 
+    /// Keeps replays away from these bytes, while a write of them is submitted in several parts.
+    pub(crate) fn reserve(&self) -> HostAccess<'a> {
+        let held =
+            self.storage.state.lock().guards.open(self.storage, self.range(), Access::Overwrite);
+        held.keep()
+    }
+
     /// Waits for the commands that write these bytes, and fails if one has.
     pub fn wait(&self) -> Result<()> {
         self.hold(Access::Read).map(drop)

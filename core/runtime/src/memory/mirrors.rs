@@ -1,16 +1,17 @@
-//! Giving commands their memory: mirrors are made when a command is otherwise ready, and evicted
-//! when the device is short.
+//! Giving commands their memory: mirrors are made when a command is otherwise ready.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Weak};
 
 use super::buffer::{aligned, padded};
+use super::claims::Claims;
+use super::eviction::Residents;
 use super::report::Traffic;
 use super::residency::{Place, Planner};
 use super::storage::State;
-use super::{Advice, Block, Storage};
+use super::{Block, Storage};
 use crate::driver::{Location, Space};
-use crate::graph::{Job, NodeRef, NodeSet, Phase, Use, Worklist};
+use crate::graph::{Job, NodeRef, NodeSet, Phase, Worklist};
 use crate::sync::Mutex;
 use crate::workers::Workers;
 use crate::{Device, Result};
@@ -23,16 +24,16 @@ pub(super) struct Mirror {
     /// The commands that are bound to it.
     pub(super) users: NodeSet,
     /// The device's clock when a command was last bound to it.
-    last_used: u64,
+    pub(super) last_used: u64,
     /// Set once the user has its address, after which it is never evicted.
-    pinned: bool,
+    pub(super) pinned: bool,
 }
 
 /// The mirrors of one device.
 pub(crate) struct Mirrors {
-    /// The arrays that have one, among some that no longer do. It is held while a command binds to
-    /// mirrors, so that none of them is evicted halfway.
-    arrays: Mutex<Vec<Weak<Storage>>>,
+    /// It is locked while a command binds to mirrors, so that none of them is evicted halfway.
+    pub(super) residents: Mutex<Residents>,
+    pub(super) claims: Claims,
     clock: AtomicU64,
     /// Waits for memory on behalf of one command at a time, so that two never starve each other.
     waiter: Workers,
@@ -42,7 +43,8 @@ pub(crate) struct Mirrors {
 impl Mirrors {
     pub(crate) fn new() -> Self {
         Self {
-            arrays: Mutex::default(),
+            residents: Mutex::default(),
+            claims: Claims::default(),
             clock: AtomicU64::new(0),
             waiter: Workers::new("usm-mirror", 1),
             traffic: Traffic::default(),
@@ -71,8 +73,10 @@ pub(crate) fn bind(node: &NodeRef, job: &mut Job, transfers: &mut Worklist) -> b
     let mut no_eviction = None;
     if let Some(device) = mirroring {
         loop {
-            let arrays = device.mirrors.arrays.lock();
-            let Some(storage) = device.first_missing(&job.uses) else {
+            let arrays = device.mirrors.residents.lock();
+            let Some(storage) = device.first_missing(
+                job.uses.iter().filter(|used| used.mirrored).map(|used| &used.storage),
+            ) else {
                 no_eviction = Some(arrays);
                 break;
             };
@@ -104,7 +108,7 @@ pub(crate) fn bind(node: &NodeRef, job: &mut Job, transfers: &mut Worklist) -> b
         node.enter(Phase::Bound, transfers);
     }
     drop(no_eviction);
-    job.is_bound = true;
+    (job.is_bound, job.claim) = (true, None);
     if let Err(cause) = writable {
         job.abandon(cause);
     }
@@ -112,18 +116,24 @@ pub(crate) fn bind(node: &NodeRef, job: &mut Job, transfers: &mut Worklist) -> b
 }
 
 impl Device {
-    fn first_missing<'a>(self: &Arc<Self>, uses: &'a [Use]) -> Option<&'a Arc<Storage>> {
-        let mirrored = uses.iter().filter(|used| used.mirrored).map(|used| &used.storage);
-        mirrored.into_iter().find(|storage| !storage.has_mirror_on(self))
+    fn first_missing<'a>(
+        self: &Arc<Self>,
+        arrays: impl IntoIterator<Item = &'a Arc<Storage>>,
+    ) -> Option<&'a Arc<Storage>> {
+        arrays.into_iter().find(|storage| !storage.has_mirror_on(self))
     }
 
-    fn mirror_size(&self, storage: &Storage) -> usize {
+    pub(super) fn mirror_size(&self, storage: &Storage) -> usize {
         padded(self, storage.bytes, storage.alignment)
     }
 
     fn wait_for_mirrors(self: &Arc<Self>, node: &NodeRef) {
+        // Waiting retires other commands, so no lock is held meanwhile.
+        let arrays = node.job.lock().mirrored();
+        let mut missing = std::iter::from_fn(|| self.first_missing(&arrays));
+        let made = missing.try_for_each(|storage| self.make_mirror(storage, Some(&arrays)));
         let (mut woken, mut job) = (Worklist::default(), node.job.lock());
-        if let Err(cause) = self.make_mirrors(&job.uses) {
+        if let Err(cause) = made {
             job.abandon(cause);
         }
         woken.advance(node, &mut job);
@@ -131,14 +141,11 @@ impl Device {
         woken.run();
     }
 
-    fn make_mirrors(self: &Arc<Self>, uses: &[Use]) -> Result<()> {
-        while let Some(storage) = self.first_missing(uses) {
-            self.make_mirror(storage, Some(uses))?;
-        }
-        Ok(())
-    }
-
-    fn make_mirror(self: &Arc<Self>, storage: &Arc<Storage>, uses: Option<&[Use]>) -> Result<()> {
+    fn make_mirror(
+        self: &Arc<Self>,
+        storage: &Arc<Storage>,
+        uses: Option<&[Arc<Storage>]>,
+    ) -> Result<()> {
         match self.allocate_mirror(self.mirror_size(storage), uses) {
             Ok(grant) => self.install(storage, grant.block),
             // The room may have gone to this very mirror, on another thread.
@@ -151,7 +158,7 @@ impl Device {
     /// Makes sure that the array has a mirror here for as long as it lives, and returns its start.
     pub(super) fn pin_mirror(self: &Arc<Self>, storage: &Arc<Storage>) -> Result<Location> {
         loop {
-            let no_eviction = self.mirrors.arrays.lock();
+            let no_eviction = self.mirrors.residents.lock();
             if let Some(mirror) = storage.state.lock().mirror_on(self) {
                 mirror.pinned = true;
                 return Ok(mirror.start);
@@ -162,7 +169,7 @@ impl Device {
     }
 
     fn install(self: &Arc<Self>, storage: &Arc<Storage>, block: Arc<Block>) {
-        let mut arrays = self.mirrors.arrays.lock();
+        let mut arrays = self.mirrors.residents.lock();
         self.pool(Space::Device).note_installed();
         let mut state = storage.state.lock();
         if state.mirror_on(self).is_some() {
@@ -182,7 +189,7 @@ impl Device {
                 state.audited.push(self.clone());
             }
         }
-        let last_used = self.mirrors.clock.load(Ordering::Relaxed);
+        let last_used = self.mirrors.clock.fetch_add(1, Ordering::Relaxed);
         let users = NodeSet::default();
         state.mirrors.push(Mirror {
             device: self.clone(),
@@ -192,47 +199,6 @@ impl Device {
             last_used,
             pinned: false,
         });
-        if arrays.len() == arrays.capacity() {
-            arrays.retain(|array| array.strong_count() > 0);
-            let live = arrays.len();
-            arrays.reserve(live);
-        }
-        arrays.push(Arc::downgrade(storage));
-    }
-
-    /// Evicts the least recently used mirror that none of `keep` needs. Its block is pending until
-    /// its data is home. Says whether there was one.
-    pub(super) fn evict_one(self: &Arc<Self>, keep: &[Use]) -> bool {
-        let mut arrays = self.mirrors.arrays.lock();
-        let candidates = arrays.iter().enumerate().filter_map(|(index, array)| {
-            let storage = array.upgrade()?;
-            let last_used =
-                storage.state.lock().mirror_on(self).filter(|mirror| !mirror.pinned)?.last_used;
-            let needed = keep.iter().any(|used| Arc::ptr_eq(&used.storage, &storage));
-            let rank = (storage.advice() == Advice::PreferDevice, last_used);
-            (!needed).then_some((rank, index, storage))
-        });
-        let Some((_, index, storage)) = candidates.min_by_key(|(rank, ..)| *rank) else {
-            return false;
-        };
-        arrays.swap_remove(index);
-
-        let (mut transfers, mut state) = (Worklist::default(), storage.state.lock());
-        // The array may have been released since it was chosen.
-        if let Some(index) = state.mirrors.iter().position(|m| Arc::ptr_eq(&m.device, self)) {
-            Planner {
-                storage: &storage,
-                state: &mut state,
-                transfers: &mut transfers,
-                wanted_by: None,
-            }
-            .vacate(Place::mirror_on(self));
-            self.mirrors.traffic.note_eviction();
-            let mirror = state.mirrors.swap_remove(index);
-            mirror.block.abandon(mirror.users.iter().cloned().collect(), None);
-        }
-        drop((state, arrays));
-        transfers.run();
-        true
+        arrays.insert(storage, last_used);
     }
 }

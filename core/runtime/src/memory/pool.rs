@@ -2,6 +2,7 @@
 //!
 //! A block goes live → pending → pooled → back to the driver.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Weak};
 
@@ -198,7 +199,11 @@ impl Pool {
             let record = &mut ledger.blocks[class.reusable.remove(index).1];
             // This fails if the block's last user is just now returning it.
             let block = record.as_ref()?.block.upgrade()?;
-            let inherited = record.take().map_or_else(Vec::new, |pending| self.end(pending));
+            let mut inherited = record.take().map_or_else(Vec::new, |pending| self.end(pending));
+            // They are all with one driver, so the last on each lane stands for the rest.
+            inherited
+                .sort_unstable_by_key(|node| node.ticket().map(|t| (t.lane, Reverse(t.number))));
+            inherited.dedup_by_key(|node| node.ticket().map(|ticket| ticket.lane));
             ledger.usage.pending -= bytes;
             ledger.statistics.reused_pending += 1;
             Grant { block, inherited }

@@ -232,6 +232,7 @@ impl Storage {
         let queue = users.iter().map(|node| node.identity.queue).find(|&queue| queue != 0)?;
         let fits = |node: &NodeRef| {
             node.phase() >= Phase::Dispatched
+                && node.ticket().is_some()
                 && node.is_on(&self.device)
                 && (node.identity.queue == queue || node.identity.is_transfer())
         };

@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::Blanket;
 use crate::driver::{Allocation, Driver};
+use crate::error::log;
 use crate::workers::Workers;
 use crate::{Error, exit};
 
@@ -41,7 +42,7 @@ impl Supplier {
             // SAFETY: no block, and hence no array or command, refers to an idle allocation.
             let free = || exit::guarded(|| unsafe { this.driver.free(allocation) });
             if let Some(Err(error)) = this.blanket.lifted(free) {
-                tracing::warn!("{} bytes were not freed: {error}", allocation.bytes);
+                log!(warn, "{} bytes were not freed: {error}", allocation.bytes);
             }
             then();
         });

@@ -19,11 +19,11 @@ pub(crate) use global;
 pub(crate) mod thread {
     pub(crate) use std::thread::{sleep, yield_now};
 
+    use crate::error::log;
+
     /// Starts a thread that nobody joins. Says whether the system had one to give.
     pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> bool {
         let started = std::thread::Builder::new().name(name.into()).spawn(work);
-        started
-            .inspect_err(|error| tracing::error!("cannot start the thread {name}: {error}"))
-            .is_ok()
+        started.inspect_err(|error| log!(error, "cannot start the thread {name}: {error}")).is_ok()
     }
 }
