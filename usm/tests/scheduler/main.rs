@@ -1,0 +1,14 @@
+//! The scheduler on simulated devices, which the tests pause, starve and break.
+//!
+//! Every test also fails on a hang, on a violation, and on memory that is never freed.
+
+mod failure;
+mod frees;
+mod growth;
+mod host_access;
+mod lab;
+mod mirrors;
+mod order;
+mod pressure;
+mod sizes;
+mod tally;

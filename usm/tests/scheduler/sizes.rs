@@ -1,0 +1,44 @@
+//! Sizes beyond 32 bits, and beyond a driver's limits.
+
+use usm::prelude::*;
+use usm_simulated::Logged;
+
+use crate::lab::*;
+
+#[test]
+fn a_range_of_more_than_four_billion_bytes_reaches_the_driver_whole() {
+    check(|lab| {
+        const LEN: usize = (1 << 32) + 3;
+        let (device, q) = lab.open(discrete().memory(16 << 30).logged())?;
+        let (mut a, mut b) = (DeviceArray::zeroed(&q, 5 << 30)?, SharedArray::zeroed(&q, LEN)?);
+        // Nothing ever runs, so the memory is never touched.
+        device.pause();
+        q.fill(&mut a.slice_mut(1..=LEN), 7_u8)?;
+        q.copy(&a.slice(1..=LEN), &mut b)?;
+        let mut log = device.log();
+        device.die();
+        log.retain(|entry| !matches!(entry, Logged::Allocate(..)));
+        assert_eq!(log, [Logged::Fill(LEN), Logged::Within(LEN)]);
+        Ok(())
+    });
+}
+
+#[test]
+fn launches_and_fills_are_cut_to_the_narrowest_limits() {
+    #[kernel]
+    fn number(item: Item<3>, out: &mut [u32; 2]) {
+        let ([z, y, x], [_, height, width]) = (item.id(), item.size());
+        out[0] += ((z * height + y) * width + x) as u32;
+    }
+
+    check(|lab| {
+        let narrow = discrete().max_groups([1, 2, 3]).max_fill_pattern(1);
+        let (device, q) = lab.open(narrow.info(|info| info.max_group_size = 4))?;
+        let mut a = DeviceArray::zeroed(&q, 3 * 5 * 17)?;
+        q.fill(&mut a, [1000, 77])?;
+        q.launch([3, 5, 17], number(&mut a))?;
+        assert_eq!(a.to_vec()?, Vec::from_iter((1000..1255).map(|i| [i, 77])));
+        assert_eq!(device.counts().launches, 3 * 3 * 2);
+        Ok(())
+    });
+}
