@@ -1,0 +1,36 @@
+//! What kernels print, and the source that is dumped for them.
+
+use std::fs;
+
+use usm::Result;
+use usm::prelude::*;
+
+use crate::children::{files, run};
+
+#[kernel]
+fn report(item: Item, scale: f32) {
+    let ([i], offset) = (item.id(), -3i8);
+    println!("item {i}: {} {:.2} {{100%}} \"{0}\" {}", offset, scale * 1.5, u64::MAX);
+}
+
+pub(crate) fn child() -> Result<()> {
+    Queue::new(&Device::best()?)?.launch(1, report(0.5))?.wait()
+}
+
+pub(crate) fn kernels_print(device: &str) {
+    assert_eq!(
+        run("print", &[("USM_DEVICE", &device)]),
+        "item 0: -3 0.75 {100%} \"-3\" 18446744073709551615\n"
+    );
+}
+
+pub(crate) fn the_dump_keeps_the_users_names(device: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    run("compute", &[("USM_DEVICE", &device), ("USM_DUMP", &folder.path().join("new"))]);
+    let [file] = &files(&folder.path().join("new"))[..] else { panic!("one kernel, one file") };
+    let source = fs::read_to_string(file).unwrap();
+    assert!(
+        ["churn", "rounds", "running_state", "stir"].iter().all(|name| source.contains(name)),
+        "{source}"
+    );
+}
