@@ -33,7 +33,7 @@ mod runner;
 mod runtime;
 mod support;
 
-pub use runner::{Tally, run};
+pub use runner::{Selection, Tally, run};
 use usm::{Capability, Queue};
 
 /// One test. It fails by returning an error or by panicking.

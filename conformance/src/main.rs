@@ -11,7 +11,8 @@ fn main() -> usm::Result<ExitCode> {
     } else {
         Device::all()
     };
+    let selections = Vec::from_iter(devices.into_iter().map(usm_conformance::Selection::whole));
     let filters: Vec<_> = std::env::args().skip(1).collect();
-    let tally = usm_conformance::run(&devices, &filters);
+    let tally = usm_conformance::run(&selections, &filters);
     Ok(if tally.failed == 0 && tally.passed > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -21,13 +21,32 @@ pub struct Tally {
     pub skipped: usize,
 }
 
+/// A device, and the part of the suite to run on it.
+#[derive(Clone, Debug)]
+pub struct Selection {
+    /// The device.
+    pub device: Device,
+    /// What the names of its cases start with.
+    pub prefix: &'static str,
+}
+
+impl Selection {
+    /// Every case.
+    pub fn whole(device: Device) -> Self {
+        Self { device, prefix: "" }
+    }
+}
+
 /// Runs the cases whose names contain one of `filters`, or all if there is none, and prints what
 /// became of each that did not pass.
-pub fn run(devices: &[Device], filters: &[String]) -> Tally {
+pub fn run(selections: &[Selection], filters: &[String]) -> Tally {
     // Many cases fault on purpose, which on the host is a panic in one of the library's threads.
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !matches!(std::thread::current().name(), Some("usm-kernel" | "usm-lane")) {
+        if !matches!(
+            std::thread::current().name(),
+            Some("usm-kernel" | "usm-lane" | "usm-host-task")
+        ) {
             report(panic);
         }
     }));
@@ -37,9 +56,10 @@ pub fn run(devices: &[Device], filters: &[String]) -> Tally {
         filters.is_empty() || filters.iter().any(|filter| case.name.contains(filter))
     });
     let mut tally = Tally::default();
-    for device in devices {
+    for Selection { device, prefix } in selections {
+        let cases: Vec<_> = cases.iter().filter(|case| case.name.starts_with(prefix)).collect();
         println!("{} cases on {} ({})", cases.len(), device.name(), device.driver());
-        for case in &cases {
+        for case in cases {
             if let Some(lacking) = case.needs.filter(|&needed| !device.supports(needed)) {
                 println!("  skipped {}: the device lacks {lacking:?}", case.name);
                 tally.skipped += 1;

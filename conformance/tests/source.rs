@@ -1,23 +1,21 @@
 //! Properties of the generated source that no result shows reliably.
 
-mod support;
-
 use std::sync::mpsc;
 
 use usm::prelude::*;
 use usm_kernel::emit::c::{Dialect, source};
+use usm_simulated::{Mode, Simulated};
 
 /// The lines of the kernel's source, in each dialect, that read from `array`.
 fn reads_of(array: &str, call: impl FnOnce(&Queue) -> usm::Result<Event>) -> Vec<String> {
     let (sender, sources) = mpsc::channel();
-    let device = support::discrete(1 << 20, move |call| {
-        if let support::Call::Compile(kernel) = call {
-            sender
-                .send([Dialect::OpenCl, Dialect::Cuda].map(|dialect| source(kernel, dialect)))
-                .unwrap();
-        }
+    let simulated = Simulated::builder(Mode::Discrete).on_compile(move |_, kernel| {
+        sender
+            .send([Dialect::OpenCl, Dialect::Cuda].map(|dialect| source(kernel, dialect)))
+            .unwrap();
         Ok(())
     });
+    let device = usm::__private::device_on(simulated.build());
     call(&Queue::new(&device).unwrap()).and_then(|event| event.wait()).unwrap();
     let reads =
         |line: &&str| line.split_once(" = ").is_some_and(|(_, value)| value.contains(array));

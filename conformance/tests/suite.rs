@@ -1,15 +1,44 @@
-//! The whole suite, on every device and on a stand-in for a discrete GPU. Where NVRTC is
-//! installed, the stand-in also has it compile every kernel's CUDA source, which is not run.
-
-mod support;
+//! The whole suite on every device and on a simulated discrete one, and the runtime's cases in
+//! each other simulated mode. Where NVRTC is installed, the simulated discrete device also has it
+//! compile every kernel's CUDA source, which is not run.
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use usm::Device;
+use usm_conformance::Selection;
+use usm_cuda::Compiler;
 use usm_kernel::emit::c::{Dialect, source};
+use usm_simulated::{Mode, Simulated};
+
+/// Each habit of a driver is on in some modes, and off in others.
+fn simulate(mode: Mode, nvrtc: &mut Option<Compiler>) -> Arc<Simulated> {
+    let builder = Simulated::builder(mode).seed(mode as u64).reuses_addresses(true);
+    let builder = match mode {
+        Mode::Discrete => {
+            let nvrtc = nvrtc.take();
+            let like_cuda = builder.info(|info| info.features = Compiler::FEATURES);
+            like_cuda.free_waits_for_idle(true).native_recordings(true).on_compile(
+                move |_, kernel| {
+                    let compile = |nvrtc: &Compiler| {
+                        nvrtc.compile(&source(kernel, Dialect::Cuda), kernel.fast_math).map(drop)
+                    };
+                    nvrtc.iter().try_for_each(compile)
+                },
+            )
+        }
+        Mode::FineGrained => builder.needs_flush(true).max_fill_pattern(128),
+        Mode::System => builder.late_reports(true).reuses_addresses(false).lanes(1, 0),
+        Mode::CoarseGrained => builder.needs_flush(true).late_reports(true),
+        Mode::NoConcurrentAccess => builder.blanket_indirect(true).max_fill_pattern(1),
+        Mode::DeviceAddresses => builder.native_recordings(true).late_reports(true),
+        Mode::PlainBuffers => builder.free_waits_for_idle(true).max_groups([7, 1000, 1 << 30]),
+    };
+    builder.build()
+}
 
 fn main() -> ExitCode {
-    let (mut devices, nvrtc) = (Device::all(), usm_cuda::Compiler::new(90));
+    let (devices, nvrtc) = (Device::all(), Compiler::new(90));
     let mut missing =
         Vec::from_iter(nvrtc.as_ref().err().map(|error| format!("compiling for CUDA: {error}")));
     if !devices.iter().any(|device| device.backend() == "opencl") {
@@ -17,15 +46,32 @@ fn main() -> ExitCode {
     }
     missing.iter().for_each(|reason| println!("skipped {reason}"));
 
-    devices.push(support::discrete(1 << 30, move |call| match (call, &nvrtc) {
-        (support::Call::Compile(kernel), Ok(nvrtc)) => {
-            nvrtc.compile(&source(kernel, Dialect::Cuda), kernel.fast_math).map(drop)
+    // Many cases fault on purpose.
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !usm_simulated::is_in_kernel() {
+            report(panic);
         }
-        _ => Ok(()),
+    }));
+
+    let mut nvrtc = nvrtc.ok();
+    let simulated = Mode::ALL.map(|mode| (mode, simulate(mode, &mut nvrtc)));
+    let mut selections = Vec::from_iter(devices.into_iter().map(Selection::whole));
+    selections.extend(simulated.iter().map(|(mode, driver)| Selection {
+        device: usm::__private::device_on(driver.clone()),
+        prefix: if *mode == Mode::Discrete { "" } else { "runtime::" },
     }));
     let filters: Vec<_> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let tally = usm_conformance::run(&devices, &filters);
+    let tally = usm_conformance::run(&selections, &filters);
+
+    let mut is_clean = true;
+    for (mode, driver) in simulated {
+        for violation in driver.violations() {
+            println!("FAILED in the simulated mode {mode:?}: {violation}");
+            is_clean = false;
+        }
+    }
     let is_complete = missing.is_empty() || std::env::var("CI").as_deref() != Ok("true");
-    if tally.failed == 0 && is_complete { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if tally.failed == 0 && is_clean && is_complete { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

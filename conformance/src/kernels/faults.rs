@@ -9,7 +9,7 @@ cases! {
     each_panic_is_a_fault,
     a_fault_names_its_line_and_work_item,
     a_bad_store_touches_nothing,
-    a_faulted_item_still_meets_its_barriers,
+    a_faulted_item_still_meets_its_barriers if Addresses,
     each_launch_has_its_own_fault,
     large_private_arrays_run_or_are_refused,
 }

@@ -11,7 +11,7 @@ cases! {
     grids_and_chunks<Kind>,
     reductions<Kind>,
     a_struct_of_parameters<Kind>,
-    stored_pointers<Kind>,
+    stored_pointers<Kind> if Addresses,
     a_kernel_that_may_not_store_keeps_old_values<Kind>,
     reductions_over_every_sort_of_range,
     float_reductions_repeat_bit_for_bit,

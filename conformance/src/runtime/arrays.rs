@@ -12,7 +12,7 @@ cases! {
     every_operation_takes_an_empty_array<Kind>,
     slices_touch_only_their_range<Kind>,
     casts_check_size_and_alignment<Kind>,
-    alignment_is_as_asked<Kind>,
+    alignment_is_as_asked<Kind> if Addresses,
     an_impossible_size_is_out_of_memory<Kind>,
     guards_and_kernels_take_turns<HostVisible>,
     a_guard_on_one_half_leaves_the_other_to_kernels<HostVisible>,

@@ -1,13 +1,17 @@
 //! Cases for arrays, commands and the graph.
 
 mod arrays;
+mod deadlocks;
 mod failure;
 mod groups;
 mod lifetimes;
+mod limits;
 mod order;
+mod ownership;
 mod queues;
 mod ranges;
 mod recordings;
+mod replays;
 mod tasks;
 mod transfers;
 
@@ -17,9 +21,13 @@ pub(crate) fn cases(list: &mut Vec<crate::Case>) {
     ranges::cases(list);
     order::cases(list);
     lifetimes::cases(list);
+    ownership::cases(list);
     failure::cases(list);
     queues::cases(list);
     tasks::cases(list);
     groups::cases(list);
     recordings::cases(list);
+    deadlocks::cases(list);
+    replays::cases(list);
+    limits::cases(list);
 }
