@@ -17,7 +17,7 @@ pub struct Tally {
     pub passed: usize,
     /// They returned an error, panicked or hung.
     pub failed: usize,
-    /// The device lacks a capability that they need.
+    /// The device lacks a capability that they need, or they cost too much on it.
     pub skipped: usize,
 }
 
@@ -28,12 +28,14 @@ pub struct Selection {
     pub device: Device,
     /// What the names of its cases start with.
     pub prefix: &'static str,
+    /// The full names of cases that cost too much there, and are skipped aloud.
+    pub too_costly: &'static [&'static str],
 }
 
 impl Selection {
     /// Every case.
     pub fn whole(device: Device) -> Self {
-        Self { device, prefix: "" }
+        Self { device, prefix: "", too_costly: &[] }
     }
 }
 
@@ -56,12 +58,15 @@ pub fn run(selections: &[Selection], filters: &[String]) -> Tally {
         filters.is_empty() || filters.iter().any(|filter| case.name.contains(filter))
     });
     let mut tally = Tally::default();
-    for Selection { device, prefix } in selections {
+    for Selection { device, prefix, too_costly } in selections {
         let cases: Vec<_> = cases.iter().filter(|case| case.name.starts_with(prefix)).collect();
         println!("{} cases on {} ({})", cases.len(), device.name(), device.driver());
         for case in cases {
             if let Some(lacking) = case.needs.filter(|&needed| !device.supports(needed)) {
                 println!("  skipped {}: the device lacks {lacking:?}", case.name);
+                tally.skipped += 1;
+            } else if too_costly.contains(&case.name.as_str()) {
+                println!("  skipped {}: it costs too much on this device", case.name);
                 tally.skipped += 1;
             } else if let Err(problem) = attempt(case, device) {
                 println!("  FAILED {}: {problem}", case.name);

@@ -5,11 +5,16 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use usm::Device;
+use usm::{Device, DeviceKind};
 use usm_conformance::Selection;
 use usm_cuda::Compiler;
 use usm_kernel::emit::c::{Dialect, source};
 use usm_simulated::{Mode, Simulated};
+
+const TOUCHES_4_GIB: &str = "runtime::limits::a_range_has_more_than_four_gibibytes";
+
+/// A simulated device runs it on one thread, and its memory mode makes no difference.
+const RUNS_4_BILLION_ITEMS: &str = "runtime::ranges::a_range_of_more_than_four_billion_items";
 
 /// Each habit of a driver is on in some modes, and off in others.
 fn simulate(mode: Mode, nvrtc: &mut Option<Compiler>) -> Arc<Simulated> {
@@ -56,11 +61,19 @@ fn main() -> ExitCode {
 
     let mut nvrtc = nvrtc.ok();
     let simulated = Mode::ALL.map(|mode| (mode, simulate(mode, &mut nvrtc)));
-    let mut selections = Vec::from_iter(devices.into_iter().map(Selection::whole));
-    selections.extend(simulated.iter().map(|(mode, driver)| Selection {
-        device: usm::__private::device_on(driver.clone()),
-        prefix: if *mode == Mode::Discrete { "" } else { "runtime::" },
-    }));
+    let real = devices.into_iter().map(|device| {
+        let too_costly: &[_] =
+            if device.kind() == DeviceKind::Cpu { &[TOUCHES_4_GIB] } else { &[] };
+        Selection { too_costly, ..Selection::whole(device) }
+    });
+    let imitated = simulated.iter().map(|(mode, driver)| {
+        let device = usm::__private::device_on(driver.clone());
+        match mode {
+            Mode::Discrete => Selection::whole(device),
+            _ => Selection { device, prefix: "runtime::", too_costly: &[RUNS_4_BILLION_ITEMS] },
+        }
+    });
+    let selections = Vec::from_iter(real.chain(imitated));
     let filters: Vec<_> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let tally = usm_conformance::run(&selections, &filters);

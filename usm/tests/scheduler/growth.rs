@@ -14,16 +14,13 @@ const MILLION: u32 = 1_000_000;
 /// Far fewer heap blocks than a million commands take, and more than a queue keeps for reuse.
 const FEW_BLOCKS: usize = 20_000;
 
-/// Chains a million commands behind a gate and `first`, and keeps only the last event. On a small
+/// Chains a million commands behind a gate, and keeps only the last event. On a small
 /// stack it then gives the gate to `release`, waits, and drops the event.
-fn chain_of_a_million(
-    lab: &Lab,
-    first: fn(&mut DeviceArray<u32>) -> Call<'_>,
-    release: fn(Gate),
-) -> Result<u32> {
+fn chain_of_a_million(lab: &Lab, first_fails: bool, release: fn(Gate)) -> Result<u32> {
     let (_, q) = lab.open(discrete())?;
     let (mut a, gate, before) = (DeviceArray::zeroed(&q, 1)?, Gate::new(), tally::blocks());
-    let mut last = q.command().after(&gate.event()).launch(1, first(&mut a))?;
+    let first = if first_fails { fail(&mut a) } else { increment(&mut a) };
+    let mut last = q.command().after(&gate.event()).launch(1, first)?;
     for _ in 1..MILLION {
         last = q.command().after(&last).launch(1, increment(&mut a))?;
     }
@@ -44,7 +41,7 @@ fn chain_of_a_million(
 #[test]
 fn a_million_held_commands_run_and_are_freed_on_a_small_stack() {
     check_alone(|lab| {
-        assert_eq!(chain_of_a_million(lab, |a| increment(a), Gate::open)?, MILLION);
+        assert_eq!(chain_of_a_million(lab, false, Gate::open)?, MILLION);
         Ok(())
     });
 }
@@ -52,7 +49,7 @@ fn a_million_held_commands_run_and_are_freed_on_a_small_stack() {
 #[test]
 fn a_million_held_commands_fail_with_the_first_and_are_freed_on_a_small_stack() {
     check_alone(|lab| {
-        let outcome = chain_of_a_million(lab, |a| fail(a), Gate::open);
+        let outcome = chain_of_a_million(lab, true, Gate::open);
         expect_error(outcome, ErrorKind::KernelFault, &["failed on purpose"]);
         Ok(())
     });
@@ -61,7 +58,7 @@ fn a_million_held_commands_fail_with_the_first_and_are_freed_on_a_small_stack() 
 #[test]
 fn a_million_held_commands_are_cancelled_and_freed_on_a_small_stack() {
     check_alone(|lab| {
-        expect_error(chain_of_a_million(lab, |a| increment(a), drop), ErrorKind::Cancelled, &[]);
+        expect_error(chain_of_a_million(lab, false, drop), ErrorKind::Cancelled, &[]);
         Ok(())
     });
 }
