@@ -99,6 +99,19 @@ impl State {
         })
     }
 
+    /// Ends the use of memory that is not this driver's by a command whose wait has failed. That
+    /// may be the caller's own slice, which it is now free to reuse.
+    pub(crate) fn give_up(&mut self, ticket: Ticket) {
+        let Some(lane) = self.lanes.get_mut(ticket.lane) else { return };
+        // A command whose signal failed is still open.
+        let commands = lane.unreported.iter_mut().chain([&mut lane.open]);
+        if let Some((_, command)) =
+            (lane.reported + 1..).zip(commands).find(|(n, _)| *n == ticket.number)
+        {
+            command.accesses.retain(|access| self.heap.space_of(access.addresses.start).is_some());
+        }
+    }
+
     /// Checks an access by the host or another device.
     pub(crate) fn check_finished(&self, access: &Access) -> Verdict {
         self.rival(access, |_| 0, true).map_or(Ok(()), |(name, other)| {

@@ -32,6 +32,21 @@ impl Simulated {
         Ok(state)
     }
 
+    fn until_complete(&self, ticket: Ticket) -> Result<()> {
+        let mut state = self.begin(Call::Wait)?;
+        let verdict = state.check_signalled(ticket);
+        state.judge(verdict).ok_or_else(misuse)?;
+        if state.lanes[ticket.lane].reported < ticket.number {
+            state.counts.host_waits += 1;
+            state = self.changed.wait_while(state, |state| {
+                !state.is_dead && (!state.run_through(ticket) || state.withholds_reports)
+            });
+            state.check_alive()?;
+            state.report(ticket);
+        }
+        Ok(())
+    }
+
     /// Blocks until all that is signalled now has run, or the device has died.
     fn until_idle<'a>(&self, state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
         let lanes = state.lanes.iter().enumerate();
@@ -158,18 +173,7 @@ unsafe impl Driver for Simulated {
     }
 
     fn wait(&self, ticket: Ticket) -> Result<()> {
-        let mut state = self.begin(Call::Wait)?;
-        let verdict = state.check_signalled(ticket);
-        state.judge(verdict).ok_or_else(misuse)?;
-        if state.lanes[ticket.lane].reported < ticket.number {
-            state.counts.host_waits += 1;
-            state = self.changed.wait_while(state, |state| {
-                !state.is_dead && (!state.run_through(ticket) || state.withholds_reports)
-            });
-            state.check_alive()?;
-            state.report(ticket);
-        }
-        Ok(())
+        self.until_complete(ticket).inspect_err(|_| self.state.lock().give_up(ticket))
     }
 
     fn take_panic(&self, ticket: Ticket) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use usm_runtime::audit::Effect::*;
 use usm_runtime::audit::{Auditor, Touch};
-use usm_runtime::driver::{Driver, Space};
+use usm_runtime::driver::{Allocation, Driver, Space};
 use usm_simulated::ViolationKind::*;
 use usm_simulated::{Mode, Simulated};
 
@@ -107,6 +107,20 @@ fn the_host_may_read_beside_a_reader_but_not_write() {
     rig.assert_clean();
     rig.elsewhere(touch(1, block, Update));
     rig.assert_caught(HostConflict, "command 1 of lane 0");
+}
+
+#[test]
+fn a_failed_wait_gives_back_the_callers_memory_but_not_the_drivers() {
+    let (mut rig, mut slice) = (Rig::new(discrete()), [0_u8; 64]);
+    let pinned = rig.block(Space::Host);
+    let own = Allocation { address: slice.as_mut_ptr().expose_provenance(), ..pinned };
+    let ticket = rig.submit(0, &[touch(1, own, Overwrite), touch(2, pinned, Overwrite)], &[]);
+    rig.die();
+    rig.wait(ticket).unwrap_err();
+    rig.elsewhere(touch(3, own, Overwrite));
+    rig.assert_clean();
+    rig.elsewhere(touch(2, pinned, Overwrite));
+    rig.assert_caught(HostConflict, "array 2");
 }
 
 #[test]
