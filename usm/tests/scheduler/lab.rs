@@ -80,20 +80,22 @@ fn run(test: fn(&Lab) -> Result<()>) {
         test(&own)
     });
     let hung = ended.recv_timeout(TIME_LIMIT) == Err(RecvTimeoutError::Timeout);
-    let devices = lab.0.lock().unwrap().clone();
+    let devices = std::mem::take(&mut *lab.0.lock().unwrap());
     devices.iter().for_each(|device| device.resume());
     let assert_clean = || devices.iter().for_each(|d| assert_eq!(d.violations(), [], "on {d:?}"));
     // A violation explains a wrong result better than the result does.
     assert_clean();
     assert!(!hung, "it did not end within {TIME_LIMIT:?}");
     body.join().unwrap_or_else(|panic| resume_unwind(panic)).unwrap();
+    let is_released = |device| Arc::strong_count(device) == 1;
+    eventually("the runtime lets go of its drivers", || devices.iter().all(is_released));
+    assert_clean();
     // The blocks that a lost device was using are leaked on purpose, whichever driver's they are.
     if !devices.iter().any(|device| device.is_dead()) {
-        eventually("all is freed", || {
-            devices.iter().all(|device| device.counts().allocations == 0)
-        });
+        devices
+            .iter()
+            .for_each(|device| assert_eq!(device.counts().allocations, 0, "on {device:?}"));
     }
-    assert_clean();
 }
 
 /// Waits for something that needs no further call.
