@@ -87,8 +87,8 @@ fn a_fault_names_its_line_and_work_item(q: &Queue) -> Result<()> {
         insist(item.id());
     }
 
-    // On the host, the panic hook prints the line.
-    let place = if q.device().backend() == "host" {
+    // Where kernels run as Rust, the panic hook prints the line.
+    let place = if matches!(q.device().backend(), "host" | "simulated") {
         String::new()
     } else {
         format!("{}:{LINE}, in work-item [3, 40]", file!())
