@@ -112,8 +112,10 @@ impl Model {
         for id in (unfinished - self.surely_held()).iter() {
             let node = &self.nodes[id];
             let is_short = |device: usize| {
-                let table = if node.has_table && self.traits[device].mirrors_host { BLOCK } else { 0 };
-let bytes = table + node.arrays.iter().map(|a| self.mirror(a, device)).sum::<usize>();
+                let table =
+                    if node.has_table && self.traits[device].mirrors_host { BLOCK } else { 0 };
+                let bytes =
+                    table + node.arrays.iter().map(|a| self.mirror(a, device)).sum::<usize>();
                 bytes > 0
                     && self.tied(device, unfinished - node.follows) + bytes > self.limits[device]
             };

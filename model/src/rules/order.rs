@@ -16,6 +16,8 @@ pub(crate) struct Node {
     /// Whether it may let go of its source before it starts on its destination, as a copy between
     /// two devices does. A later writer of the source then need not wait for all of it.
     in_halves: bool,
+    /// Whether its queue is profiling.
+    pub(crate) is_timed: bool,
     /// The step that planned its own failure, if it has one.
     pub(crate) fault: Option<Id>,
     /// The arrays whose elements it uses.
@@ -26,6 +28,14 @@ pub(crate) struct Node {
     pub(super) devices: Set,
     /// Whether its mirrors may not have fitted at some time when it could have started.
     pub(crate) may_starve: bool,
+}
+
+impl Node {
+    /// Whether its event may complete a little after its data can be read, as that of two halves
+    /// whose times are added up does.
+    pub(crate) fn may_lag(&self) -> bool {
+        self.in_halves && self.is_timed
+    }
 }
 
 impl Model {
@@ -76,6 +86,7 @@ impl Model {
     pub(super) fn submit(&mut self, id: Id, queue: usize, after: &[Id], work: &Work) {
         let own = Set::of(id);
         let mut node = Node { devices: Set::of(self.queues[queue].device), ..Node::default() };
+        node.is_timed = self.queues[queue].profiling;
         node.sources = after.iter().copied().collect();
         // What it certainly follows, and what it may.
         let (mut sure, mut maybe) = (node.sources, Set::NONE);

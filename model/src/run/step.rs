@@ -48,6 +48,7 @@ impl Run<'_> {
         }
 
         let over = (self.model.finished - finished) & self.model.live.events;
+        let over = over.filter(|command| !self.model.nodes[command].may_lag());
         if let Some(late) = over.iter().find(|event| !self.events[event].is_complete()) {
             return Err(format!("the command of step {late} has to be over, and is not"));
         }
@@ -154,9 +155,7 @@ impl Run<'_> {
 
     /// A command that succeeded has a duration if its queue is profiling, and only then.
     fn check_duration(&self, command: Id) -> Result<(), Stop> {
-        let queue = self.model.submitted.iter().position(|commands| commands.has(command));
-        let is_timed = queue.is_some_and(|queue| self.model.queues[queue].profiling);
-        match (self.events[&command].duration(), is_timed) {
+        match (self.events[&command].duration(), self.model.nodes[command].is_timed) {
             (Ok(_), true) => Ok(()),
             (Err(error), true) => Err(Stop::Refused(error)),
             (Err(error), false) if error.kind() == ErrorKind::InvalidArgument => Ok(()),
