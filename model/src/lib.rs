@@ -1,6 +1,5 @@
 #![doc = include_str!("../README.md")]
 
-mod busy;
 mod campaign;
 mod cause;
 mod counts;

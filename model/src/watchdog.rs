@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Once, OnceLock};
 use std::time::{Duration, Instant};
@@ -64,8 +65,11 @@ impl Case {
 fn start() {
     let usual = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
-        let is_ours = info.location().is_some_and(|at| at.file().starts_with("model"));
-        if !(is_ours && info.payload_as_str().and_then(planner).is_some()) {
+        let is_in =
+            |folder| info.location().is_some_and(|at| Path::new(at.file()).starts_with(folder));
+        if is_in("model/tests") {
+            usual(info);
+        } else if !(is_in("model/src") && info.payload_as_str().and_then(planner).is_some()) {
             STRAY_PANIC.get_or_init(|| info.to_string());
             usual(info);
         }

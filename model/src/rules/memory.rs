@@ -106,7 +106,7 @@ impl Model {
     }
 
     /// Marks the commands that could start now and find no room for their mirrors. One that is
-    /// short waits only for work that is with a driver, and only its predecessors surely are.
+    /// short waits only for work that is with a driver, as its predecessors are.
     pub(super) fn note_starvation(&mut self) {
         let unfinished = self.unfinished();
         for id in (unfinished - self.surely_held()).iter() {
@@ -117,7 +117,9 @@ impl Model {
                 let bytes =
                     table + node.arrays.iter().map(|a| self.mirror(a, device)).sum::<usize>();
                 bytes > 0
-                    && self.tied(device, unfinished - node.follows) + bytes > self.limits[device]
+                    && self.tied(device, unfinished - node.follows - self.handed_over[device])
+                        + bytes
+                        > self.limits[device]
             };
             self.nodes[id].may_starve = node.may_starve || node.devices.iter().any(is_short);
         }

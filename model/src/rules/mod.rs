@@ -66,6 +66,8 @@ pub(crate) struct Model {
     pub(crate) submitted: Vec<Set>,
     /// The commands that the program has seen to be over.
     pub(crate) finished: Set,
+    /// For each device, the commands that surely went to its driver as they were submitted.
+    handed_over: [Set; MAX_DEVICES],
 }
 
 /// What a program can still name.
@@ -97,6 +99,7 @@ impl Model {
             commands: Set::NONE,
             submitted: vec![Set::NONE; program.queues.len()],
             finished: Set::NONE,
+            handed_over: Default::default(),
         }
     }
 
@@ -192,14 +195,7 @@ impl Model {
 
     /// Reads of every element of every array, so divided that a failure hides no good value.
     pub(crate) fn survey(&self) -> Vec<Step> {
-        let mut suspect = self.cancelled;
-        for id in self.commands.iter() {
-            let node = &self.nodes[id];
-            if node.fault.is_some() || node.may_starve || node.sources.meets(suspect) {
-                suspect.insert(id);
-            }
-        }
-        let mut reads = Vec::new();
+        let (suspect, mut reads) = (self.suspect(), Vec::new());
         for array in self.live.arrays.iter() {
             let mut start = 0;
             for run in self.arrays[array].history.chunk_by(|a, b| a.0 & suspect == b.0 & suspect) {

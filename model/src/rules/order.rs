@@ -62,6 +62,27 @@ impl Model {
         self.unfinished().filter(|id| self.nodes[id].follows.meets(self.live.gates))
     }
 
+    /// The gates and commands that may have failed, as far as is known now.
+    pub(super) fn suspect(&self) -> Set {
+        self.commands.iter().fold(self.cancelled, |suspect, id| {
+            let node = &self.nodes[id];
+            let may_fail = node.fault.is_some() || node.may_starve || node.sources.meets(suspect);
+            if may_fail { suspect | Set::of(id) } else { suspect }
+        })
+    }
+
+    /// Whether a new command goes to the driver at once: it needs no transfer, it cannot be
+    /// skipped, and its predecessors are over or with that driver.
+    fn is_prompt(&self, node: &Node, device: usize) -> bool {
+        let is_own = |array: Id| !self.is_on_host(array) && self.arrays[array].device == device;
+        let waiting = (self.unfinished() - self.handed_over[device]) | self.live.gates;
+        node.devices.has(device)
+            && !node.has_table
+            && node.arrays.iter().all(is_own)
+            && !node.may_follow.meets(waiting)
+            && !node.sources.meets(self.suspect())
+    }
+
     pub(super) fn unfinished(&self) -> Set {
         self.commands - self.finished
     }
@@ -149,6 +170,10 @@ impl Model {
         let (sure, maybe) = (sure - own, (sure | maybe) - own);
         node.follows = sure.iter().fold(sure, |all, other| all | self.nodes[other].follows);
         node.may_follow = maybe.iter().fold(maybe, |all, other| all | self.nodes[other].may_follow);
+        let device = self.queues[queue].device;
+        if self.is_prompt(&node, device) {
+            self.handed_over[device] |= own;
+        }
         self.nodes[id] = node;
         self.commands |= own;
         self.submitted[queue] |= own;

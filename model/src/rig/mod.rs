@@ -1,28 +1,20 @@
 //! The devices that programs run on.
 
+mod busy;
+mod clean;
+
 use std::fmt;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
+use busy::{Ledger, Watched};
+pub(crate) use clean::eventually;
 use fastrand::Rng;
 use usm::Device;
-use usm_kernel::launch::FaultRecord;
 use usm_runtime::Sharing;
-use usm_runtime::driver::{Driver, LANE_DEPTH};
+use usm_runtime::driver::Driver;
 use usm_simulated::{Mode, Simulated};
 
-use crate::busy::{Ledger, Watched};
 use crate::rules::{MAX_DEVICES, Traits};
-
-/// How long the runtime's own threads are given to finish something.
-const PATIENCE: Duration = Duration::from_secs(10);
-
-/// For faults, a lane may keep a ring of records on the host, and one record on the device.
-const RECORD: usize = size_of::<FaultRecord>();
-const RING: usize = LANE_DEPTH as usize * RECORD;
-
-/// The most blocks that one command of a program has.
-const MOST_BLOCKS: usize = 12;
 
 /// One device, as a seed or a test chooses it.
 #[derive(Clone, Copy, Debug)]
@@ -62,17 +54,6 @@ pub(crate) struct Rig {
     members: Vec<Member>,
     /// What the devices are busy with, if one may be lost.
     ledger: Option<Arc<Ledger>>,
-}
-
-/// Tries a check until it passes, for as long as a background thread may need.
-pub(crate) fn eventually(mut check: impl FnMut() -> Result<(), String>) -> Result<(), String> {
-    let start = Instant::now();
-    loop {
-        match check() {
-            Err(_) if start.elapsed() < PATIENCE => std::thread::sleep(Duration::from_micros(100)),
-            result => return result,
-        }
-    }
 }
 
 impl Rig {
@@ -149,45 +130,6 @@ impl Rig {
             let violations = member.simulated.iter().flat_map(|own| own.violations());
             violations.take(1).try_for_each(|first| Err(format!("d{index} was misused: {first:?}")))
         })
-    }
-
-    /// Checks that the runtime lets go of everything unaided, once a program has.
-    pub(crate) fn check_clean(&self) -> Result<(), String> {
-        eventually(|| {
-            self.devices().enumerate().try_for_each(|(index, device)| match device.memory() {
-                usage if usage.live + usage.pending == 0 => Ok(()),
-                usage => {
-                    Err(format!("d{index} still has {usage:?}: {:?}", device.pending_blocks()))
-                }
-            })
-        })?;
-        eventually(|| (0..self.members.len()).try_for_each(|index| self.check_trimmed(index)))
-    }
-
-    fn check_trimmed(&self, index: usize) -> Result<(), String> {
-        let Member { device, driver, simulated } = &self.members[index];
-        device.trim();
-        if device.memory() != Default::default() {
-            return Err(format!("d{index} has {:?} after a trim", device.memory()));
-        }
-        let Some(counts) = simulated.as_ref().map(|own| own.counts()) else { return Ok(()) };
-        let lost: Vec<_> =
-            self.members.iter().map(|m| m.simulated.iter().any(|s| s.is_dead())).collect();
-        let lanes = driver.info().compute_lanes;
-        let is_clean = if let (Some(ledger), true) = (&self.ledger, lost.contains(&true)) {
-            let idle = ledger.idle_blocks(index, &lost);
-            let count = |bytes| idle.iter().filter(|&&own| own == bytes).count().min(lanes);
-            idle.len() - count(RING) - count(RECORD) <= MOST_BLOCKS * ledger.unannounced(&lost)
-        } else {
-            let (rings, records) = (counts.host_bytes / RING, counts.device_bytes / RECORD);
-            rings.max(records) <= lanes
-                && (rings * RING, records * RECORD) == (counts.host_bytes, counts.device_bytes)
-                && rings + records == counts.allocations
-        };
-        if is_clean && (lost[index] || counts.commands_in_flight == 0) {
-            return Ok(());
-        }
-        Err(format!("d{index} leaks: {counts:?}"))
     }
 }
 

@@ -26,6 +26,8 @@ struct Entries {
     accesses: Vec<(usize, Ticket, usize)>,
     /// The device of each command that failed before it said what it touches.
     unannounced: Vec<usize>,
+    /// The device and the bytes of each allocation that was refused.
+    refused: Vec<(usize, usize)>,
 }
 
 impl Ledger {
@@ -38,6 +40,11 @@ impl Ledger {
                 && !accesses.iter().any(|(user, _, at)| lost[*user] && within.contains(at))
         });
         idle.map(|(_, &(_, bytes))| bytes).collect()
+    }
+
+    /// Whether `device` has refused an allocation of this size.
+    pub(crate) fn has_refused(&self, device: usize, bytes: usize) -> bool {
+        self.0.lock().refused.contains(&(device, bytes))
     }
 
     /// How many commands of lost devices have blocks that are not known.
@@ -71,7 +78,8 @@ unsafe impl Driver for Watched {
     }
 
     fn allocate(&self, space: Space, bytes: usize) -> Result<Allocation> {
-        let allocation = self.inner.allocate(space, bytes)?;
+        let note_refusal = |_: &_| self.ledger.0.lock().refused.push((self.index, bytes));
+        let allocation = self.inner.allocate(space, bytes).inspect_err(note_refusal)?;
         self.ledger.0.lock().allocations.insert(allocation.address, (self.index, bytes));
         Ok(allocation)
     }
