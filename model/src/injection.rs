@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use usm::ErrorKind;
+use usm::{Advice, ErrorKind};
 use usm_simulated::{Call, Failure, Mode};
 
 use crate::generate::generate;
@@ -45,8 +45,12 @@ pub fn sweep(program: &Program, modes: &[Mode], seed: u64) -> Result<Sweep, Stri
     let plain = case(&Arc::new(Rig::new(&plans)), "no failure".into()).run()?;
     let mut sweep = Sweep { left_out: plain.counts.left_out, ..Sweep::default() };
 
-    // Another cause could hide the injected one, and a dropped queue could not report it.
-    let is_healthy = !program.steps.iter().any(|step| matches!(step, Step::DropQueue(_)))
+    // Another cause could hide the injected one, and a dropped queue could not report it. Nor is
+    // anybody told when a write-back fails that only an eviction or `ReadMostly` asked for.
+    let may_hide = |step: &Step| {
+        matches!(step, Step::DropQueue(_) | Step::Advise { advice: Advice::ReadMostly, .. })
+    };
+    let is_healthy = !program.steps.iter().any(may_hide)
         && plain.errors.is_empty()
         && plain.counts.starvable == 0;
 
@@ -64,11 +68,13 @@ pub fn sweep(program: &Program, modes: &[Mode], seed: u64) -> Result<Sweep, Stri
                 break;
             }
             *sweep.struck.entry(call).or_default() += 1;
-            let is_injected =
-                |error: &usm::Error| error.to_string().contains("an injected failure");
+            let is_injected = |error: &usm::Error| {
+                // Another thread may be the first to notice the loss, and then gives its own reason.
+                error.kind() == ErrorKind::DeviceLost
+                    || error.to_string().contains("an injected failure")
+            };
             let is_reported = report.errors.iter().any(is_injected);
             sweep.reported += u64::from(is_reported);
-            // The write-back of an eviction is the one command that may fail with nobody to tell.
             if is_healthy && fails_a_command(call) && report.counts.eviction == 0 {
                 sweep.owed += 1;
                 if !is_reported {

@@ -172,6 +172,9 @@ impl Judge<'_> {
     fn check_calls(&self) -> Result<(), String> {
         // The causes that calls have returned, by identity and by outcome.
         let (mut returned, mut outcomes) = (Vec::new(), Set::NONE);
+        // Those that no wait for a queue may return again. A lost device refuses a read with the
+        // cause that its commands have too, and that is not yet a report of their failure.
+        let mut spent = Vec::new();
         for (step, call, error) in &self.transcript.calls {
             let (outcome, shown) = (self.outcome(error), error.as_ref().map(identity));
             let wrong = |problem: String| format!("step {step} returned {error:?}, but {problem}");
@@ -188,7 +191,7 @@ impl Judge<'_> {
                     self.check_inherited(writers, shown).map_err(wrong)?;
                 }
                 Call::Finish(commands) => {
-                    if shown.is_some_and(|cause| returned.contains(&cause)) {
+                    if shown.is_some_and(|cause| spent.contains(&cause)) {
                         return Err(wrong("an earlier call has returned that cause".into()));
                     }
                     let is_it = |id: Id| {
@@ -214,6 +217,8 @@ impl Judge<'_> {
                     }
                 }
             }
+            let is_loss = error.as_ref().is_some_and(|error| error.kind() == ErrorKind::DeviceLost);
+            spent.extend(shown.filter(|_| !(is_loss && matches!(call, Call::Read(_)))));
             returned.extend(shown);
             outcomes |= outcome;
         }

@@ -23,7 +23,8 @@ struct Entries {
     /// By address, each with its device.
     allocations: HashMap<usize, (usize, usize)>,
     /// The device, command and address of each access that `progress` has not reported complete.
-    accesses: Vec<(usize, Ticket, usize)>,
+    /// One with no address counts as reaching every allocation of its device.
+    accesses: Vec<(usize, Ticket, Option<usize>)>,
     /// The device of each command that failed before it said what it touches.
     unannounced: Vec<usize>,
     /// The device and the bytes of each allocation that was refused.
@@ -37,7 +38,9 @@ impl Ledger {
         let idle = allocations.iter().filter(|&(&start, &(owner, bytes))| {
             let within = start..start + bytes;
             owner == device
-                && !accesses.iter().any(|(user, _, at)| lost[*user] && within.contains(at))
+                && !accesses.iter().any(|(user, _, at)| {
+                    lost[*user] && at.map_or(*user == owner, |at| within.contains(&at))
+                })
         });
         idle.map(|(_, &(_, bytes))| bytes).collect()
     }
@@ -115,6 +118,12 @@ unsafe impl Driver for Watched {
     }
 
     unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()> {
+        if let Operation::Launch(launch) = operation
+            && self.info().blanket_indirect
+            && launch.kernel.name == "follow"
+        {
+            self.ledger.0.lock().accesses.push((self.index, ticket, None));
+        }
         // SAFETY: the caller's promise.
         unsafe { self.inner.enqueue(ticket, operation) }
     }
@@ -146,7 +155,7 @@ unsafe impl Driver for Watched {
 
 impl Auditor for Watched {
     fn command(&self, ticket: Ticket, touch: Touch) {
-        self.ledger.0.lock().accesses.push((self.index, ticket, touch.at.address));
+        self.ledger.0.lock().accesses.push((self.index, ticket, Some(touch.at.address)));
         self.inner.command(ticket, touch);
     }
 

@@ -75,7 +75,8 @@ pub(crate) fn tour(rough: bool) -> Program {
     let held = s.submit(IN_ORDER, &[gate], Work::One(write(Verb::Bump, part(c, 0, 6))));
     s.add(Step::Poll(held));
     let guard = s.add(Step::Guard { span: part(c, 6, 6), writes: true });
-    s.add(Step::Advise { array: a, advice: Advice::ReadMostly });
+    let advice = if rough { Advice::ReadMostly } else { Advice::PreferDevice };
+    s.add(Step::Advise { array: a, advice });
     s.run(PLAIN, Operation { to: None, ..pass(Verb::Prefetch, all(a), all(a)) });
     s.add(Step::Open(gate));
     s.add(Step::Release { guard, forget: true });
