@@ -6,9 +6,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use usm_runtime::sync::Mutex;
+use usm_simulated::Mode;
 
 use crate::Counts;
 use crate::generate::generate;
+use crate::program::Program;
 use crate::rig::{Plan, Rig};
 use crate::watchdog::Case;
 
@@ -33,6 +35,19 @@ impl fmt::Display for Failure {
 /// The devices of a seed.
 pub(crate) fn plans(seed: u64) -> Vec<Plan> {
     Plan::random(seed / BATCH)
+}
+
+/// Runs one program many times, on simulated devices in these modes with changing habits and lanes.
+pub fn repeat(program: &Program, modes: &[Mode], runs: u64) -> Result<Counts, String> {
+    let (program, mut total) = (Arc::new(program.clone()), Counts::default());
+    for first in (0..runs).step_by(BATCH as usize) {
+        let rig = Arc::new(Rig::new(&Plan::simulated(modes, first)));
+        for _ in first..runs.min(first + BATCH) {
+            let name = format!("{modes:?} with seed {first}");
+            total += Case { name, rig: rig.clone(), program: program.clone() }.run()?.counts;
+        }
+    }
+    Ok(total)
 }
 
 /// Runs the program of each seed, and stops at the first that fails.

@@ -34,8 +34,7 @@ fn fails_a_command(call: Call) -> bool {
 /// Each run has all the checks of any other, but that a command or a call may end in the injected
 /// error, and that a lost device may leak the blocks that it was busy with.
 pub fn sweep(program: &Program, modes: &[Mode], seed: u64) -> Result<Sweep, String> {
-    let plans: Vec<_> =
-        modes.iter().zip(seed..).map(|(&mode, seed)| Plan::Simulated { mode, seed }).collect();
+    let plans = Plan::simulated(modes, seed);
     let program = Arc::new(program.clone());
     let case = |rig: &Arc<Rig>, what: String| Case {
         name: format!("{modes:?} with seed {seed}, and {what}"),
@@ -88,6 +87,6 @@ pub fn sweep(program: &Program, modes: &[Mode], seed: u64) -> Result<Sweep, Stri
 
 /// As [`sweep`], for the random program that `seed` gives on such devices.
 pub fn sweep_seed(modes: &[Mode], seed: u64) -> Result<Sweep, String> {
-    let plans: Vec<_> = modes.iter().map(|&mode| Plan::Simulated { mode, seed }).collect();
+    let plans = Plan::simulated(modes, seed);
     sweep(&generate(seed, &Rig::new(&plans).traits()), modes, seed)
 }

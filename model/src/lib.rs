@@ -15,7 +15,7 @@ mod set;
 mod shrink;
 mod watchdog;
 
-pub use campaign::{Failure, run_seeds};
+pub use campaign::{Failure, repeat, run_seeds};
 pub use counts::Counts;
 pub use injection::{Sweep, sweep, sweep_seed};
 pub use set::Id;

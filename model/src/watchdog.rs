@@ -35,6 +35,9 @@ static RUNNING: Mutex<Vec<Arc<Running>>> = Mutex::new(Vec::new());
 /// The first panic that no program planned. It may be on one of the runtime's threads.
 static STRAY_PANIC: OnceLock<String> = OnceLock::new();
 
+/// The first broken rule. A hang on another thread would keep it from being reported.
+static FIRST_FAILURE: OnceLock<String> = OnceLock::new();
+
 impl Case {
     /// Runs the program. An error is the text for a person; a hang ends the process.
     pub(crate) fn run(self) -> Result<Report, String> {
@@ -53,7 +56,8 @@ impl Case {
                 Err(format!("this program or one beside it {}", panic.map_or("panicked", |p| p)))
             }
         });
-        result.map_err(|problem| own.case.explain(&problem))
+        let result = result.map_err(|problem| own.case.explain(&problem));
+        result.inspect_err(|text| drop(FIRST_FAILURE.set(text.clone())))
     }
 
     pub(crate) fn explain(&self, problem: &str) -> String {
@@ -82,7 +86,9 @@ fn start() {
                 let panic = STRAY_PANIC.get().map_or(String::new(), |p| format!("; a thread {p}"));
                 let text = hung.case.explain(&format!("it hangs in or after step {step}{panic}"));
                 // `eprintln!` would go to the test harness, which never gets to print it.
-                let _ = writeln!(std::io::stderr(), "{text}");
+                for text in FIRST_FAILURE.get().into_iter().chain([&text]) {
+                    let _ = writeln!(std::io::stderr(), "{text}\n");
+                }
                 std::process::abort();
             }
         }

@@ -28,6 +28,11 @@ pub(crate) enum Plan {
 }
 
 impl Plan {
+    /// Devices in these modes, whose habits and lanes follow from `seed`.
+    pub(crate) fn simulated(modes: &[Mode], seed: u64) -> Vec<Self> {
+        modes.iter().zip(seed..).map(|(&mode, seed)| Self::Simulated { mode, seed }).collect()
+    }
+
     /// The devices that a seed stands for.
     pub(crate) fn random(seed: u64) -> Vec<Self> {
         let mut rng = Rng::with_seed(!seed.wrapping_mul(0x9e37_79b9_7f4a_7c15));

@@ -1,9 +1,9 @@
 //! Fails each call of a back end in turn. `usm_model::sweep` holds the checks of each run.
 
-mod tour;
-
 use usm_model::{Sweep, sweep, sweep_seed};
 use usm_simulated::{Call, Mode};
+
+use crate::tour::tour;
 
 /// The second device of each follows pointers, as the tour needs.
 const PAIRS: [[Mode; 2]; 4] = [
@@ -25,7 +25,7 @@ fn in_parallel(count: u64, sweep: impl Fn(u64) -> Result<Sweep, String> + Sync) 
 }
 
 fn tours(rough: bool) -> Vec<Sweep> {
-    let program = tour::tour(rough);
+    let program = tour(rough);
     let sweeps = in_parallel(4, |index| sweep(&program, &PAIRS[index as usize], 10 * index));
     assert!(sweeps.iter().all(|sweep| sweep.left_out == 0), "a step of the tour was not taken");
     for call in Call::ALL {

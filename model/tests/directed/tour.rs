@@ -1,10 +1,9 @@
 //! A fixed program for two devices, which uses every feature.
 
 use usm::Advice;
-use usm_model::Id;
-use usm_model::program::{Ending, Kind, Operation, Program, QueueSetup, Span, Step, Verb, Work};
+use usm_model::program::{Ending, Kind, Program, QueueSetup, Step, Verb, Work};
 
-const LEN: usize = 12;
+use crate::steps::{BLOCK, Steps, all, part, pass, prefetch, write};
 
 // The first device has the first three queues.
 const PLAIN: usize = 0;
@@ -12,46 +11,9 @@ const IN_ORDER: usize = 1;
 const UNSTAGED: usize = 2;
 const REMOTE: usize = 3;
 
-struct Steps(Vec<Step>);
-
-fn part(array: Id, start: usize, len: usize) -> Span {
-    Span { array, start, len }
-}
-
-fn all(array: Id) -> Span {
-    part(array, 0, LEN)
-}
-
-fn write(verb: Verb, to: Span) -> Operation {
-    Operation { verb, from: None, to: Some(to), salt: 7 * to.array as u32 + 1 }
-}
-
-fn pass(verb: Verb, from: Span, to: Span) -> Operation {
-    Operation { from: Some(from), ..write(verb, to) }
-}
-
-impl Steps {
-    fn add(&mut self, step: Step) -> Id {
-        self.0.push(step);
-        self.0.len() - 1
-    }
-
-    fn array(&mut self, kind: Kind, queue: usize) -> Id {
-        self.add(Step::Allocate { kind, queue, len: LEN })
-    }
-
-    fn submit(&mut self, queue: usize, after: &[Id], work: Work) -> Id {
-        self.add(Step::Submit { queue, after: after.to_vec(), work, keep: true })
-    }
-
-    fn run(&mut self, queue: usize, operation: Operation) -> Id {
-        self.submit(queue, &[], Work::One(operation))
-    }
-}
-
 /// The program. If it is `rough`, memory is tight, and commands fail in every planned way.
 pub(crate) fn tour(rough: bool) -> Program {
-    let mut s = Steps(Vec::new());
+    let mut s = Steps::default();
     let [device, temporary] = [(); 2].map(|()| s.array(Kind::Device, PLAIN));
     let [a, b, c] = [(); 3].map(|()| s.array(Kind::Shared, PLAIN));
     let (host, remote) = (s.array(Kind::Host, PLAIN), s.array(Kind::Device, REMOTE));
@@ -77,7 +39,7 @@ pub(crate) fn tour(rough: bool) -> Program {
     let guard = s.add(Step::Guard { span: part(c, 6, 6), writes: true });
     let advice = if rough { Advice::ReadMostly } else { Advice::PreferDevice };
     s.add(Step::Advise { array: a, advice });
-    s.run(PLAIN, Operation { to: None, ..pass(Verb::Prefetch, all(a), all(a)) });
+    s.run(PLAIN, prefetch(all(a)));
     s.add(Step::Open(gate));
     s.add(Step::Release { guard, forget: true });
 
@@ -116,7 +78,7 @@ pub(crate) fn tour(rough: bool) -> Program {
     let queue =
         |device, in_order, staging| QueueSetup { device, in_order, profiling: in_order, staging };
     Program {
-        limits: vec![if rough { 5 * 256 } else { 1 << 20 }; 2],
+        limits: vec![if rough { 5 * BLOCK } else { 1 << 20 }; 2],
         queues: vec![
             queue(0, false, true),
             queue(0, true, true),
