@@ -7,12 +7,15 @@ use usm::{Capability, Device, DeviceKind};
 
 use crate::units::size;
 
-const KERNEL_CAPABILITIES: [(Capability, &str); 5] = [
+const KERNEL_CAPABILITIES: [(Capability, &str); 8] = [
     (Capability::F64, "f64"),
     (Capability::Atomics64, "64-bit atomics"),
     (Capability::Fences, "fences"),
     (Capability::ExactF32, "exact f32"),
     (Capability::SubGroups, "sub-groups"),
+    (Capability::Addresses, "pointers"),
+    (Capability::HostAtomics, "atomics with the host"),
+    (Capability::SystemMemory, "system memory"),
 ];
 
 /// Lists the devices, and then the back ends that are absent.
@@ -47,7 +50,8 @@ fn describe(device: &Device, selected: bool, out: &mut impl Write) -> io::Result
     let facts = [
         ("kind", format!("{kind}, {} compute units", device.compute_units())),
         ("driver", device.driver().into()),
-        ("memory", format!("{}, {}", size(device.total_memory()), device.memory_mode())),
+        ("memory", size(device.total_memory())),
+        ("memory mode", device.memory_mode().into()),
         ("largest array", size(device.max_allocation())),
         ("shared arrays", shared.into()),
         ("local memory", size(device.local_memory())),
@@ -57,7 +61,8 @@ fn describe(device: &Device, selected: bool, out: &mut impl Write) -> io::Result
 
     let mark = if selected { "  (selected)" } else { "" };
     writeln!(out, "{}  {}{mark}", device.selector(), device.name())?;
-    for (label, value) in facts {
+    let facts = facts.iter().map(|(label, value): &(_, String)| (*label, value.as_str()));
+    for (label, value) in facts.chain(device.details()) {
         writeln!(out, "  {label:<15}{value}")?;
     }
     writeln!(out)

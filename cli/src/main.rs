@@ -1,6 +1,7 @@
-//! The `usm` command: lists devices, and benchmarks their kinds of memory.
+//! The `usm` command: lists devices, checks them, and benchmarks their kinds of memory.
 
 mod bench;
+mod check;
 mod devices;
 mod units;
 
@@ -9,7 +10,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Lists the devices that usm finds, and benchmarks their kinds of memory.
+/// Lists the devices that usm finds, checks them, and benchmarks their kinds of memory.
 #[derive(Parser)]
 #[command(name = "usm", version)]
 enum Command {
@@ -19,6 +20,13 @@ enum Command {
     ///
     /// It runs on the best device, or on the one that USM_DEVICE=backend[:index] names.
     Bench(bench::Options),
+    /// Run the conformance suite on each device, in each of its memory modes
+    ///
+    /// USM_DEVICE=backend[:index] chooses one device, and USM_OPENCL_MEMORY one mode. The exit status
+    /// is 1 if a case fails, crashes or hangs. Please paste the report into bug reports.
+    Check(check::Options),
+    #[command(hide = true)]
+    CheckChild(check::Order),
 }
 
 fn main() -> ExitCode {
@@ -27,6 +35,8 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Devices => devices::list(out),
         Command::Bench(options) => bench::run(&options, out),
+        Command::Check(options) => check::run(&options, out),
+        Command::CheckChild(order) => check::serve(&order, out),
     };
     match outcome {
         Err(error) if !is_closed_pipe(&error) => {

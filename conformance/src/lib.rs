@@ -33,17 +33,22 @@ mod runner;
 mod runtime;
 mod support;
 
-pub use runner::{Selection, Tally, run};
+pub use runner::{Outcome, Selection, Tally, run, silence_planned_panics};
 use usm::{Capability, Queue};
 
 /// One test. It fails by returning an error or by panicking.
-struct Case {
+pub struct Case {
     name: String,
     needs: Option<Capability>,
     run: fn(&Queue) -> usm::Result<()>,
 }
 
 impl Case {
+    /// Its module, its function, and its kind of array if it has one.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     fn new(
         path: &str,
         kind: &str,
@@ -54,9 +59,13 @@ impl Case {
     }
 }
 
-fn cases() -> Vec<Case> {
+/// The cases whose names contain one of `filters`, or all if there is none.
+pub fn cases(filters: &[String]) -> Vec<Case> {
     let mut list = Vec::new();
     runtime::cases(&mut list);
     kernels::cases(&mut list);
+    list.retain(|case| {
+        filters.is_empty() || filters.iter().any(|filter| case.name.contains(filter))
+    });
     list
 }

@@ -3,12 +3,14 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use usm::{Device, Queue};
+use usm::{Device, DeviceKind, Queue};
 
 use crate::Case;
 
 /// A case that takes longer than this has hung.
 const TIME_LIMIT: Duration = Duration::from_secs(300);
+
+const TOUCHES_4_GIB: &str = "runtime::limits::a_range_has_more_than_four_gibibytes";
 
 /// How many cases ended in each way.
 #[derive(Clone, Copy, Debug, Default)]
@@ -19,6 +21,17 @@ pub struct Tally {
     pub failed: usize,
     /// The device lacks a capability that they need, or they cost too much on it.
     pub skipped: usize,
+}
+
+/// What became of a case.
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    /// It held.
+    Passed,
+    /// It did not, in this way.
+    Failed(String),
+    /// It was not run, for this reason.
+    Skipped(String),
 }
 
 /// A device, and the part of the suite to run on it.
@@ -33,16 +46,27 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// Every case.
+    /// Every case, but for one that would take 4 GiB of the host's own memory.
     pub fn whole(device: Device) -> Self {
-        Self { device, prefix: "", too_costly: &[] }
+        let too_costly: &[_] =
+            if device.kind() == DeviceKind::Cpu { &[TOUCHES_4_GIB] } else { &[] };
+        Self { device, prefix: "", too_costly }
+    }
+
+    /// Runs one case. If it takes longer than `limit`, it fails and is left running.
+    pub fn attempt(&self, case: &Case, limit: Duration) -> Outcome {
+        if let Some(lacking) = case.needs.filter(|&needed| !self.device.supports(needed)) {
+            Outcome::Skipped(format!("the device lacks {lacking:?}"))
+        } else if self.too_costly.contains(&case.name()) {
+            Outcome::Skipped("it costs too much on this device".into())
+        } else {
+            attempt(case, &self.device, limit).map_or_else(Outcome::Failed, |()| Outcome::Passed)
+        }
     }
 }
 
-/// Runs the cases whose names contain one of `filters`, or all if there is none, and prints what
-/// became of each that did not pass.
-pub fn run(selections: &[Selection], filters: &[String]) -> Tally {
-    // Many cases fault on purpose, which on the host is a panic in one of the library's threads.
+/// Many cases fault on purpose, which on the host is a panic in one of the library's threads.
+pub fn silence_planned_panics() {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         if !matches!(
@@ -52,27 +76,27 @@ pub fn run(selections: &[Selection], filters: &[String]) -> Tally {
             report(panic);
         }
     }));
+}
 
-    let mut cases = crate::cases();
-    cases.retain(|case| {
-        filters.is_empty() || filters.iter().any(|filter| case.name.contains(filter))
-    });
-    let mut tally = Tally::default();
-    for Selection { device, prefix, too_costly } in selections {
+/// Runs the cases that `filters` choose, and prints what became of each that did not pass.
+pub fn run(selections: &[Selection], filters: &[String]) -> Tally {
+    silence_planned_panics();
+    let (cases, mut tally) = (crate::cases(filters), Tally::default());
+    for selection in selections {
+        let Selection { device, prefix, .. } = selection;
         let cases: Vec<_> = cases.iter().filter(|case| case.name.starts_with(prefix)).collect();
         println!("{} cases on {} ({})", cases.len(), device.name(), device.driver());
         for case in cases {
-            if let Some(lacking) = case.needs.filter(|&needed| !device.supports(needed)) {
-                println!("  skipped {}: the device lacks {lacking:?}", case.name);
-                tally.skipped += 1;
-            } else if too_costly.contains(&case.name.as_str()) {
-                println!("  skipped {}: it costs too much on this device", case.name);
-                tally.skipped += 1;
-            } else if let Err(problem) = attempt(case, device) {
-                println!("  FAILED {}: {problem}", case.name);
-                tally.failed += 1;
-            } else {
-                tally.passed += 1;
+            match selection.attempt(case, TIME_LIMIT) {
+                Outcome::Passed => tally.passed += 1,
+                Outcome::Failed(problem) => {
+                    println!("  FAILED {}: {problem}", case.name);
+                    tally.failed += 1;
+                }
+                Outcome::Skipped(reason) => {
+                    println!("  skipped {}: {reason}", case.name);
+                    tally.skipped += 1;
+                }
             }
         }
     }
@@ -83,18 +107,20 @@ pub fn run(selections: &[Selection], filters: &[String]) -> Tally {
     tally
 }
 
-fn attempt(case: &Case, device: &Device) -> Result<(), String> {
+fn attempt(case: &Case, device: &Device, limit: Duration) -> Result<(), String> {
     let ((sender, outcome), run, device) = (mpsc::channel(), case.run, device.clone());
     // The final wait also fails a case that leaves a failure unreported.
     let body =
         move || sender.send(Queue::new(&device).and_then(|q| run(&q).and_then(|()| q.wait())));
-    std::thread::Builder::new()
-        .name(case.name.clone())
-        .spawn(body)
-        .map_err(|error| error.to_string())?;
-    match outcome.recv_timeout(TIME_LIMIT) {
+    let thread = std::thread::Builder::new().name(case.name.clone()).spawn(body);
+    let thread = thread.map_err(|error| error.to_string())?;
+    match outcome.recv_timeout(limit) {
         Ok(result) => result.map_err(|error| format!("{error:?}")),
-        Err(RecvTimeoutError::Disconnected) => Err("it panicked".into()),
-        Err(RecvTimeoutError::Timeout) => Err(format!("it did not end within {TIME_LIMIT:?}")),
+        Err(RecvTimeoutError::Disconnected) => {
+            // The panic hook has printed all of it, and a comparison of arrays can be very long.
+            let message = thread.join().err().map(|panic| usm::__private::panic_message(&*panic));
+            Err(format!("it panicked: {:.400}", message.unwrap_or_default()))
+        }
+        Err(RecvTimeoutError::Timeout) => Err(format!("it did not end within {limit:?}")),
     }
 }

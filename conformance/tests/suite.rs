@@ -5,13 +5,11 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use usm::{Device, DeviceKind};
+use usm::Device;
 use usm_conformance::Selection;
 use usm_cuda::Compiler;
 use usm_kernel::emit::c::{Dialect, source};
 use usm_simulated::{Mode, Simulated};
-
-const TOUCHES_4_GIB: &str = "runtime::limits::a_range_has_more_than_four_gibibytes";
 
 /// A simulated device runs it on one thread, and its memory mode makes no difference.
 const RUNS_4_BILLION_ITEMS: &str = "runtime::ranges::a_range_of_more_than_four_billion_items";
@@ -61,11 +59,7 @@ fn main() -> ExitCode {
 
     let mut nvrtc = nvrtc.ok();
     let simulated = Mode::ALL.map(|mode| (mode, simulate(mode, &mut nvrtc)));
-    let real = devices.into_iter().map(|device| {
-        let too_costly: &[_] =
-            if device.kind() == DeviceKind::Cpu { &[TOUCHES_4_GIB] } else { &[] };
-        Selection { too_costly, ..Selection::whole(device) }
-    });
+    let real = devices.into_iter().map(Selection::whole);
     let imitated = simulated.iter().map(|(mode, driver)| {
         let device = usm::__private::device_on(driver.clone());
         match mode {

@@ -66,6 +66,8 @@ pub mod __private {
         Reflect, Ty, awaited, hash, infer, operator, structure,
     };
 
+    pub use usm_runtime::panic_message;
+
     pub use crate::array::{Elements, ElementsMut, Shareable};
     pub use crate::call::{Argument, Arguments, CallBuilder, View};
     pub use crate::device::device_on;

@@ -10,8 +10,10 @@ mod order;
 mod ownership;
 mod queues;
 mod ranges;
+mod raw;
 mod recordings;
 mod replays;
+mod sharing;
 mod tasks;
 mod transfers;
 
@@ -30,4 +32,6 @@ pub(crate) fn cases(list: &mut Vec<crate::Case>) {
     deadlocks::cases(list);
     replays::cases(list);
     limits::cases(list);
+    raw::cases(list);
+    sharing::cases(list);
 }

@@ -3,6 +3,7 @@
 //! Every test also fails on a hang, on a violation, and on memory that is never freed.
 
 mod failure;
+mod fairness;
 mod frees;
 mod growth;
 mod host_access;
