@@ -29,6 +29,11 @@ impl Faults {
         Some(self.relay.get()?.start())
     }
 
+    /// Keeps the records for good, since a lost device may still write them.
+    pub(crate) fn leak(&self) {
+        self.ring.get().into_iter().chain(self.relay.get()).for_each(|block| block.leak());
+    }
+
     /// Takes what a command's kernels recorded, if anything.
     ///
     /// # Safety

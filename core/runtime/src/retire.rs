@@ -100,6 +100,7 @@ impl Device {
         if !complete {
             // Nothing says that the device has stopped touching these.
             job.blocks.iter().for_each(|block| block.leak());
+            lane.faults.leak();
             job.failure = loss;
         } else {
             job.failure = self.take_fault(&node, &job, ticket).or(job.failure.take());
