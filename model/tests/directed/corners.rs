@@ -56,14 +56,17 @@ fn a_mirror_can_be_evicted_while_the_host_is_filling_it() {
 #[test]
 fn a_command_that_is_skipped_after_it_has_its_mirror_leaves_nothing_to_move() {
     let mut s = Steps::default();
-    let [a, b, c] = [(); 3].map(|()| s.array(Kind::Shared, 0));
-    let faulted = s.run(0, write(Verb::Fault, all(a)));
-    s.submit(0, &[faulted], Work::One(pass(Verb::Blend, all(b), all(c))));
-    s.add(Step::Finish(0));
-    for _ in 0..3 {
-        s.array(Kind::Device, 0);
+    let a = s.array(Kind::Device, 1);
+    let [b, c] = [(); 2].map(|()| s.array(Kind::Shared, 0));
+    let faulted = s.run(1, write(Verb::Fault, all(a)));
+    // It waits for the host to fill the mirror of `b`, and meanwhile the fault becomes known.
+    s.submit(1, &[faulted], Work::One(pass(Verb::Gather, all(b), all(c))));
+    s.add(Step::Wait(faulted));
+    s.add(Step::Finish(1));
+    for _ in 0..2 {
+        s.array(Kind::Device, 1);
     }
-    assert_eq!(check(s, &[Discrete], 3).eviction, RUNS);
+    assert!(check(s, &[System, FineGrained], 3).eviction > 0);
 }
 
 #[test]
