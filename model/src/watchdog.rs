@@ -14,7 +14,7 @@ use crate::program::Program;
 use crate::rig::Rig;
 use crate::run::{Report, run};
 
-/// A program takes about a millisecond. This leaves room for a machine that is very busy.
+/// A program takes milliseconds. This leaves room for a machine that is very busy.
 const LIMIT: Duration = Duration::from_secs(30);
 
 /// A program on its devices, with what it takes to find it again.
