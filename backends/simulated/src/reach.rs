@@ -71,9 +71,9 @@ impl State {
             return ForbiddenAccess
                 .found(format!("`{name}` follows addresses, and there are none"));
         }
-        for (address, bytes) in
-            launch.arrays().chain(launch.indirect.iter().map(|at| (at.address, 1)))
-        {
+        // These include raw allocations, whose uses nothing announces.
+        launch.indirect.iter().try_for_each(|at| self.workable(info, at.address, 1).map(drop))?;
+        for (address, bytes) in launch.arrays() {
             self.workable(info, address, bytes)?;
             if !self.lanes[lane].open.declares(address..address + bytes) {
                 return UndeclaredArgument.found(format!(
@@ -81,7 +81,11 @@ impl State {
                 ));
             }
         }
-        if info.blanket_indirect && !launch.indirect.is_empty() {
+        let lists_raw = launch
+            .indirect
+            .iter()
+            .any(|at| !self.lanes[lane].open.declares(at.address..at.address + 1));
+        if lists_raw || info.blanket_indirect && !launch.indirect.is_empty() {
             self.lanes[lane].open.blanket = self.heap.serial;
         }
         Ok(())
