@@ -1,4 +1,5 @@
-//! Whether the cost of a submit depends on how much has come before it. It honours `USM_DEVICE`.
+//! Whether the cost of a submit depends on how much has come before it, and what a recording saves.
+//! It honours `USM_DEVICE`.
 //!
 //! Every command reads one array and updates another, over one work-item. Compare the throughputs
 //! within a group.
@@ -117,6 +118,22 @@ fn main() -> Result<()> {
             turn = (turn + 1) % live.len();
             let time = live[turn].submit(q, one, BATCH)?;
             live[turn].check().map(|()| time)
+        })
+    })?;
+    // A batch that is launched one by one, and the same batch as replays of 100 commands.
+    compare(criterion, "recorded together", &[1, 100], |together| {
+        let Counter { mut array, mut expected } = Counter::new(q)?;
+        let step =
+            q.record(|g| (0..together).try_for_each(|_| g.launch(1, add(one, &mut array))))?;
+        Ok(move || {
+            let began = Instant::now();
+            for _ in 0..BATCH / together {
+                if together == 1 { q.launch(1, add(one, &mut array)) } else { step.replay() }?;
+            }
+            q.wait()?;
+            let time = began.elapsed();
+            expected = expected.wrapping_add(BATCH as u32);
+            array.to_vec().map(|got| assert_eq!(got, [expected])).map(|()| time)
         })
     })?;
     criterion.final_summary();
