@@ -5,10 +5,10 @@ use std::process::{Command, Output, Stdio};
 use serde_json::Value;
 use usm::Device;
 
-/// It takes a second or more.
-const SLOW: &str = "a_range_of_more_than_four_billion_items";
+/// It takes half a second or more on any processor, as it waits for threads to be added.
+const SLOW: &str = "a_hundred_host_tasks_each_block_on_a_later_one";
 const QUICK: &str = "lengths_have_to_match/device";
-const LATER: &str = "trimming_empties_the_pool";
+const LATER: &str = "a_vector_is_copied_out";
 
 fn check(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_usm"));
@@ -58,11 +58,14 @@ fn a_case_that_hangs_is_a_line_in_the_matrix_and_the_rest_still_run() {
     assert_eq!(output.status.code(), Some(1));
     assert!(text.contains("[1] host:0") && !text.contains("[2]"), "{text}");
     assert!(
-        text.contains(&format!("[1] TIMED OUT runtime::ranges::{SLOW}: it did not end")),
+        text.contains(&format!("[1] TIMED OUT runtime::deadlocks::{SLOW}: it did not end")),
         "{text}"
     );
     let row = |area| text.lines().find_map(|line| line.strip_prefix(area)).map(str::trim);
-    assert!(row("runtime::ranges") == Some("1 FAIL") && row("runtime::queues").is_some(), "{text}");
+    assert!(
+        row("runtime::deadlocks") == Some("1 FAIL") && row("runtime::sharing").is_some(),
+        "{text}"
+    );
 }
 
 #[test]
@@ -82,12 +85,12 @@ fn a_crash_is_a_line_in_the_report_and_the_rest_still_run() {
                 .into_iter()
                 .flatten()
                 .flatten()
-                .any(|thread| read(thread.path().join("comm")).starts_with("runtime::ranges"))
+                .any(|thread| read(thread.path().join("comm")).starts_with("runtime::deadl"))
     };
     let search = |_| {
         std::fs::read_dir("/proc").unwrap().flatten().find(|process| is_in_a_case(&process.path()))
     };
-    let child = (0..100_000).find_map(search).expect("a child that runs the slow case");
+    let child = (0..10_000).find_map(search).expect("a child that runs the slow case");
     let abort = format!("kill -ABRT {}", child.file_name().display());
     assert!(Command::new("sh").args(["-c", &abort]).status().unwrap().success());
 

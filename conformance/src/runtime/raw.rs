@@ -84,7 +84,7 @@ fn queries_find_any_interior_pointer(q: &Queue) -> Result<()> {
             placement.into_iter().fold(Options::new().write_combined(true), Options::placement);
         let start = raw::allocate_with::<u32>(q.device(), kind, 10, options)?;
         for inside in [raw::cast(start), raw::cast::<_, u8>(start).add(39)] {
-            let found = raw::query(inside).expect("an allocation");
+            let found = raw::query(&Device::select("host")?, inside).expect("an allocation");
             assert_eq!((found.kind, found.base, found.bytes), (kind, raw::cast(start), 40));
             assert_eq!(
                 (&found.device, found.write_combined, found.placement),
@@ -92,13 +92,13 @@ fn queries_find_any_interior_pointer(q: &Queue) -> Result<()> {
             );
             assert_eq!(found.device.selector(), q.device().selector());
         }
-        assert!(raw::query(start.add(10)).is_none());
+        assert!(raw::query(q.device(), start.add(10)).is_none());
         // SAFETY: nothing else uses it.
         unsafe { raw::fill(q, start, 3, 10) }?;
         assert_eq!(last_look(q, start)?, [3; 10]);
-        assert!(raw::query(start).is_none());
+        assert!(raw::query(q.device(), start).is_none());
     }
-    assert!(raw::query(raw::from_host(q)).is_none());
+    assert!(raw::query(q.device(), raw::from_host(q)).is_none());
     Ok(())
 }
 

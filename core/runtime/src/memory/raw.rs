@@ -78,9 +78,9 @@ impl Device {
         Ok(start.address)
     }
 
-    /// The raw allocation that an address lies in, on any device.
-    pub fn find_raw(address: usize) -> Option<(Arc<Self>, RawAllocation)> {
-        exit::devices().into_iter().find_map(|device| {
+    /// Each raw allocation that an address lies in. Two devices may use one address for their own memory.
+    pub fn find_raw(address: usize) -> impl Iterator<Item = (Arc<Self>, RawAllocation)> {
+        exit::devices().into_iter().filter_map(move |device| {
             let allocation = device.raw.0.lock().around(address)?.0;
             Some((device, allocation))
         })
@@ -134,7 +134,7 @@ impl Device {
     }
 
     fn refuse_raw(&self, verb: &str, address: usize) -> crate::Error {
-        let problem = match Self::find_raw(address) {
+        let problem = match Self::find_raw(address).next() {
             Some((owner, _)) => format!("it belongs to another device, {}", owner.name()),
             None => "it is in no raw allocation, or in one that is already freed".into(),
         };
