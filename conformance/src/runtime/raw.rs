@@ -229,6 +229,9 @@ fn a_free_waits_for_earlier_commands_on_every_queue(q: &Queue) -> Result<()> {
     let target = holding(q, Kind::Device, &[1u32])?;
     let table = holding(q, Kind::Device, &[target])?;
     other.command().after(&gate.event()).launch(1, bump_all(table))?;
+    // This uses no raw memory, so it holds up no free of another queue.
+    let unrelated = Gate::new();
+    other.command().after(&unrelated.event()).fill(&mut HostArray::zeroed(q, 1)?, 0u8)?;
     let pending = q.device().memory().pending;
     // SAFETY: only that kernel uses the table.
     let freed = unsafe { raw::free(q, table) }?;
@@ -238,7 +241,8 @@ fn a_free_waits_for_earlier_commands_on_every_queue(q: &Queue) -> Result<()> {
     freed.wait()?;
     assert_eq!(q.device().memory().pending, pending);
     assert_eq!((last_look(q, target)?, last_look(q, newcomer)?), ([2], [0]));
-    Ok(())
+    unrelated.open();
+    other.wait()
 }
 
 fn a_free_waits_only_for_its_events(q: &Queue) -> Result<()> {

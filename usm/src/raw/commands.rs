@@ -110,8 +110,10 @@ pub fn advise<'a, T: Data>(
     on.into().direct()?.hint(start.addr(), length::<T>(len)?, Hint::Advise(advice)).map(Event)
 }
 
-/// Frees an allocation once every earlier command has ended, on all the queues of its device. It
-/// returns at once. Freeing [`Ptr::NULL`] does nothing.
+/// Frees an allocation once every earlier command of `queue` has ended, and every one that may use it
+/// on the device's other queues: raw commands, kernels that follow a [`Ptr`], and host tasks.
+///
+/// It returns at once. Freeing [`Ptr::NULL`] does nothing.
 ///
 /// # Safety
 ///

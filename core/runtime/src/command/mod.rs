@@ -24,7 +24,7 @@ pub use raw::End;
 pub(crate) use work::Work;
 
 use crate::graph::{Access, Identity, Use, Worklist};
-use crate::memory::{Claim, Locked};
+use crate::memory::{Claim, Home, Locked};
 use crate::{Advice, Device, Event, Kind, Queue, View};
 
 /// Where a command is submitted, and what it follows besides the uses that it conflicts with.
@@ -94,10 +94,18 @@ impl<'a> Command<'a> {
     ) -> Option<Event> {
         let Queue { id, options, .. } = &**self.queue;
         let (what, label) = (work.name(), self.label.cloned());
+        let reaches_raw = match work {
+            Work::Marker(_) => false,
+            Work::Task(_) => true,
+            _ => {
+                work.follows_pointers()
+                    || operands.iter().any(|o| o.view.storage.source == Home::Untracked)
+            }
+        };
         let node = self.queue.new_node(
             self.takes_turn,
             device,
-            Identity { queue: *id, what, label, profiled: options.profiling },
+            Identity { queue: *id, what, label, profiled: options.profiling, reaches_raw },
         );
         let mut job = node.job.lock();
 

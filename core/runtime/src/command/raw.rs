@@ -2,7 +2,7 @@
 
 use super::{Command, Operand, Work};
 use crate::driver::{Hint, Location, RawKind, Space};
-use crate::graph::Access;
+use crate::graph::{Access, NodeRef};
 use crate::{Because, Buffer, ErrorKind, Event, Result};
 
 /// One end of a copy.
@@ -83,14 +83,16 @@ impl Command<'_> {
         }
     }
 
-    /// Frees a raw allocation once the command's events have ended, well or not, and once all
-    /// earlier commands of the device have if `after_all` is set.
+    /// Frees a raw allocation once the command's events have ended, well or not, and if `after_all` is
+    /// set, once the queue's earlier commands have, and those of other queues that may use it.
     pub fn free_raw(&self, address: usize, after_all: bool) -> Result<Event> {
         let device = &self.queue.device;
         let block = (address != 0).then(|| device.take_raw(address)).transpose()?;
         let mut after = self.after.to_vec();
         if after_all {
-            after.extend(device.unfinished().map(Event));
+            let matters =
+                |node: &NodeRef| node.identity.reaches_raw || node.identity.queue == self.queue.id;
+            after.extend(device.unfinished().filter(matters).map(Event));
         }
         // SAFETY: the command touches no byte.
         let held = block

@@ -12,12 +12,14 @@ pub(crate) struct Identity {
     pub(crate) label: Option<Arc<str>>,
     /// Whether its queue asks for device times.
     pub(crate) profiled: bool,
+    /// Whether it may use a raw allocation.
+    pub(crate) reaches_raw: bool,
 }
 
 impl Identity {
     /// That of a gate or of a transfer, which belong to no queue.
     pub(crate) fn unqueued(what: &'static str) -> Self {
-        Self { queue: 0, what, label: None, profiled: false }
+        Self { queue: 0, what, label: None, profiled: false, reaches_raw: false }
     }
 
     /// Whether a command that does any work is one that the runtime made, to refresh a copy.

@@ -27,5 +27,5 @@ pub use raw::RawAllocation;
 pub(crate) use raw::Registry;
 pub use report::{MemoryUsage, Statistics};
 pub use storage::{Advice, Kind};
-pub(crate) use storage::{Locked, Storage};
+pub(crate) use storage::{Home, Locked, Storage};
 pub(crate) use supplier::Supplier;
