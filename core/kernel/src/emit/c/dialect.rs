@@ -1,13 +1,15 @@
 //! All that OpenCL C and CUDA C++ spell differently.
 
 use super::expressions::strip;
+use super::system;
 use crate::ir::{Atomic, Binary, Kernel, Math, Op, Scalar, Space};
 use crate::language::Scope;
 
 /// A language of the C family.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
-    /// OpenCL C 1.2; or 2.0 and later, for a kernel with fences or sub-groups.
+    /// OpenCL C 1.2; or 2.0 and later, for a kernel with fences, sub-groups or atomics that
+    /// reach the host.
     OpenCl,
     /// CUDA C++ for NVRTC, without headers. It is to be compiled with `--fmad=false`, unless the
     /// kernel has `fast_math`.
@@ -73,6 +75,7 @@ impl Dialect {
                     "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n",
                 ),
                 (f16, OPENCL_F16),
+                (kernel.with_host, system::OPENCL),
             ],
             Cuda => {
                 let short = kernel
@@ -247,6 +250,7 @@ impl Dialect {
         op: Atomic,
         ty: Scalar,
         space: Space,
+        reaches_host: bool,
         operands: &[String],
     ) -> String {
         let (opencl, cuda) = match op {
@@ -260,12 +264,17 @@ impl Dialect {
             Atomic::CompareSwap => ("cmpxchg", "CAS"),
         };
         let prefix = if ty.bytes() == 8 { "atom" } else { "atomic" };
-        let function = self.either(format!("{prefix}_{opencl}"), format!("atomic{cuda}"));
+        let scope = if reaches_host { "_system" } else { "" };
+        let function = self.either(format!("{prefix}_{opencl}"), format!("atomic{cuda}{scope}"));
         // CUDA has 64-bit atomics with a sign only where the sign matters.
         let keeps_type = ty.is_float() || matches!(op, Atomic::Min | Atomic::Max);
         let word = self.scalar(if keeps_type { ty } else { ty.unsigned() });
         let values: String =
             operands[1..].iter().map(|value| format!(", ({word}){value}")).collect();
+        if reaches_host && self == OpenCl {
+            let call = system::opencl_atomic(op, opencl, word, &operands[0], &values);
+            return format!("(({}){call})", self.scalar(ty));
+        }
         format!(
             "(({}){function}(({word}{}*){}{values}))",
             self.scalar(ty),

@@ -1,8 +1,8 @@
 //! Values in C. Each text is a name, a call or in parentheses, so precedence never matters.
 
 use super::types::{braces, selector};
-use super::{Dialect, Writer, identifier};
-use crate::ir::{Binary, Definition, Op, Scalar, Type, Value, Variable};
+use super::{Dialect, Writer, identifier, system};
+use crate::ir::{Atomic, Binary, Definition, Op, Scalar, Space, Type, Value, Variable};
 
 /// Removes parentheses that enclose the whole of an expression.
 pub(super) fn strip(text: &str) -> &str {
@@ -63,6 +63,11 @@ impl Writer<'_> {
         let texts: Vec<_> = operands.iter().map(|&operand| self.text(operand)).collect();
         let (first, scalar) = (&self.kernel[operands[0]].ty, ty.as_input());
         match *op {
+            Op::Load { .. } if self.is_atomic_guess(operands[0]) => {
+                let (word, operands) = (scalar.unsigned(), [texts[0].clone(), "0".into()]);
+                let bits = self.atomic(Atomic::Or, word, first, &operands);
+                self.dialect.bitcast(word, scalar, &bits)
+            }
             Op::Load { volatile: false } => self.place(operands[0]),
             Op::Load { volatile: true } => self.volatile(ty, first, &self.place(operands[0])),
             Op::Negate => format!("(-{})", texts[0]),
@@ -94,22 +99,41 @@ impl Writer<'_> {
                     _ => format!("(&{}[{}])", texts[0], strip(&texts[1])),
                 }
             }
-            Op::Atomic(op) => {
-                let Type::Pointer(region, _) = first else {
-                    unreachable!("atomics take a pointer")
-                };
-                self.dialect.atomic(op, scalar, self.kernel[*region], &texts)
-            }
+            Op::Atomic(op) => self.atomic(op, scalar, first, &texts),
             Op::Shuffle => self.dialect.shuffle(&list(&texts[..2]), strip(&texts[2])),
             Op::Uniform(_) => texts[0].clone(),
             _ => unreachable!("{op:?} is not computed by a statement of a finished kernel"),
         }
     }
 
+    fn is_atomic_guess(&self, pointer: Value) -> bool {
+        let updates = |value: &Definition| {
+            matches!(value.op, Op::Atomic(Atomic::CompareSwap)) && value.operands[0] == pointer
+        };
+        self.options.atomic_guesses && self.kernel.values.iter().any(updates)
+    }
+
+    fn atomic(&self, op: Atomic, ty: Scalar, pointer: &Type, operands: &[String]) -> String {
+        let Type::Pointer(region, _) = pointer else { unreachable!("atomics take a pointer") };
+        let space = self.kernel[*region];
+        self.dialect.atomic(op, ty, space, self.reaches_host(space), operands)
+    }
+
+    fn reaches_host(&self, space: Space) -> bool {
+        self.kernel.with_host && space == Space::Global
+    }
+
     /// A volatile read, one scalar at a time: C++ cannot copy a volatile struct.
     fn volatile(&mut self, ty: &Type, pointer: &Type, place: &str) -> String {
         let Type::Pointer(region, _) = pointer else { unreachable!("loads take a pointer") };
         if let Type::Scalar(scalar) = ty {
+            // In CUDA, a volatile load has system scope already.
+            if self.dialect == Dialect::OpenCl
+                && self.reaches_host(self.kernel[*region])
+                && scalar.bytes() >= 4
+            {
+                return system::opencl_load(*scalar, place);
+            }
             let space = self.dialect.qualifier(self.kernel[*region]);
             return format!("(*({} volatile{space}*)&{place})", self.dialect.scalar(*scalar));
         }

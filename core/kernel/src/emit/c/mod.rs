@@ -3,6 +3,7 @@
 mod dialect;
 mod expressions;
 mod rejoin;
+mod system;
 mod types;
 
 use std::collections::HashSet;
@@ -11,14 +12,34 @@ use std::fmt::Write;
 pub use dialect::Dialect;
 
 use crate::ir::{Kernel, Label, Op, Piece, Scalar, Space, Statement, Type, Value, walk};
+use crate::language::Scope;
 
 /// The name of the function that [`source`] defines.
 pub fn entry_point(kernel: &Kernel) -> String {
     identifier(kernel.name, "kernel")
 }
 
+/// What some OpenCL drivers need written differently.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Each pointer input is two parameters: a buffer, and then a `ulong` of bytes into it.
+    pub offsets: bool,
+    /// A load of a word that the kernel goes on to update atomically is an atomic too. It is only a
+    /// first guess, which the atomic checks, but a race detector cannot know that.
+    pub atomic_guesses: bool,
+}
+
 /// A whole translation unit for one kernel.
 pub fn source(kernel: &Kernel, dialect: Dialect) -> String {
+    write(kernel, dialect, Options::default())
+}
+
+/// As [`source`] in OpenCL C, with options.
+pub fn opencl_source(kernel: &Kernel, options: Options) -> String {
+    write(kernel, Dialect::OpenCl, options)
+}
+
+fn write(kernel: &Kernel, dialect: Dialect, options: Options) -> String {
     let mut uses = vec![0; kernel.values.len()];
     walk(&kernel.body, &mut |statement| {
         let operands = match statement {
@@ -30,6 +51,7 @@ pub fn source(kernel: &Kernel, dialect: Dialect) -> String {
     let mut writer = Writer {
         kernel,
         dialect,
+        options,
         inline: vec![None; uses.len()],
         uses,
         aggregates: Vec::new(),
@@ -57,6 +79,7 @@ fn identifier(name: &str, suffix: impl std::fmt::Display) -> String {
 struct Writer<'a> {
     kernel: &'a Kernel,
     dialect: Dialect,
+    options: Options,
     uses: Vec<usize>,
     /// The text of each value that is written where it is used.
     inline: Vec<Option<String>>,
@@ -79,11 +102,16 @@ impl Writer<'_> {
 
     fn function(&mut self) {
         let kernel = self.kernel;
-        let inputs: Vec<_> = (kernel.inputs.iter())
-            .map(|&input| {
-                format!("\n    {} {}", self.type_name(&kernel[input].ty), self.name(input))
-            })
-            .collect();
+        let (mut inputs, mut pointers) = (Vec::new(), Vec::new());
+        for &input in &kernel.inputs {
+            let (ty, name) = (self.type_name(&kernel[input].ty), self.name(input));
+            if self.options.offsets && matches!(kernel[input].ty, Type::Pointer(..)) {
+                inputs.push(format!("\n    uchar __global* {name}_buffer, ulong {name}_offset"));
+                pointers.push(format!("{ty} {name} = ({ty})({name}_buffer + {name}_offset);"));
+            } else {
+                inputs.push(format!("\n    {ty} {name}"));
+            }
+        }
         self.line(format!(
             "{} {}({})",
             self.dialect.signature(kernel),
@@ -92,6 +120,7 @@ impl Writer<'_> {
         ));
         self.line("{");
         self.depth += 1;
+        pointers.into_iter().for_each(|pointer| self.line(pointer));
         for &variable in &kernel.used_variables {
             let declaration = &kernel[variable];
             let (ty, name) = (self.type_name(&declaration.ty), self.variable_name(variable));
@@ -179,6 +208,9 @@ impl Writer<'_> {
                 self.line(self.dialect.sub_group_barrier(&self.bare(*mask)));
             }
             Statement::Barrier { .. } => self.line(self.dialect.barrier()),
+            Statement::Fence(Scope::Device) if self.kernel.with_host => {
+                self.line(system::fence(self.dialect));
+            }
             Statement::Fence(scope) => self.line(self.dialect.fence(*scope)),
             Statement::MayNotEnd if self.dialect == Dialect::Cuda => {
                 self.line(r#"asm volatile("");"#)
