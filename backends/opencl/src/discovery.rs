@@ -1,28 +1,23 @@
-//! Finding devices, and asking what each can do.
+//! Finding devices, and opening those that can be used.
+
+use std::sync::Arc;
 
 use opencl3::context::Context;
-use opencl3::device::{
-    CL_DEVICE_ATOMIC_ORDER_SEQ_CST, CL_DEVICE_ATOMIC_SCOPE_DEVICE, CL_DEVICE_SVM_ATOMICS,
-    CL_DEVICE_SVM_FINE_GRAIN_BUFFER, CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU,
-    CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, CL_FP_DENORM, Device,
-};
+use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_FP_INF_NAN, CL_FP_ROUND_TO_NEAREST, Device};
 use opencl3::error_codes::{ClError, DLOPEN_FUNCTION_NOT_AVAILABLE, DLOPEN_RUNTIME_LOAD_FAILED};
-use opencl3::memory::{CL_MEM_SVM_ATOMICS, CL_MEM_SVM_FINE_GRAIN_BUFFER};
 use opencl3::platform::{Platform, get_platforms};
-use usm_kernel::ir::Features;
+use usm_kernel::emit::c::Options;
 use usm_runtime::driver::Discovery;
-use usm_runtime::{DeviceKind, Info, Sharing};
 
-use crate::OpenCl;
+use crate::abilities::Abilities;
 use crate::lane::Lane;
+use crate::mode::{Mode, VARIABLE};
+use crate::{OpenCl, info, memory};
 
 /// What the loader returns when no driver is installed.
 const PLATFORM_NOT_FOUND: i32 = -1001;
 
-/// `CL_DEVICE_SUB_GROUP_SIZES_INTEL`.
-const SUB_GROUP_SIZES: u32 = 0x4108;
-
-/// Every OpenCL device that can share fine-grained memory.
+/// Every usable OpenCL device, in its best memory mode or the one that `USM_OPENCL_MEMORY` names.
 pub fn discover() -> Discovery {
     Discovery::of(match get_platforms() {
         Ok(platforms) if !platforms.is_empty() => Ok(platforms.iter().flat_map(devices).collect()),
@@ -53,97 +48,56 @@ fn devices(platform: &Platform) -> Vec<Result<OpenCl, String>> {
     }
 }
 
-/// The device, or what it lacks.
-fn open(driver: &str, device: Device) -> Result<Result<OpenCl, &'static str>, ClError> {
-    let svm = device.svm_mem_capability();
+/// What keeps a device from being used in any mode, if anything.
+fn lack(device: &Device, abilities: &Abilities) -> Result<Option<&'static str>, ClError> {
+    let floats = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
     let requirements = [
-        (svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER != 0, "has no fine-grained shared virtual memory"),
+        (abilities.version >= (1, 2), "is older than OpenCL 1.2"),
         (
             device.available()? && device.compiler_available()?,
             "is not available, or has no compiler",
         ),
+        (device.address_bits()? == 64 && usize::BITS == 64, "or this program is not 64-bit"),
         (
-            device.address_bits()? == 64 && device.profile()? == "FULL_PROFILE",
-            "is not a 64-bit device of the full profile",
+            device.profile()? == "FULL_PROFILE" || abilities.has("cles_khr_int64"),
+            "has no 64-bit integers",
         ),
+        (device.single_fp_config()? & floats == floats, "has no IEEE rounding or infinities"),
         (
             device.endian_little()? == cfg!(target_endian = "little"),
             "has another byte order than the host",
         ),
     ];
-    if let Some((_, lack)) = requirements.into_iter().find(|(met, _)| !met) {
-        return Ok(Err(lack));
+    Ok(requirements.into_iter().find_map(|(met, lack)| (!met).then_some(lack)))
+}
+
+/// The device, or why it is left out.
+fn open(driver: &str, device: Device) -> Result<Result<OpenCl, String>, ClError> {
+    let abilities = Abilities::of(driver, &device)?;
+    if let Some(lack) = lack(&device, &abilities)? {
+        return Ok(Err(lack.into()));
     }
+    let wanted = std::env::var_os(VARIABLE).filter(|value| !value.is_empty());
+    let mode =
+        match Mode::choose(&abilities, wanted.as_ref().map(|v| v.to_string_lossy()).as_deref()) {
+            Ok(mode) => mode,
+            Err(reason) => return Ok(Err(reason)),
+        };
 
-    // Shared virtual memory needs OpenCL 2.0, where fences are required; 3.0 made them optional.
-    let is_second = device.version()?.starts_with("OpenCL 2.");
-    let fence = CL_DEVICE_ATOMIC_ORDER_SEQ_CST | CL_DEVICE_ATOMIC_SCOPE_DEVICE;
-    let (extensions, exact) =
-        (device.extensions()?, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT | CL_FP_DENORM);
-    let has = |name| extensions.split_whitespace().any(|extension| extension == name);
-    // Only Intel's extension lets a kernel fix the size of its sub-groups. PoCL 7.1 offers it, but
-    // gives wrong values once one sub-group branches away from the others.
-    let can_require = driver != "Portable Computing Language"
-        && has("cl_intel_required_subgroup_size")
-        && has("cl_khr_subgroup_shuffle");
-    let sizes = if can_require { device.get_data(SUB_GROUP_SIZES)? } else { Vec::new() };
-    let sizes = sizes.as_chunks().0.iter().map(|&size| usize::from_ne_bytes(size));
-    let features = Features {
-        f64: has("cl_khr_fp64"),
-        atomics64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
-        fences: is_second || device.atomic_fence_capabilities()? & fence == fence,
-        exact_f32: device.single_fp_config()? & exact == exact,
-        float_atomics: false,
-        lanes: 0,
-        sub_group_sizes: sizes
-            .filter(|size| size.is_power_of_two() && *size <= 32)
-            .fold(0, |all, size| all | size),
-    };
-    let kind = match device.dev_type()? {
-        bits if bits & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
-        bits if bits & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
-        _ => DeviceKind::Other,
-    };
-    let extents = device.max_work_item_sizes()?;
-    let info = Info {
-        backend: "opencl",
-        name: device.name()?.trim().into(),
-        driver: format!("{driver} {}", device.driver_version()?),
-        kind,
-        compute_units: device.max_compute_units()? as usize,
-        memory: device.global_mem_size()? as usize,
-        max_allocation: device.max_mem_alloc_size()? as usize,
-        alignment: 128,
-        sharing: Sharing::Allocations,
-        memory_mode: "fine-grained SVM",
-        details: Vec::new(),
-        host_atomics: false,
-        has_addresses: true,
-        blanket_indirect: false,
-        runs_rust: false,
-        features,
-        max_group_size: device.max_work_group_size()?,
-        max_group_extent: [2, 1, 0].map(|axis| extents.get(axis).copied().unwrap_or(1)),
-        // OpenCL states no limit, but drivers count work-groups in 32 bits.
-        max_groups: [1 << 4, 1 << 10, 1 << 16],
-        local_memory: device.local_mem_size()? as usize,
-        // A driver for the CPU runs a whole work-group on one thread, whose stack may be 2 MiB.
-        private_memory: if kind == DeviceKind::Cpu { 1 << 20 } else { usize::MAX },
-        max_argument_bytes: device.max_parameter_size()?,
-        max_fill_pattern: 128,
-        compute_lanes: 2,
-        copy_lanes: usize::from(kind != DeviceKind::Cpu),
-    };
-
-    let context = Context::from_device(&device)?;
-    let lanes = (0..info.lanes()).map(|_| Lane::new(&context)).collect::<Result<_, _>>()?;
-    let atomics = if svm & CL_DEVICE_SVM_ATOMICS != 0 { CL_MEM_SVM_ATOMICS } else { 0 };
-    let newest_language = if is_second { "-cl-std=CL2.0" } else { "-cl-std=CL3.0" };
+    let info = info::describe(&device, &abilities, mode)?;
+    let context = Arc::new(Context::from_device(&device)?);
     Ok(Ok(OpenCl {
+        lanes: (0..info.lanes()).map(|_| Lane::new(&context)).collect::<Result<_, _>>()?,
+        memory: memory::open(&context, &abilities, mode)?,
         info,
-        lanes,
         context,
-        svm_flags: CL_MEM_SVM_FINE_GRAIN_BUFFER | atomics,
-        newest_language,
+        turns: mode.is_in_buffers().then(Default::default),
+        alone: abilities.is_oclgrind().then(Default::default),
+        emitter: Options { offsets: mode.is_in_buffers(), atomic_guesses: abilities.is_oclgrind() },
+        newest_language: match abilities.version.0 {
+            ..2 => "",
+            2 => "-cl-std=CL2.0",
+            _ => "-cl-std=CL3.0",
+        },
     }))
 }

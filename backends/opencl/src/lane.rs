@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
@@ -28,6 +28,21 @@ pub(crate) struct Lane {
     unflushed: AtomicBool,
 }
 
+/// Where an operation goes, and the events that it waits for.
+#[derive(Clone, Copy)]
+pub(crate) struct Slot<'a> {
+    pub(crate) queue: &'a CommandQueue,
+    pub(crate) after: &'a [cl_event],
+}
+
+impl Slot<'_> {
+    /// The wait list as C takes it: an empty one has to be null.
+    pub(crate) fn list(&self) -> (u32, *const cl_event) {
+        let start = if self.after.is_empty() { std::ptr::null() } else { self.after.as_ptr() };
+        (self.after.len() as u32, start)
+    }
+}
+
 /// The command that is being handed over.
 #[derive(Default)]
 struct OpenCommand {
@@ -48,9 +63,15 @@ struct Signalled {
     timed: HashMap<u64, [Arc<Event>; 2]>,
 }
 
+/// An in-order queue, by the call that OpenCL 1.2 has too.
+pub(crate) fn queue(context: &Context, properties: u64) -> Result<CommandQueue, ClError> {
+    // SAFETY: the device is that of the context.
+    unsafe { CommandQueue::create(context, context.default_device(), properties) }
+}
+
 impl Lane {
     pub(crate) fn new(context: &Context) -> Result<Self, ClError> {
-        let queue = CommandQueue::create_default_with_properties(context, 0, 0)?;
+        let queue = queue(context, 0)?;
         Ok(Self {
             queue,
             timed_queue: OnceLock::new(),
@@ -77,16 +98,19 @@ impl Lane {
     }
 
     pub(crate) fn follow(&self, other: &Self, number: u64) -> Result<()> {
-        self.open.lock().after.extend(other.event_of(number));
+        other.event_of(number).map_or(Ok(()), |event| self.follow_event(other, event))
+    }
+
+    pub(crate) fn follow_event(&self, other: &Self, event: Arc<Event>) -> Result<()> {
+        self.open.lock().after.push(event);
         // An event may be waited for in another queue only once its own is flushed.
         other.flush()
     }
 
     pub(crate) fn time(&self, context: &Context) -> Result<()> {
         if self.timed_queue.get().is_none() {
-            let queue =
-                CommandQueue::create_default_with_properties(context, CL_QUEUE_PROFILING_ENABLE, 0)
-                    .map_err(failed("clCreateCommandQueueWithProperties"))?;
+            let queue = queue(context, CL_QUEUE_PROFILING_ENABLE)
+                .map_err(failed("clCreateCommandQueue"))?;
             self.timed_queue.get_or_init(|| queue);
         }
         self.open.lock().is_timed = true;
@@ -102,10 +126,11 @@ impl Lane {
         Ok(read(first.profiling_command_start())?..read(last.profiling_command_end())?)
     }
 
+    /// Returns the operation's event, which lives until it is known to be complete.
     pub(crate) fn enqueue(
         &self,
-        call: impl FnOnce(&CommandQueue, &[cl_event]) -> Result<Event>,
-    ) -> Result<()> {
+        call: impl FnOnce(Slot<'_>) -> Result<Event>,
+    ) -> Result<Weak<Event>> {
         let mut open = self.open.lock();
         if open.is_timed != open.was_timed {
             // Only an event keeps the lane in order across its two queues.
@@ -115,15 +140,17 @@ impl Lane {
         }
         let queue = self.timed_queue.get().filter(|_| open.is_timed).unwrap_or(&self.queue);
         let after: SmallVec<[cl_event; 4]> = open.after.iter().map(|event| event.get()).collect();
-        let event = call(queue, &after)?;
+        let event = Arc::new(call(Slot { queue, after: &after })?);
+        self.unflushed.store(true, Ordering::Release);
+        let weak = Arc::downgrade(&event);
         open.after.clear();
-        open.events.push(Arc::new(event));
-        Ok(())
+        open.events.push(event);
+        Ok(weak)
     }
 
     pub(crate) fn signal(&self, number: u64) -> Result<()> {
         if self.open.lock().events.is_empty() {
-            self.enqueue(|queue, after| {
+            self.enqueue(|Slot { queue, after }| {
                 // SAFETY: the events are alive, and of this queue's context.
                 unsafe { queue.enqueue_marker_with_wait_list(after) }
                     .map_err(failed("clEnqueueMarkerWithWaitList"))
@@ -131,7 +158,6 @@ impl Lane {
         }
         let OpenCommand { events, is_timed, .. } = &mut *self.open.lock();
         let count = events.len();
-        self.unflushed.store(true, Ordering::Release);
         let mut signalled = self.signalled.lock();
         if std::mem::take(is_timed) {
             signalled.timed.insert(number, [0, count - 1].map(|nth| events[nth].clone()));

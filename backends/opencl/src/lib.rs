@@ -1,33 +1,48 @@
-//! The OpenCL back end, on fine-grained shared virtual memory.
+//! The OpenCL back end, in whichever of six memory modes suits the device.
 //!
 //! This crate is internal and has no stable API; depend on `usm`.
 
+mod abilities;
 mod discovery;
+mod info;
 mod lane;
+mod memory;
+mod mode;
 mod program;
+mod turns;
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use opencl3::context::Context;
 use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError};
-use opencl3::memory::{CL_MEM_READ_WRITE, svm_alloc, svm_free};
-use opencl3::types::{CL_NON_BLOCKING, cl_svm_mem_flags};
+use usm_kernel::emit::c;
 use usm_kernel::ir;
 use usm_kernel::launch::Entry;
-use usm_runtime::driver::{Allocation, Driver, Native, Operation, Space, Ticket};
-use usm_runtime::{Because, Error, ErrorKind, Info, Result};
+use usm_runtime::driver::{
+    Allocation, Driver, Hint, Location, Native, Operation, RawKind, Request, Space, Ticket,
+};
+use usm_runtime::sync::Mutex;
+use usm_runtime::{Advice, Because, Error, ErrorKind, Info, Result};
 
 pub use discovery::discover;
-use lane::Lane;
+use lane::{Lane, Slot};
+use memory::Memory;
 use program::Program;
+use turns::Turns;
 
 struct OpenCl {
     info: Info,
     /// Dropped before the context that they belong to.
     lanes: Vec<Lane>,
-    context: Context,
-    svm_flags: cl_svm_mem_flags,
+    memory: Box<dyn Memory>,
+    context: Arc<Context>,
+    /// Present where memory is in buffers.
+    turns: Option<Turns>,
+    /// Held during every call, if the driver cannot take calls from several threads at once.
+    alone: Option<Mutex<()>>,
+    emitter: c::Options,
     /// The option that selects an OpenCL C with fences and sub-groups.
     newest_language: &'static str,
 }
@@ -42,83 +57,100 @@ fn failed<E: Into<ClError>>(call: &'static str) -> impl Fn(E) -> Error {
     }
 }
 
+impl OpenCl {
+    fn calling<T>(&self, calls: impl FnOnce() -> T) -> T {
+        let _alone = self.alone.as_ref().map(Mutex::lock);
+        calls()
+    }
+}
+
 // SAFETY: each lane is an in-order queue, and a command counts only once all its events report
-// `CL_COMPLETE`, which is also when fine-grained memory is consistent with the host.
+// `CL_COMPLETE`, which is also when what it wrote is consistent with the host.
 unsafe impl Driver for OpenCl {
     fn info(&self) -> &Info {
         &self.info
     }
 
     fn allocate(&self, space: Space, bytes: usize) -> Result<Allocation> {
-        // SAFETY: the context is valid, and the device has the capabilities that the flags ask for.
-        // An alignment of zero is that of the largest type, 128 bytes.
-        let pointer =
-            unsafe { svm_alloc(self.context.get(), CL_MEM_READ_WRITE | self.svm_flags, bytes, 0) }
-                .map_err(|_| {
-                    ErrorKind::OutOfMemory.because(format!("clSVMAlloc refused {bytes} bytes"))
-                })?;
-        Ok(Allocation { space, address: pointer.expose_provenance(), bytes, handle: 0 })
+        self.calling(|| self.memory.allocate(space, bytes))
+    }
+
+    fn offers(&self, kind: RawKind) -> bool {
+        self.memory.offers(kind)
+    }
+
+    fn allocate_raw(&self, request: Request) -> Result<Allocation> {
+        self.calling(|| self.memory.allocate_raw(request))
     }
 
     unsafe fn free(&self, allocation: Allocation) -> Result<()> {
-        // SAFETY: the pointer is from this context. `clSVMFree` waits for nothing, which is why the
-        // caller promises that nothing uses it.
-        unsafe {
-            svm_free(self.context.get(), std::ptr::with_exposed_provenance_mut(allocation.address))
-        }
-        .map_err(failed("clSVMFree"))
-    }
-
-    fn compile(&self, _: &'static Entry, kernel: &ir::Kernel) -> Result<Box<Native>> {
-        Ok(Box::new(Program::build(self, kernel)?))
-    }
-
-    fn order(&self, lane: usize, after: Ticket) -> Result<()> {
-        self.lanes[lane].follow(&self.lanes[after.lane], after.number)
-    }
-
-    fn time(&self, ticket: Ticket) -> Result<()> {
-        self.lanes[ticket.lane].time(&self.context)
-    }
-
-    fn take_span(&self, ticket: Ticket) -> Result<Range<Duration>> {
-        self.lanes[ticket.lane].take_span(ticket.number)
-    }
-
-    unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()> {
-        // SAFETY: the caller's promise. A copy may name ordinary host memory, and the driver takes
-        // its own copy of a fill's pattern.
-        self.lanes[ticket.lane].enqueue(|queue, after| unsafe {
-            match operation {
-                Operation::Copy { from, to, bytes } => queue
-                    .enqueue_svm_mem_cpy(
-                        CL_NON_BLOCKING,
-                        to.pointer(),
-                        from.pointer(),
-                        bytes,
-                        after,
-                    )
-                    .map_err(failed("clEnqueueSVMMemcpy")),
-                Operation::Fill { to, pattern, bytes } => queue
-                    .enqueue_svm_mem_fill(to.pointer(), pattern, bytes, after)
-                    .map_err(failed("clEnqueueSVMMemFill")),
-                Operation::Launch(launch) => {
-                    launch.native::<Program>()?.enqueue(queue, &launch, after)
-                }
-                Operation::Replay(_) => Err(Operation::foreign()),
-            }
+        self.calling(|| {
+            self.turns.iter().for_each(|turns| turns.forget(allocation.handle));
+            // SAFETY: the caller's promise.
+            unsafe { self.memory.free(allocation) }
         })
     }
 
+    fn compile(&self, _: &'static Entry, kernel: &ir::Kernel) -> Result<Box<Native>> {
+        Ok(Box::new(self.calling(|| Program::build(self, kernel))?))
+    }
+
+    fn order(&self, lane: usize, after: Ticket) -> Result<()> {
+        self.calling(|| self.lanes[lane].follow(&self.lanes[after.lane], after.number))
+    }
+
+    fn time(&self, ticket: Ticket) -> Result<()> {
+        self.calling(|| self.lanes[ticket.lane].time(&self.context))
+    }
+
+    fn take_span(&self, ticket: Ticket) -> Result<Range<Duration>> {
+        self.calling(|| self.lanes[ticket.lane].take_span(ticket.number))
+    }
+
+    unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()> {
+        let memory = &*self.memory;
+        // SAFETY: the caller's promise.
+        let perform = |slot: Slot<'_>| unsafe {
+            match operation {
+                Operation::Copy { from, to, bytes } => memory.copy(slot, from, to, bytes),
+                Operation::Fill { to, pattern, bytes } => memory.fill(slot, to, pattern, bytes),
+                Operation::Launch(launch) => {
+                    launch.native::<Program>()?.enqueue(memory, &launch, slot)
+                }
+                Operation::Replay(_) => Err(Operation::foreign()),
+            }
+        };
+        let enqueue = || self.lanes[ticket.lane].enqueue(perform);
+        self.calling(|| match &self.turns {
+            Some(turns) => turns.take(self, ticket.lane, &operation, enqueue),
+            None => enqueue().map(drop),
+        })
+    }
+
+    unsafe fn hint(&self, ticket: Ticket, at: Location, bytes: usize, hint: Hint) -> Result<()> {
+        // Neither OpenCL nor Intel's extension defines any advice, so a preference is a move.
+        let to = match hint {
+            Hint::Migrate(to) => to,
+            Hint::Advise(Advice::PreferHost) => Space::Host,
+            Hint::Advise(Advice::PreferDevice) => Space::Device,
+            Hint::Advise(_) => return Ok(()),
+        };
+        // SAFETY: the caller's promise.
+        let migrate = |slot: Slot<'_>| unsafe { self.memory.migrate(slot, at, bytes, to) };
+        // Drivers differ in which moves they accept, and no result depends on one.
+        let _ = self.calling(|| self.lanes[ticket.lane].enqueue(migrate));
+        Ok(())
+    }
+
     fn signal(&self, ticket: Ticket) -> Result<()> {
-        self.lanes[ticket.lane].signal(ticket.number)
+        self.calling(|| self.lanes[ticket.lane].signal(ticket.number))
     }
 
     fn progress(&self, lane: usize) -> Result<u64> {
-        self.lanes[lane].progress()
+        self.calling(|| self.lanes[lane].progress())
     }
 
     fn wait(&self, ticket: Ticket) -> Result<()> {
-        self.lanes[ticket.lane].wait(ticket.number)
+        self.calling(|| self.lanes[ticket.lane].wait(ticket.number))
     }
 }

@@ -1,31 +1,48 @@
 //! Building and launching kernels.
 
-use std::ffi::c_void;
 use std::ptr;
 
-use opencl3::command_queue::CommandQueue;
 use opencl3::event::Event;
-use opencl3::kernel::{CL_KERNEL_EXEC_INFO_SVM_PTRS, Kernel, set_kernel_arg, set_kernel_exec_info};
-use opencl3::types::cl_event;
-use smallvec::SmallVec;
-use usm_kernel::emit::c::{self, Dialect};
+use opencl3::kernel::Kernel;
+use usm_kernel::emit::c;
 use usm_kernel::ir::{self, Type};
 use usm_runtime::cache::Recipe;
 use usm_runtime::driver::Launch;
 use usm_runtime::sync::Mutex;
 use usm_runtime::{Because, ErrorKind, Result};
 
+use crate::lane::Slot;
+use crate::memory::{Memory, Parameters};
 use crate::{OpenCl, failed};
 
 /// A kernel object holds its arguments, so it is locked from setting them until it is enqueued.
-/// The flag says whether it holds a list of indirectly used allocations too.
+/// The flag says whether it has been told of indirectly used allocations, which it keeps too.
 pub(crate) struct Program(Mutex<(Kernel, bool)>);
+
+/// The runtime has checked the limit too, but knows nothing of the offsets beside buffers.
+fn check_arguments(device: &OpenCl, kernel: &ir::Kernel) -> Result<()> {
+    let bytes = kernel.typed_inputs().fold(0, |end: usize, (_, ty)| {
+        let count = if device.emitter.offsets && matches!(ty, Type::Pointer(..)) { 2 } else { 1 };
+        end.next_multiple_of(ty.bytes()) + count * ty.bytes()
+    });
+    let limit = device.info.max_argument_bytes;
+    if bytes > limit {
+        return Err(ErrorKind::InvalidArgument.because(format!(
+            "it needs {bytes} bytes, where the limit is {limit}, of arguments; pass large values in an array"
+        )));
+    }
+    Ok(())
+}
 
 impl Program {
     pub(crate) fn build(device: &OpenCl, kernel: &ir::Kernel) -> Result<Self> {
+        check_arguments(device, kernel)?;
         let options = [
             (true, "-w"),
-            (kernel.needs.fences || kernel.lanes.is_some(), device.newest_language),
+            (
+                kernel.needs.fences || kernel.lanes.is_some() || kernel.with_host,
+                device.newest_language,
+            ),
             (kernel.fast_math, "-cl-unsafe-math-optimizations"),
             (
                 !kernel.fast_math && device.info.features.exact_f32,
@@ -42,7 +59,7 @@ impl Program {
             }
         };
 
-        let source = &c::source(kernel, Dialect::OpenCl);
+        let source = &c::opencl_source(kernel, device.emitter);
         let toolchain = &format!("{}, {}, {options}", device.info.name, device.info.driver);
         let program = Recipe { name: kernel.name, extension: "cl", toolchain, source }.build(
             |binary| {
@@ -73,46 +90,30 @@ impl Program {
 
     /// # Safety
     ///
-    /// As for `Driver::enqueue`.
+    /// As for `Driver::enqueue`, and `memory` is that of the device that built this.
     pub(crate) unsafe fn enqueue(
         &self,
-        queue: &CommandQueue,
+        memory: &dyn Memory,
         launch: &Launch<'_>,
-        after: &[cl_event],
+        Slot { queue, after }: Slot<'_>,
     ) -> Result<Event> {
-        let (kernel, has_list) = &mut *self.0.lock();
-        for (index, (input, ty)) in (0..).zip(launch.kernel.typed_inputs()) {
+        let (kernel, was_indirect) = &mut *self.0.lock();
+        let mut parameters = Parameters { kernel, next: 0 };
+        for (input, ty) in launch.kernel.typed_inputs() {
             let value = launch.arguments.input(input, ty.as_input());
-            // SAFETY: the emitter declared a parameter of this type for each input, in this order.
+            // SAFETY: the emitter declared parameters for each input, in this order.
             unsafe {
-                if let Type::Pointer(..) = ty {
-                    let pointer = ptr::with_exposed_provenance(usize::from_ne_bytes(value));
-                    kernel
-                        .set_arg_svm_pointer(index, pointer)
-                        .map_err(failed("clSetKernelArgSVMPointer"))?;
-                } else {
-                    set_kernel_arg(kernel.get(), index, ty.bytes(), value.as_ptr().cast())
-                        .map_err(failed("clSetKernelArg"))?;
+                match ty {
+                    Type::Pointer(..) => memory.pass(&mut parameters, usize::from_ne_bytes(value)),
+                    _ => parameters.push(&value[..ty.bytes()]),
                 }
-            }
+            }?;
         }
-        if *has_list || !launch.indirect.is_empty() {
-            *has_list = true;
-            // An earlier list may name freed memory, and not every driver accepts an empty one.
-            let addresses =
-                launch.indirect.iter().map(|at| at.address).chain([launch.arguments.fault]);
-            let pointers: SmallVec<[*const c_void; 8]> =
-                addresses.map(ptr::with_exposed_provenance).collect();
-            // SAFETY: the list has this size, and points into this context's allocations.
-            unsafe {
-                set_kernel_exec_info(
-                    kernel.get(),
-                    CL_KERNEL_EXEC_INFO_SVM_PTRS,
-                    size_of_val(&pointers[..]),
-                    pointers.as_ptr().cast(),
-                )
-            }
-            .map_err(failed("clSetKernelExecInfo"))?;
+        let indirect = if launch.kernel.follows_pointers { launch.indirect } else { &[] };
+        if *was_indirect || !indirect.is_empty() {
+            *was_indirect = true;
+            // SAFETY: the caller's promise.
+            unsafe { memory.declare(kernel, indirect, launch.arguments.fault) }?;
         }
         // OpenCL counts dimensions from the fastest.
         let group = [2, 1, 0].map(|axis| launch.kernel.group[axis]);

@@ -1,0 +1,96 @@
+//! A device's limits and features, as the runtime takes them.
+
+use opencl3::device::{
+    CL_DEVICE_ATOMIC_ORDER_SEQ_CST, CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES,
+    CL_DEVICE_ATOMIC_SCOPE_DEVICE, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, CL_FP_DENORM, Device,
+};
+use opencl3::error_codes::ClError;
+use usm_kernel::ir::Features;
+use usm_runtime::{DeviceKind, Info, Sharing};
+
+use crate::abilities::Abilities;
+use crate::memory::ALIGNMENT;
+use crate::mode::Mode;
+
+/// `CL_DEVICE_SUB_GROUP_SIZES_INTEL`.
+const SUB_GROUP_SIZES: u32 = 0x4108;
+
+pub(crate) fn describe(
+    device: &Device,
+    abilities: &Abilities,
+    mode: Mode,
+) -> Result<Info, ClError> {
+    // OpenCL 2 requires every order and scope. 1.2 has none, and 3.0 made them optional.
+    let (fences, atomics) = match abilities.version.0 {
+        ..2 => (0, 0),
+        2 => (!0, !0),
+        _ => (device.atomic_fence_capabilities()?, device.atomic_memory_capabilities()?),
+    };
+    let (kind, sharing) = (abilities.kind, mode.sharing(abilities));
+    let features = features(device, abilities, fences)?;
+    // The host's own processor has no wider scope than the device.
+    let reaches_host = if kind == DeviceKind::Cpu {
+        atomics & CL_DEVICE_ATOMIC_SCOPE_DEVICE != 0
+    } else {
+        atomics & fences & CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES != 0
+    };
+    let extents = device.max_work_item_sizes()?;
+    Ok(Info {
+        backend: "opencl",
+        name: device.name()?.trim().into(),
+        driver: format!("{} {}", abilities.driver, device.driver_version()?),
+        kind,
+        compute_units: device.max_compute_units()? as usize,
+        memory: device.global_mem_size()? as usize,
+        max_allocation: device.max_mem_alloc_size()? as usize,
+        alignment: ALIGNMENT,
+        sharing,
+        memory_mode: mode.description(),
+        details: vec![
+            ("SVM", abilities.describe_svm()),
+            ("USM", abilities.describe_usm()),
+            ("modes", Mode::names(&Mode::offered(abilities))),
+        ],
+        host_atomics: mode.shares_atomics(abilities) && reaches_host,
+        has_addresses: mode != Mode::Buffers,
+        blanket_indirect: mode == Mode::Usm,
+        runs_rust: false,
+        features,
+        max_group_size: device.max_work_group_size()?,
+        max_group_extent: [2, 1, 0].map(|axis| extents.get(axis).copied().unwrap_or(1)),
+        // OpenCL states no limit, but drivers count work-groups in 32 bits.
+        max_groups: [1 << 4, 1 << 10, 1 << 16],
+        local_memory: device.local_mem_size()? as usize,
+        // A driver for the CPU runs a whole work-group on one thread, whose stack may be 2 MiB.
+        private_memory: if kind == DeviceKind::Cpu { 1 << 20 } else { usize::MAX },
+        max_argument_bytes: device.max_parameter_size()?,
+        max_fill_pattern: ALIGNMENT,
+        compute_lanes: 2,
+        copy_lanes: usize::from(kind != DeviceKind::Cpu && sharing <= Sharing::Discrete),
+    })
+}
+
+fn features(device: &Device, abilities: &Abilities, fences: u64) -> Result<Features, ClError> {
+    let fence = CL_DEVICE_ATOMIC_ORDER_SEQ_CST | CL_DEVICE_ATOMIC_SCOPE_DEVICE;
+    let exact = CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT | CL_FP_DENORM;
+    let has = |name| abilities.has(name);
+    // Only Intel's extension lets a kernel fix the size of its sub-groups. PoCL 7.1 offers it, but
+    // gives wrong values once one sub-group branches away from the others.
+    let can_require = !abilities.is_pocl()
+        && abilities.version >= (2, 0)
+        && has("cl_intel_required_subgroup_size")
+        && has("cl_khr_subgroup_shuffle");
+    let sizes = if can_require { device.get_data(SUB_GROUP_SIZES)? } else { Vec::new() };
+    let sizes = sizes.as_chunks().0.iter().map(|&size| usize::from_ne_bytes(size));
+    Ok(Features {
+        f64: has("cl_khr_fp64"),
+        atomics64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
+        fences: fences & fence == fence,
+        exact_f32: device.single_fp_config()? & exact == exact,
+        float_atomics: false,
+        lanes: 0,
+        sub_group_sizes: sizes
+            .filter(|size| size.is_power_of_two() && *size <= 32)
+            .fold(0, |all, size| all | size),
+    })
+}

@@ -1,0 +1,112 @@
+//! Host memory that is no allocation of a shared kind: ordinary, or pinned for a GPU's copies.
+
+use std::alloc::{self, Layout};
+use std::ptr;
+use std::sync::Arc;
+
+use opencl3::command_queue::{CommandQueue, enqueue_map_buffer};
+use opencl3::context::Context;
+use opencl3::error_codes::ClError;
+use opencl3::event::Event;
+use opencl3::memory::{
+    CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, create_buffer,
+    release_mem_object,
+};
+use opencl3::types::CL_BLOCKING;
+use usm_runtime::driver::{Allocation, Space};
+use usm_runtime::{Because, ErrorKind, Result};
+
+use super::{ALIGNMENT, refused};
+use crate::{failed, lane};
+
+/// With no alignment of its own, so that the system can hand out zero pages without touching them.
+fn padded(bytes: usize) -> Result<Layout> {
+    Layout::array::<u8>(bytes.saturating_add(ALIGNMENT)).map_err(|_| short_of(bytes))
+}
+
+fn short_of(bytes: usize) -> usm_runtime::Error {
+    ErrorKind::OutOfMemory.because(format!("the system refused {bytes} bytes"))
+}
+
+/// Ordinary memory. The handle is what the allocator returned.
+pub(super) fn allocate(space: Space, bytes: usize) -> Result<Allocation> {
+    // SAFETY: padding keeps the layout from being empty.
+    let handle = unsafe { alloc::alloc_zeroed(padded(bytes)?) }.expose_provenance();
+    if handle == 0 {
+        return Err(short_of(bytes));
+    }
+    Ok(Allocation { space, address: handle.next_multiple_of(ALIGNMENT), bytes, handle })
+}
+
+/// # Safety
+///
+/// It came from [`allocate`], and nothing uses it.
+pub(super) unsafe fn free(Allocation { handle, bytes, .. }: Allocation) -> Result<()> {
+    // SAFETY: the caller's promise, and the layout is the same.
+    unsafe { alloc::dealloc(ptr::with_exposed_provenance_mut(handle), padded(bytes)?) };
+    Ok(())
+}
+
+/// The host's end of copies, for a device whose kernels never touch host memory.
+pub(super) enum Staging {
+    Ordinary,
+    /// OpenCL pins memory only as a buffer's. No command uses that buffer: the host holds its
+    /// pointer from allocation until the free.
+    Pinned(CommandQueue, Arc<Context>),
+}
+
+impl Staging {
+    pub(super) fn new(context: &Arc<Context>, is_pinned: bool) -> Result<Self, ClError> {
+        Ok(if is_pinned {
+            Self::Pinned(lane::queue(context, 0)?, context.clone())
+        } else {
+            Self::Ordinary
+        })
+    }
+
+    pub(super) fn allocate(&self, bytes: usize) -> Result<Allocation> {
+        let Self::Pinned(queue, context) = self else { return allocate(Space::Host, bytes) };
+        let (flags, access) =
+            (CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, CL_MAP_READ | CL_MAP_WRITE);
+        // SAFETY: the context is valid, and the flags need no pointer.
+        let buffer = unsafe { create_buffer(context.get(), flags, bytes, ptr::null_mut()) }
+            .map_err(refused("clCreateBuffer"))?;
+        let mut start = ptr::null_mut();
+        // SAFETY: the buffer is new, of this length, and of the queue's context.
+        let mapped = unsafe {
+            enqueue_map_buffer(
+                queue.get(),
+                buffer,
+                CL_BLOCKING,
+                access,
+                0,
+                bytes,
+                &mut start,
+                0,
+                ptr::null(),
+            )
+        };
+        if let Err(code) = mapped.map(Event::new) {
+            // SAFETY: nothing else has seen the buffer.
+            let _ = unsafe { release_mem_object(buffer) };
+            return Err(refused("clEnqueueMapBuffer")(code));
+        }
+        let (address, handle) = (start.expose_provenance(), buffer.expose_provenance());
+        Ok(Allocation { space: Space::Host, address, bytes, handle })
+    }
+
+    /// # Safety
+    ///
+    /// It came from [`Self::allocate`], and nothing uses it.
+    pub(super) unsafe fn free(&self, allocation: Allocation) -> Result<()> {
+        let [buffer, start] =
+            [allocation.handle, allocation.address].map(ptr::with_exposed_provenance_mut);
+        // SAFETY: the caller's promise.
+        unsafe {
+            let Self::Pinned(queue, _) = self else { return free(allocation) };
+            (queue.enqueue_unmap_mem_object(buffer, start, &[]).and_then(|event| event.wait()))
+                .map_err(failed("clEnqueueUnmapMemObject"))?;
+            release_mem_object(buffer).map_err(failed("clReleaseMemObject"))
+        }
+    }
+}
