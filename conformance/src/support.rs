@@ -19,6 +19,16 @@ pub(crate) fn fail(y: &mut u32) {
     assert!(*y == u32::MAX, "failed on purpose");
 }
 
+/// Whether `USM_CONFORMANCE_SMALL` is set, for a driver that interprets kernels.
+pub fn is_small() -> bool {
+    std::env::var_os("USM_CONFORMANCE_SMALL").is_some_and(|value| !value.is_empty())
+}
+
+/// The size of a heavy case: `small` if the suite [is to be](is_small), and otherwise `full`.
+pub(crate) fn sized<T>(full: T, small: T) -> T {
+    if is_small() { small } else { full }
+}
+
 pub(crate) fn ramp(len: usize) -> Vec<u32> {
     (0..len as u32).collect()
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use usm::Result;
 use usm::prelude::*;
 
-use crate::support::output_of;
+use crate::support::{output_of, sized};
 
 cases! {
     on_32_bits,
@@ -27,7 +27,7 @@ fn arithmetic<T: AtomicNumber>(item: Item, cells: &[Cell<T>], before: &mut [T; 2
     cells[2].fetch_min(own);
     cells[3].fetch_max(own);
     before[1] = cells[4].swap(own);
-    let mut seen = cells[5].get();
+    let mut seen = T::ZERO;
     while let Err(actual) = cells[5].compare_exchange(seen, seen + T::cast(3)) {
         seen = actual;
     }
@@ -127,7 +127,11 @@ fn on_one_field_of_a_struct(q: &Queue) -> Result<()> {
     fn insert(item: Item, table: &[Cell<Slot>]) {
         let key = item.id()[0] as u32 % 5 + 1;
         for slot in table {
-            if slot.key.compare_exchange(0, key).is_ok() || slot.key.get() == key {
+            let owner = match slot.key.compare_exchange(0, key) {
+                Ok(_) => key,
+                Err(other) => other,
+            };
+            if owner == key {
                 slot.hits[item.id()[0] % 2].fetch_add(1);
                 return;
             }
@@ -178,7 +182,8 @@ fn a_racing_index_stays_in_bounds(q: &Queue) -> Result<()> {
     }
 
     let (mut index, mut values) = (DeviceArray::zeroed(q, 1)?, DeviceArray::zeroed(q, 8)?);
-    q.launch(1 << 20, race(&mut index, &mut values.slice_mut(..4)))?;
+    // The small form is for a race detector, so it has nobody to race with.
+    q.launch(sized(1 << 20, 1), race(&mut index, &mut values.slice_mut(..4)))?;
     let values = values.to_vec()?;
     assert!(values[..4].contains(&1) && values[4..] == [0; 4], "{values:?}");
     Ok(())

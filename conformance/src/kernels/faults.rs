@@ -3,7 +3,7 @@
 use usm::Result;
 use usm::prelude::*;
 
-use crate::support::{expect_error, output_of};
+use crate::support::{expect_error, output_of, sized};
 
 cases! {
     each_panic_is_a_fault,
@@ -222,7 +222,8 @@ fn large_private_arrays_run_or_are_refused(q: &Queue) -> Result<()> {
         *out = table[step] as usize;
     }
 
-    assert_eq!(output_of!(q, 1024, 1024, |out| hoard::<4096>(3, out)), [1; 1024]);
+    let items = sized(1024, 4);
+    assert_eq!(output_of!(q, items, items, |out| hoard::<4096>(3, out)), vec![1; items]);
     let too_large = q.launch(1, hoard::<{ 1 << 24 }>(3, &mut DeviceArray::zeroed(q, 1)?));
     expect_error(too_large, ErrorKind::InvalidArgument, &["private memory"]);
     Ok(())

@@ -4,7 +4,7 @@ use usm::Result;
 use usm::kind::Kind;
 use usm::prelude::*;
 
-use crate::support::{expect_error, output_of, ramp};
+use crate::support::{expect_error, output_of, ramp, sized};
 
 cases! {
     elements_slices_and_cells<Kind>,
@@ -86,8 +86,9 @@ fn summary<T: Number, K: Kind>(q: &Queue, values: &[T]) -> Result<[T; 4]> {
 }
 
 fn reductions<K: Kind>(q: &Queue) -> Result<()> {
-    let values: Vec<i64> = (0..1_000_003).map(|i| (i * 7919) % 2001 - 1000).collect();
-    assert_eq!(summary::<_, K>(q, &values)?, [values.iter().sum(), 1_000_003, -1000, 1000]);
+    let len = sized(1_000_003, 2003);
+    let values: Vec<i64> = (0..len).map(|i| (i * 7919) % 2001 - 1000).collect();
+    assert_eq!(summary::<_, K>(q, &values)?, [values.iter().sum(), len, -1000, 1000]);
     assert_eq!(summary::<u8, K>(q, &[200; 300])?, [(200 * 300 % 256) as u8, 44, 200, 200]);
     assert_eq!(summary::<f32, K>(q, &[-2.5, 4.0, 0.25])?, [1.75, 3.0, -2.5, 4.0]);
     assert_eq!(summary::<f32, K>(q, &[])?, [0.0, 0.0, f32::INFINITY, f32::NEG_INFINITY]);
@@ -109,13 +110,14 @@ fn reductions_over_every_sort_of_range(q: &Queue) -> Result<()> {
         total.add(tile[(i + 1) % 4].get());
     }
 
+    let (rows, len) = sized((300, 40_000), (4, 9000));
     let expected = (2..9).flat_map(|z| {
-        (1..300).flat_map(move |y| (5..77).map(move |x| z * 1_000_000 + y * 1000 + x))
+        (1..rows).flat_map(move |y| (5..77).map(move |x| z * 1_000_000 + y * 1000 + x))
     });
-    assert_eq!(output_of!(q, [2..9, 1..300, 5..77], 1, |out| of_ids(out)), [expected.sum()]);
+    assert_eq!(output_of!(q, [2..9, 1..rows, 5..77], 1, |out| of_ids(out)), [expected.sum()]);
     assert_eq!(
-        output_of!(q, NdRange::new([40_000], [4]), 1, |out| of_neighbours(out)),
-        [40_000 * 39_999 / 2]
+        output_of!(q, NdRange::new([len], [4]), 1, |out| of_neighbours(out)),
+        [len * (len - 1) / 2]
     );
     assert_eq!(output_of!(q, [1 << 40, 1 << 40, 0], 1, |out| of_ids(out)), [0]);
     expect_error(
@@ -127,7 +129,7 @@ fn reductions_over_every_sort_of_range(q: &Queue) -> Result<()> {
 }
 
 fn float_reductions_repeat_bit_for_bit(q: &Queue) -> Result<()> {
-    let values: Vec<f32> = (1..700_000).map(|i| 1.0 / i as f32).collect();
+    let values: Vec<f32> = (1..sized(700_000, 2000)).map(|i| 1.0 / i as f32).collect();
     let first = summary::<_, usm::kind::Device>(q, &values)?;
     assert!(
         (f64::from(first[0]) - values.iter().copied().map(f64::from).sum::<f64>()).abs() < 1e-3

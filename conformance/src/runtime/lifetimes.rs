@@ -6,7 +6,7 @@ use usm::Result;
 use usm::kind::Kind;
 use usm::prelude::*;
 
-use crate::support::{add, increment};
+use crate::support::{add, increment, sized};
 
 cases! {
     a_dropped_array_waits_for_readers_on_two_queues,
@@ -85,27 +85,29 @@ fn add_slowly(x: &[u32], y: &mut u32) {
 }
 
 fn reuse_follows_the_earlier_owners_commands(q: &Queue) -> Result<()> {
-    let (mut total, other) = (DeviceArray::zeroed(q, 1024)?, Queue::new(q.device())?);
+    let items = sized(1024, 2);
+    let (mut total, other) = (DeviceArray::zeroed(q, items)?, Queue::new(q.device())?);
     for round in 1..=20 {
         let mut step = DeviceArray::zeroed(q, N + 1000)?;
         other.fill(&mut step, round)?.wait()?;
-        q.launch(1024, add_slowly(&step, &mut total))?;
+        q.launch(items, add_slowly(&step, &mut total))?;
         drop(step);
         // An owner that never uses the block passes its predecessor's commands on.
         drop(DeviceArray::<u32>::zeroed(q, N + 1000)?);
     }
-    assert_eq!(total.to_vec()?, [210; 1024]);
+    assert_eq!(total.to_vec()?, vec![210; items]);
     Ok(())
 }
 
 fn temporaries_do_not_pile_up(q: &Queue) -> Result<()> {
     let (mut total, before) = (DeviceArray::zeroed(q, N)?, q.device().memory());
-    for _ in 0..200 {
+    let rounds = sized(200, 6);
+    for _ in 0..rounds {
         let mut step = DeviceArray::zeroed(q, N)?;
         q.launch(N, increment(&mut step))?;
         q.launch(N, add(&step, &mut total))?;
     }
-    assert_eq!(total.to_vec()?, vec![200; N]);
+    assert_eq!(total.to_vec()?, vec![rounds; N]);
     q.wait()?;
     // A second block is needed if the first is just being returned when it is asked for.
     assert!(q.device().memory().pooled <= before.pooled + 4 * BYTES);

@@ -4,7 +4,7 @@ use usm::Result;
 use usm::kind::Kind;
 use usm::prelude::*;
 
-use crate::support::{expect_error, output_of};
+use crate::support::{expect_error, output_of, sized};
 
 cases! {
     slow_temporaries_stay_within_four_blocks,
@@ -55,14 +55,16 @@ fn toil(runs: &[Cell<u32>], state: &mut u32) {
 fn slow_temporaries_stay_within_four_blocks(q: &Queue) -> Result<()> {
     let mut runs = DeviceArray::zeroed(q, 1)?;
     let room = FourBlocks::on(q.device());
-    for round in 0..1000 {
+    let rounds = sized(1000, 20);
+    for round in 0..rounds {
         // A queue may take over its own pending block at once, and another has to wait for it.
-        let own = if round % 100 < 50 { q.clone() } else { Queue::new(q.device())? };
+        let own =
+            if round % (rounds / 10) < rounds / 20 { q.clone() } else { Queue::new(q.device())? };
         let mut block = DeviceArray::zeroed(&own, N)?;
         own.launch(1, toil(&mut runs, &mut block.slice_mut(..1)))?;
         room.assert_kept();
     }
-    assert_eq!(runs.to_vec()?, [1000]);
+    assert_eq!(runs.to_vec()?, [rounds]);
     Ok(())
 }
 

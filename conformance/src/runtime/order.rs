@@ -4,7 +4,7 @@ use usm::Result;
 use usm::kind::Kind;
 use usm::prelude::*;
 
-use crate::support::{add, increment};
+use crate::support::{add, increment, sized};
 
 cases! {
     conflicts_order_commands_across_queues<Kind>,
@@ -20,17 +20,17 @@ cases! {
 }
 
 fn conflicts_order_commands_across_queues<K: Kind>(q: &Queue) -> Result<()> {
-    const N: usize = 200_000;
+    let n = sized(200_000, 500);
     let other = Queue::new(q.device())?;
     for held in [false, true] {
-        let (mut a, mut total) = (Array::<u32, K>::zeroed(q, N)?, Array::<u32, K>::zeroed(q, N)?);
+        let (mut a, mut total) = (Array::<u32, K>::zeroed(q, n)?, Array::<u32, K>::zeroed(q, n)?);
         let gate = Gate::new();
         let first = if held { q.command().after(&gate.event()) } else { q.command() };
-        first.launch(N, add(&a, &mut total))?;
+        first.launch(n, add(&a, &mut total))?;
         for round in 1..=10 {
             other.fill(&mut a, round)?;
-            other.launch(N, increment(&mut a))?;
-            q.launch(N, add(&a, &mut total))?;
+            other.launch(n, increment(&mut a))?;
+            q.launch(n, add(&a, &mut total))?;
         }
         gate.open();
         assert!(total.to_vec()?.iter().all(|&sum| sum == 65));

@@ -9,7 +9,7 @@ use usm::Result;
 use usm::kind::Kind;
 use usm::prelude::*;
 
-use crate::support::{add, expect_error, fail, increment};
+use crate::support::{add, expect_error, fail, increment, sized};
 
 cases! {
     an_in_order_queue_orders_what_shares_nothing<Kind>,
@@ -90,17 +90,17 @@ fn a_prepared_launch_is_checked_and_not_run(q: &Queue) -> Result<()> {
 
 /// This checks no speed: only that each time is positive, and within what the host saw pass.
 fn commands_are_timed_only_on_request(q: &Queue) -> Result<()> {
-    const N: usize = 1 << 20;
+    let n = sized(1 << 20, 1 << 10);
     let timed = Queue::builder(q.device()).profiling(true).build()?;
-    let (mut a, mut b) = (DeviceArray::zeroed(q, N)?, DeviceArray::zeroed(q, N)?);
-    let mut far = DeviceArray::zeroed(&Queue::new(&Device::select("host")?)?, N)?;
-    let step = timed.record(|g| g.launch(N, add(&a, &mut b)))?;
+    let (mut a, mut b) = (DeviceArray::zeroed(q, n)?, DeviceArray::zeroed(q, n)?);
+    let mut far = DeviceArray::zeroed(&Queue::new(&Device::select("host")?)?, n)?;
+    let step = timed.record(|g| g.launch(n, add(&a, &mut b)))?;
     let began = Instant::now();
-    let mut events = vec![timed.upload(&vec![1; N], &mut a)?, timed.fill(&mut b, 2)?];
+    let mut events = vec![timed.upload(&vec![1; n], &mut a)?, timed.fill(&mut b, 2)?];
     // Queues share lanes, so one of these is on the lane of the timed queue.
     for _ in 0..4 {
-        events.extend([timed.launch(N, add(&a, &mut b))?, step.replay()?]);
-        Queue::new(q.device())?.launch(N, increment(&mut b))?;
+        events.extend([timed.launch(n, add(&a, &mut b))?, step.replay()?]);
+        Queue::new(q.device())?.launch(n, increment(&mut b))?;
     }
     events.push(timed.copy(&b, &mut far)?);
     events.push(timed.host_task((), |()| std::thread::sleep(Duration::from_millis(1)))?);
@@ -108,9 +108,9 @@ fn commands_are_timed_only_on_request(q: &Queue) -> Result<()> {
         let duration = event.duration()?;
         assert!(!duration.is_zero() && duration <= began.elapsed(), "{event:?}: {duration:?}");
     }
-    assert_eq!(far.to_vec()?, vec![14; N]);
+    assert_eq!(far.to_vec()?, vec![14; n]);
     expect_error(q.fill(&mut a, 0)?.duration(), ErrorKind::InvalidArgument, &["profiling"]);
-    expect_error(timed.launch(N, fail(&mut a))?.duration(), ErrorKind::KernelFault, &[]);
+    expect_error(timed.launch(n, fail(&mut a))?.duration(), ErrorKind::KernelFault, &[]);
     Ok(())
 }
 

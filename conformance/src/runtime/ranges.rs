@@ -3,7 +3,7 @@
 use usm::Result;
 use usm::prelude::*;
 
-use crate::support::{expect_error, increment, output_of};
+use crate::support::{expect_error, increment, output_of, sized};
 
 cases! {
     every_item_knows_its_place,
@@ -57,13 +57,13 @@ fn nd_items_know_their_groups(q: &Queue) -> Result<()> {
 }
 
 fn a_range_with_more_groups_than_one_launch_takes(q: &Queue) -> Result<()> {
-    const ROWS: usize = 140_001;
-    let places = output_of!(q, NdRange::new([ROWS, 1], [1, 1]), ROWS, |out| group_place(out));
+    let rows = sized(140_001, 2100);
+    let places = output_of!(q, NdRange::new([rows, 1], [1, 1]), rows, |out| group_place(out));
     assert!(
         places
             .iter()
             .enumerate()
-            .all(|(y, place)| place[0] == [y, 0] && place[4] == [y, 0] && place[5] == [ROWS, 1])
+            .all(|(y, place)| place[0] == [y, 0] && place[4] == [y, 0] && place[5] == [rows, 1])
     );
     Ok(())
 }

@@ -6,7 +6,7 @@ use usm::Result;
 use usm::kind::{self, Kind};
 use usm::prelude::*;
 
-use crate::support::{expect_error, increment, ramp};
+use crate::support::{expect_error, increment, ramp, sized};
 
 cases! {
     copies_go_to_every_kind<Kind>,
@@ -95,14 +95,15 @@ fn fills_take_any_pattern<K: Kind>(q: &Queue) -> Result<()> {
 }
 
 fn large_slices_go_both_ways<K: Kind>(q: &Queue) -> Result<()> {
-    let data = ramp(LARGE + 1);
+    let len = sized(LARGE, 70_003);
+    let data = ramp(len + 1);
     for staging in [true, false] {
         let q = Queue::builder(q.device()).staging(staging).build()?;
-        let (mut a, mut back) = (Array::<u32, K>::zeroed(&q, LARGE + 1)?, vec![0; LARGE]);
+        let (mut a, mut back) = (Array::<u32, K>::zeroed(&q, len + 1)?, vec![0; len]);
         // The second upload finds the array busy.
         for _ in 0..2 {
-            q.upload(&data[..LARGE], &mut a.slice_mut(1..))?;
-            q.launch(LARGE + 1, increment(&mut a))?;
+            q.upload(&data[..len], &mut a.slice_mut(1..))?;
+            q.launch(len + 1, increment(&mut a))?;
         }
         q.download(&a.slice(1..), &mut back)?;
         assert!(back == data[1..], "with staging {staging}");
