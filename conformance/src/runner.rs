@@ -6,11 +6,15 @@ use std::time::Duration;
 use usm::{Device, DeviceKind, Queue};
 
 use crate::Case;
+use crate::support::is_small;
 
 /// A case that takes longer than this has hung.
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 
 const TOUCHES_4_GIB: &str = "runtime::limits::a_range_has_more_than_four_gibibytes";
+
+/// It has no small form either.
+const RUNS_4_BILLION_ITEMS: &str = "runtime::ranges::a_range_of_more_than_four_billion_items";
 
 /// How many cases ended in each way.
 #[derive(Clone, Copy, Debug, Default)]
@@ -48,8 +52,11 @@ pub struct Selection {
 impl Selection {
     /// Every case, but for one that would take 4 GiB of the host's own memory.
     pub fn whole(device: Device) -> Self {
-        let too_costly: &[_] =
-            if device.kind() == DeviceKind::Cpu { &[TOUCHES_4_GIB] } else { &[] };
+        let too_costly: &[_] = match device.kind() {
+            _ if is_small() => &[TOUCHES_4_GIB, RUNS_4_BILLION_ITEMS],
+            DeviceKind::Cpu => &[TOUCHES_4_GIB],
+            _ => &[],
+        };
         Self { device, prefix: "", too_costly }
     }
 
@@ -60,6 +67,10 @@ impl Selection {
         } else if self.too_costly.contains(&case.name()) {
             Outcome::Skipped("it costs too much on this device".into())
         } else {
+            // After each launch, Oclgrind goes over every byte that is allocated.
+            if is_small() {
+                self.device.trim();
+            }
             attempt(case, &self.device, limit).map_or_else(Outcome::Failed, |()| Outcome::Passed)
         }
     }

@@ -23,6 +23,8 @@ pub(crate) fn cases(list: &mut Vec<crate::Case>) {
     ranges::cases(list);
     order::cases(list);
     lifetimes::cases(list);
+    raw::cases(list);
+    // These forget a gate, after which a raw free that waits for all earlier commands never ends.
     ownership::cases(list);
     failure::cases(list);
     queues::cases(list);
@@ -32,6 +34,5 @@ pub(crate) fn cases(list: &mut Vec<crate::Case>) {
     deadlocks::cases(list);
     replays::cases(list);
     limits::cases(list);
-    raw::cases(list);
     sharing::cases(list);
 }

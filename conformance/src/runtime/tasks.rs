@@ -7,7 +7,7 @@ use usm::Result;
 use usm::kind::HostVisible;
 use usm::prelude::*;
 
-use crate::support::{add, expect_error, fail, increment};
+use crate::support::{add, expect_error, fail, increment, sized};
 
 cases! {
     a_task_takes_turns_with_kernels<HostVisible>,
@@ -81,10 +81,11 @@ fn a_task_cannot_wait_for_what_follows_it(q: &Queue) -> Result<()> {
 }
 
 fn nothing_waits_to_submit_behind_a_blocked_task(q: &Queue) -> Result<()> {
-    let ((release, released), mut a) = (mpsc::channel(), SharedArray::<u32>::zeroed(q, 1 << 19)?);
+    let len = sized(1 << 19, 64);
+    let ((release, released), mut a) = (mpsc::channel(), SharedArray::<u32>::zeroed(q, len)?);
     q.host_task(&mut a, move |_| released.recv().unwrap())?;
     for staging in [true, false] {
-        Queue::builder(q.device()).staging(staging).build()?.upload(&vec![5; 1 << 19], &mut a)?;
+        Queue::builder(q.device()).staging(staging).build()?.upload(&vec![5; len], &mut a)?;
     }
     for _ in 0..3000 {
         q.launch(1, increment(&mut a.slice_mut(..1)))?;

@@ -113,10 +113,10 @@ fn large_slices_go_both_ways<K: Kind>(q: &Queue) -> Result<()> {
 }
 
 fn a_held_upload_is_finished_with_its_slice<K: Kind>(q: &Queue) -> Result<()> {
+    let len = sized(LARGE, 70_003);
     for staging in [true, false] {
         let q = Queue::builder(q.device()).staging(staging).build()?;
-        let (mut a, mut data, gate) =
-            (Array::<u32, K>::zeroed(&q, LARGE)?, ramp(LARGE), Gate::new());
+        let (mut a, mut data, gate) = (Array::<u32, K>::zeroed(&q, len)?, ramp(len), Gate::new());
         let held = q.command().after(&gate.event()).upload(&data, &mut a)?;
         data.fill(7);
         q.upload(&data[..3], &mut a.slice_mut(..3))?;
@@ -125,7 +125,7 @@ fn a_held_upload_is_finished_with_its_slice<K: Kind>(q: &Queue) -> Result<()> {
         gate.open();
         held.wait()?;
         let result = a.to_vec()?;
-        assert!(result[..3] == [7; 3] && result[3..] == ramp(LARGE)[3..], "with staging {staging}");
+        assert!(result[..3] == [7; 3] && result[3..] == ramp(len)[3..], "with staging {staging}");
     }
     Ok(())
 }
