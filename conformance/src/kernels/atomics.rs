@@ -175,7 +175,8 @@ fn release_and_acquire_pass_on_plain_writes(q: &Queue) -> Result<()> {
 fn a_racing_index_stays_in_bounds(q: &Queue) -> Result<()> {
     #[kernel]
     fn race(item: Item, index: &[Cell<usize>], values: &[Cell<u32>]) {
-        index[0].set(item.id()[0] % 8);
+        // Where work-items run in step, the last of each batch wins, so the period is odd.
+        index[0].set(item.id()[0] % 7);
         if let Some(value) = values.get(index[0].get()) {
             value.set(1);
         }

@@ -9,6 +9,7 @@ cases! {
     a_tile_is_transposed_through_local_memory,
     a_function_waits_in_a_loop,
     a_leader_rewrites_everyones_slot,
+    a_value_outlasts_the_memory_that_it_was_read_from,
     work_groups_combine,
     sub_groups_combine,
     every_type_goes_through_a_group,
@@ -60,6 +61,29 @@ fn a_function_waits_in_a_loop(q: &Queue) -> Result<()> {
         output_of!(q, NdRange::new([128], [64]), 128, |out| sums(local(64), out)),
         [[2016; 64], [6112; 64]].concat()
     );
+    Ok(())
+}
+
+fn a_value_outlasts_the_memory_that_it_was_read_from(q: &Queue) -> Result<()> {
+    #[kernel]
+    async fn keep(item: NdItem, cells: &[Cell<u32>], out: &mut [u32; 4]) {
+        let (tile, [i]) = (local![u32; 8], item.local_id());
+        let mut table = [out[0]; 8];
+        tile[i].set(cells[i].get());
+        item.barrier().await;
+        let seen = [tile[7 - i].get(), cells[7 - i].get(), table[i], out[1]];
+        item.barrier().await;
+        tile[i].set(100);
+        table[cells[i].get() as usize % 8] = 200;
+        cells[i].set(300);
+        out[1] = 400;
+        item.barrier().await;
+        *out = [seen[0] + tile[0].get(), seen[1], seen[2] + table[i], seen[3]];
+    }
+
+    let mut cells = DeviceArray::from_slice(q, &ramp(8))?;
+    let kept = output_of!(q, NdRange::new([8], [8]), 8, |out| keep(&mut cells, out));
+    assert_eq!(kept, Vec::from_iter((0..8).map(|i| [107 - i, 7 - i, 200, 0])));
     Ok(())
 }
 

@@ -129,7 +129,7 @@ impl Expander<'_> {
             self.scan_in_memory(&run, how, buffer);
         }
         let read = |member: Value| match buffer {
-            // After a plain load, PoCL 7.1 has the work-item's own earlier store.
+            // PoCL 7.1 repeats a plain load after later barriers, when the slot has changed.
             Some(buffer) => {
                 b.define(b.scalar(own), Op::Load { volatile: true }, &[self.slot(buffer, member)])
             }

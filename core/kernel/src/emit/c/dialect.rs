@@ -1,7 +1,7 @@
 //! All that OpenCL C and CUDA C++ spell differently.
 
 use super::expressions::strip;
-use super::system;
+use super::scoped;
 use crate::ir::{Atomic, Binary, Kernel, Math, Op, Scalar, Space};
 use crate::language::Scope;
 
@@ -75,7 +75,9 @@ impl Dialect {
                     "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n",
                 ),
                 (f16, OPENCL_F16),
-                (kernel.with_host, system::OPENCL),
+                (kernel.with_host, scoped::SYSTEM_SCOPE),
+                (kernel.needs.fences && !kernel.with_host, scoped::DEVICE_SCOPE),
+                (scoped::is_needed(kernel), scoped::FUNCTIONS),
             ],
             Cuda => {
                 let short = kernel
@@ -244,13 +246,13 @@ impl Dialect {
         }
     }
 
-    /// `operands` are the pointer and the values.
+    /// `operands` are the pointer and the values. In CUDA, the only scope to state is the system's.
     pub(super) fn atomic(
         self,
         op: Atomic,
         ty: Scalar,
         space: Space,
-        reaches_host: bool,
+        is_scoped: bool,
         operands: &[String],
     ) -> String {
         let (opencl, cuda) = match op {
@@ -264,15 +266,15 @@ impl Dialect {
             Atomic::CompareSwap => ("cmpxchg", "CAS"),
         };
         let prefix = if ty.bytes() == 8 { "atom" } else { "atomic" };
-        let scope = if reaches_host { "_system" } else { "" };
+        let scope = if is_scoped { "_system" } else { "" };
         let function = self.either(format!("{prefix}_{opencl}"), format!("atomic{cuda}{scope}"));
         // CUDA has 64-bit atomics with a sign only where the sign matters.
         let keeps_type = ty.is_float() || matches!(op, Atomic::Min | Atomic::Max);
         let word = self.scalar(if keeps_type { ty } else { ty.unsigned() });
         let values: String =
             operands[1..].iter().map(|value| format!(", ({word}){value}")).collect();
-        if reaches_host && self == OpenCl {
-            let call = system::opencl_atomic(op, opencl, word, &operands[0], &values);
+        if is_scoped && self == OpenCl {
+            let call = scoped::opencl_atomic(op, opencl, word, &operands[0], &values);
             return format!("(({}){call})", self.scalar(ty));
         }
         format!(

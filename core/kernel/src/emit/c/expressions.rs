@@ -1,7 +1,7 @@
 //! Values in C. Each text is a name, a call or in parentheses, so precedence never matters.
 
 use super::types::{braces, selector};
-use super::{Dialect, Writer, identifier, system};
+use super::{Dialect, Writer, identifier, scoped};
 use crate::ir::{Atomic, Binary, Definition, Op, Scalar, Space, Type, Value, Variable};
 
 /// Removes parentheses that enclose the whole of an expression.
@@ -68,6 +68,10 @@ impl Writer<'_> {
                 let bits = self.atomic(Atomic::Or, word, first, &operands);
                 self.dialect.bitcast(word, scalar, &bits)
             }
+            Op::Load { volatile: false } if let Some(space) = self.pinned(operands[0]) => {
+                let (name, space) = (self.type_name(ty), self.dialect.qualifier(space));
+                format!("(*({name} volatile{space}*)&{})", self.place(operands[0]))
+            }
             Op::Load { volatile: false } => self.place(operands[0]),
             Op::Load { volatile: true } => self.volatile(ty, first, &self.place(operands[0])),
             Op::Negate => format!("(-{})", texts[0]),
@@ -80,6 +84,17 @@ impl Writer<'_> {
                 format!("(({}){})", self.type_name(ty), texts[0])
             }
             Op::Bitcast => self.dialect.bitcast(first.as_input(), scalar, &texts[0]),
+            Op::Select
+                if self.options.masked_bytes
+                    && [Scalar::I8, Scalar::U8].contains(&scalar)
+                    && ty.parts() == 0 =>
+            {
+                let (test, yes, no) = (&texts[0], &texts[1], &texts[2]);
+                self.narrowed(
+                    scalar,
+                    &format!("((uint){no} ^ (-(uint){test} & (uint)({yes} ^ {no})))"),
+                )
+            }
             Op::Select if matches!(ty, Type::Scalar(_)) => {
                 self.narrowed(scalar, &format!("({} ? {} : {})", texts[0], texts[1], texts[2]))
             }
@@ -106,6 +121,17 @@ impl Writer<'_> {
         }
     }
 
+    /// Where a pointer leads, if a plain load through it has to be volatile.
+    fn pinned(&self, pointer: Value) -> Option<Space> {
+        let Definition { ty: Type::Pointer(region, target), op, .. } = &self.kernel[pointer] else {
+            return None;
+        };
+        let space = self.kernel[*region];
+        let is_register =
+            space == Space::Private && matches!(op, Op::Address(_)) && target.parts() == 0;
+        (self.options.pinned_loads && space != Space::Constant && !is_register).then_some(space)
+    }
+
     fn is_atomic_guess(&self, pointer: Value) -> bool {
         let updates = |value: &Definition| {
             matches!(value.op, Op::Atomic(Atomic::CompareSwap)) && value.operands[0] == pointer
@@ -116,11 +142,15 @@ impl Writer<'_> {
     fn atomic(&self, op: Atomic, ty: Scalar, pointer: &Type, operands: &[String]) -> String {
         let Type::Pointer(region, _) = pointer else { unreachable!("atomics take a pointer") };
         let space = self.kernel[*region];
-        self.dialect.atomic(op, ty, space, self.reaches_host(space), operands)
+        self.dialect.atomic(op, ty, space, self.is_scoped(space), operands)
     }
 
-    fn reaches_host(&self, space: Space) -> bool {
-        self.kernel.with_host && space == Space::Global
+    fn is_scoped(&self, space: Space) -> bool {
+        space == Space::Global
+            && match self.dialect {
+                Dialect::OpenCl => scoped::is_needed(self.kernel),
+                Dialect::Cuda => self.kernel.with_host,
+            }
     }
 
     /// A volatile read, one scalar at a time: C++ cannot copy a volatile struct.
@@ -129,10 +159,10 @@ impl Writer<'_> {
         if let Type::Scalar(scalar) = ty {
             // In CUDA, a volatile load has system scope already.
             if self.dialect == Dialect::OpenCl
-                && self.reaches_host(self.kernel[*region])
+                && self.is_scoped(self.kernel[*region])
                 && scalar.bytes() >= 4
             {
-                return system::opencl_load(*scalar, place);
+                return scoped::opencl_load(*scalar, place);
             }
             let space = self.dialect.qualifier(self.kernel[*region]);
             return format!("(*({} volatile{space}*)&{place})", self.dialect.scalar(*scalar));

@@ -1,9 +1,10 @@
 //! OpenCL C and CUDA C++, meant to be read: the user's names survive, with a number added.
 
+mod copies;
 mod dialect;
 mod expressions;
 mod rejoin;
-mod system;
+mod scoped;
 mod types;
 
 use std::collections::HashSet;
@@ -27,6 +28,14 @@ pub struct Options {
     /// A load of a word that the kernel goes on to update atomically is an atomic too. It is only a
     /// first guess, which the atomic checks, but a race detector cannot know that.
     pub atomic_guesses: bool,
+    /// In a kernel with a barrier, loads are volatile. PoCL 7 otherwise repeats a load where its
+    /// value is used after a barrier, though the memory may have changed.
+    pub pinned_loads: bool,
+    /// Long arrays, and those of bytes, are written an element at a time. Rusticl unrolls a long
+    /// copy and takes minutes to compile it, and 22.3 crashes on a constant array of bytes.
+    pub copy_loops: bool,
+    /// A choice between two bytes is made with masks. Rusticl's compiler for the CPU may crash on `?:`.
+    pub masked_bytes: bool,
 }
 
 /// A whole translation unit for one kernel.
@@ -39,7 +48,8 @@ pub fn opencl_source(kernel: &Kernel, options: Options) -> String {
     write(kernel, Dialect::OpenCl, options)
 }
 
-fn write(kernel: &Kernel, dialect: Dialect, options: Options) -> String {
+fn write(kernel: &Kernel, dialect: Dialect, mut options: Options) -> String {
+    options.pinned_loads &= kernel.body.iter().any(rejoin::waits);
     let mut uses = vec![0; kernel.values.len()];
     walk(&kernel.body, &mut |statement| {
         let operands = match statement {
@@ -128,6 +138,10 @@ impl Writer<'_> {
             match declaration.space {
                 Space::Constant => self.declare_table(declaration, &name),
                 Space::Local => self.line(format!("{storage}{ty} {name};")),
+                _ if self.goes_in_parts(&declaration.ty) => {
+                    self.line(format!("{ty} {name};"));
+                    self.assign(&declaration.ty, &name, None);
+                }
                 _ => self.line(format!("{ty} {name} = {};", types::zero(&declaration.ty))),
             }
         }
@@ -168,7 +182,11 @@ impl Writer<'_> {
         match statement {
             Statement::Let(value) => self.define(*value),
             Statement::Store(pointer, value) => {
-                self.line(format!("{} = {};", self.place(*pointer), self.bare(*value)));
+                self.assign(
+                    &self.kernel[*value].ty,
+                    &self.place(*pointer),
+                    Some(&self.bare(*value)),
+                );
             }
             Statement::If(test, then, otherwise) => {
                 jumps = self.nested(
@@ -209,7 +227,7 @@ impl Writer<'_> {
             }
             Statement::Barrier { .. } => self.line(self.dialect.barrier()),
             Statement::Fence(Scope::Device) if self.kernel.with_host => {
-                self.line(system::fence(self.dialect));
+                self.line(scoped::system_fence(self.dialect));
             }
             Statement::Fence(scope) => self.line(self.dialect.fence(*scope)),
             Statement::MayNotEnd if self.dialect == Dialect::Cuda => {
@@ -244,6 +262,19 @@ impl Writer<'_> {
             self.inline[value.0] = Some(expression);
         } else if self.uses[value.0] == 0 {
             self.line(format!("{expression};"));
+        } else if definition.op == Op::Aggregate && self.goes_in_parts(&definition.ty) {
+            let (ty, name) = (self.type_name(&definition.ty), self.name(value));
+            self.line(format!("{ty} {name};"));
+            for (index, &part) in definition.operands.iter().enumerate() {
+                let to = format!("{name}{}", types::selector(&definition.ty, index));
+                self.assign(&self.kernel[part].ty, &to, Some(&self.bare(part)));
+            }
+        } else if definition.op == (Op::Load { volatile: false })
+            && self.goes_in_parts(&definition.ty)
+        {
+            let (ty, name) = (self.type_name(&definition.ty), self.name(value));
+            self.line(format!("{ty} {name};"));
+            self.assign(&definition.ty, &name, Some(&expression));
         } else {
             let ty = self.type_name(&definition.ty);
             self.line(format!("{ty} {} = {};", self.name(value), expressions::strip(&expression)));

@@ -22,7 +22,7 @@ pub(super) struct Tail {
 }
 
 /// Whether the whole work-group waits in it. A sub-group's barrier says nothing of the others.
-fn waits(statement: &Statement) -> bool {
+pub(super) fn waits(statement: &Statement) -> bool {
     let mut found = false;
     walk(std::slice::from_ref(statement), &mut |inner| {
         found |= matches!(inner, Statement::Barrier { mask: None, .. });

@@ -45,7 +45,12 @@ impl Writer<'_> {
                 let fields = fields
                     .map(|(i, f)| format!(" {} {};", self.type_name(&f.ty), identifier(f.name, i)));
                 let fields: String = fields.collect();
-                (shape.name, format!("{} {{{fields} }}", self.dialect.aligned(shape.alignment)))
+                // A buffer is aligned only for `long16`. No struct has padding, so its size holds.
+                let most = if self.options.offsets { 128 } else { usize::MAX };
+                (
+                    shape.name,
+                    format!("{} {{{fields} }}", self.dialect.aligned(shape.alignment.min(most))),
+                )
             }
         };
         if let Some((_, name)) = self.aggregates.iter().find(|(known, _)| *known == definition) {
