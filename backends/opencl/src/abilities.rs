@@ -14,8 +14,11 @@ use usm_runtime::DeviceKind;
 use usm_runtime::driver::RawKind;
 
 pub(crate) const ACCESS: u64 = CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL;
+pub(crate) const ATOMICS: u64 = CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL;
 pub(crate) const CONCURRENT: u64 = CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL;
 pub(crate) const CONCURRENT_ATOMICS: u64 = CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
+
+pub(crate) const NVIDIA: u32 = 0x10de;
 
 #[derive(Clone)]
 pub(crate) struct Abilities {
@@ -23,6 +26,8 @@ pub(crate) struct Abilities {
     pub(crate) driver: String,
     /// The major and minor version of OpenCL.
     pub(crate) version: (u32, u32),
+    /// The device's PCI vendor.
+    pub(crate) vendor: u32,
     pub(crate) extensions: String,
     pub(crate) kind: DeviceKind,
     /// Whether the device works on the host's memory, as a CPU or an integrated GPU does.
@@ -52,6 +57,7 @@ impl Abilities {
         let mut abilities = Self {
             driver: driver.into(),
             version: parse_version(&device.version()?).unwrap_or_default(),
+            vendor: device.vendor_id()?,
             extensions: device.extensions()?,
             kind,
             // The query is deprecated, so a driver may refuse it.
@@ -79,18 +85,23 @@ impl Abilities {
         self.svm & capability != 0
     }
 
-    pub(crate) fn has_usm(&self, kind: RawKind, capability: u64) -> bool {
+    /// Whether a kind has all of these capabilities.
+    pub(crate) fn has_usm(&self, kind: RawKind, all: u64) -> bool {
         let place = match kind {
             RawKind::Host => 0,
             RawKind::Device => 1,
             RawKind::Shared => 2,
         };
-        self.usm[place] & capability != 0
+        self.usm[place] & all == all
     }
 
-    /// Whether the driver is NVIDIA's own. Nouveau's devices have the same vendor.
+    /// Whether NVIDIA's own driver is beneath, as it is for PoCL's CUDA device but not for Nouveau.
     pub(crate) fn is_nvidia(&self) -> bool {
-        self.driver.contains("NVIDIA")
+        self.driver.contains("NVIDIA") || self.vendor == NVIDIA && !self.is_rusticl()
+    }
+
+    pub(crate) fn is_rusticl(&self) -> bool {
+        self.driver == "rusticl"
     }
 
     pub(crate) fn is_pocl(&self) -> bool {
@@ -114,7 +125,7 @@ impl Abilities {
     pub(crate) fn describe_usm(&self) -> String {
         let names = [
             (ACCESS, "access"),
-            (CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL, "atomics"),
+            (ATOMICS, "atomics"),
             (CONCURRENT, "concurrent access"),
             (CONCURRENT_ATOMICS, "concurrent atomics"),
         ];

@@ -12,6 +12,7 @@ use usm_runtime::driver::Discovery;
 use crate::abilities::Abilities;
 use crate::lane::Lane;
 use crate::mode::{Mode, VARIABLE};
+use crate::owned::Owned;
 use crate::{OpenCl, info, memory};
 
 /// What the loader returns when no driver is installed.
@@ -33,7 +34,11 @@ pub fn discover() -> Discovery {
 }
 
 fn devices(platform: &Platform) -> Vec<Result<OpenCl, String>> {
-    let driver = platform.name().unwrap_or_else(|_| "an OpenCL driver".into());
+    // The name says which modes are safe, and which faults have to be worked round.
+    let driver = match platform.name() {
+        Ok(name) => name,
+        Err(error) => return vec![Err(format!("an OpenCL driver cannot say its name: {error}"))],
+    };
     let attempt = |device: Device| {
         let name = device.name().unwrap_or_else(|_| "a device".into());
         match open(&driver, device) {
@@ -85,15 +90,24 @@ fn open(driver: &str, device: Device) -> Result<Result<OpenCl, String>, ClError>
         };
 
     let info = info::describe(&device, &abilities, mode)?;
-    let context = Arc::new(Context::from_device(&device)?);
+    let major = device.driver_version()?.split('.').next().and_then(|major| major.parse().ok());
+    let emitter = Options {
+        offsets: mode.is_in_buffers(),
+        atomic_guesses: abilities.is_oclgrind(),
+        copy_loops: abilities.is_rusticl(),
+        masked_bytes: abilities.is_rusticl(),
+        pinned_loads: abilities.is_pocl() && major.is_none_or(|major: u32| major >= 7),
+    };
+    let context = Arc::new(Owned::new(Context::from_device(&device)?));
     Ok(Ok(OpenCl {
         lanes: (0..info.lanes()).map(|_| Lane::new(&context)).collect::<Result<_, _>>()?,
         memory: memory::open(&context, &abilities, mode)?,
         info,
         context,
-        turns: mode.is_in_buffers().then(Default::default),
+        turns: (mode.is_in_buffers() || mode == Mode::Coarse).then(Default::default),
         alone: abilities.is_oclgrind().then(Default::default),
-        emitter: Options { offsets: mode.is_in_buffers(), atomic_guesses: abilities.is_oclgrind() },
+        emitter,
+        constant_memory: device.max_constant_buffer_size()? as usize,
         newest_language: match abilities.version.0 {
             ..2 => "",
             2 => "-cl-std=CL2.0",

@@ -27,7 +27,7 @@ pub(crate) fn describe(
         _ => (device.atomic_fence_capabilities()?, device.atomic_memory_capabilities()?),
     };
     let (kind, sharing) = (abilities.kind, mode.sharing(abilities));
-    let features = features(device, abilities, fences)?;
+    let features = features(device, abilities, fences & atomics)?;
     // The host's own processor has no wider scope than the device.
     let reaches_host = if kind == DeviceKind::Cpu {
         atomics & CL_DEVICE_ATOMIC_SCOPE_DEVICE != 0
@@ -51,7 +51,8 @@ pub(crate) fn describe(
             ("USM", abilities.describe_usm()),
             ("modes", Mode::names(&Mode::offered(abilities))),
         ],
-        host_atomics: mode.shares_atomics(abilities) && reaches_host,
+        // Without 64-bit atomics, not even a load of that size would be atomic.
+        host_atomics: mode.shares_atomics(abilities) && reaches_host && features.atomics64,
         has_addresses: mode != Mode::Buffers,
         blanket_indirect: mode == Mode::Usm,
         runs_rust: false,

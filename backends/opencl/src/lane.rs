@@ -17,11 +17,12 @@ use usm_runtime::sync::Mutex;
 use usm_runtime::{Because, ErrorKind, Result};
 
 use crate::failed;
+use crate::owned::Owned;
 
 pub(crate) struct Lane {
-    queue: CommandQueue,
+    queue: Owned<CommandQueue>,
     /// Takes the timed commands, so that the others do not pay for profiling.
-    timed_queue: OnceLock<CommandQueue>,
+    timed_queue: OnceLock<Owned<CommandQueue>>,
     open: Mutex<OpenCommand>,
     signalled: Mutex<Signalled>,
     /// A driver need not start a command until its queue is flushed.
@@ -47,8 +48,8 @@ impl Slot<'_> {
 #[derive(Default)]
 struct OpenCommand {
     /// What its next operation has to wait for.
-    after: Vec<Arc<Event>>,
-    events: Vec<Arc<Event>>,
+    after: Vec<Arc<Owned<Event>>>,
+    events: Vec<Arc<Owned<Event>>>,
     is_timed: bool,
     /// Whether the last operation went to the queue for timed commands.
     was_timed: bool,
@@ -57,16 +58,16 @@ struct OpenCommand {
 #[derive(Default)]
 struct Signalled {
     /// The event of every unfinished operation, its command's number, and whether it is the last.
-    events: VecDeque<(Arc<Event>, u64, bool)>,
+    events: VecDeque<(Arc<Owned<Event>>, u64, bool)>,
     completed: u64,
     /// The first and the last event of each timed command.
-    timed: HashMap<u64, [Arc<Event>; 2]>,
+    timed: HashMap<u64, [Arc<Owned<Event>>; 2]>,
 }
 
 /// An in-order queue, by the call that OpenCL 1.2 has too.
-pub(crate) fn queue(context: &Context, properties: u64) -> Result<CommandQueue, ClError> {
+pub(crate) fn queue(context: &Context, properties: u64) -> Result<Owned<CommandQueue>, ClError> {
     // SAFETY: the device is that of the context.
-    unsafe { CommandQueue::create(context, context.default_device(), properties) }
+    unsafe { CommandQueue::create(context, context.default_device(), properties) }.map(Owned::new)
 }
 
 impl Lane {
@@ -84,14 +85,15 @@ impl Lane {
     fn flush(&self) -> Result<()> {
         if self.unflushed.swap(false, Ordering::AcqRel) {
             let mut queues = [&self.queue].into_iter().chain(self.timed_queue.get());
-            queues.try_for_each(CommandQueue::flush).map_err(failed("clFlush"))
+            let outcome = queues.try_for_each(|queue| queue.flush()).map_err(failed("clFlush"));
+            outcome.inspect_err(|_| self.unflushed.store(true, Ordering::Release))
         } else {
             Ok(())
         }
     }
 
     /// The last event of a signalled command, unless that is known to be complete.
-    fn event_of(&self, number: u64) -> Option<Arc<Event>> {
+    fn event_of(&self, number: u64) -> Option<Arc<Owned<Event>>> {
         let events = &self.signalled.lock().events;
         let end = events.partition_point(|(_, own, _)| *own <= number);
         Some(events.get(end.checked_sub(1)?)?.0.clone())
@@ -101,7 +103,7 @@ impl Lane {
         other.event_of(number).map_or(Ok(()), |event| self.follow_event(other, event))
     }
 
-    pub(crate) fn follow_event(&self, other: &Self, event: Arc<Event>) -> Result<()> {
+    pub(crate) fn follow_event(&self, other: &Self, event: Arc<Owned<Event>>) -> Result<()> {
         self.open.lock().after.push(event);
         // An event may be waited for in another queue only once its own is flushed.
         other.flush()
@@ -130,7 +132,7 @@ impl Lane {
     pub(crate) fn enqueue(
         &self,
         call: impl FnOnce(Slot<'_>) -> Result<Event>,
-    ) -> Result<Weak<Event>> {
+    ) -> Result<Weak<Owned<Event>>> {
         let mut open = self.open.lock();
         if open.is_timed != open.was_timed {
             // Only an event keeps the lane in order across its two queues.
@@ -140,7 +142,7 @@ impl Lane {
         }
         let queue = self.timed_queue.get().filter(|_| open.is_timed).unwrap_or(&self.queue);
         let after: SmallVec<[cl_event; 4]> = open.after.iter().map(|event| event.get()).collect();
-        let event = Arc::new(call(Slot { queue, after: &after })?);
+        let event = Arc::new(Owned::new(call(Slot { queue, after: &after })?));
         self.unflushed.store(true, Ordering::Release);
         let weak = Arc::downgrade(&event);
         open.after.clear();
@@ -172,25 +174,44 @@ impl Lane {
     pub(crate) fn progress(&self) -> Result<u64> {
         self.flush()?;
         let mut signalled = self.signalled.lock();
-        while let Some(&(ref event, number, is_last)) = signalled.events.front() {
+        let mut ended = 0;
+        for (nth, (event, _, is_last)) in (1..).zip(&signalled.events) {
             match event.command_execution_status().map_err(failed("clGetEventInfo"))?.0 {
-                CL_COMPLETE => signalled.events.pop_front(),
+                CL_COMPLETE if *is_last => ended = nth,
+                CL_COMPLETE => {}
                 status @ ..0 => {
                     return Err(ErrorKind::DeviceLost
                         .because(format!("a command ended with {}", ClError(status))));
                 }
                 _ => break,
-            };
-            if is_last {
-                signalled.completed = number;
             }
+        }
+        if let Some((event, number, _)) = signalled.events.range(..ended).next_back() {
+            // Reading a status makes nothing visible to the host. This does, and returns at once.
+            event.wait().map_err(failed("clWaitForEvents"))?;
+            signalled.completed = *number;
+            signalled.events.drain(..ended);
         }
         Ok(signalled.completed)
     }
 
+    /// Even with an error it returns only once the command has ended, as far as the driver can say,
+    /// since a copy may be using a slice that the caller is about to give back.
     pub(crate) fn wait(&self, number: u64) -> Result<()> {
-        self.flush()?;
-        self.event_of(number)
-            .map_or(Ok(()), |event| event.wait().map_err(failed("clWaitForEvents")))
+        let flushed = self.flush();
+        let Some(event) = self.event_of(number) else { return flushed };
+        let waited = event.wait().map_err(failed("clWaitForEvents"));
+        if waited.is_err() {
+            let is_running =
+                || event.command_execution_status().is_ok_and(|status| status.0 > CL_COMPLETE);
+            while self.finish().is_err() && is_running() {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+        }
+        flushed.and(waited)
+    }
+
+    fn finish(&self) -> Result<(), ClError> {
+        [&self.queue].into_iter().chain(self.timed_queue.get()).try_for_each(|queue| queue.finish())
     }
 }

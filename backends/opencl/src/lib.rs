@@ -8,6 +8,7 @@ mod info;
 mod lane;
 mod memory;
 mod mode;
+mod owned;
 mod program;
 mod turns;
 
@@ -29,6 +30,7 @@ use usm_runtime::{Advice, Because, Error, ErrorKind, Info, Result};
 pub use discovery::discover;
 use lane::{Lane, Slot};
 use memory::Memory;
+use owned::Owned;
 use program::Program;
 use turns::Turns;
 
@@ -37,12 +39,14 @@ struct OpenCl {
     /// Dropped before the context that they belong to.
     lanes: Vec<Lane>,
     memory: Box<dyn Memory>,
-    context: Arc<Context>,
-    /// Present where memory is in buffers.
+    context: Arc<Owned<Context>>,
+    /// Present where the driver tracks whole allocations.
     turns: Option<Turns>,
     /// Held during every call, if the driver cannot take calls from several threads at once.
     alone: Option<Mutex<()>>,
     emitter: c::Options,
+    /// `CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE`.
+    constant_memory: usize,
     /// The option that selects an OpenCL C with fences and sub-groups.
     newest_language: &'static str,
 }
@@ -62,17 +66,21 @@ impl OpenCl {
         let _alone = self.alone.as_ref().map(Mutex::lock);
         calls()
     }
+
+    fn admit(&self, allocation: &Allocation) {
+        self.turns.iter().for_each(|turns| turns.admit(allocation));
+    }
 }
 
 // SAFETY: each lane is an in-order queue, and a command counts only once all its events report
-// `CL_COMPLETE`, which is also when what it wrote is consistent with the host.
+// `CL_COMPLETE` and the last has been waited for, which makes what it wrote visible to the host.
 unsafe impl Driver for OpenCl {
     fn info(&self) -> &Info {
         &self.info
     }
 
     fn allocate(&self, space: Space, bytes: usize) -> Result<Allocation> {
-        self.calling(|| self.memory.allocate(space, bytes))
+        self.calling(|| self.memory.allocate(space, bytes)).inspect(|new| self.admit(new))
     }
 
     fn offers(&self, kind: RawKind) -> bool {
@@ -80,12 +88,12 @@ unsafe impl Driver for OpenCl {
     }
 
     fn allocate_raw(&self, request: Request) -> Result<Allocation> {
-        self.calling(|| self.memory.allocate_raw(request))
+        self.calling(|| self.memory.allocate_raw(request)).inspect(|new| self.admit(new))
     }
 
     unsafe fn free(&self, allocation: Allocation) -> Result<()> {
         self.calling(|| {
-            self.turns.iter().for_each(|turns| turns.forget(allocation.handle));
+            self.turns.iter().for_each(|turns| turns.forget(&allocation));
             // SAFETY: the caller's promise.
             unsafe { self.memory.free(allocation) }
         })
@@ -122,7 +130,7 @@ unsafe impl Driver for OpenCl {
         };
         let enqueue = || self.lanes[ticket.lane].enqueue(perform);
         self.calling(|| match &self.turns {
-            Some(turns) => turns.take(self, ticket.lane, &operation, enqueue),
+            Some(turns) => turns.take(&self.lanes, ticket.lane, &operation, enqueue),
             None => enqueue().map(drop),
         })
     }

@@ -7,10 +7,13 @@ use opencl3::device::{
 use usm_runtime::Sharing;
 use usm_runtime::driver::RawKind;
 
-use crate::abilities::{ACCESS, Abilities, CONCURRENT, CONCURRENT_ATOMICS};
+use crate::abilities::{ACCESS, ATOMICS, Abilities, CONCURRENT, CONCURRENT_ATOMICS};
 
 /// The environment variable that forces a mode.
 pub(crate) const VARIABLE: &str = "USM_OPENCL_MEMORY";
+
+/// What USM host memory needs for kernels to work on it: any of them may use atomics.
+const IN_PLACE: u64 = ACCESS | ATOMICS | CONCURRENT;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -78,7 +81,7 @@ impl Mode {
     /// Why a device cannot use this mode, if it cannot.
     fn lack(self, device: &Abilities) -> Option<&'static str> {
         let is_reported = match self {
-            Usm => device.has_usm(RawKind::Device, ACCESS),
+            Usm => device.has_usm(RawKind::Device, ACCESS | ATOMICS),
             System => device.has_svm(CL_DEVICE_SVM_FINE_GRAIN_SYSTEM),
             Fine => device.has_svm(CL_DEVICE_SVM_FINE_GRAIN_BUFFER),
             Coarse => device.has_svm(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER),
@@ -95,7 +98,7 @@ impl Mode {
     pub(crate) fn sharing(self, device: &Abilities) -> Sharing {
         match self {
             System => Sharing::System,
-            Usm if !device.has_usm(RawKind::Host, CONCURRENT) => Sharing::Separate,
+            Usm if !device.has_usm(RawKind::Host, IN_PLACE) => Sharing::Separate,
             Usm | Fine if device.is_integrated => Sharing::Allocations,
             Usm | Fine => Sharing::Discrete,
             Coarse | Address | Buffers => Sharing::Separate,
@@ -105,9 +108,7 @@ impl Mode {
     /// Whether the memory lets the host and a running kernel use the same atomics.
     pub(crate) fn shares_atomics(self, device: &Abilities) -> bool {
         match self {
-            Usm => [CONCURRENT, CONCURRENT_ATOMICS]
-                .iter()
-                .all(|&bit| device.has_usm(RawKind::Host, bit)),
+            Usm => device.has_usm(RawKind::Host, IN_PLACE | CONCURRENT_ATOMICS),
             System | Fine => device.has_svm(CL_DEVICE_SVM_ATOMICS),
             Coarse | Address | Buffers => false,
         }
@@ -123,26 +124,39 @@ mod tests {
     use usm_runtime::DeviceKind;
 
     use super::*;
+    use crate::abilities::NVIDIA;
 
     const FINE: u64 = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
 
     fn gpu(driver: &str, is_integrated: bool, svm: u64, usm: u64) -> Abilities {
         let (driver, extensions, kind) = (driver.into(), String::new(), DeviceKind::Gpu);
-        Abilities { driver, version: (3, 0), extensions, kind, is_integrated, svm, usm: [usm; 5] }
+        Abilities {
+            driver,
+            version: (3, 0),
+            vendor: 0,
+            extensions,
+            kind,
+            is_integrated,
+            svm,
+            usm: [usm; 5],
+        }
     }
 
     #[test]
     fn a_mode_that_works_in_place_comes_before_one_that_mirrors() {
-        assert_eq!(Mode::offered(&gpu("", true, FINE, ACCESS)), [Fine, Usm, Coarse, Buffers]);
-        let concurrent = gpu("", true, FINE, ACCESS | CONCURRENT);
+        assert_eq!(
+            Mode::offered(&gpu("", true, FINE, ACCESS | ATOMICS)),
+            [Fine, Usm, Coarse, Buffers]
+        );
+        let concurrent = gpu("", true, FINE, IN_PLACE);
         assert_eq!(Mode::offered(&concurrent), [Usm, Fine, Coarse, Buffers]);
     }
 
     #[test]
     fn a_discrete_gpu_keeps_arrays_in_its_own_memory() {
-        let device = gpu("", false, FINE, ACCESS | CONCURRENT);
+        let device = gpu("", false, FINE, IN_PLACE);
         assert_eq!([Usm, Fine].map(|mode| mode.sharing(&device)), [Sharing::Discrete; 2]);
-        assert_eq!(Usm.sharing(&gpu("", false, FINE, ACCESS)), Sharing::Separate);
+        assert_eq!(Usm.sharing(&gpu("", false, FINE, ACCESS | ATOMICS)), Sharing::Separate);
     }
 
     #[test]
@@ -151,6 +165,11 @@ mod tests {
         assert_eq!(Mode::offered(&device), [Buffers]);
         let reason = Mode::choose(&device, Some("coarse")).unwrap_err();
         assert!(reason.contains("=coarse") && reason.contains("managed memory"), "{reason}");
+
+        let modes =
+            |driver| Mode::offered(&Abilities { vendor: NVIDIA, ..gpu(driver, false, FINE, 0) });
+        assert_eq!(modes("Portable Computing Language"), [Buffers]);
+        assert_eq!(modes("rusticl"), [Fine, Coarse, Buffers]);
     }
 
     #[test]

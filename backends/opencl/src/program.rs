@@ -13,30 +13,38 @@ use usm_runtime::{Because, ErrorKind, Result};
 
 use crate::lane::Slot;
 use crate::memory::{Memory, Parameters};
+use crate::owned::Owned;
 use crate::{OpenCl, failed};
 
 /// A kernel object holds its arguments, so it is locked from setting them until it is enqueued.
 /// The flag says whether it has been told of indirectly used allocations, which it keeps too.
-pub(crate) struct Program(Mutex<(Kernel, bool)>);
+pub(crate) struct Program(Mutex<(Owned<Kernel>, bool)>);
 
-/// The runtime has checked the limit too, but knows nothing of the offsets beside buffers.
-fn check_arguments(device: &OpenCl, kernel: &ir::Kernel) -> Result<()> {
-    let bytes = kernel.typed_inputs().fold(0, |end: usize, (_, ty)| {
-        let count = if device.emitter.offsets && matches!(ty, Type::Pointer(..)) { 2 } else { 1 };
-        end.next_multiple_of(ty.bytes()) + count * ty.bytes()
+/// The limits that only OpenCL has. The runtime knows nothing of the offsets beside buffers either.
+fn check_limits(device: &OpenCl, kernel: &ir::Kernel) -> Result<()> {
+    let (count, bytes) = kernel.typed_inputs().fold((0, 0usize), |(count, end), (_, ty)| {
+        let each = if device.emitter.offsets && matches!(ty, Type::Pointer(..)) { 2 } else { 1 };
+        (count + each, end.next_multiple_of(ty.bytes()) + each * ty.bytes())
     });
-    let limit = device.info.max_argument_bytes;
-    if bytes > limit {
-        return Err(ErrorKind::InvalidArgument.because(format!(
-            "it needs {bytes} bytes, where the limit is {limit}, of arguments; pass large values in an array"
-        )));
+    let variables = kernel.used_variables.iter().map(|&variable| &kernel[variable]);
+    let tables = variables.filter(|v| v.space == ir::Space::Constant).map(|v| v.ty.bytes()).sum();
+    let room = device.info.max_argument_bytes;
+    let limits = [
+        (bytes, room, "bytes of arguments"),
+        (count, if room <= 1024 { 128 } else { 255 }, "scalar arguments"),
+        (tables, device.constant_memory, "bytes of constant tables"),
+    ];
+    match limits.into_iter().find(|(needed, limit, _)| needed > limit) {
+        Some((needed, limit, what)) => Err(ErrorKind::InvalidArgument.because(format!(
+            "it needs {needed} {what}, where the limit is {limit}; pass large values in an array"
+        ))),
+        None => Ok(()),
     }
-    Ok(())
 }
 
 impl Program {
     pub(crate) fn build(device: &OpenCl, kernel: &ir::Kernel) -> Result<Self> {
-        check_arguments(device, kernel)?;
+        check_limits(device, kernel)?;
         let options = [
             (true, "-w"),
             (
@@ -51,7 +59,9 @@ impl Program {
         ];
         let options = options.map(|(wanted, option)| if wanted { option } else { "" }).join(" ");
         let (context, id) = (&device.context, device.context.default_device());
-        let finish = |mut program: opencl3::program::Program| match program.build(&[id], &options) {
+        let finish = |mut program: Owned<opencl3::program::Program>| match program
+            .build(&[id], &options)
+        {
             Ok(()) => Ok(program),
             Err(error) => {
                 let log = program.get_build_log(id).unwrap_or_default();
@@ -67,21 +77,25 @@ impl Program {
                 let program = unsafe {
                     opencl3::program::Program::create_from_binary(context, &[id], &[binary])
                 };
-                finish(program.map_err(failed("clCreateProgramWithBinary"))?)
+                finish(program.map(Owned::new).map_err(failed("clCreateProgramWithBinary"))?)
             },
             || {
                 finish(
                     opencl3::program::Program::create_from_source(context, source)
+                        .map(Owned::new)
                         .map_err(failed("clCreateProgramWithSource"))?,
                 )
             },
             |program| program.get_binaries().ok()?.pop().filter(|binary| !binary.is_empty()),
         )?;
 
-        let built =
-            Kernel::create(&program, &c::entry_point(kernel)).map_err(failed("clCreateKernel"))?;
+        let built = Kernel::create(&program, &c::entry_point(kernel))
+            .map(Owned::new)
+            .map_err(failed("clCreateKernel"))?;
         let most = built.get_work_group_size(id).map_err(failed("clGetKernelWorkGroupInfo"))?;
-        if kernel.group.iter().product::<usize>() > most {
+        // Rusticl 22 answers 32 for every kernel, and yet runs any group that the device allows.
+        let is_understated = device.info.driver.starts_with("rusticl 22.");
+        if kernel.group.iter().product::<usize>() > most && !is_understated {
             return Err(ErrorKind::InvalidArgument
                 .because(format!("the driver runs this kernel in work-groups of at most {most}")));
         }

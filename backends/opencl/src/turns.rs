@@ -1,55 +1,70 @@
-//! Keeping two lanes from using one buffer at once.
+//! Keeping two lanes from using one allocation at once.
 //!
 //! The runtime lets commands on disjoint ranges of an allocation overlap. OpenCL leaves it undefined
-//! what happens when one queue changes any part of a buffer that another is using.
+//! what happens when one queue changes any part of a buffer, or of a coarse-grained block, that
+//! another is using.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Weak;
 
 use opencl3::event::Event;
 use smallvec::SmallVec;
 use usm_kernel::ir::Type;
 use usm_runtime::Result;
-use usm_runtime::driver::{Location, Operation, Space};
+use usm_runtime::driver::{Allocation, Location, Operation, Space};
 use usm_runtime::sync::Mutex;
 
-use crate::OpenCl;
+use crate::lane::Lane;
+use crate::owned::Owned;
 
-/// The lane and the event of the last operation on each buffer, by the buffer's handle.
+/// The lane and the event of an operation.
+type Turn = (usize, Weak<Owned<Event>>);
+
+/// The last operation on each allocation of device memory, by its first address.
 #[derive(Default)]
-pub(crate) struct Turns(Mutex<HashMap<usize, (usize, Weak<Event>)>>);
+pub(crate) struct Turns(Mutex<BTreeMap<usize, Turn>>);
 
 impl Turns {
-    /// Calls `enqueue` once `lane` has been told to follow the other users of the operation's buffers.
+    pub(crate) fn admit(&self, allocation: &Allocation) {
+        if allocation.space == Space::Device {
+            self.0.lock().insert(allocation.address, Turn::default());
+        }
+    }
+
+    pub(crate) fn forget(&self, allocation: &Allocation) {
+        if allocation.space == Space::Device {
+            self.0.lock().remove(&allocation.address);
+        }
+    }
+
+    /// Calls `enqueue` once `lane` has been told to follow the other users of the operation's memory.
     pub(crate) fn take(
         &self,
-        device: &OpenCl,
+        lanes: &[Lane],
         lane: usize,
         operation: &Operation<'_>,
-        enqueue: impl FnOnce() -> Result<Weak<Event>>,
+        enqueue: impl FnOnce() -> Result<Weak<Owned<Event>>>,
     ) -> Result<()> {
-        let mut buffers = addresses(operation);
-        buffers.retain_mut(|at| device.memory.buffer_at(*at).map(|buffer| *at = buffer).is_some());
-
-        let mut last = self.0.lock();
-        for (other, event) in buffers.iter().filter_map(|buffer| last.get(buffer)) {
+        let (addresses, mut last) = (addresses(operation), self.0.lock());
+        for (_, (other, event)) in addresses.iter().filter_map(|at| last.range(..=at).next_back()) {
             if *other != lane
                 && let Some(event) = event.upgrade()
             {
-                device.lanes[lane].follow_event(&device.lanes[*other], event)?;
+                lanes[lane].follow_event(&lanes[*other], event)?;
             }
         }
         let event = enqueue()?;
-        last.extend(buffers.into_iter().map(|buffer| (buffer, (lane, event.clone()))));
+        for at in addresses {
+            if let Some((_, turn)) = last.range_mut(..=at).next_back() {
+                *turn = (lane, event.clone());
+            }
+        }
         Ok(())
-    }
-
-    pub(crate) fn forget(&self, buffer: usize) {
-        self.0.lock().remove(&buffer);
     }
 }
 
-/// An address in each piece of device memory that an operation uses.
+/// An address in each piece of device memory that an operation uses. That of an empty array is
+/// zero, which comes before every allocation.
 fn addresses(operation: &Operation<'_>) -> SmallVec<[usize; 8]> {
     let on_device = |at: &Location| (at.space == Space::Device).then_some(at.address);
     match operation {

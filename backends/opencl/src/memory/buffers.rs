@@ -32,6 +32,10 @@ use crate::abilities::Abilities;
 use crate::failed;
 use crate::lane::{self, Slot};
 use crate::mode::Mode;
+use crate::owned::Owned;
+
+/// Made-up addresses suit any type, so that an array starts where its buffer does.
+const SPACING: usize = 1 << 29;
 
 pub(super) struct Buffers {
     /// Each buffer by its first address. Its handle is the `cl_mem`.
@@ -39,14 +43,14 @@ pub(super) struct Buffers {
     staging: Staging,
     /// On a GPU, a queue that makes the driver find a new buffer's memory. It would otherwise put
     /// that off until the first use, when it is too late to make room.
-    committing: Option<CommandQueue>,
-    context: Arc<Context>,
+    committing: Option<Owned<CommandQueue>>,
+    context: Arc<Owned<Context>>,
     has_addresses: bool,
 }
 
 impl Buffers {
     pub(super) fn new(
-        context: &Arc<Context>,
+        context: &Arc<Owned<Context>>,
         device: &Abilities,
         mode: Mode,
     ) -> Result<Self, ClError> {
@@ -80,7 +84,7 @@ impl Buffers {
         // SAFETY: the buffer is new, and of the queue's context.
         let event =
             unsafe { enqueue_migrate_mem_object(queue.get(), 1, &buffer, flags, 0, ptr::null()) };
-        let event = Event::new(event.map_err(refused("clEnqueueMigrateMemObjects"))?);
+        let event = Owned::new(Event::new(event.map_err(refused("clEnqueueMigrateMemObjects"))?));
         event.wait().map_err(|error| {
             let status = event.command_execution_status().map_or(error.0, |status| status.0);
             refused("clEnqueueMigrateMemObjects")(status)
@@ -93,7 +97,7 @@ impl Buffers {
         let real = self.has_addresses.then(|| device_address(buffer)).transpose()?;
         let mut live = self.live.lock();
         let end = live.last_key_value().map_or(1, |(start, last)| start + last.bytes);
-        let address = real.unwrap_or(end.next_multiple_of(ALIGNMENT));
+        let address = real.unwrap_or(end.next_multiple_of(SPACING));
         let allocation =
             Allocation { space: Space::Device, address, bytes, handle: buffer.expose_provenance() };
         live.insert(address, allocation);
@@ -227,9 +231,5 @@ impl Memory for Buffers {
         // SAFETY: only a device with addresses compiles a kernel that follows them. Each is 64 bits
         // wide, and lies in a buffer of this context.
         unsafe { tell(kernel, CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT, &listed(indirect, spare)[..]) }
-    }
-
-    fn buffer_at(&self, address: usize) -> Option<usize> {
-        self.find(address).ok().map(|(buffer, _)| buffer.addr())
     }
 }

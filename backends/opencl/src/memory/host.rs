@@ -17,6 +17,7 @@ use usm_runtime::driver::{Allocation, Space};
 use usm_runtime::{Because, ErrorKind, Result};
 
 use super::{ALIGNMENT, refused};
+use crate::owned::Owned;
 use crate::{failed, lane};
 
 /// With no alignment of its own, so that the system can hand out zero pages without touching them.
@@ -52,11 +53,11 @@ pub(super) enum Staging {
     Ordinary,
     /// OpenCL pins memory only as a buffer's. No command uses that buffer: the host holds its
     /// pointer from allocation until the free.
-    Pinned(CommandQueue, Arc<Context>),
+    Pinned(Owned<CommandQueue>, Arc<Owned<Context>>),
 }
 
 impl Staging {
-    pub(super) fn new(context: &Arc<Context>, is_pinned: bool) -> Result<Self, ClError> {
+    pub(super) fn new(context: &Arc<Owned<Context>>, is_pinned: bool) -> Result<Self, ClError> {
         Ok(if is_pinned {
             Self::Pinned(lane::queue(context, 0)?, context.clone())
         } else {
@@ -86,7 +87,7 @@ impl Staging {
                 ptr::null(),
             )
         };
-        if let Err(code) = mapped.map(Event::new) {
+        if let Err(code) = mapped.map(Event::new).map(Owned::new) {
             // SAFETY: nothing else has seen the buffer.
             let _ = unsafe { release_mem_object(buffer) };
             return Err(refused("clEnqueueMapBuffer")(code));
@@ -104,8 +105,10 @@ impl Staging {
         // SAFETY: the caller's promise.
         unsafe {
             let Self::Pinned(queue, _) = self else { return free(allocation) };
-            (queue.enqueue_unmap_mem_object(buffer, start, &[]).and_then(|event| event.wait()))
-                .map_err(failed("clEnqueueUnmapMemObject"))?;
+            (queue
+                .enqueue_unmap_mem_object(buffer, start, &[])
+                .and_then(|event| Owned::new(event).wait()))
+            .map_err(failed("clEnqueueUnmapMemObject"))?;
             release_mem_object(buffer).map_err(failed("clReleaseMemObject"))
         }
     }

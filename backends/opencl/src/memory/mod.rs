@@ -2,6 +2,7 @@
 
 mod buffers;
 mod host;
+mod native_fill;
 mod svm;
 mod usm;
 
@@ -20,6 +21,7 @@ use crate::abilities::Abilities;
 use crate::failed;
 use crate::lane::Slot;
 use crate::mode::Mode;
+use crate::owned::Owned;
 
 /// The size of the largest type, `long16`. Drivers align to it, and fill with patterns up to it.
 pub(crate) const ALIGNMENT: usize = 128;
@@ -64,15 +66,10 @@ pub(crate) trait Memory: Send + Sync {
     /// Replaces the allocations that a kernel may reach through stored pointers. `spare` is an
     /// address that outlives the kernel, for where an empty list would be refused.
     unsafe fn declare(&self, kernel: &Kernel, indirect: &[Location], spare: usize) -> Result<()>;
-
-    /// The handle of the buffer that holds a device address, where memory is in buffers.
-    fn buffer_at(&self, _address: usize) -> Option<usize> {
-        None
-    }
 }
 
 pub(crate) fn open(
-    context: &Arc<Context>,
+    context: &Arc<Owned<Context>>,
     device: &Abilities,
     mode: Mode,
 ) -> Result<Box<dyn Memory>, ClError> {

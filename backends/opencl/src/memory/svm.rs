@@ -16,16 +16,19 @@ use usm_runtime::driver::{Allocation, Location, RawKind, Space};
 use usm_runtime::{Because, ErrorKind, Result, Sharing};
 
 use super::host::{self, Staging};
-use super::{Memory, Parameters, cannot_migrate, listed, migration_flags, tell};
+use super::{Memory, Parameters, cannot_migrate, listed, migration_flags, native_fill, tell};
 use crate::abilities::Abilities;
 use crate::failed;
 use crate::lane::Slot;
 use crate::mode::Mode;
+use crate::owned::Owned;
 
 pub(super) struct Svm {
     grain: Grain,
-    context: Arc<Context>,
+    context: Arc<Owned<Context>>,
     can_migrate: bool,
+    /// Whether fills avoid `clEnqueueSVMMemFill`.
+    fills_natively: bool,
 }
 
 enum Grain {
@@ -40,7 +43,7 @@ enum Grain {
 
 impl Svm {
     pub(super) fn new(
-        context: &Arc<Context>,
+        context: &Arc<Owned<Context>>,
         device: &Abilities,
         mode: Mode,
     ) -> Result<Self, ClError> {
@@ -54,7 +57,14 @@ impl Svm {
             Sharing::Allocations | Sharing::Discrete => Grain::Fine { device: fine, host: fine },
             Sharing::Separate => Grain::Coarse(Staging::new(context, !device.is_integrated)?),
         };
-        Ok(Self { grain, context: context.clone(), can_migrate: device.version >= (2, 1) })
+        let fills_natively =
+            mode == Mode::System && device.is_pocl() && native_fill::is_offered(context)?;
+        Ok(Self {
+            grain,
+            fills_natively,
+            context: context.clone(),
+            can_migrate: device.version >= (2, 1),
+        })
     }
 }
 
@@ -116,6 +126,10 @@ impl Memory for Svm {
         pattern: &[u8],
         bytes: usize,
     ) -> Result<Event> {
+        if self.fills_natively {
+            // SAFETY: the caller's promise, and all memory in this mode is the host's.
+            return unsafe { native_fill::enqueue(slot, to, pattern, bytes) };
+        }
         // SAFETY: the caller's promise. The driver takes its own copy of the pattern.
         unsafe { slot.queue.enqueue_svm_mem_fill(to.pointer(), pattern, bytes, slot.after) }
             .map_err(failed("clEnqueueSVMMemFill"))

@@ -27,18 +27,19 @@ use super::{Memory, Parameters, cannot_migrate, migration_flags, refused, tell};
 use crate::abilities::{ACCESS, Abilities, CONCURRENT};
 use crate::lane::Slot;
 use crate::mode::Mode;
+use crate::owned::Owned;
 
 pub(super) struct Usm {
     /// Serves the host's space where host and device may not touch one allocation at once.
     staging: Option<Staging>,
     functions: Functions,
-    context: Arc<Context>,
+    context: Arc<Owned<Context>>,
     device: Abilities,
     sharing: Sharing,
 }
 
 impl Usm {
-    pub(super) fn new(context: &Arc<Context>, device: &Abilities) -> Result<Self, ClError> {
+    pub(super) fn new(context: &Arc<Owned<Context>>, device: &Abilities) -> Result<Self, ClError> {
         let sharing = Mode::Usm.sharing(device);
         let staging =
             (sharing == Sharing::Separate).then(|| Staging::new(context, !device.is_integrated));
