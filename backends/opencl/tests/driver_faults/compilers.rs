@@ -1,0 +1,146 @@
+//! Valid kernels that a driver's compiler gets wrong.
+
+use crate::rig::{Outcome, Trial, report};
+
+#[test]
+fn a_branch_after_a_conditional_barrier() -> Outcome {
+    let source = "
+        kernel __attribute__((reqd_work_group_size(8, 1, 1))) void k(global uint* a) {
+            ulong i = get_group_id(0) * 8 + get_local_id(0);
+            if (get_group_id(0) == 1) {
+                barrier(CLK_GLOBAL_MEM_FENCE);
+                if (i < 16 && a[i] % 3 == 1) a[i] += 100;
+                if (AVOID) barrier(CLK_GLOBAL_MEM_FENCE);
+            }
+            if (i < 16) a[i] += 1000;
+        }";
+    let expected = (0..16).map(|i| i + if i == 10 || i == 13 { 1100 } else { 1000 }).collect();
+    let trial = Trial { source, options: "", group: 8, expected };
+    report("a wrong branch after a conditional barrier", &[], |device| trial.is_faulty(device))
+}
+
+#[test]
+fn a_return_after_a_conditional_barrier() -> Outcome {
+    let source = "
+        kernel void k(global uint* a) {
+            ulong i = get_global_id(0);
+            volatile uint leaving = 0;
+            if (get_group_id(0) == 1) {
+                barrier(CLK_GLOBAL_MEM_FENCE);
+                if (a[i] % 3 == 1) { if (AVOID) leaving = 1; else return; }
+                if (AVOID) barrier(CLK_GLOBAL_MEM_FENCE);
+            }
+            if (AVOID && leaving) return;
+            a[i] += 1000;
+        }";
+    let expected = (0..16).map(|i| i + if i == 10 || i == 13 { 0 } else { 1000 }).collect();
+    let trial = Trial { source, options: "", group: 8, expected };
+    report("a lost return after a conditional barrier", &[], |device| trial.is_faulty(device))
+}
+
+#[test]
+fn a_load_whose_value_is_used_after_a_barrier() -> Outcome {
+    let source = "
+        kernel void k(global uint* a) {
+            local uint tile[8];
+            uint i = get_local_id(0);
+            tile[i] = a[i];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            uint seen = AVOID ? *(volatile local uint*)&tile[7 - i] : tile[7 - i];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            tile[i] = 100 * a[i];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            a[i] = seen + tile[7 - i];
+        }";
+    let expected = (0..8).map(|i| 101 * (7 - i)).collect();
+    let trial = Trial { source, options: "", group: 8, expected };
+    report("a load is repeated after a barrier", &[], |device| trial.is_faulty(device))
+}
+
+#[test]
+fn a_shuffle_in_one_sub_group() -> Outcome {
+    let source = "
+        kernel __attribute__((intel_reqd_sub_group_size(8))) void k(global uint* a) {
+            local uint shared[24];
+            uint i = get_local_id(0), value = a[i];
+        #if AVOID
+            shared[i] = value;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (i / 8 == 1) value = shared[15 - i % 8];
+        #else
+            if (get_sub_group_id() == 1) value = sub_group_shuffle(value, 7 - i % 8);
+        #endif
+            a[i] = value;
+        }";
+    let expected = (0..8).chain((8..16).rev()).chain(16..24).collect();
+    let trial = Trial { source, options: "-cl-std=CL3.0", group: 24, expected };
+    let needs = ["cl_intel_required_subgroup_size", "cl_khr_subgroup_shuffle"];
+    report("wrong values once a sub-group branches away", &needs, |device| trial.is_faulty(device))
+}
+
+#[test]
+fn a_choice_between_two_bytes() -> Outcome {
+    let source = "
+        kernel void k(global uint* a) {
+            uint i = get_global_id(0);
+            char x = a[i], y = a[i ^ 1];
+            bool both = (y == -1) & (x == -128);
+            char chosen = AVOID ? y ^ (-(uint)both & (y ^ 1)) : both ? 1 : y;
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            a[i] = chosen == 0 ? 5 : 6;
+        }";
+    let trial = Trial { source, options: "", group: 8, expected: vec![6, 5, 6, 6, 6, 6, 6, 6] };
+    report("a crash on a choice between two bytes", &[], |device| trial.is_faulty(device))
+}
+
+#[test]
+fn a_constant_array_of_bytes() -> Outcome {
+    let source = "
+        typedef struct { uchar at[3]; } bytes;
+        kernel void k(global uint* a) {
+        #if AVOID
+            bytes first; first.at[0] = 1; first.at[1] = 2; first.at[2] = 3;
+        #else
+            bytes first = {{1, 2, 3}};
+        #endif
+            bytes second = {0};
+            second = first;
+            a[get_global_id(0)] = second.at[get_global_id(0) % 3];
+        }";
+    let trial = Trial { source, options: "", group: 4, expected: vec![1, 2, 3, 1] };
+    report("a crash on a constant array of bytes", &[], |device| trial.is_faulty(device))
+}
+
+#[test]
+fn a_copy_of_a_long_array() -> Outcome {
+    let source = "
+        typedef struct { uint at[4096]; } table;
+        kernel void k(global uint* a) {
+            uint step = 2 * a[get_global_id(0)] + 1;
+            table first, second;
+            for (uint n = 0; n < 4096; n++) first.at[n * step % 4096] = n;
+        #if AVOID
+            for (uint n = 0; n < 4096; n++) second.at[n] = first.at[n];
+        #else
+            table third = {0};
+            third.at[step] = 1;
+            second = third.at[0] ? third : first;
+        #endif
+            a[get_global_id(0)] = second.at[5 * step];
+        }";
+    let trial = Trial { source, options: "", group: 4, expected: vec![5; 4] };
+    report("a very long compilation of a long array's copy", &[], |device| trial.is_faulty(device))
+}
+
+/// `usm` has no way round this one, so the control is only a shorter loop.
+#[test]
+fn a_loop_of_many_rounds() -> Outcome {
+    let source = "
+        kernel void k(global uint* a) {
+            uint state = a[get_global_id(0)], wanted = (AVOID ? 60000 : 100000) + state, rounds = 0;
+            for (; rounds < wanted; rounds++) state = state * 3 + 1;
+            a[get_global_id(0)] = (wanted - rounds) + (state == 7);
+        }";
+    let trial = Trial { source, options: "", group: 4, expected: vec![0; 4] };
+    report("a loop ends early, after 65,535 rounds", &[], |device| trial.is_faulty(device))
+}
