@@ -22,9 +22,9 @@ pub(crate) fn cases(list: &mut Vec<crate::Case>) {
     transfers::cases(list);
     ranges::cases(list);
     order::cases(list);
-    lifetimes::cases(list);
     raw::cases(list);
-    // These forget a gate, after which a raw free that waits for all earlier commands never ends.
+    // The next two forget a gate, after which a raw free that follows all commands never ends.
+    lifetimes::cases(list);
     ownership::cases(list);
     failure::cases(list);
     queues::cases(list);

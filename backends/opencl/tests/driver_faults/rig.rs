@@ -20,7 +20,7 @@ pub(crate) type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 /// `eprintln!` would be captured, and shown only on failure.
 fn say(line: String) {
-    writeln!(std::io::stderr(), "{line}").unwrap();
+    std::io::stderr().write_all((line + "\n").as_bytes()).unwrap();
 }
 
 /// Each device that is the CPU, after the name of its platform.
