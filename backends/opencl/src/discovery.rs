@@ -96,6 +96,7 @@ fn open(driver: &str, device: Device) -> Result<Result<OpenCl, String>, ClError>
         atomic_guesses: abilities.is_oclgrind(),
         copy_loops: abilities.is_rusticl(),
         masked_bytes: abilities.is_rusticl(),
+        nvidia: abilities.is_nvidia(),
         pinned_loads: abilities.is_pocl() && major.is_none_or(|major: u32| major >= 7),
     };
     let context = Arc::new(Owned::new(Context::from_device(&device)?));

@@ -15,6 +15,9 @@ use crate::mode::Mode;
 /// `CL_DEVICE_SUB_GROUP_SIZES_INTEL`.
 const SUB_GROUP_SIZES: u32 = 0x4108;
 
+/// NVIDIA's `clEnqueueFillBuffer` goes wrong beyond 4 GiB, so no buffer reaches that far.
+const NVIDIA_LARGEST: usize = (4 << 30) - (2 << 20);
+
 pub(crate) fn describe(
     device: &Device,
     abilities: &Abilities,
@@ -42,7 +45,11 @@ pub(crate) fn describe(
         kind,
         compute_units: device.max_compute_units()? as usize,
         memory: device.global_mem_size()? as usize,
-        max_allocation: device.max_mem_alloc_size()? as usize,
+        max_allocation: (device.max_mem_alloc_size()? as usize).min(if abilities.is_nvidia() {
+            NVIDIA_LARGEST
+        } else {
+            usize::MAX
+        }),
         alignment: ALIGNMENT,
         sharing,
         memory_mode: mode.description(),

@@ -1,11 +1,12 @@
 //! Faults of drivers, shown with raw OpenCL calls and hand-written OpenCL C.
 //!
-//! Each test says whether every installed driver for the CPU has its fault. It fails only if the
+//! Each test says whether every installed driver for the CPU, or for a GPU, has its fault. It fails only if the
 //! way round the fault, which is what `usm` does, gives a wrong result too.
 
 mod calls;
 #[path = "../child/mod.rs"]
 mod child;
 mod compilers;
+mod gpus;
 mod isolation;
 mod rig;

@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
-use opencl3::device::{CL_DEVICE_TYPE_CPU, Device};
+use opencl3::device::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device};
 use opencl3::kernel::{ExecuteKernel, Kernel};
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE};
 use opencl3::platform::get_platforms;
 use opencl3::program::Program;
-use opencl3::types::CL_BLOCKING;
+use opencl3::types::{CL_BLOCKING, cl_device_type};
 
 use crate::isolation::{goes_wrong, is_child};
 
@@ -23,11 +23,11 @@ fn say(line: String) {
     std::io::stderr().write_all((line + "\n").as_bytes()).unwrap();
 }
 
-/// Each device that is the CPU, after the name of its platform.
-fn devices() -> Outcome<Vec<(String, Device)>> {
+/// Each device of this type, after the name of its platform.
+fn devices(kind: cl_device_type) -> Outcome<Vec<(String, Device)>> {
     let mut devices = Vec::new();
     for platform in get_platforms().unwrap_or_default() {
-        for id in platform.get_devices(CL_DEVICE_TYPE_CPU).unwrap_or_default() {
+        for id in platform.get_devices(kind).unwrap_or_default() {
             devices.push((platform.name()?, Device::new(id)));
         }
     }
@@ -41,10 +41,7 @@ pub(crate) fn report(
     needs: &[&str],
     is_faulty: impl Fn(&Device) -> Outcome<Option<bool>>,
 ) -> Outcome {
-    // One trial at a time, so that no fault of a driver's threads is taken for another.
-    static ALONE: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let _alone = ALONE.lock();
-    let devices = devices()?;
+    let devices = devices(CL_DEVICE_TYPE_CPU)?;
     if devices.is_empty() {
         assert_ne!(
             std::env::var("CI").as_deref(),
@@ -53,6 +50,33 @@ pub(crate) fn report(
         );
         say(format!("skipped `{fault}`: there is no OpenCL driver for the CPU"));
     }
+    report_on(devices, fault, needs, is_faulty)
+}
+
+/// As [`report`], for GPUs, which no machine is required to have.
+pub(crate) fn report_on_gpus(
+    fault: &str,
+    is_faulty: impl Fn(&Device) -> Outcome<Option<bool>>,
+) -> Outcome {
+    let mut devices = devices(CL_DEVICE_TYPE_GPU)?;
+    // Oclgrind says that it is of every type.
+    devices
+        .retain(|(_, device)| device.dev_type().is_ok_and(|kind| kind & CL_DEVICE_TYPE_CPU == 0));
+    if devices.is_empty() {
+        say(format!("skipped `{fault}`: there is no OpenCL driver for a GPU"));
+    }
+    report_on(devices, fault, &[], is_faulty)
+}
+
+fn report_on(
+    devices: Vec<(String, Device)>,
+    fault: &str,
+    needs: &[&str],
+    is_faulty: impl Fn(&Device) -> Outcome<Option<bool>>,
+) -> Outcome {
+    // One trial at a time, so that no fault of a driver's threads is taken for another.
+    static ALONE: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _alone = ALONE.lock();
     for (platform, device) in devices {
         let (driver, has) =
             (format!("{platform} {}", device.driver_version()?), device.extensions()?);

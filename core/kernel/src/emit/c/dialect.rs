@@ -2,7 +2,7 @@
 
 use super::expressions::strip;
 use super::scoped;
-use crate::ir::{Atomic, Binary, Kernel, Math, Op, Scalar, Space};
+use crate::ir::{Atomic, Kernel, Math, Op, Scalar, Space};
 use crate::language::Scope;
 
 /// A language of the C family.
@@ -26,20 +26,6 @@ static ushort f32_to_f16(float x) { ushort bits; vstore_half_rte(x, 0, (__privat
 const CUDA_F16: &str = r#"static __device__ float f16_to_f32(ushort bits) { float x; asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits)); return x; }
 static __device__ ushort f32_to_f16(float x) { ushort bits; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x)); return bits; }
 "#;
-
-/// Left to itself, NVIDIA's compiler negates 16-bit integers with an instruction whose result it
-/// then widens wrongly: `-i16::MIN` becomes 32768. Behind this, all arithmetic stays in 32 bits.
-const CUDA_LOW_HALF: &str = r#"static __device__ ushort low_half(uint x) { ushort low; asm("{ .reg .b16 high; mov.b32 {%0, high}, %1; }" : "=h"(low) : "r"(x)); return low; }
-"#;
-
-/// NVIDIA's assembler takes an absolute value to be positive when it is the left side of `%`, which
-/// that of `i32::MIN` is not. It makes no such mistake with a remainder that has no sign.
-const CUDA_REMAINDER: &str = "\
-static __device__ int signed_remainder(int x, int y) {
-    uint sign = (uint)(x >> 31), other = (uint)(y >> 31);
-    return (int)((((((uint)x ^ sign) - sign) % (((uint)y ^ other) - other)) ^ sign) - sign);
-}
-";
 
 const CUDA_TYPES: &str = "\
 typedef unsigned char uchar;
@@ -79,21 +65,7 @@ impl Dialect {
                 (kernel.needs.fences && !kernel.with_host, scoped::DEVICE_SCOPE),
                 (scoped::is_needed(kernel), scoped::FUNCTIONS),
             ],
-            Cuda => {
-                let short = kernel
-                    .values
-                    .iter()
-                    .any(|value| [Scalar::I16, Scalar::U16].contains(&value.ty.as_input()));
-                let remainder = kernel.values.iter().any(|value| {
-                    value.op == Op::Binary(Binary::Rem) && value.ty == Scalar::I32.into()
-                });
-                vec![
-                    (true, CUDA_TYPES),
-                    (f16, CUDA_F16),
-                    (short, CUDA_LOW_HALF),
-                    (remainder, CUDA_REMAINDER),
-                ]
-            }
+            Cuda => vec![(true, CUDA_TYPES), (f16, CUDA_F16)],
         };
         parts.into_iter().filter(|(needed, _)| *needed).map(|(_, text)| text).collect()
     }
@@ -210,11 +182,6 @@ impl Dialect {
         match (from, to) {
             (Scalar::F16, _) => format!("f16_to_f32({})", strip(value)),
             (_, Scalar::F16) => format!("f32_to_f16({})", strip(value)),
-            (_, Scalar::I16 | Scalar::U16)
-                if self == Cuda && from.is_integer() && from.bytes() > 2 =>
-            {
-                format!("(({})low_half({}))", self.scalar(to), strip(value))
-            }
             _ => format!("(({}){value})", self.scalar(to)),
         }
     }

@@ -79,7 +79,7 @@ impl Writer<'_> {
             Op::Not => self.narrowed(scalar, &format!("(~{})", texts[0])),
             Op::Binary(op) => self.binary(op, first.as_input(), &texts[0], &texts[1]),
             Op::Math(function) => self.dialect.math(function, scalar, &list(&texts)),
-            Op::Convert => self.dialect.convert(first.as_input(), scalar, &texts[0]),
+            Op::Convert => self.convert(first.as_input(), scalar, &texts[0]),
             Op::Bitcast if matches!(ty, Type::Pointer(..)) => {
                 format!("(({}){})", self.type_name(ty), texts[0])
             }
@@ -176,7 +176,7 @@ impl Writer<'_> {
     /// Undoes C's promotion of small integers to `int`.
     fn narrowed(&self, ty: Scalar, text: &str) -> String {
         if ty.is_integer() && ty.bytes() < 4 {
-            self.dialect.convert(Scalar::I32, ty, text)
+            self.convert(Scalar::I32, ty, text)
         } else {
             text.into()
         }
@@ -202,7 +202,7 @@ impl Writer<'_> {
             Gt => ">",
             Ge => ">=",
         };
-        if (self.dialect, op, ty) == (Dialect::Cuda, Rem, Scalar::I32) {
+        if self.options.nvidia && (op, ty) == (Rem, Scalar::I32) {
             return format!("signed_remainder({}, {})", strip(left), strip(right));
         }
         // Signed overflow is undefined in C, so what may wrap is done without a sign.
@@ -210,11 +210,7 @@ impl Writer<'_> {
         if is_signed_in_c && matches!(op, Add | Sub | Mul | Shl) {
             let word = if ty.bytes() == 8 { Scalar::U64 } else { Scalar::U32 };
             let wide = self.dialect.scalar(word);
-            return self.dialect.convert(
-                word,
-                ty,
-                &format!("(({wide}){left} {symbol} ({wide}){right})"),
-            );
+            return self.convert(word, ty, &format!("(({wide}){left} {symbol} ({wide}){right})"));
         }
         let text = format!("({left} {symbol} {right})");
         if op.compares() || ty == Scalar::Bool { text } else { self.narrowed(ty, &text) }

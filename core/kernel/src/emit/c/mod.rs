@@ -3,6 +3,7 @@
 mod copies;
 mod dialect;
 mod expressions;
+mod nvidia;
 mod rejoin;
 mod scoped;
 mod types;
@@ -36,11 +37,13 @@ pub struct Options {
     pub copy_loops: bool,
     /// A choice between two bytes is made with masks. Rusticl's compiler for the CPU may crash on `?:`.
     pub masked_bytes: bool,
+    /// The code goes through NVIDIA's assembler, which gets some integer arithmetic wrong.
+    pub nvidia: bool,
 }
 
 /// A whole translation unit for one kernel.
 pub fn source(kernel: &Kernel, dialect: Dialect) -> String {
-    write(kernel, dialect, Options::default())
+    write(kernel, dialect, Options { nvidia: dialect == Dialect::Cuda, ..Options::default() })
 }
 
 /// As [`source`] in OpenCL C, with options.
@@ -73,7 +76,8 @@ fn write(kernel: &Kernel, dialect: Dialect, mut options: Options) -> String {
         depth: 0,
     };
     writer.function();
-    format!("{}{}\n{}", dialect.preamble(kernel), writer.declarations, writer.text)
+    let preamble = dialect.preamble(kernel) + &writer.nvidia_helpers();
+    format!("{preamble}{}\n{}", writer.declarations, writer.text)
 }
 
 /// A name that no dialect reserves: keywords and built-ins have no such suffix, and macros are
