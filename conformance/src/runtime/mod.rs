@@ -22,10 +22,9 @@ pub(crate) fn cases(list: &mut Vec<crate::Case>) {
     transfers::cases(list);
     ranges::cases(list);
     order::cases(list);
-    raw::cases(list);
-    // The next two forget a gate, after which a raw free that follows all commands never ends.
     lifetimes::cases(list);
     ownership::cases(list);
+    raw::cases(list);
     failure::cases(list);
     queues::cases(list);
     tasks::cases(list);
