@@ -6,6 +6,7 @@ use std::ptr;
 use cudarc::driver::sys::{CUfunction, CUstream};
 use smallvec::SmallVec;
 use usm_kernel::emit::c::{self, Dialect};
+use usm_kernel::emit::entry_point;
 use usm_kernel::ir;
 use usm_runtime::Result;
 use usm_runtime::cache::Recipe;
@@ -24,7 +25,7 @@ unsafe impl Sync for Program {}
 
 impl Program {
     pub(crate) fn build(_: &Entered<'_>, compiler: &Compiler, kernel: &ir::Kernel) -> Result<Self> {
-        let name = CString::new(c::entry_point(kernel)).unwrap_or_default();
+        let name = CString::new(entry_point(kernel)).unwrap_or_default();
         let load = |image: Vec<u8>| {
             let (mut module, mut function) = (ptr::null_mut(), ptr::null_mut());
             // SAFETY: a context is current, the image is whole as NVRTC made it, and the results
@@ -38,11 +39,13 @@ impl Program {
         let source = &c::source(kernel, Dialect::Cuda);
         let toolchain =
             &format!("{}, {:?}", compiler.version(), compiler.options(kernel.fast_math));
-        let built = Recipe { name: kernel.name, extension: "cu", toolchain, source }.build(
-            |image| load(image.to_vec()),
-            || load(compiler.compile(source, kernel.fast_math)?),
-            |(_, image)| Some(image.clone()),
-        );
+        let built =
+            Recipe { name: kernel.name, extension: "cu", toolchain, source: source.as_bytes() }
+                .build(
+                    |image| load(image.to_vec()),
+                    || load(compiler.compile(source, kernel.fast_math)?),
+                    |(_, image)| Some(image.clone()),
+                );
         Ok(built?.0)
     }
 

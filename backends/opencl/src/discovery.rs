@@ -6,11 +6,12 @@ use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_FP_INF_NAN, CL_FP_ROUND_TO_NEAREST, Device};
 use opencl3::error_codes::{ClError, DLOPEN_FUNCTION_NOT_AVAILABLE, DLOPEN_RUNTIME_LOAD_FAILED};
 use opencl3::platform::{Platform, get_platforms};
-use usm_kernel::emit::c::Options;
+use usm_kernel::emit::Options;
 use usm_runtime::driver::Discovery;
 
 use crate::abilities::Abilities;
 use crate::lane::Lane;
+use crate::language::Language;
 use crate::mode::{Mode, VARIABLE};
 use crate::owned::Owned;
 use crate::{OpenCl, info, memory};
@@ -89,7 +90,13 @@ fn open(driver: &str, device: Device) -> Result<Result<OpenCl, String>, ClError>
             Err(reason) => return Ok(Err(reason)),
         };
 
-    let info = info::describe(&device, &abilities, mode)?;
+    let language = match Language::choose(&device, &abilities) {
+        Ok(language) => language,
+        Err(reason) => return Ok(Err(reason)),
+    };
+
+    let mut info = info::describe(&device, &abilities, mode)?;
+    info.details.push(("kernels", language.name().into()));
     let major = device.driver_version()?.split('.').next().and_then(|major| major.parse().ok());
     let emitter = Options {
         offsets: mode.is_in_buffers(),
@@ -107,6 +114,7 @@ fn open(driver: &str, device: Device) -> Result<Result<OpenCl, String>, ClError>
         context,
         turns: (mode.is_in_buffers() || mode == Mode::Coarse).then(Default::default),
         alone: abilities.is_oclgrind().then(Default::default),
+        language,
         emitter,
         constant_memory: device.max_constant_buffer_size()? as usize,
         newest_language: match abilities.version.0 {

@@ -6,6 +6,7 @@ mod abilities;
 mod discovery;
 mod info;
 mod lane;
+mod language;
 mod memory;
 mod mode;
 mod owned;
@@ -18,7 +19,7 @@ use std::time::Duration;
 
 use opencl3::context::Context;
 use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError};
-use usm_kernel::emit::c;
+use usm_kernel::emit;
 use usm_kernel::ir;
 use usm_kernel::launch::Entry;
 use usm_runtime::driver::{
@@ -29,6 +30,7 @@ use usm_runtime::{Advice, Because, Error, ErrorKind, Info, Result};
 
 pub use discovery::discover;
 use lane::{Lane, Slot};
+use language::Language;
 use memory::Memory;
 use owned::Owned;
 use program::Program;
@@ -44,7 +46,8 @@ struct OpenCl {
     turns: Option<Turns>,
     /// Held during every call, if the driver cannot take calls from several threads at once.
     alone: Option<Mutex<()>>,
-    emitter: c::Options,
+    language: Language,
+    emitter: emit::Options,
     /// `CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE`.
     constant_memory: usize,
     /// The option that selects an OpenCL C with fences and sub-groups.

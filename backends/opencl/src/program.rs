@@ -4,7 +4,7 @@ use std::ptr;
 
 use opencl3::event::Event;
 use opencl3::kernel::Kernel;
-use usm_kernel::emit::c;
+use usm_kernel::emit::entry_point;
 use usm_kernel::ir::{self, Type};
 use usm_runtime::cache::Recipe;
 use usm_runtime::driver::Launch;
@@ -69,27 +69,27 @@ impl Program {
             }
         };
 
-        let source = &c::opencl_source(kernel, device.emitter);
+        let source = &device.language.write(kernel, device.emitter)?;
         let toolchain = &format!("{}, {}, {options}", device.info.name, device.info.driver);
-        let program = Recipe { name: kernel.name, extension: "cl", toolchain, source }.build(
-            |binary| {
-                // SAFETY: the device is that of the context, and this driver made the binary.
-                let program = unsafe {
-                    opencl3::program::Program::create_from_binary(context, &[id], &[binary])
-                };
-                finish(program.map(Owned::new).map_err(failed("clCreateProgramWithBinary"))?)
-            },
-            || {
-                finish(
-                    opencl3::program::Program::create_from_source(context, source)
-                        .map(Owned::new)
-                        .map_err(failed("clCreateProgramWithSource"))?,
-                )
-            },
-            |program| program.get_binaries().ok()?.pop().filter(|binary| !binary.is_empty()),
-        )?;
+        let program =
+            Recipe { name: kernel.name, extension: device.language.extension(), toolchain, source }
+                .build(
+                    |binary| {
+                        // SAFETY: the device is that of the context, and this driver made the binary.
+                        let program = unsafe {
+                            opencl3::program::Program::create_from_binary(context, &[id], &[binary])
+                        };
+                        finish(
+                            program.map(Owned::new).map_err(failed("clCreateProgramWithBinary"))?,
+                        )
+                    },
+                    || finish(Owned::new(device.language.load(context, source)?)),
+                    |program| {
+                        program.get_binaries().ok()?.pop().filter(|binary| !binary.is_empty())
+                    },
+                )?;
 
-        let built = Kernel::create(&program, &c::entry_point(kernel))
+        let built = Kernel::create(&program, &entry_point(kernel))
             .map(Owned::new)
             .map_err(failed("clCreateKernel"))?;
         let most = built.get_work_group_size(id).map_err(failed("clGetKernelWorkGroupInfo"))?;

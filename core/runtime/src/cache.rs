@@ -26,7 +26,7 @@ pub struct Recipe<'a> {
     /// The device, the versions of the driver and the compiler, and the options.
     pub toolchain: &'a str,
     /// The generated source.
-    pub source: &'a str,
+    pub source: &'a [u8],
 }
 
 fn digest(bytes: &[u8]) -> u64 {
@@ -69,12 +69,7 @@ impl Recipe<'_> {
     }
 
     fn dump(&self, folder: &Path) {
-        let name = format!(
-            "{}-{:08x}.{}",
-            self.name,
-            digest(self.source.as_bytes()) as u32,
-            self.extension
-        );
+        let name = format!("{}-{:08x}.{}", self.name, digest(self.source) as u32, self.extension);
         if let Err(error) =
             fs::create_dir_all(folder).and_then(|()| fs::write(folder.join(name), self.source))
         {
@@ -94,7 +89,7 @@ impl Recipe<'_> {
         save: impl FnOnce(&T) -> Option<Vec<u8>>,
     ) -> Result<T> {
         let Some(folder) = folder else { return compile() };
-        let key = format!("{}\0{}\0", self.toolchain, self.source).into_bytes();
+        let key = [self.toolchain.as_bytes(), b"\0", self.source, b"\0"].concat();
         let path = folder.join(format!("{:016x}.{EXTENSION}", digest(&key)));
         let entry = fs::read(&path).unwrap_or_default();
         if let Some((checksum, rest)) = entry.split_first_chunk()
@@ -152,7 +147,7 @@ mod tests {
 
     /// Builds with a compiler that copies its source, and says whether the cache served it.
     fn cached(folder: &Path, toolchain: &str, source: &str) -> bool {
-        let recipe = Recipe { name: "k", extension: "c", toolchain, source };
+        let recipe = Recipe { name: "k", extension: "c", toolchain, source: source.as_bytes() };
         let (binary, hit) = recipe
             .build_in(
                 Some(folder),
@@ -208,7 +203,7 @@ mod tests {
     fn a_binary_that_the_driver_rejects_is_compiled_again() {
         let folder = tempfile::tempdir().unwrap();
         cached(folder.path(), "v1", "a");
-        let recipe = Recipe { name: "k", extension: "c", toolchain: "v1", source: "a" };
+        let recipe = Recipe { name: "k", extension: "c", toolchain: "v1", source: b"a" };
         let rejected = |_: &[u8]| Err(ErrorKind::Driver.because("bad binary"));
         assert_eq!(recipe.build_in(Some(folder.path()), rejected, || Ok(7), |_| None).unwrap(), 7);
     }

@@ -68,7 +68,9 @@ impl Writer<'_> {
                 let bits = self.atomic(Atomic::Or, word, first, &operands);
                 self.dialect.bitcast(word, scalar, &bits)
             }
-            Op::Load { volatile: false } if let Some(space) = self.pinned(operands[0]) => {
+            Op::Load { volatile: false }
+                if let Some(space) = self.options.pins(self.kernel, operands[0]) =>
+            {
                 let (name, space) = (self.type_name(ty), self.dialect.qualifier(space));
                 format!("(*({name} volatile{space}*)&{})", self.place(operands[0]))
             }
@@ -119,17 +121,6 @@ impl Writer<'_> {
             Op::Uniform(_) => texts[0].clone(),
             _ => unreachable!("{op:?} is not computed by a statement of a finished kernel"),
         }
-    }
-
-    /// Where a pointer leads, if a plain load through it has to be volatile.
-    fn pinned(&self, pointer: Value) -> Option<Space> {
-        let Definition { ty: Type::Pointer(region, target), op, .. } = &self.kernel[pointer] else {
-            return None;
-        };
-        let space = self.kernel[*region];
-        let is_register =
-            space == Space::Private && matches!(op, Op::Address(_)) && target.parts() == 0;
-        (self.options.pinned_loads && space != Space::Constant && !is_register).then_some(space)
     }
 
     fn is_atomic_guess(&self, pointer: Value) -> bool {

@@ -13,33 +13,9 @@ use std::fmt::Write;
 
 pub use dialect::Dialect;
 
-use crate::ir::{Kernel, Label, Op, Piece, Scalar, Space, Statement, Type, Value, walk};
+use super::{Options, conversion, entry_point, identifier};
+use crate::ir::{Kernel, Label, Op, Piece, Space, Statement, Type, Value, walk};
 use crate::language::Scope;
-
-/// The name of the function that [`source`] defines.
-pub fn entry_point(kernel: &Kernel) -> String {
-    identifier(kernel.name, "kernel")
-}
-
-/// What some OpenCL drivers need written differently.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
-    /// Each pointer input is two parameters: a buffer, and then a `ulong` of bytes into it.
-    pub offsets: bool,
-    /// A load of a word that the kernel goes on to update atomically is an atomic too. It is only a
-    /// first guess, which the atomic checks, but a race detector cannot know that.
-    pub atomic_guesses: bool,
-    /// In a kernel with a barrier, loads are volatile. PoCL 7 otherwise repeats a load where its
-    /// value is used after a barrier, though the memory may have changed.
-    pub pinned_loads: bool,
-    /// Long arrays, and those of bytes, are written an element at a time. Rusticl unrolls a long
-    /// copy and takes minutes to compile it, and 22.3 crashes on a constant array of bytes.
-    pub copy_loops: bool,
-    /// A choice between two bytes is made with masks. Rusticl's compiler for the CPU may crash on `?:`.
-    pub masked_bytes: bool,
-    /// The code goes through NVIDIA's assembler, which gets some integer arithmetic wrong.
-    pub nvidia: bool,
-}
 
 /// A whole translation unit for one kernel.
 pub fn source(kernel: &Kernel, dialect: Dialect) -> String {
@@ -51,8 +27,7 @@ pub fn opencl_source(kernel: &Kernel, options: Options) -> String {
     write(kernel, Dialect::OpenCl, options)
 }
 
-fn write(kernel: &Kernel, dialect: Dialect, mut options: Options) -> String {
-    options.pinned_loads &= kernel.body.iter().any(rejoin::waits);
+fn write(kernel: &Kernel, dialect: Dialect, options: Options) -> String {
     let mut uses = vec![0; kernel.values.len()];
     walk(&kernel.body, &mut |statement| {
         let operands = match statement {
@@ -64,7 +39,7 @@ fn write(kernel: &Kernel, dialect: Dialect, mut options: Options) -> String {
     let mut writer = Writer {
         kernel,
         dialect,
-        options,
+        options: options.for_kernel(kernel),
         inline: vec![None; uses.len()],
         uses,
         aggregates: Vec::new(),
@@ -78,16 +53,6 @@ fn write(kernel: &Kernel, dialect: Dialect, mut options: Options) -> String {
     writer.function();
     let preamble = dialect.preamble(kernel) + &writer.nvidia_helpers();
     format!("{preamble}{}\n{}", writer.declarations, writer.text)
-}
-
-/// A name that no dialect reserves: keywords and built-ins have no such suffix, and macros are
-/// in upper case.
-fn identifier(name: &str, suffix: impl std::fmt::Display) -> String {
-    let letter = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
-    let name: String = name.trim_start_matches("r#").chars().map(letter).collect();
-    let name = name.trim_matches('_');
-    let prefix = if name.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "v" };
-    format!("{prefix}{name}_{suffix}")
 }
 
 struct Writer<'a> {
@@ -298,14 +263,7 @@ impl Writer<'_> {
                     let Type::Scalar(ty) = self.kernel[value].ty else {
                         unreachable!("only scalars print")
                     };
-                    let long = if ty.bytes() == 8 { self.dialect.long_format() } else { "" };
-                    format += &match decimals {
-                        Some(decimals) if ty.is_float() => format!("%.{decimals}f"),
-                        _ if ty.is_float() => {
-                            format!("%.{}g", if ty == Scalar::F64 { 17 } else { 9 })
-                        }
-                        _ => format!("%{long}{}", if ty.is_signed() { 'd' } else { 'u' }),
-                    };
+                    format += &conversion(ty, decimals, self.dialect.long_format());
                     arguments += &format!(", {}", self.bare(value));
                 }
             }

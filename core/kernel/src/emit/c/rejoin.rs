@@ -6,6 +6,7 @@
 //! the rest is put off until after that barrier, so the whole work-group reaches it too.
 
 use super::{Dialect, Writer};
+use crate::emit::waits;
 use crate::ir::{Label, Statement, walk};
 
 /// Holds the label of the jump that is put off, plus one. Were it not volatile, the driver could
@@ -19,15 +20,6 @@ pub(super) struct Tail {
     inside: Vec<Label>,
     /// The labels of the jumps that are put off.
     leaves: Vec<Label>,
-}
-
-/// Whether the whole work-group waits in it. A sub-group's barrier says nothing of the others.
-pub(super) fn waits(statement: &Statement) -> bool {
-    let mut found = false;
-    walk(std::slice::from_ref(statement), &mut |inner| {
-        found |= matches!(inner, Statement::Barrier { mask: None, .. });
-    });
-    found
 }
 
 impl Writer<'_> {
