@@ -15,8 +15,8 @@ use crate::mode::Mode;
 /// `CL_DEVICE_SUB_GROUP_SIZES_INTEL`.
 const SUB_GROUP_SIZES: u32 = 0x4108;
 
-/// NVIDIA's `clEnqueueFillBuffer` goes wrong beyond 4 GiB, so no buffer reaches that far.
-const NVIDIA_LARGEST: usize = (4 << 30) - (2 << 20);
+/// NVIDIA's `clEnqueueFillBuffer` goes wrong in a buffer of a few gibibytes, and may never end there.
+const NVIDIA_LARGEST: usize = 1 << 30;
 
 pub(crate) fn describe(
     device: &Device,

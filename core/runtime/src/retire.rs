@@ -12,7 +12,7 @@ use crate::graph::{Job, Node, Worklist};
 
 use crate::sync::atomic::{AtomicBool, Ordering};
 use crate::sync::{Instant, Mutex, thread};
-use crate::trace::Time;
+use crate::trace::{self, Time};
 use crate::workers::Workers;
 use crate::{Because, Device, Error, ErrorKind, exit};
 
@@ -133,8 +133,8 @@ impl Device {
         })
     }
 
-    /// Notes when a complete command ran. No command starts before it is handed over, and the
-    /// driver's clock is taken to be no further behind ours than that requires.
+    /// Notes when a complete command ran. That is after it was handed over and before now, and the
+    /// offset of the driver's clock is moved only as far as that requires.
     fn take_span(&self, node: &Node, job: &Job, ticket: Ticket, handed_over: Time) {
         let span = match self.driver.take_span(ticket) {
             Ok(span) => span,
@@ -144,10 +144,13 @@ impl Device {
         };
         let [start, length] =
             [span.start, span.end.saturating_sub(span.start)].map(|t| t.as_nanos() as Time);
-        let least = handed_over - start;
-        let offset = self.clock_offset.fetch_max(least, Ordering::Relaxed).max(least);
+        let now = trace::now();
+        let length = length.min(now - handed_over);
+        let guess = start.saturating_add(self.clock_offset.load(Ordering::Relaxed));
+        let fitted = guess.clamp(handed_over, now - length);
+        self.clock_offset.store(fitted.saturating_sub(start), Ordering::Relaxed);
         let busy_until = &self.lanes[ticket.lane].busy_until;
-        let start = busy_until.load(Ordering::Relaxed).max(start + offset);
+        let start = busy_until.load(Ordering::Relaxed).max(fitted);
         busy_until.store(start + length, Ordering::Relaxed);
         job.ran(node, start..start + length);
     }

@@ -18,6 +18,9 @@ use crate::isolation::{goes_wrong, is_child};
 
 pub(crate) type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
+/// One trial or search at a time, so that no fault of a driver's threads is taken for another.
+static ALONE: std::sync::Mutex<()> = std::sync::Mutex::new(());
+
 /// `eprintln!` would be captured, and shown only on failure.
 fn say(line: String) {
     std::io::stderr().write_all((line + "\n").as_bytes()).unwrap();
@@ -25,7 +28,7 @@ fn say(line: String) {
 
 /// Each device of this type, after the name of its platform.
 fn devices(kind: cl_device_type) -> Outcome<Vec<(String, Device)>> {
-    let mut devices = Vec::new();
+    let (_alone, mut devices) = (ALONE.lock(), Vec::new());
     for platform in get_platforms().unwrap_or_default() {
         for id in platform.get_devices(kind).unwrap_or_default() {
             devices.push((platform.name()?, Device::new(id)));
@@ -74,8 +77,6 @@ fn report_on(
     needs: &[&str],
     is_faulty: impl Fn(&Device) -> Outcome<Option<bool>>,
 ) -> Outcome {
-    // One trial at a time, so that no fault of a driver's threads is taken for another.
-    static ALONE: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _alone = ALONE.lock();
     for (platform, device) in devices {
         let (driver, has) =
