@@ -91,13 +91,14 @@ fn a_crash_is_a_line_in_the_report_and_the_rest_still_run() {
         std::fs::read_dir("/proc").unwrap().flatten().find(|process| is_in_a_case(&process.path()))
     };
     let child = (0..10_000).find_map(search).expect("a child that runs the slow case");
-    let abort = format!("kill -ABRT {}", child.file_name().display());
+    // A driver may have installed handlers for any other signal.
+    let abort = format!("kill -KILL {}", child.file_name().display());
     assert!(Command::new("sh").args(["-c", &abort]).status().unwrap().success());
 
     let output = parent.wait_with_output().unwrap();
     let run = &document(&output)["runs"][0];
     assert_eq!((output.status.code(), outcomes(run)), (Some(1), vec!["crashed", "passed"]));
-    assert!(run["cases"][0]["detail"].as_str().unwrap().contains("SIGABRT"), "{run}");
+    assert!(run["cases"][0]["detail"].as_str().unwrap().contains("SIGKILL"), "{run}");
 }
 
 #[test]
