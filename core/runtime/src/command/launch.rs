@@ -67,7 +67,7 @@ impl Command<'_> {
     /// # Safety
     ///
     /// The arguments are those of the kernel's parameters, and the views that it may write are
-    /// [exclusive](View) and disjoint from all others.
+    /// [exclusive](crate::View) and disjoint from all others.
     pub unsafe fn launch(
         &self,
         range: Geometry,
