@@ -8,8 +8,8 @@ use usm::{Device, DeviceKind, Queue};
 use crate::Case;
 use crate::support::is_small;
 
-/// A case that takes longer than this has hung.
-const TIME_LIMIT: Duration = Duration::from_secs(300);
+/// A case that takes longer than this has hung. PoCL 3.1 needs minutes to compile one of the kernels.
+const TIME_LIMIT: Duration = Duration::from_secs(900);
 
 const TOUCHES_4_GIB: &str = "runtime::limits::a_range_has_more_than_four_gibibytes";
 
