@@ -106,6 +106,10 @@ unsafe impl Driver for OpenCl {
         Ok(Box::new(self.calling(|| Program::build(self, kernel))?))
     }
 
+    fn group_limit(&self, kernel: &Native) -> usize {
+        kernel.downcast_ref().map_or(usize::MAX, |program: &Program| program.group_limit)
+    }
+
     fn order(&self, lane: usize, after: Ticket) -> Result<()> {
         self.calling(|| self.lanes[lane].follow(&self.lanes[after.lane], after.number))
     }

@@ -16,9 +16,12 @@ use crate::memory::{Memory, Parameters};
 use crate::owned::Owned;
 use crate::{OpenCl, failed};
 
-/// A kernel object holds its arguments, so it is locked from setting them until it is enqueued.
-/// The flag says whether it has been told of indirectly used allocations, which it keeps too.
-pub(crate) struct Program(Mutex<(Owned<Kernel>, bool)>);
+pub(crate) struct Program {
+    /// A kernel object holds its arguments, so it is locked from setting them until it is enqueued.
+    /// The flag says whether it has been told of indirectly used allocations, which it keeps too.
+    kernel: Mutex<(Owned<Kernel>, bool)>,
+    pub(crate) group_limit: usize,
+}
 
 /// The limits that only OpenCL has. The runtime knows nothing of the offsets beside buffers either.
 fn check_limits(device: &OpenCl, kernel: &ir::Kernel) -> Result<()> {
@@ -95,11 +98,8 @@ impl Program {
         let most = built.get_work_group_size(id).map_err(failed("clGetKernelWorkGroupInfo"))?;
         // Rusticl 22 answers 32 for every kernel, and yet runs any group that the device allows.
         let is_understated = device.info.driver.starts_with("rusticl 22.");
-        if kernel.group.iter().product::<usize>() > most && !is_understated {
-            return Err(ErrorKind::InvalidArgument
-                .because(format!("the driver runs this kernel in work-groups of at most {most}")));
-        }
-        Ok(Self(Mutex::new((built, false))))
+        let group_limit = if is_understated { usize::MAX } else { most };
+        Ok(Self { kernel: Mutex::new((built, false)), group_limit })
     }
 
     /// # Safety
@@ -111,7 +111,7 @@ impl Program {
         launch: &Launch<'_>,
         Slot { queue, after }: Slot<'_>,
     ) -> Result<Event> {
-        let (kernel, was_indirect) = &mut *self.0.lock();
+        let (kernel, was_indirect) = &mut *self.kernel.lock();
         let mut parameters = Parameters { kernel, next: 0 };
         for (input, ty) in launch.kernel.typed_inputs() {
             let value = launch.arguments.input(input, ty.as_input());

@@ -18,6 +18,7 @@ pub(crate) struct Habits {
     pub(crate) needs_flush: bool,
     pub(crate) late_reports: bool,
     pub(crate) native_recordings: bool,
+    pub(crate) group_limit: Option<usize>,
 }
 
 /// Makes a [`Simulated`] device. Every habit starts switched off.
@@ -74,6 +75,12 @@ impl Builder {
     /// The most work-groups in each dimension of one launch.
     pub fn max_groups(mut self, groups: [usize; 3]) -> Self {
         self.info.max_groups = groups;
+        self
+    }
+
+    /// The most work-items in a work-group of any kernel, which shows only once that is compiled.
+    pub fn group_limit(mut self, items: usize) -> Self {
+        self.habits.group_limit = Some(items);
         self
     }
 

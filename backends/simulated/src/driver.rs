@@ -102,6 +102,10 @@ unsafe impl Driver for Simulated {
         Ok(Box::new(Arc::new(Program::new(entry, kernel))))
     }
 
+    fn group_limit(&self, _: &Native) -> usize {
+        self.state.lock().habits.group_limit.unwrap_or(usize::MAX)
+    }
+
     fn order(&self, lane: usize, after: Ticket) -> Result<()> {
         let mut state = self.begin(Call::Order)?;
         let number = state.lane(lane).map_or(0, |lane| lane.issued() + 1);

@@ -234,6 +234,12 @@ pub unsafe trait Driver: Send + Sync + 'static {
     /// Compiles a kernel that needs only what the device has.
     fn compile(&self, entry: &'static Entry, kernel: &ir::Kernel) -> Result<Box<Native>>;
 
+    /// The most work-items in a work-group of a compiled kernel. If it was compiled for more, it
+    /// is never launched.
+    fn group_limit(&self, _kernel: &Native) -> usize {
+        usize::MAX
+    }
+
     /// Makes what `lane` is given next wait for a signalled command of another lane.
     fn order(&self, lane: usize, after: Ticket) -> Result<()>;
 

@@ -66,11 +66,8 @@ impl Device {
         let private_limit = PRIVATE_MEMORY.min(info.private_memory / group_size);
         if private > private_limit
             && private <= PRIVATE_MEMORY
-            && variant.may_shrink
-            && let Some(axis) = variant.group.iter().position(|&len| len > 1)
+            && let Some(smaller) = halved(variant)
         {
-            let mut smaller = variant.clone();
-            smaller.group[axis] /= 2;
             return self.compile(entry, &smaller);
         }
         let argument_bytes = kernel
@@ -97,11 +94,31 @@ impl Device {
         self.check()?;
         let native = exit::guarded(|| self.driver.compile(entry, &kernel));
         exit::hook();
-        Ok(Program {
-            kernel,
-            native: native.map_err(|error| refuse(error.kind(), &error.to_string()))?,
-        })
+        let native = native.map_err(|error| refuse(error.kind(), &error.to_string()))?;
+        let most = self.driver.group_limit(&*native);
+        if group_size <= most {
+            return Ok(Program { kernel, native });
+        }
+        let mut candidates = std::iter::successors(halved(variant), halved);
+        match candidates.find(|smaller| smaller.group.iter().product::<usize>() <= most) {
+            Some(smaller) => self.compile(entry, &smaller),
+            None => Err(refuse(
+                ErrorKind::InvalidArgument,
+                &format!(
+                    "a work-group of {group_size} is too large: the driver runs this kernel in \
+                     work-groups of at most {most}"
+                ),
+            )),
+        }
     }
+}
+
+/// The variant with half the work-group, if the user left that open.
+fn halved(variant: &Variant) -> Option<Variant> {
+    let axis = variant.group.iter().position(|&len| len > 1).filter(|_| variant.may_shrink)?;
+    let mut smaller = variant.clone();
+    smaller.group[axis] /= 2;
+    Some(smaller)
 }
 
 fn missing(needed: Features, offered: Features) -> Option<&'static str> {

@@ -42,3 +42,23 @@ fn launches_and_fills_are_cut_to_the_narrowest_limits() {
         Ok(())
     });
 }
+
+#[test]
+fn a_work_group_that_was_left_open_shrinks_to_the_kernels_own_limit() {
+    check(|lab| {
+        let (sender, compiled) = std::sync::mpsc::channel();
+        let narrow = discrete().group_limit(48).on_compile(move |_, kernel| {
+            sender.send(kernel.group).unwrap();
+            Ok(())
+        });
+        let (_, q) = lab.open(narrow)?;
+        let mut a = DeviceArray::zeroed(&q, 1024)?;
+        q.launch(1024, increment(&mut a))?;
+        assert_eq!(a.to_vec()?, [1; 1024]);
+        assert_eq!(Vec::from_iter(compiled.try_iter()), [[1, 1, 256], [1, 1, 32]]);
+
+        let chosen = q.launch(NdRange::new([1024], [64]), increment(&mut a));
+        expect_error(chosen, ErrorKind::InvalidArgument, &["`increment`", "64", "at most 48"]);
+        Ok(())
+    });
+}
