@@ -28,6 +28,10 @@ pub(crate) fn goes_wrong(
 ) -> Outcome<bool> {
     match std::env::var(CHILD) {
         Ok(name) if name == device.name()? => {
+            for variable in ["OCLGRIND_BUILD_OPTIONS", "OCLGRIND_LOG"] {
+                // SAFETY: the child runs this one test, and no driver is at work yet.
+                unsafe { std::env::remove_var(variable) };
+            }
             std::process::exit(if attempt().unwrap_or(false) { RIGHT } else { WRONG })
         }
         Ok(_) => return Ok(false),

@@ -9,4 +9,5 @@ mod child;
 mod compilers;
 mod gpus;
 mod isolation;
+mod optimiser;
 mod rig;
