@@ -99,9 +99,10 @@ macro_rules! optional {
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     // A card's own back end comes before its OpenCL, and the host before other CPU drivers.
-    let backends: [(_, Discovery); 3] = [
-        optional!("cuda", usm_cuda::discover),
+    let backends: [(_, Discovery); 4] = [
         ("host", usm_host::discover()),
+        optional!("cuda", usm_cuda::discover),
+        optional!("level-zero", usm_level_zero::discover),
         optional!("opencl", usm_opencl::discover),
     ];
     let (mut devices, mut absences) = (Vec::new(), Vec::new());
@@ -183,7 +184,7 @@ impl Device {
         &self.info().name
     }
 
-    /// The name of its back end: `cuda`, `host` or `opencl`.
+    /// The name of its back end: `cuda`, `host`, `level-zero` or `opencl`.
     pub fn backend(&self) -> &str {
         self.info().backend
     }

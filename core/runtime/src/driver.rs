@@ -300,6 +300,15 @@ pub unsafe trait Driver: Send + Sync + 'static {
         None
     }
 
+    /// Whether the exit returns to the driver all that nothing uses, and then calls
+    /// [`close`](Self::close). Only a leak checker gains by that.
+    fn is_closed_at_exit(&self) -> bool {
+        false
+    }
+
+    /// Lets go of the driver's objects. No command is in flight, and every later call may fail.
+    fn close(&self) {}
+
     /// What checks this device's accesses, if it is a test device.
     fn auditor(&self) -> Option<&dyn Auditor> {
         None

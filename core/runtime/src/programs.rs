@@ -29,6 +29,12 @@ struct Slot {
     compiling: Mutex<()>,
 }
 
+impl Programs {
+    pub(crate) fn clear(&self) {
+        self.0.lock().clear();
+    }
+}
+
 impl Device {
     /// The compiled kernel. A failure is not kept, as its cause may pass.
     pub(crate) fn program(&self, entry: &'static Entry, variant: Variant) -> Result<Arc<Program>> {

@@ -28,7 +28,8 @@ pub(crate) fn the_dump_keeps_the_users_names(device: &str) {
     let folder = tempfile::tempdir().unwrap();
     run("compute", &[("USM_DEVICE", &device), ("USM_DUMP", &folder.path().join("new"))]);
     let [file] = &files(&folder.path().join("new"))[..] else { panic!("one kernel, one file") };
-    let source = fs::read_to_string(file).unwrap();
+    // SPIR-V has the names as text too.
+    let source = String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned();
     assert!(
         ["churn", "rounds", "running_state", "stir"].iter().all(|name| source.contains(name)),
         "{source}"

@@ -26,13 +26,15 @@ pub(crate) fn missing_drivers_are_absences(_: &str) {
     let vendors = tempfile::tempdir().unwrap();
     let library = vendors.path().join("libmissing.so");
     fs::write(vendors.path().join("missing.icd"), library.to_str().unwrap()).unwrap();
-    let absences =
-        run("start", &[("OCL_ICD_VENDORS", &vendors.path()), ("CUDA_VISIBLE_DEVICES", &"")]);
+    let variables: Variables<'_> = &[
+        ("OCL_ICD_VENDORS", &vendors.path()),
+        ("ZE_ENABLE_ALT_DRIVERS", &library),
+        ("CUDA_VISIBLE_DEVICES", &""),
+    ];
+    let absences = run("start", variables);
     let reasons = Vec::from_iter(absences.lines().filter_map(|line| line.split_once(": ")));
-    assert!(
-        matches!(reasons[..], [("cuda", first), ("opencl", second)] if !first.is_empty() && !second.is_empty()),
-        "{absences}"
-    );
+    let given = Vec::from_iter(reasons.iter().filter(|line| !line.1.is_empty()).map(|line| line.0));
+    assert_eq!(given, ["cuda", "level-zero", "opencl"], "{absences}");
 }
 
 pub(crate) fn broken_libraries_are_absences(_: &str) {
@@ -45,10 +47,10 @@ pub(crate) fn broken_libraries_are_absences(_: &str) {
     for (contents, reason) in [(Vec::new(), "cannot be loaded"), (fs::read(real).unwrap(), "lacks")]
     {
         let folder = tempfile::tempdir().unwrap();
-        let names = ["libOpenCL.so.1", "libcuda.so", "libcuda.so.1"];
+        let names = ["libOpenCL.so.1", "libcuda.so", "libcuda.so.1", "libze_loader.so.1"];
         names.iter().for_each(|name| fs::write(folder.path().join(name), &contents).unwrap());
         let variables: Variables<'_> = &[("LD_LIBRARY_PATH", &folder.path())];
         let absences = run("start", variables);
-        assert_eq!(absences.lines().filter(|line| line.contains(reason)).count(), 2, "{absences}");
+        assert_eq!(absences.lines().filter(|line| line.contains(reason)).count(), 3, "{absences}");
     }
 }

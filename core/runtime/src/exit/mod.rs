@@ -85,4 +85,20 @@ pub(crate) fn drain() {
         thread::sleep(Duration::from_micros(200));
     }
     trace::close();
+    if !busy() {
+        devices.iter().for_each(|device| device.close());
+    }
+}
+
+impl Device {
+    /// Returns all that no array and no recording holds, if the driver asks for that.
+    fn close(&self) {
+        if self.driver.is_closed_at_exit() && self.check().is_ok() {
+            self.lanes.iter().for_each(|lane| lane.faults.release());
+            self.programs.clear();
+            self.trim();
+            self.own_pool.trim();
+            self.driver.close();
+        }
+    }
 }

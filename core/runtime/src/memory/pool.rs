@@ -312,7 +312,7 @@ impl Pool {
     }
 
     /// Returns every pooled block to the driver, and waits. Says whether there was any.
-    pub(super) fn trim(self: &Arc<Self>) -> bool {
+    pub(crate) fn trim(self: &Arc<Self>) -> bool {
         let mut ledger = self.ledger.lock();
         let any = ledger.usage.pooled > 0;
         self.shed(&mut ledger, 0);

@@ -40,7 +40,10 @@ impl Supplier {
         let this = self.clone();
         self.freer.run(move || {
             // SAFETY: no block, and hence no array or command, refers to an idle allocation.
-            let free = || exit::guarded(|| unsafe { this.driver.free(allocation) });
+            let free = || unsafe { this.driver.free(allocation) };
+            // An exit that closes the driver waits for its frees itself.
+            let free =
+                || if this.driver.is_closed_at_exit() { free() } else { exit::guarded(free) };
             if let Some(Err(error)) = this.blanket.lifted(free) {
                 log!(warn, "{} bytes were not freed: {error}", allocation.bytes);
             }

@@ -164,6 +164,12 @@ impl Writer<'_> {
             id
         };
         let own = self.stored(ty);
+        if *ty == Scalar::F64.into() {
+            // Level Zero does not promise to take a parameter of this type.
+            let word = self.scalar(Scalar::U64);
+            let bits = declare(self, word);
+            return self.compute(Code::Bitcast, own, &[bits]);
+        }
         if !(self.options.offsets && matches!(ty, Type::Pointer(..))) {
             let parameter = declare(self, own);
             return self.unpack(ty, parameter);
