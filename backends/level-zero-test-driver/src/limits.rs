@@ -44,6 +44,8 @@ impl Limits {
         let sizes = if can_require { device.get_data(SUB_GROUP_SIZES)? } else { Vec::new() };
         let sizes = sizes.as_chunks().0.iter().map(|&size| usize::from_ne_bytes(size) as u32);
         let group = device.max_work_group_size()?.min(profile.largest_group as usize);
+        // PoCL lists every number from 0, and Level Zero has room for eight.
+        let sizes = sizes.filter(|&size| size.is_power_of_two() && size <= group as u32);
         let axes = device.max_work_item_sizes()?;
         Ok(Self {
             identity: format!("{} {} {}", device.name()?, device.driver_version()?, profile.name),
@@ -52,7 +54,7 @@ impl Limits {
             f64: if has("cl_khr_fp64") { float_flags(device.double_fp_config()?) } else { 0 },
             has_long_atomics: has("cl_khr_int64_base_atomics")
                 && has("cl_khr_int64_extended_atomics"),
-            sub_group_sizes: sizes.filter(|&size| size <= group as u32).take(8).collect(),
+            sub_group_sizes: sizes.take(8).collect(),
             group: group as u32,
             group_axes: [0, 1, 2].map(|axis| axes[axis].min(group) as u32),
             local_bytes: device.local_mem_size()?.min(64 << 10) as u32,

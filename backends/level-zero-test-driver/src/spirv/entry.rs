@@ -80,6 +80,9 @@ fn parameter(
     ];
     let is_by_value = || module.annotations.iter().any(|note| note.operands == by_value);
     Some(match (layouts.opcode(ty)?, layouts.pointer(ty)) {
+        (Op::TypeFloat, _) if layouts.size(ty)? > 4 => {
+            violation!("a kernel's parameter cannot be a float of more than 32 bits")
+        }
         (Op::TypeInt | Op::TypeFloat | Op::TypeStruct | Op::TypeVector, _) => {
             Parameter::Value { size: layouts.size(ty)? }
         }

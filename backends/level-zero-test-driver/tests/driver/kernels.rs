@@ -87,7 +87,7 @@ fn bad_arguments_are_caught() {
     caught("add has no argument 2", |rig| rig.set(adder(rig), 2, 0u32));
     caught("is in no allocation", |rig| rig.set(adder(rig), 0, &mut [0u32; 4]));
     caught("out of bounds", |rig| rig.set(adder(rig), 0, rig.memory(16).wrapping_byte_add(17)));
-    caught("zeCommandListAppendLaunchKernel: 0x", |rig| {
+    caught("has been freed", |rig| {
         let values = rig.memory(16);
         let kernel = rig.adder(rig.module(), values);
         rig.free(values);

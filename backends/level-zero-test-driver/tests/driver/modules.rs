@@ -23,6 +23,7 @@ fn what_the_device_did_not_report_is_caught() {
         ("sub-group size 3", mode, "SubgroupSize 3"),
         ("not Physical64", "Physical64", "Physical32"),
         ("signed", "OpTypeInt 32 0", "OpTypeInt 32 1"),
+        ("float of more than 32 bits", "OpTypeInt 32 0", "OpTypeFloat 64"),
         ("parameter cannot have", "OpTypePointer Workgroup", "OpTypePointer Generic"),
     ] {
         caught(words, |rig| _ = rig.module_of(&SOURCE.replace(old, new), c""));
