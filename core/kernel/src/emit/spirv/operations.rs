@@ -23,7 +23,11 @@ impl Writer<'_> {
             (kernel[operands[0]].ty.as_input(), ty.as_input(), self.ty(ty));
         match *op {
             Op::Negate => self.compute(Code::FNegate, result, &x),
-            Op::Not if scalar == Scalar::Bool => self.compute(Code::LogicalNot, result, &x),
+            // Intel's compiler for its GPUs, in version 1.0.12504, crashes on `OpLogicalNot`.
+            Op::Not if scalar == Scalar::Bool => {
+                let truth = self.constant(Scalar::Bool, 1);
+                self.compute(Code::LogicalNotEqual, result, &[x[0], truth])
+            }
             Op::Not => self.compute(Code::Not, result, &x),
             Op::Binary(op) => self.binary(op, first, result, [x[0], x[1]]),
             Op::Math(function) => match library(function) {
