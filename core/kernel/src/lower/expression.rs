@@ -1,5 +1,6 @@
 //! Expressions that compute a value.
 
+use super::operators::cast;
 use super::{Binding, Flow, Lowerer, Place, Stop, Val};
 use crate::ir::{Piece, Scalar, Statement, Type, Value};
 use crate::twin::syntax::{Call, Callee, Expr, Fragment, Node};
@@ -46,7 +47,7 @@ impl Lowerer<'_> {
             Expr::Or(left, right) => self.short_circuit(left, right, false),
             Expr::Cast(inner, ty) => match (self.value(inner)?, ty.scalar()) {
                 (value, Some(to)) if value.ty.scalar().is_some() => {
-                    Ok(self.plain(b.convert(value.leaf(), to)))
+                    Ok(self.plain(cast(b, value.leaf(), to)))
                 }
                 (value, _) => self.coerce(value, ty),
             },

@@ -1,7 +1,7 @@
 //! Rust's operators: the built-in ones with their checks, and calls of the user's own.
 
 use super::{Flow, Lowerer, Place, Stop, Val, reached};
-use crate::ir::{Binary, Builder, Type, Value};
+use crate::ir::{Binary, Builder, Op, Scalar, Type, Value};
 use crate::twin::syntax::Node;
 use crate::twin::{Record, Twin, Ty};
 
@@ -12,6 +12,26 @@ pub(super) fn division_overflows(b: &Builder, left: Value, right: Value) -> Valu
         return b.boolean(false);
     }
     b.and(b.eq(right, b.like(right, -1)), b.eq(left, b.number(ty, ty.limits().0)))
+}
+
+/// `as` or `cast`. A constant `f64` is converted here, so that `T::cast(0.5)` needs none on the device.
+pub(super) fn cast(b: &Builder, value: Value, to: Scalar) -> Value {
+    match known_f64(b, value) {
+        Some(number) if to == Scalar::F16 => b.float(to, f64::from(number as f32)),
+        Some(number) if to.is_float() => b.float(to, number),
+        Some(number) => b.number(to, (number as i128).clamp(to.limits().0, to.limits().1)),
+        None => b.convert(value, to),
+    }
+}
+
+fn known_f64(b: &Builder, value: Value) -> Option<f64> {
+    let definition = b.definition(value);
+    match definition.op {
+        _ if definition.ty != Scalar::F64.into() => None,
+        Op::Constant(bits) => Some(f64::from_bits(bits)),
+        Op::Negate => known_f64(b, definition.operands[0]).map(|number| -number),
+        _ => None,
+    }
 }
 
 /// An operator on scalars, as rustc compiles it without overflow checks.

@@ -178,9 +178,14 @@ fn bit_pattern(b: &Builder, name: &str, x: Value) -> Option<Value> {
     Some(match name {
         "count_ones" => apply(Math::Popcount, x),
         "count_zeros" => apply(Math::Popcount, b.not(x)),
-        "leading_zeros" => {
-            b.sub(apply(Math::Clz, x), b.constant(Scalar::U32, (word.bits() - ty.bits()).into()))
-        }
+        "leading_zeros" => match b.known(x) {
+            // So a loop over the levels of a tree, `0..size.ilog2()`, is known to be short.
+            Some(bits) => b.constant(Scalar::U32, (bits.leading_zeros() + ty.bits() - 64).into()),
+            None => {
+                let widening = b.constant(Scalar::U32, (word.bits() - ty.bits()).into());
+                b.sub(apply(Math::Clz, x), widening)
+            }
+        },
         "leading_ones" => bit_pattern(b, "leading_zeros", b.not(x))?,
         "trailing_zeros" => apply(Math::Popcount, b.and(b.not(x), b.sub(x, b.like(x, 1)))),
         "trailing_ones" => bit_pattern(b, "trailing_zeros", b.not(x))?,

@@ -8,6 +8,7 @@ mod slices;
 
 use super::entry::for_each_scalar;
 use super::expression::unwrapped;
+use super::operators::cast;
 use super::{Flow, Lowerer, Place, Val};
 use crate::ir::{Scalar, Type, Value};
 use crate::language::Combine;
@@ -140,7 +141,7 @@ impl Lowerer<'_> {
             .map(|argument| self.to_scalar(argument.clone()))
             .collect::<Flow<Vec<_>>>()?;
         let value = match (call.name, &arguments[..], call.result.and_then(Ty::scalar)) {
-            ("into" | "from" | "cast" | "from_f32", [], Some(to)) => b.convert(x, to),
+            ("into" | "from" | "cast" | "from_f32", [], Some(to)) => cast(b, x, to),
             ("from_bits", [], Some(to)) => b.bitcast(x, to),
             ("min", &[y], _) => b.combine(Combine::Min, x, y),
             ("max", &[y], _) => b.combine(Combine::Max, x, y),
