@@ -155,8 +155,10 @@ impl<T: Float> Stream<T> {
         }
         if ran == Selection::All {
             let len = copies[0].len() as f64;
+            // The terms are all alike, so the roundings of a long sum do not cancel.
+            let summing = epsilon.sqrt().max(epsilon * len / 1000.0);
             let tolerance =
-                Tolerance { relative: 2.0 * relative + epsilon.sqrt(), absolute: len * absolute };
+                Tolerance { relative: 2.0 * relative + summing, absolute: len * absolute };
             check::close("the sum", &self.sum.read()?, [len * outcome[0] * outcome[1]], tolerance)?;
         }
         Ok(())
