@@ -41,6 +41,7 @@ pub use vector::{Vec2, Vec3, Vec4};
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/kernels.md")]
 #[doc = include_str!("../../docs/memory.md")]
+#[doc = include_str!("../../docs/porting.md")]
 #[doc = include_str!("../../docs/scheduling.md")]
 struct Manual;
 
