@@ -3,6 +3,8 @@
 mod expressions;
 mod grammar;
 mod literals;
+#[path = "../src/needs.rs"]
+mod needs;
 mod program;
 mod scope;
 mod statements;
@@ -13,7 +15,7 @@ use std::env;
 use std::ops::Range;
 use std::path::Path;
 
-const QUICK_SET: Range<u64> = 0..100;
+const QUICK_SET: Range<u64> = 0..150;
 
 fn seeds() -> Range<u64> {
     let Ok(text) = env::var("USM_FUZZ_SEEDS") else { return QUICK_SET };

@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 
+use crate::needs;
 use crate::scope::{Access, Exit, Scope, Variable};
 use crate::types::Ty;
 
@@ -19,18 +20,33 @@ pub(crate) struct Generator {
     pub(crate) fuel: i32,
     /// Whether divisors, indices and assertions are sometimes left unguarded.
     may_fault: bool,
+    /// Whether it keeps to integers where it has the choice.
+    pub(crate) is_plain: bool,
     names: usize,
 }
 
-/// The source of the kernel with this seed.
+/// The source of the kernel with this seed. The last 50 of every 150 run on any device.
 pub(crate) fn write(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
+    if seed % 150 < 100 {
+        return attempt(rng, false);
+    }
+    let needs = [needs::F64, needs::EXACT_F32, needs::ATOMICS_64].concat();
+    loop {
+        let source = attempt(rng.fork(), true);
+        if !needs::shows(&source, &needs) {
+            return source;
+        }
+    }
+}
+
+fn attempt(mut rng: Rng, is_plain: bool) -> String {
     let (integers, floats): (Vec<_>, _) = Ty::numbers().partition(|ty| matches!(ty, Ty::Int(_)));
     let favourites = [&integers, &integers, &floats].map(|tys| tys[rng.usize(..tys.len())].clone());
     let (may_fault, waits) = (rng.u8(..8) == 0, rng.u8(..7) == 0);
     let (scope, items) = (Scope::default(), String::new());
     let mut generator =
-        Generator { rng, scope, favourites, items, fuel: FUEL, may_fault, names: 0 };
+        Generator { rng, scope, favourites, items, fuel: FUEL, may_fault, is_plain, names: 0 };
     let kernel = generator.kernel(waits);
     indent(&(generator.items + &kernel))
 }

@@ -113,6 +113,8 @@ impl Display for Ty {
 impl Generator {
     /// Mostly one of the kernel's favourites, so that expressions find variables of their type.
     pub(crate) fn number_type(&mut self, wanted: impl Fn(&Ty) -> bool) -> Ty {
+        let avoids_floats = self.is_plain && wanted(&Ty::Int("i32"));
+        let wanted = |ty: &Ty| wanted(ty) && !(avoids_floats && matches!(ty, Ty::Float(_)));
         let favourites: Vec<_> = self.favourites.iter().filter(|ty| wanted(ty)).cloned().collect();
         let favourite = self.rng.choice(favourites).filter(|_| self.chance(80));
         favourite.unwrap_or_else(|| self.pick(&Ty::numbers().filter(wanted).collect::<Vec<_>>()))

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use usm::prelude::*;
 
 use crate::fixtures::{GROUP, Row, Totals};
-use crate::inputs;
+use crate::{inputs, needs};
 
 pub(crate) const ITEMS: usize = 4 * GROUP;
 
@@ -37,6 +37,16 @@ pub(crate) struct Outputs {
 }
 
 impl Case {
+    /// Whether a device has all that the kernel needs to give the host's results.
+    pub fn fits(&self, device: &Device) -> bool {
+        let needs = [
+            (needs::F64, Capability::F64),
+            (needs::EXACT_F32, Capability::ExactF32),
+            (needs::ATOMICS_64, Capability::Atomics64),
+        ];
+        needs.iter().all(|&(pieces, it)| device.supports(it) || !needs::shows(self.source, pieces))
+    }
+
     pub(crate) fn rows(&self) -> Vec<Row> {
         let mut rng = Rng::with_seed(self.seed);
         (0..ITEMS).map(|_| inputs::row(&mut rng)).collect()

@@ -15,7 +15,9 @@ pub enum Agreement {
 
 /// Every device but the host, which they are compared with.
 pub fn devices() -> Vec<Device> {
-    Device::all().into_iter().filter(|device| device.backend() != "host").collect()
+    let chosen = std::env::var_os("USM_DEVICE").map(|_| Vec::from_iter(Device::best()));
+    let devices = chosen.unwrap_or_else(Device::all);
+    devices.into_iter().filter(|device| device.backend() != "host").collect()
 }
 
 /// Keeps the faults of random kernels on the host from being printed as panics.

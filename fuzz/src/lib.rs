@@ -7,6 +7,7 @@ mod compare;
 mod fixtures;
 mod inputs;
 mod kernels;
+mod needs;
 
 pub use case::Case;
 pub use compare::{Agreement, devices, hide_faults};

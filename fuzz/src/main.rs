@@ -24,7 +24,8 @@ fn run() -> Result<bool, String> {
     hide_faults();
     for device in &devices {
         let (mut failed, mut faults) = (0, 0);
-        for case in &cases {
+        let fitting: Vec<_> = cases.iter().filter(|case| case.fits(device)).collect();
+        for case in &fitting {
             match case.compare(device) {
                 Ok(agreement) => faults += usize::from(agreement == Agreement::Fault),
                 Err(report) => {
@@ -33,11 +34,13 @@ fn run() -> Result<bool, String> {
                 }
             }
         }
-        let (passed, name, backend) = (cases.len() - failed, device.name(), device.backend());
+        let (passed, name, backend) = (fitting.len() - failed, device.name(), device.backend());
+        let skipped = cases.len() - fitting.len();
         println!(
-            "{passed} passed, {failed} failed on {name} ({backend}); {faults} faulted on both"
+            "random kernels: {passed} passed, {failed} failed and {skipped} need more, on {name} \
+             ({backend}); {faults} faulted on both"
         );
-        agreed &= failed == 0;
+        agreed &= failed == 0 && passed > 0;
     }
     Ok(agreed)
 }

@@ -15,13 +15,21 @@ fn every_device_agrees_with_the_host() {
     }
     hide_faults();
     for device in &devices {
-        let results: Vec<_> = CASES.iter().map(|case| case.compare(device)).collect();
+        let fitting = CASES.iter().filter(|case| case.fits(device));
+        let results: Vec<_> = fitting.map(|case| case.compare(device)).collect();
+        if let left @ 1.. = CASES.len() - results.len() {
+            let name = device.name();
+            let _ = writeln!(
+                std::io::stderr(),
+                "skipped: {left} kernels that need more than {name} has"
+            );
+        }
         let reports: Vec<_> = results.iter().filter_map(|result| result.clone().err()).collect();
         assert!(reports.is_empty(), "{} failed:\n{}", reports.len(), reports.join("\n"));
 
         let faults = results.iter().filter(|result| **result == Ok(Agreement::Fault)).count();
         assert!(faults > 0, "no kernel faults, so no check was compared");
-        assert!(faults * 5 < CASES.len(), "{faults} kernels fault, and so compare no values");
+        assert!(faults * 5 < results.len(), "{faults} kernels fault, and so compare no values");
     }
 }
 

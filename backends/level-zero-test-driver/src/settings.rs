@@ -50,6 +50,8 @@ const INTEGRATED: Profile = Profile {
 pub(crate) struct Settings {
     pub(crate) api: ze_api_version_t,
     pub(crate) profile: Profile,
+    /// Whether host and shared memory have every capability, whatever the profile says.
+    pub(crate) is_concurrent: bool,
     pub(crate) memory: usize,
     pub(crate) largest_allocation: usize,
     pub(crate) most_groups: u32,
@@ -63,6 +65,7 @@ pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     Settings {
         api: choice("API", [("newest", ZE_API_VERSION_CURRENT), ("1.3", ZE_API_VERSION_1_3)]),
         profile: choice("PROFILE", [DISCRETE, INTEGRATED].map(|profile| (profile.name, profile))),
+        is_concurrent: choice("CONCURRENT", [("no", false), ("yes", true)]),
         memory,
         largest_allocation: number("MAX_ALLOCATION").unwrap_or(memory / 2),
         most_groups: number("MAX_GROUP_COUNT").unwrap_or(u32::MAX),

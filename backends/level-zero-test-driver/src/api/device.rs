@@ -157,10 +157,18 @@ pub(crate) extern "C" fn zeDeviceGetMemoryAccessProperties(
     call("zeDeviceGetMemoryAccessProperties", || {
         device.require_device();
         let (access, atomics) = (ZE_MEMORY_ACCESS_CAP_FLAG_RW, ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC);
+        let concurrent = flag(
+            SETTINGS.is_concurrent,
+            atomics
+                | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT
+                | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC,
+        );
         properties.answer(ze_device_memory_access_properties_t {
-            hostAllocCapabilities: access | flag(SETTINGS.profile.has_host_atomics, atomics),
+            hostAllocCapabilities: access
+                | flag(SETTINGS.profile.has_host_atomics, atomics)
+                | concurrent,
             deviceAllocCapabilities: access | atomics,
-            sharedSingleDeviceAllocCapabilities: access | atomics,
+            sharedSingleDeviceAllocCapabilities: access | atomics | concurrent,
             ..Default::default()
         });
         Ok(())

@@ -100,7 +100,9 @@ fn reach(state: &State, kernel: &Kernel, index: usize, address: usize) -> Id {
     }
     if matches!(kernel.entry.parameters[index], Parameter::Pointer { has_atomics: true }) {
         require!(
-            allocation.kind != Kind::Host || SETTINGS.profile.has_host_atomics,
+            allocation.kind != Kind::Host
+                || SETTINGS.profile.has_host_atomics
+                || SETTINGS.is_concurrent,
             "{name} uses atomics on argument {index}, and the device has none on host memory"
         );
     }

@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# What the scripts that test drivers share. Each sets `logs` to a folder, and calls `build`.
+
+# Builds the targets that the arguments name. The whole workspace is named too, so that what
+# `cargo test --workspace` built is used again.
+build() {
+    built=$(cargo build --locked --workspace --message-format json-render-diagnostics "$@")
+}
+
+# The path of a program that was built.
+executable() {
+    sed -n "s|.*\"executable\":\"\([^\"]*/$1\(-[0-9a-f]\{16\}\)\{0,1\}\)\".*|\1|p" <<<"$built" | tail -n 1
+}
+
+# Runs a command, and prints how it ended. A failure shows its log. The caller's function `objects`
+# is given the log, and succeeds if it finds a failure that the exit status does not show.
+#
+# usage: attempt DESCRIPTION COMMAND ...
+attempt() {
+    local description=$1 start=$SECONDS verdict=ok log
+    # shellcheck disable=SC2154 # The caller sets it.
+    log=$logs/$(tr -cs '[:alnum:]._' - <<<"$1")log
+    shift
+    timeout 2700 "$@" >"$log" 2>&1 || verdict=FAILED
+    # A filter that matches no test is no pass.
+    ! grep -q 'test result: ok. 0 passed' "$log" || verdict=FAILED
+    ! objects "$log" || verdict=FAILED
+    {
+        echo "$verdict: $description ($((SECONDS - start)) s)"
+        if [ $verdict = ok ]; then
+            grep -E '^ *(skipped|conformance:|fault |random kernels:|modules:)' "$log" || true
+        else
+            head -n 300 "$log"
+        fi | sed 's/^ */    /'
+    } >"$log.summary"
+    cat "$log.summary"
+    [ $verdict = ok ]
+}
+
+failures=0 running=0
+
+# Starts a command beside at most one other.
+start() {
+    [ $running -lt 2 ] || collect
+    "$@" &
+    running=$((running + 1))
+}
+
+collect() {
+    wait -n || failures=$((failures + 1))
+    running=$((running - 1))
+}
+
+# Waits for all that was started, and fails if any did.
+finish() {
+    while [ $running -gt 0 ]; do
+        collect
+    done
+    echo "Failures: $failures, after $SECONDS s. The logs are in $logs."
+    [ $failures = 0 ]
+}
+
+# What cannot be done is a failure with CI=true, and a printed skip elsewhere.
+missing() {
+    if [ "${CI:-}" = true ]; then
+        echo "error: $1" >&2
+        return 1
+    fi
+    echo "skipped: $1" >&2
+}
