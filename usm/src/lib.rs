@@ -11,6 +11,7 @@ mod device;
 mod event;
 mod group;
 mod macros;
+pub mod mapping;
 mod queue;
 mod range;
 pub mod raw;
@@ -61,6 +62,7 @@ pub mod __private {
     pub use usm_kernel::host::{Kernel, Param, param};
     pub use usm_kernel::language::Fields as CellFields;
     pub use usm_kernel::launch::Options;
+    pub use usm_kernel::map_as_data;
     pub use usm_kernel::twin::syntax::*;
     pub use usm_kernel::twin::{
         Builtin, DerefTest, Generic, Intrinsic, NoDeref, Operator, Receiver, Record as RecordKind,

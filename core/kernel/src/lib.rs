@@ -15,6 +15,7 @@ pub mod ir;
 pub mod language;
 pub mod launch;
 mod lower;
+pub mod mapper;
 mod passes;
 pub mod twin;
 

@@ -124,6 +124,10 @@ pub(crate) fn derive(mut input: DeriveInput) -> Result<TokenStream> {
 
             impl #impl_generics #private::Receiver for #name #type_generics #bounds {}
 
+            impl #impl_generics ::usm::mapping::Mapper for #name #type_generics #bounds {
+                #private::map_as_data!();
+            }
+
             #(#repr)*
             #[doc(hidden)]
             #[allow(unused, missing_debug_implementations, unnameable_types)]

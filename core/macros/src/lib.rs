@@ -13,6 +13,7 @@ mod data;
 mod function;
 mod generics;
 mod kernel;
+mod mapper;
 mod parameter;
 mod twin;
 
@@ -71,6 +72,14 @@ pub fn derive_data(input: TokenStream) -> TokenStream {
 #[expect(missing_docs, reason = "it is documented where `usm` exports it")]
 pub fn derive_args(input: TokenStream) -> TokenStream {
     args::derive(parse_macro_input!(input as DeriveInput))
+        .unwrap_or_else(Error::into_compile_error)
+        .into()
+}
+
+#[proc_macro_derive(Mapper, attributes(mapper))]
+#[expect(missing_docs, reason = "it is documented where `usm` exports it")]
+pub fn derive_mapper(input: TokenStream) -> TokenStream {
+    mapper::derive(parse_macro_input!(input as DeriveInput))
         .unwrap_or_else(Error::into_compile_error)
         .into()
 }

@@ -94,6 +94,15 @@ impl<'a, T: Data, K: Kind> Slice<'a, T, K> {
         self.view.address_on(&device.inner).map(Ptr::__at)
     }
 
+    /// The same range, to write.
+    ///
+    /// # Safety
+    ///
+    /// Nothing else reaches the range for `'a`.
+    pub(crate) unsafe fn assume_exclusive(self) -> SliceMut<'a, T, K> {
+        SliceMut(self)
+    }
+
     pub(super) fn describe(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (element, device) = (std::any::type_name::<T>(), self.queue.device());
         f.debug_struct(name)

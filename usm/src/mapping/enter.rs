@@ -1,0 +1,116 @@
+//! Entering a construct, and the references that it then holds.
+
+use std::fmt;
+
+use super::clauses::{Item, list};
+use super::layout::{Plan, lay_out};
+use super::table::{Entry, SharedTable, not_present};
+use super::transfer::{Piece, upload};
+use super::{Clauses, Environment, HostData};
+use crate::{DeviceArray, Result};
+
+/// The references of one [`enter`](Environment::enter). It keeps the clauses' borrows, so the data
+/// cannot be dropped or moved while it is mapped.
+///
+/// Dropping it ends the references, as [`release`](Environment::release) does, but the device's
+/// memory is then kept until the environment next maps, unmaps or updates something.
+#[must_use = "dropping it unmaps the data, and copies nothing back"]
+pub struct Mapped<C> {
+    pub(super) clauses: C,
+    pub(super) references: References,
+}
+
+pub(super) struct References {
+    pub(super) table: SharedTable,
+    /// Sorted by address. Each counts once, however many ranges lie inside it.
+    pub(super) entries: Vec<Entry>,
+}
+
+impl Drop for References {
+    fn drop(&mut self) {
+        let mut table = self.table.lock();
+        self.entries.iter().for_each(|entry| table.release(entry, 1));
+    }
+}
+
+impl<C: Clauses> Mapped<C> {
+    /// The data on the host: to read, to change, or to name to the environment.
+    pub fn host(&mut self) -> HostData<'_, C> {
+        self.clauses.lend()
+    }
+}
+
+impl<C> fmt::Debug for Mapped<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Mapped").field("ranges", &self.references.entries.len()).finish()
+    }
+}
+
+impl Environment {
+    /// Counts a reference to each range, gives those that are new a place on the device, and submits
+    /// the copies to it. It waits for no command, and after an error nothing more is mapped.
+    ///
+    /// ```
+    /// use usm::mapping::{Environment, tofrom};
+    /// use usm::prelude::*;
+    ///
+    /// let q = Queue::new(&Device::best()?)?;
+    /// let (mut env, mut data) = (Environment::new(&q), vec![1u8, 2, 3]);
+    /// let mut mapped = env.enter(tofrom(&mut data))?;
+    /// q.fill(&mut env.get_mut(&mut mapped.host()[..2])?, 9)?;
+    /// let exit = env.exit(mapped)?;
+    /// // The host is free to do something else here.
+    /// exit.wait()?;
+    /// assert_eq!(data, [9, 9, 3]);
+    /// # Ok::<(), usm::Error>(())
+    /// ```
+    pub fn enter<C: Clauses>(&mut self, clauses: C) -> Result<Mapped<C>> {
+        self.drop_emptied();
+        let (mut entries, mut pieces, mut absent) = (Vec::new(), Vec::new(), Vec::new());
+        let (items, mut table) = (list(&clauses), self.table.lock());
+        for item in items {
+            let Item { mode, span, bytes, .. } = &item;
+            match table.find(span)? {
+                Some(entry) => {
+                    pieces.extend((mode.to && mode.always).then(|| (entry.place_of(span), *bytes)));
+                    entries.push(entry.clone());
+                }
+                None if mode.present => return Err(not_present(span)),
+                None => absent.push(item),
+            }
+        }
+        // They are counted under the same lock, since another thread may be dropping a reference.
+        entries.sort_unstable_by_key(|entry| entry.span.start);
+        entries.dedup_by_key(|entry| entry.span.start);
+        entries.iter().for_each(|entry| table.retain(entry));
+        drop(table);
+        let mut references = References { table: self.table.clone(), entries };
+
+        let first_block = self.next_block;
+        let (plans, mut new) = lay_out(&absent, first_block);
+        pieces.extend(absent.iter().filter(|item| item.mode.to).map(|item| {
+            let entry = Entry::around(&new, &item.span).expect("every item has been laid out");
+            (entry.place_of(&item.span), item.bytes)
+        }));
+        if let Err(cause) = self.allocate_and_upload(&plans, pieces) {
+            (first_block..self.next_block).for_each(|block| drop(self.blocks.remove(&block)));
+            return Err(cause);
+        }
+
+        let mut table = self.table.lock();
+        new.iter().for_each(|entry| table.retain(entry));
+        drop(table);
+        references.entries.append(&mut new);
+        references.entries.sort_by_key(|entry| entry.span.start);
+        Ok(Mapped { clauses, references })
+    }
+
+    fn allocate_and_upload(&mut self, plans: &[Plan], pieces: Vec<Piece<&[u8]>>) -> Result<()> {
+        for plan in plans {
+            let block = DeviceArray::zeroed_aligned(&self.queue, plan.bytes, plan.alignment)?;
+            self.blocks.insert(self.next_block, block);
+            self.next_block += 1;
+        }
+        upload(&self.queue, &mut self.blocks, pieces)
+    }
+}
