@@ -1,4 +1,4 @@
-//! Runs the ports of SYCL programs on the default device. Each checks its own result.
+//! Runs the timed examples on the default device. Each checks its own result.
 
 use std::process::{Command, ExitCode, Output};
 
@@ -65,6 +65,9 @@ ports! {
     merge_spmv "merge-spmv":
         ["", "--rows 1 --entries 1", "--rows 9 --entries 0", "--rows 300 --entries 90000"],
         [("--rows 3 --entries 10", "no room"), ("--rows 0", "--rows")];
+    mapping_nested_vectors "nested-vectors":
+        ["--vectors 500 --repeat 1", "--vectors 1 --length 1", "--vectors 50 --children 49 --repeat 2"],
+        [("--children 1", "--children"), ("--vectors 4000000000 --length 1000000", "too large")];
     nw "nw":
         ["", "--size 16", "--size 48 --penalty 0"],
         [("--size 20", "multiple of 16"), ("--penalty 10001", "--penalty")];

@@ -6,6 +6,7 @@ mod failure;
 mod groups;
 mod lifetimes;
 mod limits;
+mod mapping;
 mod order;
 mod ownership;
 mod queues;
@@ -34,4 +35,5 @@ pub(crate) fn cases(list: &mut Vec<crate::Case>) {
     replays::cases(list);
     limits::cases(list);
     sharing::cases(list);
+    mapping::cases(list);
 }

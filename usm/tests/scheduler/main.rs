@@ -8,6 +8,7 @@ mod frees;
 mod growth;
 mod host_access;
 mod lab;
+mod mapping;
 mod mirrors;
 mod order;
 mod pressure;

@@ -46,8 +46,8 @@ impl<M: Mapper, const N: usize> Mapper for [M; N] {
 }
 
 macro_rules! pointers {
-    ($([$($bounds:tt)*] $ty:ty => $method:ident;)*) => {$(
-        impl<M: $($bounds)*> Mapper for $ty {
+    ($($ty:ty => $method:ident;)*) => {$(
+        impl<M: Mapper> Mapper for $ty {
             fn list_ranges<'a>(&'a self, ranges: &mut Ranges<'a>) {
                 ranges.$method(&**self);
             }
@@ -60,10 +60,11 @@ macro_rules! pointers {
 }
 
 pointers! {
-    [Mapper] Vec<M> => add;
-    [Mapper] Box<[M]> => add;
-    [Mapper] Box<M> => defer;
-    [Mapper + ?Sized] &mut M => add;
+    Vec<M> => add;
+    Box<[M]> => add;
+    Box<M> => defer;
+    &mut [M] => add;
+    &mut M => defer;
 }
 
 impl<M: Mapper> Mapper for Option<M> {
