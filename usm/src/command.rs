@@ -28,10 +28,10 @@ pub(crate) fn expect_same_length(what: &str, from: usize, to: usize) -> Result<(
 /// name does.
 #[must_use = "a command does nothing until it is given an operation"]
 pub struct Command<'a> {
-    queue: &'a Queue,
+    pub(crate) queue: &'a Queue,
     after: SmallVec<[usm_runtime::Event; 2]>,
     indirect: Vec<Indirect<'a>>,
-    label: Option<Arc<str>>,
+    pub(crate) label: Option<Arc<str>>,
 }
 
 impl<'a> Command<'a> {

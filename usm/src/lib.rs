@@ -12,6 +12,8 @@ mod event;
 mod group;
 mod macros;
 pub mod mapping;
+#[cfg(feature = "mpi")]
+pub mod mpi;
 mod queue;
 mod range;
 pub mod raw;
@@ -41,6 +43,7 @@ pub use vector::{Vec2, Vec3, Vec4};
 /// Compiles and runs the manual's examples.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/kernels.md")]
+#[doc = include_str!("../../docs/mapping.md")]
 #[doc = include_str!("../../docs/memory.md")]
 #[doc = include_str!("../../docs/porting.md")]
 #[doc = include_str!("../../docs/scheduling.md")]

@@ -32,6 +32,9 @@ pub enum ErrorKind {
     DeviceLost,
     /// The driver refused a call.
     Driver,
+    /// A message between processes failed: its length was wrong, its sender's data had failed, or
+    /// MPI reported an error.
+    Communication,
 }
 
 /// Why a call or a command failed.

@@ -34,6 +34,7 @@ mod workers;
 pub use command::{ArrayArgument, Call, Command, End, Group, Indirect, Recording, Role, Source};
 pub use device::Device;
 pub use error::{Because, Error, ErrorKind, Result};
+pub use exit::guarded;
 pub use graph::{Event, Gate, panic_message};
 pub use info::{DeviceKind, Info, Sharing};
 pub use memory::{Advice, Buffer, HostAccess, Kind, MemoryUsage, RawAllocation, Statistics, View};

@@ -65,6 +65,11 @@ impl<'a> Command<'a> {
         self.submit((Some(&self.queue.device), self.queue.lane), Work::Marker(what), operands)
     }
 
+    /// Submits a command that only follows its events, to stand for work outside the runtime.
+    pub fn marker(&self, what: &'static str) -> Event {
+        self.submit((None, 0), Work::Marker(what), &[])
+    }
+
     /// One event for an operation that took several commands.
     fn join(&self, what: &'static str, parts: &[Event]) -> Event {
         if let [only] = parts {

@@ -34,7 +34,7 @@ pub(crate) fn check() -> Result<()> {
 }
 
 /// Runs a call that the exit must wait for, unless the exit has begun.
-pub(crate) fn guarded<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn guarded<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
     /// Ends the count even if the call unwinds, as a host task may.
     struct Counted;
     impl Drop for Counted {

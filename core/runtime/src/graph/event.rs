@@ -49,6 +49,14 @@ impl Event {
         if self.0.wake_at_retirement(waker) { Poll::Pending } else { Poll::Ready(self.wait()) }
     }
 
+    /// As [`poll`](Self::poll), for the library's own use: a failure does not count as reported.
+    pub fn peek(&self, waker: &Waker) -> Poll<Result<()>> {
+        if self.0.wake_at_retirement(waker) {
+            return Poll::Pending;
+        }
+        Poll::Ready(self.0.failure().cloned().map_or(Ok(()), Err))
+    }
+
     /// The command's label, or else the name of its kernel or operation.
     pub fn name(&self) -> &str {
         self.0.identity.name()
@@ -88,11 +96,16 @@ pub struct Gate(NodeRef);
 
 impl Default for Gate {
     fn default() -> Self {
-        Self(Node::renew(None, None, Identity::unqueued("gate")))
+        Self::named("gate")
     }
 }
 
 impl Gate {
+    /// A closed gate that has this name in graphs.
+    pub fn named(what: &'static str) -> Self {
+        Self(Node::renew(None, None, Identity::unqueued(what)))
+    }
+
     /// The event that opening completes.
     pub fn event(&self) -> Event {
         Event(self.0.clone())
@@ -101,6 +114,11 @@ impl Gate {
     /// Lets the commands behind the gate run.
     pub fn open(mut self) {
         self.release(None);
+    }
+
+    /// Fails the commands behind the gate.
+    pub fn fail(mut self, cause: Error) {
+        self.release(Some(cause));
     }
 
     fn release(&mut self, failure: Option<Error>) {
