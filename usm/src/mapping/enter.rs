@@ -1,6 +1,7 @@
 //! Entering a construct, and the references that it then holds.
 
 use std::fmt;
+use std::marker::PhantomData;
 
 use super::clauses::{Item, list};
 use super::layout::{Plan, lay_out};
@@ -18,6 +19,15 @@ use crate::{DeviceArray, Result};
 pub struct Mapped<C> {
     pub(super) clauses: C,
     pub(super) references: References,
+    _borrows: Borrows<C>,
+}
+
+/// Makes the borrows last until the references end. Otherwise they would end at their last use, and
+/// new data could take an address that is still present.
+struct Borrows<C>(PhantomData<C>);
+
+impl<C> Drop for Borrows<C> {
+    fn drop(&mut self) {}
 }
 
 pub(super) struct References {
@@ -102,7 +112,7 @@ impl Environment {
         drop(table);
         references.entries.append(&mut new);
         references.entries.sort_by_key(|entry| entry.span.start);
-        Ok(Mapped { clauses, references })
+        Ok(Mapped { clauses, references, _borrows: Borrows(PhantomData) })
     }
 
     fn allocate_and_upload(&mut self, plans: &[Plan], pieces: Vec<Piece<&[u8]>>) -> Result<()> {

@@ -41,7 +41,7 @@ impl Environment {
     /// memory that nothing refers to is dropped, and freed when its commands retire. It does not
     /// wait, and the references end even if it fails.
     pub fn exit<'a, C: Clauses + 'a>(&mut self, mapped: Mapped<C>) -> Result<Exit<'a>> {
-        let Mapped { clauses, references } = mapped;
+        let Mapped { clauses, references, .. } = mapped;
         let pieces = self.end(references, |references| references.copies_back(list_back(clauses)));
         let download =
             pieces.and_then(|pieces| Download::submit(&self.queue, &self.blocks, pieces));

@@ -1,9 +1,9 @@
 use usm::mapping::{Environment, to};
 
 pub fn run(env: &mut Environment, data: Vec<u32>) -> usm::Result<()> {
-    let mapped = env.enter(to(&data))?;
+    let _mapped = env.enter(to(&data))?;
     drop(data); // here
-    env.release(mapped)
+    Ok(())
 }
 
 fn main() {}
