@@ -67,6 +67,7 @@ fn on_any_device(rank: &Rank<'_>) -> Result<()> {
         messages::one_tag_keeps_its_order_and_holds_up_no_other,
         messages::kernels_run_while_a_receive_is_outstanding,
         messages::an_in_order_queue_can_send_before_it_receives,
+        messages::the_programs_own_messages_stay_apart,
         failure::a_wrong_length_fails_and_later_messages_stay_in_step,
         failure::a_failed_send_fails_its_receive,
         failure::a_cancelled_receive_takes_its_message,

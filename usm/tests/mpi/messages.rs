@@ -1,5 +1,7 @@
 //! What arrives, and in which order.
 
+use mpi::topology::SimpleCommunicator;
+use mpi::traits::{Communicator, Destination, Source};
 use usm::Result;
 use usm::kind::{self, Kind};
 use usm::prelude::*;
@@ -69,4 +71,21 @@ pub(crate) fn an_in_order_queue_can_send_before_it_receives(rank: &Rank<'_>) -> 
     world.receive(&q, &mut array, peer, 0)?;
     assert!(array.to_vec()? == words(peer, LARGE));
     q.wait()
+}
+
+pub(crate) fn the_programs_own_messages_stay_apart(rank: &Rank<'_>) -> Result<()> {
+    let &Rank { world, ref q, peer } = rank;
+    let (own, mut array) = (SimpleCommunicator::world(), DeviceArray::<u32>::zeroed(q, 1)?);
+    let received = world.receive(q, &mut array, peer, 0)?;
+    let other = own.process_at_rank(peer as i32);
+    if world.rank() == 0 {
+        other.send_with_tag(&5u32, 0);
+    } else {
+        assert_eq!(other.receive_with_tag::<u32>(0).0, 5);
+    }
+    assert!(!received.is_complete());
+    rank.meet()?;
+    world.send(q, &DeviceArray::from_slice(q, &[6u32])?, peer, 0)?;
+    assert_eq!(array.to_vec()?, [6]);
+    Ok(())
 }
