@@ -1,8 +1,7 @@
 //! `#[derive(Mapper)]`.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
-use syn::spanned::Spanned;
+use quote::{format_ident, quote};
 use syn::{Data, DeriveInput, Error, Field, Fields, Result, parse_quote};
 
 fn is_skipped(field: &Field) -> Result<bool> {
@@ -16,17 +15,18 @@ fn is_skipped(field: &Field) -> Result<bool> {
     Ok(skipped)
 }
 
-/// The arm that lists one struct or variant. It serves `&self` and `&mut self` alike.
-fn arm(path: TokenStream, fields: &Fields) -> Result<TokenStream> {
+/// The arm of `method` for one struct or variant.
+fn arm(method: &TokenStream, path: TokenStream, fields: &Fields) -> Result<TokenStream> {
     let (mut bindings, mut additions) = (Vec::new(), Vec::new());
     for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
         if !is_skipped(field)? {
-            let name = format_ident!("__part{index}", span = field.ty.span());
+            let (name, ty) = (format_ident!("__part{index}"), &field.ty);
             bindings.push(quote!(#member: #name));
-            additions.push(quote_spanned!(field.ty.span()=> .add(#name)));
+            // With the type named, both methods give the same error, which rustc shows once.
+            additions.push(quote!(<#ty as ::usm::mapping::Mapper>::#method(#name, __ranges);));
         }
     }
-    Ok(quote!(#path { #(#bindings,)* .. } => { #(__ranges #additions;)* }))
+    Ok(quote!(#path { #(#bindings,)* .. } => { #(#additions)* }))
 }
 
 pub(crate) fn derive(mut input: DeriveInput) -> Result<TokenStream> {
@@ -38,17 +38,18 @@ pub(crate) fn derive(mut input: DeriveInput) -> Result<TokenStream> {
     if let Some(attr) = outer.find(|attr| attr.path().is_ident("mapper")) {
         return Err(Error::new_spanned(attr, "`#[mapper(skip)]` goes on a field"));
     }
-    let arms = match &input.data {
-        Data::Struct(data) => arm(quote!(Self), &data.fields)?,
+    let arms = |method| match &input.data {
+        Data::Struct(data) => arm(&method, quote!(Self), &data.fields),
         Data::Enum(_) if !variants.is_empty() => variants
             .iter()
-            .map(|syn::Variant { ident, fields, .. }| arm(quote!(Self::#ident), fields))
-            .collect::<Result<_>>()?,
+            .map(|syn::Variant { ident, fields, .. }| arm(&method, quote!(Self::#ident), fields))
+            .collect(),
         _ => {
             let problem = "only a struct, or an enum with variants, can derive `Mapper`";
-            return Err(Error::new_spanned(&input.ident, problem));
+            Err(Error::new_spanned(&input.ident, problem))
         }
     };
+    let (to_read, to_write) = (arms(quote!(list_ranges))?, arms(quote!(list_ranges_mut))?);
     let mapping = quote!(::usm::mapping);
     input.generics.type_params_mut().for_each(|p| p.bounds.push(parse_quote!(#mapping::Mapper)));
     let (name, (impl_generics, type_generics, bounds)) =
@@ -56,11 +57,11 @@ pub(crate) fn derive(mut input: DeriveInput) -> Result<TokenStream> {
     Ok(quote! {
         impl #impl_generics #mapping::Mapper for #name #type_generics #bounds {
             fn list_ranges<'__r>(&'__r self, __ranges: &mut #mapping::Ranges<'__r>) {
-                match self { #arms }
+                match self { #to_read }
             }
 
             fn list_ranges_mut<'__r>(&'__r mut self, __ranges: &mut #mapping::RangesMut<'__r>) {
-                match self { #arms }
+                match self { #to_write }
             }
         }
     })
