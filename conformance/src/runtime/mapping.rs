@@ -52,7 +52,7 @@ fn a_structure_of_odd_sizes_moves_as_a_whole(q: &Queue) -> Result<()> {
 
     let rows = |first: u32, mark| -> Vec<Row> {
         let row = |n| Row { marks: vec![mark; n % 3], values: (first..).take(n % 5).collect() };
-        (0..40).map(row).collect()
+        (0..40usize).map(row).collect()
     };
     let mut data = rows(0, 1);
     Environment::new(q).region(tofrom(&mut data), |env, data| {
