@@ -910,6 +910,10 @@ pub struct Loader {
         ) -> ze_result_t,
         ::libloading::Error,
     >,
+    pub zeDeviceGetStatus: Result<
+        unsafe extern "C" fn(hDevice: ze_device_handle_t) -> ze_result_t,
+        ::libloading::Error,
+    >,
     pub zeDeviceGetGlobalTimestamps: Result<
         unsafe extern "C" fn(
             hDevice: ze_device_handle_t,
@@ -1226,6 +1230,7 @@ impl Loader {
             unsafe { __library.get(b"zeDeviceGetMemoryProperties\0") }.map(|sym| *sym);
         let zeDeviceGetMemoryAccessProperties =
             unsafe { __library.get(b"zeDeviceGetMemoryAccessProperties\0") }.map(|sym| *sym);
+        let zeDeviceGetStatus = unsafe { __library.get(b"zeDeviceGetStatus\0") }.map(|sym| *sym);
         let zeDeviceGetGlobalTimestamps =
             unsafe { __library.get(b"zeDeviceGetGlobalTimestamps\0") }.map(|sym| *sym);
         let zeContextCreate = unsafe { __library.get(b"zeContextCreate\0") }.map(|sym| *sym);
@@ -1299,6 +1304,7 @@ impl Loader {
             zeDeviceGetCommandQueueGroupProperties,
             zeDeviceGetMemoryProperties,
             zeDeviceGetMemoryAccessProperties,
+            zeDeviceGetStatus,
             zeDeviceGetGlobalTimestamps,
             zeContextCreate,
             zeContextDestroy,
@@ -1489,6 +1495,11 @@ impl Loader {
                 .zeDeviceGetMemoryAccessProperties
                 .as_ref()
                 .expect("Expected function, got error."))(hDevice, pMemAccessProperties)
+        }
+    }
+    pub unsafe fn zeDeviceGetStatus(&self, hDevice: ze_device_handle_t) -> ze_result_t {
+        unsafe {
+            (self.zeDeviceGetStatus.as_ref().expect("Expected function, got error."))(hDevice)
         }
     }
     pub unsafe fn zeDeviceGetGlobalTimestamps(

@@ -57,6 +57,8 @@ pub(crate) struct Settings {
     pub(crate) most_groups: u32,
     /// The number of the launch that loses the device, counted from 1.
     pub(crate) fatal_launch: Option<u64>,
+    /// Whether polling an event, and asking the context, hide that the device is lost.
+    pub(crate) is_loss_a_hang: bool,
     pub(crate) record: Option<PathBuf>,
 }
 
@@ -70,6 +72,7 @@ pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         largest_allocation: number("MAX_ALLOCATION").unwrap_or(memory / 2),
         most_groups: number("MAX_GROUP_COUNT").unwrap_or(u32::MAX),
         fatal_launch: number("LOSE_AT_LAUNCH"),
+        is_loss_a_hang: choice("LOSS", [("reported", false), ("hang", true)]),
         record: variable("CALLS").map(PathBuf::from),
     }
 });

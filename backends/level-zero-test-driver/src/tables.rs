@@ -75,6 +75,7 @@ tables! {
         5: zeDeviceGetCommandQueueGroupProperties,
         6: zeDeviceGetMemoryProperties,
         7: zeDeviceGetMemoryAccessProperties,
+        13: zeDeviceGetStatus,
         14: zeDeviceGetGlobalTimestamps since ZE_API_VERSION_1_1,
     }
     zeGetContextProcAddrTable {

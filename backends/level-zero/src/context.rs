@@ -34,10 +34,13 @@ impl Context {
         self.properties.device.0
     }
 
-    /// Fails if the device has been lost.
+    /// Fails if the device has been lost. Intel's driver reports a hang only for the device.
     pub(crate) fn check(&self) -> Result<()> {
-        // SAFETY: the context is alive.
-        unsafe { call!(zeContextGetStatus(self.handle())) }
+        // SAFETY: the context is alive, and devices are never destroyed.
+        unsafe {
+            call!(zeDeviceGetStatus(self.device()))?;
+            call!(zeContextGetStatus(self.handle()))
+        }
     }
 }
 

@@ -98,7 +98,9 @@ impl Kernel {
         let kernel = self.handle.lock();
         for (index, (input, ty)) in (0..).zip(launch.kernel.typed_inputs()) {
             let value = u64::from_ne_bytes(launch.arguments.input(input, ty.as_input()));
-            let value = ptr::from_ref(&value).cast();
+            // Intel's older drivers look up any pointer that they are given, and refuse a null one.
+            let is_null = value == 0 && matches!(ty, ir::Type::Pointer(..));
+            let value = if is_null { ptr::null() } else { ptr::from_ref(&value).cast() };
             // SAFETY: the emitter declared a parameter of this size for each input, in this order.
             unsafe { call!(zeKernelSetArgumentValue(kernel.0, index, ty.bytes(), value)) }?;
         }

@@ -18,6 +18,10 @@ use crate::events::{Event, Events, as_list};
 /// How long a lane may stand still before the driver is asked whether its device is lost.
 const SUSPICION: Duration = Duration::from_millis(100);
 
+/// Until a list is reset, Intel's driver keeps memory for each fill with a wide pattern, and keeps
+/// the indirect-access flags of each kernel. An idle list is reset once it has this much residue.
+pub(crate) const MOST_RESIDUE: u32 = 256;
+
 type Waits = SmallVec<[Arc<Event>; 2]>;
 
 pub(crate) struct Lane {
@@ -33,6 +37,9 @@ struct Open {
     after: Waits,
     /// Whether operations without an event may have been appended since the last with one.
     is_enclosing: bool,
+    /// The command of the last operation.
+    last: u64,
+    residue: u32,
 }
 
 struct Flight {
@@ -84,7 +91,13 @@ impl Lane {
             Flight { operations: VecDeque::new(), signalled: 0, last_sign_of_life: Instant::now() };
         let lane = Self {
             events: events.clone(),
-            open: Mutex::new(Open { list, after: Waits::new(), is_enclosing: false }),
+            open: Mutex::new(Open {
+                list,
+                after: Waits::new(),
+                is_enclosing: false,
+                last: 0,
+                residue: 0,
+            }),
             flight: Mutex::new(flight),
         };
         // The loader's check of lifetimes takes a new list to be closed until it has been reset.
@@ -113,9 +126,17 @@ impl Lane {
         &self,
         number: u64,
         pattern: Box<[u8]>,
+        residue: u32,
         append: impl FnOnce(Slot, &[u8]) -> Result<()>,
     ) -> Result<()> {
         let (mut open, event) = (self.open.lock(), self.events.take()?);
+        // Only between commands does every operation have an event, or come before one that has.
+        if open.residue >= MOST_RESIDUE && open.last < number && self.event_of(number).is_none() {
+            // SAFETY: the list is locked, and all that was appended is complete.
+            unsafe { call!(zeCommandListReset(open.list.0)) }?;
+            open.residue = 0;
+        }
+        (open.last, open.residue) = (number, open.residue.saturating_add(residue));
         let mut waits = open.after.clone();
         if !self.context().properties.is_in_order() {
             waits.extend(self.event_of(u64::MAX));
@@ -134,7 +155,7 @@ impl Lane {
         number: u64,
         append: impl FnOnce(Slot) -> Result<()>,
     ) -> Result<()> {
-        self.append_keeping(number, Box::default(), |slot, _| append(slot))
+        self.append_keeping(number, Box::default(), 0, |slot, _| append(slot))
     }
 
     /// Nothing after it starts until it has waited.

@@ -11,7 +11,7 @@ use crate::memory::{ALIGNMENT, Access};
 /// SPIR-V 1.2, in the form in which Level Zero gives versions.
 const SPIRV_1_2: u32 = 1 << 16 | 2;
 
-/// Two lists let the kernels of two queues overlap.
+/// With two lists, the driver may overlap the kernels of two queues. Both name the same engine.
 const COMPUTE_LANES: usize = 2;
 
 /// What the back end needs to know, besides [`Info`].
@@ -91,7 +91,8 @@ impl Properties {
         };
         // Allocations go to the first of the device's memories.
         let memory = answers.memories.first().map_or(self.ordinary_limit, |m| m.totalSize as usize);
-        let is_relaxed = answers.has(ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME);
+        let is_relaxed = answers.has(ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME)
+            || answers.has(c"ZE_extension_relaxed_allocation_limits");
         let widest = answers.groups[self.groups[0] as usize].maxMemoryFillPatternSize;
         let (features, version) = (answers.features(), answers.driver.driverVersion);
         // Drivers count the work-items in each dimension in 32 bits too.

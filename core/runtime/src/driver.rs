@@ -20,7 +20,7 @@
 //!   host-visible memory can be read.
 //! - Every signalled command completes without a further call than [`Driver::progress`].
 //! - It returns errors, and never panics. An error from `order`, `signal`, `progress` or `wait`
-//!   means that the device is lost; any other leaves it usable.
+//!   means that the device is lost, as does `DeviceLost` from `enqueue`. Any other leaves it usable.
 //! - Once `wait` has returned, even with an error, the command touches no memory but the driver's own.
 
 use std::any::Any;

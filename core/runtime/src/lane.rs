@@ -12,7 +12,7 @@ use crate::graph::{Job, NodeRef, Phase, Worklist};
 
 use crate::sync::Mutex;
 use crate::sync::atomic::{AtomicI64, AtomicU64, Ordering};
-use crate::{Device, Error, Result, Sharing, exit, trace};
+use crate::{Device, Error, ErrorKind, Result, Sharing, exit, trace};
 
 #[derive(Default)]
 pub(crate) struct Lane {
@@ -84,6 +84,9 @@ impl Device {
         let after = other_lanes(job);
         // Whatever part of a refused command the driver took is still tracked to its end.
         job.failure = self.hand_over(node, job, ticket, &after).err();
+        if let Some(reason) = job.failure.as_ref().filter(|e| e.kind() == ErrorKind::DeviceLost) {
+            self.lose(reason);
+        }
         if let Err(reason) = self.driver.signal(ticket) {
             self.lose(&reason);
         }

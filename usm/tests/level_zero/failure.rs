@@ -14,7 +14,13 @@ fn a_lost_device_fails_its_work_and_no_other() -> Result<()> {
     assert_eq!(*shared.read()?, [1; 100]);
 
     let launches: Vec<_> = (0..10).map(|_| q.launch(100, increment(&mut own))).collect();
-    let last = launches.into_iter().next_back().unwrap().and_then(|event| event.wait());
+    let last = launches.into_iter().next_back().unwrap().and_then(|event| {
+        // The loss has to be noticed without a wait.
+        while !event.is_complete() {
+            std::thread::yield_now();
+        }
+        event.wait()
+    });
     assert_eq!(last.unwrap_err().kind(), ErrorKind::DeviceLost);
     assert_eq!(own.to_vec().unwrap_err().kind(), ErrorKind::DeviceLost);
     drop(own);

@@ -4,6 +4,7 @@ use level_zero_sys::*;
 
 use crate::abi::{One, at_most};
 use crate::report::call;
+use crate::settings::SETTINGS;
 use crate::state::{self, Id, Object};
 
 /// What belongs to a context names it, so it holds nothing itself.
@@ -43,7 +44,8 @@ pub(crate) extern "C" fn zeContextDestroy(context: Id) -> ze_result_t {
 #[unsafe(no_mangle)]
 pub(crate) extern "C" fn zeContextGetStatus(context: Id) -> ze_result_t {
     call("zeContextGetStatus", || {
-        state::usable()?.contexts.require(context);
-        Ok(())
+        let state = state::lock();
+        state.contexts.require(context);
+        if SETTINGS.is_loss_a_hang { Ok(()) } else { state.status() }
     })
 }

@@ -7,7 +7,7 @@ use crate::clock;
 use crate::limits::limits;
 use crate::report::call;
 use crate::settings::{Engine, SETTINGS};
-use crate::state::Id;
+use crate::state::{self, Id};
 
 fn flag(is_set: bool, flag: u32) -> u32 {
     if is_set { flag } else { 0 }
@@ -172,6 +172,14 @@ pub(crate) extern "C" fn zeDeviceGetMemoryAccessProperties(
             ..Default::default()
         });
         Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub(crate) extern "C" fn zeDeviceGetStatus(device: Id) -> ze_result_t {
+    call("zeDeviceGetStatus", || {
+        device.require_device();
+        state::lock().status()
     })
 }
 

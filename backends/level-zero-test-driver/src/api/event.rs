@@ -8,6 +8,7 @@ use level_zero_sys::*;
 use crate::abi::{Many, One, at_most};
 use crate::claim::Claim;
 use crate::report::{Outcome, call, require};
+use crate::settings::SETTINGS;
 use crate::state::{self, Id, Object, PROGRESS, State};
 
 pub(crate) struct Pool {
@@ -138,7 +139,8 @@ pub(crate) extern "C" fn zeEventHostSynchronize(event: Id, nanoseconds: u64) -> 
 }
 
 fn wait(event: Id, nanoseconds: u64) -> Outcome {
-    let mut state = state::usable()?;
+    let is_blind = nanoseconds == 0 && SETTINGS.is_loss_a_hang;
+    let mut state = if is_blind { state::lock() } else { state::usable()? };
     require_host_visible(&state, event);
     if nanoseconds > 0 {
         let is_early =

@@ -113,6 +113,10 @@ pub(crate) extern "C" fn zeKernelSetArgumentValue(
             Some(&Parameter::Value { size }) => Argument::Value(bytes(size)),
             Some(Parameter::Pointer { .. }) => {
                 let address = usize::from_ne_bytes(bytes(8).try_into().expect("there are 8"));
+                require!(
+                    address != 0 || value.is_null(),
+                    "argument {index} of {name} is a null pointer, which takes no value"
+                );
                 if address != 0 {
                     state.heap.holder(state.modules[*module].context, address, 0);
                 }
