@@ -28,9 +28,9 @@ pub(crate) fn expect_same_length(what: &str, from: usize, to: usize) -> Result<(
 /// name does.
 #[must_use = "a command does nothing until it is given an operation"]
 pub struct Command<'a> {
-    queue: &'a Queue,
+    pub(crate) queue: &'a Queue,
     after: SmallVec<[usm_runtime::Event; 2]>,
-    indirect: Vec<Indirect<'a>>,
+    pub(crate) indirect: Vec<Indirect<'a>>,
     label: Option<Arc<str>>,
 }
 
@@ -51,13 +51,14 @@ impl<'a> Command<'a> {
         self
     }
 
-    /// Declares that the kernel reads an array through a [`Ptr`](crate::Ptr).
+    /// Declares that the command reads an array, through a [`Ptr`](crate::Ptr) or
+    /// [natively](Self::native).
     pub fn reads<T: Data>(mut self, array: &'a (impl Input<T> + ?Sized)) -> Self {
         self.indirect.push(Indirect { view: array.operand().view, writes: false });
         self
     }
 
-    /// Declares that the kernel reads and writes an array through a [`Ptr`](crate::Ptr).
+    /// As [`reads`](Self::reads), for an array that it reads and writes.
     pub fn writes<T: Data>(mut self, array: &'a mut (impl Output<T> + ?Sized)) -> Self {
         self.indirect.push(Indirect { view: (*array).operand().view, writes: true });
         self
@@ -72,8 +73,9 @@ impl<'a> Command<'a> {
         if self.indirect.is_empty() {
             return Ok(self.inner());
         }
-        Err(ErrorKind::InvalidArgument
-            .because("only a launch or a group can declare uses with `reads` or `writes`"))
+        Err(ErrorKind::InvalidArgument.because(
+            "only a launch, a group or a native command can declare uses with `reads` or `writes`",
+        ))
     }
 
     /// See [`Queue::launch`].
@@ -174,7 +176,7 @@ fn infallible<S: Shape>(
 }
 
 /// Only text is kept, since dropping the user's own error would run their code inside the runtime.
-fn with_causes(error: TaskError) -> String {
+pub(crate) fn with_causes(error: TaskError) -> String {
     let causes = std::iter::successors(error.source(), |cause| cause.source());
     causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}"))
 }

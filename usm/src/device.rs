@@ -20,8 +20,8 @@ use crate::{DeviceKind, ErrorKind, Event, MemoryUsage, Result, Statistics};
 #[derive(Clone)]
 pub struct Device {
     pub(crate) inner: Arc<usm_runtime::Device>,
-    /// Its place among the devices of its back end.
-    index: usize,
+    /// Its place among the devices of its back end, unless it is adopted.
+    index: Option<usize>,
 }
 
 /// Something that not every device can do.
@@ -110,7 +110,8 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
         found.drivers.sort_by_key(|driver| rank(driver.info()));
         let opened =
             found.drivers.into_iter().map(|driver| usm_runtime::Device::new(driver.into()));
-        devices.extend(opened.enumerate().map(|(index, inner)| Device { inner, index }));
+        devices
+            .extend(opened.enumerate().map(|(index, inner)| Device { inner, index: Some(index) }));
         absences.extend(found.absences.into_iter().map(|reason| Absence { backend, reason }));
     }
     devices.sort_by_key(|device: &Device| rank(device.info()));
@@ -149,7 +150,7 @@ impl Device {
         let (backend, index) = selector.split_once(':').unwrap_or((selector, "0"));
         let is_backend = |name: &str| name.eq_ignore_ascii_case(backend.trim());
         let found = devices.iter().find(|device| {
-            is_backend(device.backend()) && index.trim().parse() == Ok(device.index)
+            is_backend(device.backend()) && index.trim().parse().ok() == device.index
         });
         found.cloned().ok_or_else(|| {
             let choices: Vec<_> = devices
@@ -172,7 +173,11 @@ impl Device {
 
     pub(crate) fn of(inner: Arc<usm_runtime::Device>) -> Self {
         let listed = REGISTRY.devices.iter().find(|device| Arc::ptr_eq(&device.inner, &inner));
-        Self { index: listed.map_or(0, |device| device.index), inner }
+        Self { index: listed.and_then(|device| device.index), inner }
+    }
+
+    pub(crate) fn adopted(driver: Arc<dyn Driver>) -> Self {
+        Self { inner: usm_runtime::Device::new(driver), index: None }
     }
 
     fn info(&self) -> &Info {
@@ -189,9 +194,11 @@ impl Device {
         self.info().backend
     }
 
-    /// What [`select`](Self::select) finds it by, such as `cuda:0`.
+    /// What [`select`](Self::select) finds it by, such as `cuda:0`. It does not find an
+    /// [adopted](crate::interop) device, which has `adopted` for an index.
     pub fn selector(&self) -> String {
-        format!("{}:{}", self.backend(), self.index)
+        let index = self.index.map_or("adopted".into(), |index| index.to_string());
+        format!("{}:{index}", self.backend())
     }
 
     /// The name and version of its driver.
@@ -292,7 +299,7 @@ impl Device {
 
 /// A device on a driver of the caller's own, for tests. It is never in [`Device::all`].
 pub fn device_on(driver: Arc<dyn Driver>) -> Device {
-    Device { inner: usm_runtime::Device::new(driver), index: 0 }
+    Device::adopted(driver)
 }
 
 impl PartialEq for Device {

@@ -10,6 +10,7 @@ mod command;
 mod device;
 mod event;
 mod group;
+pub mod interop;
 mod macros;
 mod queue;
 mod range;

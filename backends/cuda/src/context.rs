@@ -1,20 +1,29 @@
-//! A device's primary context, which other CUDA libraries in the process share.
+//! A context: a device's primary one, which other CUDA libraries in the process share, or the user's.
 
 use std::ops::Deref;
 use std::ptr;
+use std::sync::Arc;
 
 use cudarc::driver::sys::{CUcontext, CUdevice, CUevent};
 use usm_runtime::Result;
+use usm_runtime::interop::{Deferred, OnDrop};
+use usm_runtime::sync::Mutex;
 
 use crate::lane::Lane;
 use crate::{call, timer};
 
-/// It is never released: devices last as long as the process.
+/// Whatever is made in a context holds this. Destroying that may block, so it is deferred.
+pub(crate) type Shared = Arc<Deferred<Context>>;
+
+/// A primary context is never released: its device lasts as long as the process.
 pub(crate) struct Context {
-    handle: CUcontext,
+    pub(crate) handle: CUcontext,
+    is_primary: bool,
     pub(crate) lanes: Vec<Lane>,
     /// The moment from which all lanes tell the time.
     pub(crate) origin: CUevent,
+    /// Tells the user that their context is no longer needed.
+    pub(crate) release: Mutex<Option<OnDrop>>,
 }
 
 // SAFETY: the driver's contexts, streams and events may be used from any thread.
@@ -22,38 +31,94 @@ unsafe impl Send for Context {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Context {}
 
+/// Makes a context current on this thread, until it is dropped.
+pub(crate) struct Current {
+    /// What was current before, and is to be again.
+    displaced: Option<CUcontext>,
+}
+
 /// Proof that a context is current on this thread.
 pub(crate) struct Entered<'a> {
-    context: &'a Context,
-    /// Another context that was current, and is to be again.
-    displaced: CUcontext,
+    pub(crate) context: &'a Shared,
+    pub(crate) current: Current,
 }
 
 impl Context {
-    pub(crate) fn new(device: CUdevice, lanes: usize) -> Result<Self> {
-        let mut context =
-            Self { handle: ptr::null_mut(), lanes: Vec::new(), origin: ptr::null_mut() };
-        // SAFETY: the driver gave out this device, and the result is valid to write.
-        unsafe { call!(cuDevicePrimaryCtxRetain(&mut context.handle, device)) }?;
-        let entered = context.enter()?;
-        let lanes = (0..lanes).map(|_| Lane::new(&entered)).collect::<Result<Vec<_>>>()?;
-        let origin = timer::origin(lanes[0].stream)?;
-        drop(entered);
-        Ok(Self { lanes, origin, ..context })
+    pub(crate) fn primary(device: CUdevice, lanes: usize) -> Result<Shared> {
+        let mut handle = ptr::null_mut();
+        // SAFETY: the driver gave out this device, and the result is valid to write. The context
+        // stays retained.
+        unsafe {
+            call!(cuDevicePrimaryCtxRetain(&mut handle, device))?;
+            Self::new(handle, true, lanes)
+        }
     }
 
-    pub(crate) fn enter(&self) -> Result<Entered<'_>> {
-        let mut current = ptr::null_mut();
-        // SAFETY: the result is valid to write, and the context is retained.
+    /// # Safety
+    ///
+    /// The context outlives the result.
+    pub(crate) unsafe fn new(handle: CUcontext, is_primary: bool, lanes: usize) -> Result<Shared> {
+        let mut context = Self {
+            handle,
+            is_primary,
+            lanes: Vec::new(),
+            origin: ptr::null_mut(),
+            release: Mutex::default(),
+        };
+        // SAFETY: the caller's promise.
+        let current = unsafe { Current::new(handle) }?;
+        for _ in 0..lanes {
+            context.lanes.push(Lane::new(&current)?);
+        }
+        context.origin = timer::origin(context.lanes[0].stream)?;
+        Ok(Arc::new(Deferred::new(context)))
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: the user is told to release the context only afterwards.
+        let Ok(_current) = (unsafe { Current::new(self.handle) }) else { return };
+        for lane in self.lanes.drain(..) {
+            lane.destroy();
+        }
+        timer::destroy([self.origin]);
+    }
+}
+
+impl Current {
+    /// # Safety
+    ///
+    /// The context is alive.
+    pub(crate) unsafe fn new(context: CUcontext) -> Result<Self> {
+        let mut before = ptr::null_mut();
+        // SAFETY: the caller's promise, and the result is valid to write.
         unsafe {
-            call!(cuCtxGetCurrent(&mut current))?;
-            if current == self.handle {
-                current = ptr::null_mut();
-            } else {
-                call!(cuCtxSetCurrent(self.handle))?;
+            call!(cuCtxGetCurrent(&mut before))?;
+            if before != context {
+                call!(cuCtxSetCurrent(context))?;
             }
         }
-        Ok(Entered { context: self, displaced: current })
+        Ok(Self { displaced: (before != context).then_some(before) })
+    }
+}
+
+impl Drop for Current {
+    fn drop(&mut self) {
+        if let Some(displaced) = self.displaced {
+            // SAFETY: it was current a moment ago. If it has been destroyed, the call only fails.
+            let _ = unsafe { call!(cuCtxSetCurrent(displaced)) };
+        }
+    }
+}
+
+impl<'a> Entered<'a> {
+    pub(crate) fn new(context: &'a Shared) -> Result<Self> {
+        // SAFETY: a context outlives its wrapper.
+        let mut current = unsafe { Current::new(context.handle) }?;
+        // A primary context may stay on a thread that had none, which saves two calls next time.
+        current.displaced.take_if(|before| before.is_null() && context.is_primary);
+        Ok(Self { context, current })
     }
 }
 
@@ -62,14 +127,5 @@ impl Deref for Entered<'_> {
 
     fn deref(&self) -> &Context {
         self.context
-    }
-}
-
-impl Drop for Entered<'_> {
-    fn drop(&mut self) {
-        if !self.displaced.is_null() {
-            // SAFETY: it was current a moment ago. If it has been destroyed, the call only fails.
-            let _ = unsafe { call!(cuCtxSetCurrent(self.displaced)) };
-        }
     }
 }

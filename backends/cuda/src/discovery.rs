@@ -2,14 +2,16 @@
 //!
 //! `cudarc` panics on a missing library or function, so each is looked for before any call.
 
-use std::ffi::CStr;
-use std::sync::OnceLock;
+use std::ffi::{CStr, c_void};
+use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::sys::{self, CUdevice_attribute};
 use usm_kernel::ir::Features;
-use usm_runtime::driver::Discovery;
+use usm_runtime::driver::{Discovery, Driver};
+use usm_runtime::interop::OnDrop;
 use usm_runtime::{Because, DeviceKind, ErrorKind, Info, Result, Sharing};
 
+use crate::context::{Context, Current};
 use crate::{Compiler, Cuda, call};
 
 /// Every function of the driver that this crate calls.
@@ -18,15 +20,50 @@ const FUNCTIONS: &str = "cuInit cuDriverGetVersion cuDeviceGetCount cuDeviceGet 
     cuCtxSetCurrent cuMemAlloc_v2 cuMemFree_v2 cuMemHostAlloc cuMemFreeHost cuMemcpyHtoDAsync_v2 \
     cuMemcpyDtoHAsync_v2 cuMemcpyDtoDAsync_v2 cuMemsetD8Async cuMemsetD16Async cuMemsetD32Async \
     cuStreamCreate cuStreamWaitEvent cuEventCreate cuEventRecord cuEventQuery cuEventSynchronize \
-    cuModuleLoadData cuModuleGetFunction cuLaunchKernel cuStreamDestroy_v2 \
+    cuModuleLoadDataEx cuModuleGetFunction cuLaunchKernel cuStreamDestroy_v2 \
     cuStreamBeginCapture_v2 cuStreamEndCapture cuGraphInstantiateWithFlags cuGraphDestroy \
-    cuGraphExecDestroy cuGraphLaunch cuEventElapsedTime";
+    cuGraphExecDestroy cuGraphLaunch cuEventElapsedTime cuEventDestroy_v2 cuModuleUnload \
+    cuCtxGetDevice";
 
 /// Every NVIDIA GPU.
 pub fn discover() -> Discovery {
-    let attempt =
-        |ordinal| open(ordinal).map_err(|error| format!("GPU {ordinal} cannot be used: {error}"));
+    let attempt = |ordinal| {
+        let mut device = 0;
+        // SAFETY: the driver is initialised, and the result is valid to write.
+        let opened =
+            unsafe { call!(cuDeviceGet(&mut device, ordinal)) }.and_then(|()| open(device));
+        opened.map_err(|error| format!("GPU {ordinal} cannot be used: {error}"))
+    };
     Discovery::of(count_devices().map(|count| (0..count).map(attempt).collect()))
+}
+
+/// The device of a context of the user's. `release` is called once nothing of ours is left in that.
+///
+/// # Safety
+///
+/// The context is null, or stays valid until then.
+pub unsafe fn adopt(
+    context: *mut c_void,
+    release: impl FnOnce() + Send + 'static,
+) -> Result<Arc<dyn Driver>> {
+    let adopt = || {
+        if context.is_null() {
+            return Err(ErrorKind::InvalidArgument.because("it is null"));
+        }
+        count_devices().map_err(|reason| ErrorKind::NoDevice.because(reason))?;
+        let mut device = 0;
+        // SAFETY: the caller's promise, and the result is valid to write.
+        let (cuda, context) = unsafe {
+            let _current = Current::new(context.cast())?;
+            call!(cuCtxGetDevice(&mut device))?;
+            let cuda = open(device)?;
+            let context = Context::new(context.cast(), false, cuda.info.lanes())?;
+            (cuda, context)
+        };
+        *context.release.lock() = Some(OnDrop::new(release));
+        Ok(Arc::new(Cuda { context: Ok(context).into(), ..cuda }) as _)
+    };
+    adopt().map_err(|error| error.kind().because(format!("cannot adopt a CUDA context: {error}")))
 }
 
 fn count_devices() -> Result<i32, String> {
@@ -49,13 +86,12 @@ fn count_devices() -> Result<i32, String> {
     if count == 0 { Err("the NVIDIA driver has no device".into()) } else { Ok(count) }
 }
 
-fn open(ordinal: i32) -> Result<Cuda> {
+fn open(device: sys::CUdevice) -> Result<Cuda> {
     use CUdevice_attribute::*;
 
-    let (mut device, mut version, mut memory, mut name) = (0, 0, 0, [0u8; 256]);
+    let (mut version, mut memory, mut name) = (0, 0, [0u8; 256]);
     // SAFETY: the driver is initialised, and the results are valid to write.
     unsafe {
-        call!(cuDeviceGet(&mut device, ordinal))?;
         call!(cuDriverGetVersion(&mut version))?;
         call!(cuDeviceTotalMem_v2(&mut memory, device))?;
         call!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, device))?;

@@ -7,12 +7,15 @@ use usm_runtime::Result;
 use usm_runtime::driver::Sink;
 use usm_runtime::sync::Mutex;
 
-use crate::context::Entered;
+use crate::context::{Entered, Shared};
 use crate::lane::new_stream;
 use crate::{call, operation};
 
 /// The driver's graph objects are not thread-safe, hence the lock.
-pub(crate) struct Graph(Mutex<CUgraphExec>);
+pub(crate) struct Graph {
+    executable: Mutex<CUgraphExec>,
+    _context: Shared,
+}
 
 // SAFETY: a graph may be used from any thread, by one at a time.
 unsafe impl Send for Graph {}
@@ -30,7 +33,7 @@ impl Graph {
         list: &mut dyn FnMut(&mut Sink<'_>) -> Result<()>,
     ) -> Result<Self> {
         let (stream, mode) =
-            (new_stream(context)?, CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED);
+            (new_stream(&context.current)?, CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED);
         let (mut graph, mut executable) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the caller's promise; the context is current, and the results are valid to write.
         // An executable graph needs neither the stream nor the graph that it was made from.
@@ -44,7 +47,10 @@ impl Graph {
                 let _ = call!(cuGraphDestroy(graph));
             }
             let _ = call!(cuStreamDestroy_v2(stream));
-            made.map(|()| Self(Mutex::new(executable)))
+            made.map(|()| Self {
+                executable: Mutex::new(executable),
+                _context: context.context.clone(),
+            })
         }
     }
 
@@ -52,7 +58,7 @@ impl Graph {
     ///
     /// As for `Driver::enqueue`, with the stream's context current.
     pub(crate) unsafe fn launch(&self, stream: CUstream) -> Result<()> {
-        let executable = self.0.lock();
+        let executable = self.executable.lock();
         // SAFETY: the caller's promise.
         unsafe { call!(cuGraphLaunch(*executable, stream)) }
     }
@@ -61,6 +67,6 @@ impl Graph {
 impl Drop for Graph {
     fn drop(&mut self) {
         // SAFETY: the graph is ours. If the driver has shut down, the call only fails.
-        let _ = unsafe { call!(cuGraphExecDestroy(*self.0.get_mut())) };
+        let _ = unsafe { call!(cuGraphExecDestroy(*self.executable.get_mut())) };
     }
 }

@@ -12,11 +12,11 @@ use cudarc::driver::sys::{
 use usm_runtime::Result;
 use usm_runtime::driver::LANE_DEPTH;
 
-use crate::context::Entered;
-use crate::timer::Timer;
+use crate::context::Current;
+use crate::timer::{self, Timer};
 use crate::{call, check};
 
-/// It is reached only through an [`Entered`], so its context is current in every method.
+/// Its context is current in every method.
 pub(crate) struct Lane {
     pub(crate) stream: CUstream,
     pub(crate) timer: Timer,
@@ -27,7 +27,7 @@ pub(crate) struct Lane {
 }
 
 /// A stream that does not wait for the default one.
-pub(crate) fn new_stream(_: &Entered<'_>) -> Result<CUstream> {
+pub(crate) fn new_stream(_: &Current) -> Result<CUstream> {
     let mut stream = ptr::null_mut();
     // SAFETY: a context is current, and the result is valid to write.
     unsafe { call!(cuStreamCreate(&mut stream, CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) }?;
@@ -35,7 +35,7 @@ pub(crate) fn new_stream(_: &Entered<'_>) -> Result<CUstream> {
 }
 
 impl Lane {
-    pub(crate) fn new(context: &Entered<'_>) -> Result<Self> {
+    pub(crate) fn new(context: &Current) -> Result<Self> {
         let stream = new_stream(context)?;
         let events = (0..LANE_DEPTH).map(|_| AtomicPtr::default()).collect();
         Ok(Self {
@@ -45,6 +45,14 @@ impl Lane {
             signalled: AtomicU64::new(0),
             completed: AtomicU64::new(0),
         })
+    }
+
+    /// Work that is still in the stream goes on.
+    pub(crate) fn destroy(self) {
+        self.timer.destroy();
+        timer::destroy(self.events.into_iter().map(AtomicPtr::into_inner));
+        // SAFETY: the stream is this lane's.
+        let _ = unsafe { call!(cuStreamDestroy_v2(self.stream)) };
     }
 
     fn slot(&self, number: u64) -> &AtomicPtr<CUevent_st> {

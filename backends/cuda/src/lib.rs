@@ -5,7 +5,9 @@
 mod context;
 mod discovery;
 mod graph;
+mod interop;
 mod lane;
+mod module;
 mod nvrtc;
 mod operation;
 mod program;
@@ -22,10 +24,11 @@ use usm_kernel::launch::Entry;
 use usm_runtime::driver::{
     Allocation, Driver, Location, Native, Operation, RawKind, Request, Sink, Space, Ticket,
 };
+use usm_runtime::interop::Interop;
 use usm_runtime::{Because, ErrorKind, Info, Result};
 
-use context::{Context, Entered};
-pub use discovery::discover;
+use context::{Context, Entered, Shared};
+pub use discovery::{adopt, discover};
 use graph::Graph;
 pub use nvrtc::Compiler;
 use program::Program;
@@ -53,7 +56,7 @@ struct Cuda {
     device: sys::CUdevice,
     compiler: Compiler,
     /// Made on first use, since it takes a third of a second and some of the card's memory.
-    context: OnceLock<Result<Context>>,
+    context: OnceLock<Result<Shared>>,
 }
 
 impl Cuda {
@@ -81,8 +84,8 @@ impl Cuda {
 
     /// Makes the device's context current on this thread, until the result is dropped.
     fn enter(&self) -> Result<Entered<'_>> {
-        let context = self.context.get_or_init(|| Context::new(self.device, self.info.lanes()));
-        context.as_ref().map_err(Clone::clone)?.enter()
+        let context = self.context.get_or_init(|| Context::primary(self.device, self.info.lanes()));
+        Entered::new(context.as_ref().map_err(Clone::clone)?)
     }
 }
 
@@ -165,5 +168,9 @@ unsafe impl Driver for Cuda {
 
     fn wait(&self, ticket: Ticket) -> Result<()> {
         self.enter()?.lanes[ticket.lane].wait(ticket.number)
+    }
+
+    fn interop(&self) -> Option<&dyn Interop> {
+        Some(self)
     }
 }

@@ -19,6 +19,10 @@ fn check(status: nvrtcResult) -> Result<()> {
     }
 }
 
+fn arithmetic(fast_math: bool) -> &'static str {
+    if fast_math { "--use_fast_math" } else { "--fmad=false" }
+}
+
 /// NVRTC, set up for one kind of GPU.
 pub struct Compiler {
     version: [i32; 2],
@@ -80,21 +84,30 @@ impl Compiler {
         format!("NVRTC {}.{}", self.version[0], self.version[1])
     }
 
-    pub(crate) fn options(&self, fast_math: bool) -> [String; 2] {
-        let target = format!(
-            "--gpu-architecture={}_{}",
-            if self.native { "sm" } else { "compute" },
-            self.architecture
-        );
-        [target, if fast_math { "--use_fast_math" } else { "--fmad=false" }.into()]
+    fn target(&self) -> String {
+        let kind = if self.native { "sm" } else { "compute" };
+        format!("--gpu-architecture={kind}_{}", self.architecture)
+    }
+
+    /// All that decides what [`compile`](Self::compile) makes of some source.
+    pub(crate) fn toolchain(&self, fast_math: bool) -> String {
+        format!("{}, {} {}", self.version(), self.target(), arithmetic(fast_math))
     }
 
     /// An image that the driver can load.
     pub fn compile(&self, source: &str, fast_math: bool) -> Result<Vec<u8>> {
+        self.compile_with(source, [arithmetic(fast_math)])
+    }
+
+    pub(crate) fn compile_with<'a>(
+        &self,
+        source: &str,
+        options: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Vec<u8>> {
         let text = |text: &str| CString::new(text).unwrap_or_default();
-        let (source, options) = (text(source), self.options(fast_math).map(|option| text(&option)));
-        let (options, mut program) =
-            (options.each_ref().map(|option| option.as_ptr()), ptr::null_mut());
+        let options = Vec::from_iter(options.into_iter().map(text).chain([text(&self.target())]));
+        let options = Vec::from_iter(options.iter().map(|option| option.as_ptr()));
+        let (source, mut program) = (text(source), ptr::null_mut());
         // SAFETY: `new` found the functions. The strings outlive the calls, and the program is used
         // only between its creation and its destruction.
         unsafe {

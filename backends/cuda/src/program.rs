@@ -1,44 +1,43 @@
-//! Loading and launching kernels.
+//! Building and launching kernels.
 
 use std::ffi::{CString, c_void};
 use std::ptr;
 
-use cudarc::driver::sys::{CUfunction, CUstream};
+use cudarc::driver::sys::CUstream;
 use smallvec::SmallVec;
 use usm_kernel::emit::c::{self, Dialect};
 use usm_kernel::emit::entry_point;
 use usm_kernel::ir;
-use usm_runtime::Result;
 use usm_runtime::cache::Recipe;
 use usm_runtime::driver::Launch;
+use usm_runtime::interop::Deferred;
+use usm_runtime::{Because, ErrorKind, Result};
 
+use crate::Compiler;
 use crate::context::Entered;
-use crate::{Compiler, call};
+use crate::module::{Function, Module};
 
-/// A kernel in a module that stays loaded, as its context stays.
-pub(crate) struct Program(CUfunction);
-
-// SAFETY: a function holds no arguments, and may be launched from any thread.
-unsafe impl Send for Program {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Program {}
+pub(crate) struct Program {
+    function: Function,
+    _module: Deferred<Module>,
+}
 
 impl Program {
-    pub(crate) fn build(_: &Entered<'_>, compiler: &Compiler, kernel: &ir::Kernel) -> Result<Self> {
+    pub(crate) fn build(
+        context: &Entered<'_>,
+        compiler: &Compiler,
+        kernel: &ir::Kernel,
+    ) -> Result<Self> {
         let name = CString::new(entry_point(kernel)).unwrap_or_default();
         let load = |image: Vec<u8>| {
-            let (mut module, mut function) = (ptr::null_mut(), ptr::null_mut());
-            // SAFETY: a context is current, the image is whole as NVRTC made it, and the results
-            // are valid to write.
-            unsafe {
-                call!(cuModuleLoadData(&mut module, image.as_ptr().cast()))?;
-                call!(cuModuleGetFunction(&mut function, module, name.as_ptr()))?;
-            }
-            Ok((Self(function), image))
+            // SAFETY: the image is whole, as NVRTC made it.
+            let module = Deferred::new(unsafe { Module::load(context, &image) }?);
+            let absent = || ErrorKind::Compile.because("the built module lacks its kernel");
+            let function = module.function(context, &name)?.ok_or_else(absent)?;
+            Ok((Self { function, _module: module }, image))
         };
         let source = &c::source(kernel, Dialect::Cuda);
-        let toolchain =
-            &format!("{}, {:?}", compiler.version(), compiler.options(kernel.fast_math));
+        let toolchain = &compiler.toolchain(kernel.fast_math);
         let built =
             Recipe { name: kernel.name, extension: "cu", toolchain, source: source.as_bytes() }
                 .build(
@@ -59,24 +58,9 @@ impl Program {
             .collect();
         let mut pointers: SmallVec<[*mut c_void; 24]> =
             values.iter_mut().map(|value| ptr::from_mut(value).cast()).collect();
-        let ([gz, gy, gx], [z, y, x]) =
-            (launch.groups.map(|n| n as u32), launch.kernel.group.map(|n| n as u32));
-        // SAFETY: the caller's promise. The emitter declared a parameter for each input, in this
-        // order, and the driver copies their values before it returns.
+        // SAFETY: the caller's promise. The emitter declared a parameter for each input, in this order.
         unsafe {
-            call!(cuLaunchKernel(
-                self.0,
-                gx,
-                gy,
-                gz,
-                x,
-                y,
-                z,
-                0,
-                stream,
-                pointers.as_mut_ptr(),
-                ptr::null_mut()
-            ))
+            self.function.launch(stream, launch.kernel.group, launch.groups, 0, &mut pointers)
         }
     }
 }

@@ -30,6 +30,14 @@ fn new_event() -> Result<CUevent> {
     Ok(event)
 }
 
+/// Destroys those events that are not null.
+pub(crate) fn destroy(events: impl IntoIterator<Item = CUevent>) {
+    for event in events.into_iter().filter(|event| !event.is_null()) {
+        // SAFETY: its owner is being dropped, and its context is current.
+        let _ = unsafe { call!(cuEventDestroy_v2(event)) };
+    }
+}
+
 /// A complete event, from which later ones can tell the time. The stream's context is current.
 pub(crate) fn origin(stream: CUstream) -> Result<CUevent> {
     let event = new_event()?;
@@ -52,6 +60,11 @@ fn elapsed(from: CUevent, to: CUevent) -> Result<Duration> {
 }
 
 impl Timer {
+    pub(crate) fn destroy(mut self) {
+        let Events { running, spare } = std::mem::take(self.0.get_mut());
+        destroy(running.into_iter().flat_map(|(_, pair)| pair).chain(spare));
+    }
+
     pub(crate) fn start(&self, stream: CUstream, number: u64) -> Result<()> {
         let mut events = self.0.lock();
         while events.spare.len() < 2 {

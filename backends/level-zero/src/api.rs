@@ -116,10 +116,14 @@ pub(crate) fn text(field: &[c_char]) -> String {
 /// A structure of the specification, with its type and the given fields. The others are zero.
 macro_rules! structure {
     ($name:ident, $stype:ident $(, $field:ident: $value:expr)* $(,)?) => {
-        level_zero_sys::$name {
-            stype: level_zero_sys::$stype,
-            $($field: $value,)*
-            ..Default::default()
+        {
+            #[allow(clippy::needless_update, reason = "a caller may give every field")]
+            let made = level_zero_sys::$name {
+                stype: level_zero_sys::$stype,
+                $($field: $value,)*
+                ..Default::default()
+            };
+            made
         }
     };
 }

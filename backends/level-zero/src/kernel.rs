@@ -1,6 +1,6 @@
 //! Making and launching kernels.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::ptr;
 use std::sync::Arc;
 
@@ -8,6 +8,7 @@ use level_zero_sys::*;
 use usm_kernel::emit::{Options, entry_point, spirv};
 use usm_kernel::ir;
 use usm_runtime::driver::Launch;
+use usm_runtime::interop::{self, Argument};
 use usm_runtime::sync::Mutex;
 use usm_runtime::{Because, ErrorKind, Info, Result};
 
@@ -39,7 +40,9 @@ impl Kernel {
         };
         // SAFETY: the emitter's modules are valid, and the runtime has checked what this one needs.
         let module = unsafe { Module::build(context, info, kernel.name, &bytes, options) }?;
-        let (mut built, properties) = Self::new(module, &entry_point(kernel))?;
+        let name = CString::new(entry_point(kernel)).unwrap_or_default();
+        let (mut built, properties) = Self::new(module, &name)?
+            .ok_or_else(|| ErrorKind::Compile.because("the built module lacks its kernel"))?;
 
         let (handle, size) = (*built.handle.get_mut(), kernel.group.iter().product::<usize>());
         let [z, y, x] = kernel.group.map(|extent| extent as u32);
@@ -56,21 +59,24 @@ impl Kernel {
             }
         }
         if kernel.follows_pointers {
-            let kinds = built.module.context.properties.access.indirect();
-            // SAFETY: as above.
-            unsafe { call!(zeKernelSetIndirectAccess(handle.0, kinds)) }?;
+            built.allow_indirect_access()?;
         }
         Ok(built)
     }
 
-    fn new(module: Arc<Module>, name: &str) -> Result<(Self, ze_kernel_properties_t)> {
-        let name = CString::new(name).unwrap_or_default();
+    /// The module's kernel of that name, if it has one.
+    pub(crate) fn new(
+        module: Arc<Module>,
+        name: &CStr,
+    ) -> Result<Option<(Self, ze_kernel_properties_t)>> {
         let description =
             structure!(ze_kernel_desc_t, ZE_STRUCTURE_TYPE_KERNEL_DESC, pKernelName: name.as_ptr());
+        let mut handle = Handle(ptr::null_mut());
         // SAFETY: the module is alive, and the name outlives the call.
-        let handle = Handle::from(|kernel| unsafe {
-            call!(zeKernelCreate(module.handle.0, &description, kernel))
-        })?;
+        match unsafe { status!(zeKernelCreate(module.handle.0, &description, &mut handle.0)) } {
+            ZE_RESULT_ERROR_INVALID_KERNEL_NAME => return Ok(None),
+            status => check(status, "zeKernelCreate")?,
+        }
         let has_limits = module.context.properties.has_kernel_limits;
         let mut kernel = Self { handle: Mutex::new(handle), module, group_limit: usize::MAX };
 
@@ -88,7 +94,13 @@ impl Kernel {
         if limits.maxGroupSize > 0 {
             kernel.group_limit = limits.maxGroupSize as usize;
         }
-        Ok((kernel, properties))
+        Ok(Some((kernel, properties)))
+    }
+
+    pub(crate) fn allow_indirect_access(&mut self) -> Result<()> {
+        let kinds = self.module.context.properties.access.indirect();
+        // SAFETY: the kernel is not shared.
+        unsafe { call!(zeKernelSetIndirectAccess(self.handle.get_mut().0, kinds)) }
     }
 
     /// # Safety
@@ -106,6 +118,39 @@ impl Kernel {
         }
         // SAFETY: the caller's promise, and the group's size and every argument are set.
         unsafe { append(kernel.0, launch.groups, slot) }
+    }
+
+    /// # Safety
+    ///
+    /// As for `Interop::launch`, and the slot is of the context that built this.
+    pub(crate) unsafe fn launch_foreign(
+        &self,
+        launch: &interop::Launch<'_>,
+        slot: Slot,
+    ) -> Result<()> {
+        let (kernel, [z, y, x]) = (self.handle.lock(), launch.group.map(|extent| extent as u32));
+        if launch.group.iter().product::<usize>() > self.group_limit {
+            let most = self.group_limit;
+            return Err(ErrorKind::InvalidArgument
+                .because(format!("its work-groups may have at most {most} work-items")));
+        }
+        for (index, argument) in (0..).zip(launch.arguments) {
+            let (size, value) = match argument {
+                Argument::Value(bytes) => (bytes.len(), bytes.as_ptr().cast()),
+                Argument::Local(bytes) => (*bytes, ptr::null()),
+                Argument::Pointer { address: 0, .. } => (size_of::<usize>(), ptr::null()),
+                Argument::Pointer { address, .. } => {
+                    (size_of::<usize>(), ptr::from_ref(address).cast())
+                }
+            };
+            // SAFETY: the caller's promise.
+            unsafe { call!(zeKernelSetArgumentValue(kernel.0, index, size, value)) }?;
+        }
+        // SAFETY: the caller's promise, and every argument is set.
+        unsafe {
+            call!(zeKernelSetGroupSize(kernel.0, x, y, z))?;
+            append(kernel.0, launch.groups, slot)
+        }
     }
 }
 

@@ -7,6 +7,7 @@ mod api;
 mod context;
 mod discovery;
 mod events;
+mod interop;
 mod kernel;
 mod lane;
 mod memory;
@@ -25,6 +26,7 @@ use usm_kernel::launch::Entry;
 use usm_runtime::driver::{
     Allocation, Driver, Hint, Location, Native, Operation, RawKind, Request, Space, Ticket,
 };
+use usm_runtime::interop::Interop;
 use usm_runtime::sync::Mutex;
 use usm_runtime::{Because, ErrorKind, Info, Result, Sharing};
 
@@ -156,6 +158,10 @@ unsafe impl Driver for LevelZero {
 
     fn wait(&self, ticket: Ticket) -> Result<()> {
         self.open()?.lanes[ticket.lane].wait(ticket.number)
+    }
+
+    fn interop(&self) -> Option<&dyn Interop> {
+        Some(self)
     }
 
     /// The loader's leak checker can then tell what a program has really lost.

@@ -1,5 +1,6 @@
 //! Finding devices, and opening those that can be used.
 
+use std::ffi::c_void;
 use std::sync::Arc;
 
 use opencl3::context::Context;
@@ -7,14 +8,15 @@ use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_FP_INF_NAN, CL_FP_ROUND_TO_NEAREST,
 use opencl3::error_codes::{ClError, DLOPEN_FUNCTION_NOT_AVAILABLE, DLOPEN_RUNTIME_LOAD_FAILED};
 use opencl3::platform::{Platform, get_platforms};
 use usm_kernel::emit::Options;
-use usm_runtime::driver::Discovery;
+use usm_runtime::driver::{Discovery, Driver};
+use usm_runtime::{Because, ErrorKind};
 
 use crate::abilities::Abilities;
 use crate::lane::Lane;
-use crate::language::Language;
+use crate::language::{Language, spirv_versions};
 use crate::mode::{Mode, VARIABLE};
 use crate::owned::Owned;
-use crate::{OpenCl, info, memory};
+use crate::{OpenCl, failed, info, memory};
 
 /// What the loader returns when no driver is installed.
 const PLATFORM_NOT_FOUND: i32 = -1001;
@@ -42,7 +44,7 @@ fn devices(platform: &Platform) -> Vec<Result<OpenCl, String>> {
     };
     let attempt = |device: Device| {
         let name = device.name().unwrap_or_else(|_| "a device".into());
-        match open(&driver, device) {
+        match open(&driver, device, None, || Context::from_device(&device)) {
             Ok(opened) => opened.map_err(|lack| format!("{name} ({driver}) {lack}")),
             Err(error) => Err(format!("{name} ({driver}) cannot be opened: {error}")),
         }
@@ -51,6 +53,40 @@ fn devices(platform: &Platform) -> Vec<Result<OpenCl, String>> {
         Ok(ids) if !ids.is_empty() => ids.into_iter().map(Device::new).map(attempt).collect(),
         Ok(_) => vec![Err(format!("{driver} has no device"))],
         Err(error) => vec![Err(format!("{driver} cannot list its devices: {error}"))],
+    }
+}
+
+/// A device in a context of the user's, in the memory mode of that name, or else in its usual one.
+///
+/// # Safety
+///
+/// Each handle is valid, or null.
+pub unsafe fn adopt(
+    context: *mut c_void,
+    device: *mut c_void,
+    mode: Option<&str>,
+) -> usm_runtime::Result<Arc<dyn Driver>> {
+    let refuse = |kind: ErrorKind, problem: &str| {
+        kind.because(format!("cannot adopt an OpenCL context: {problem}"))
+    };
+    if context.is_null() || device.is_null() {
+        return Err(refuse(ErrorKind::InvalidArgument, "a handle is null"));
+    }
+    let members = cl3::context::get_context_info(context, cl3::context::CL_CONTEXT_DEVICES);
+    if !Vec::<isize>::from(members.map_err(failed("clGetContextInfo"))?)
+        .contains(&(device as isize))
+    {
+        return Err(refuse(ErrorKind::InvalidArgument, "the device is not one of its own"));
+    }
+    // SAFETY: the caller's promise. The wrapper releases this reference.
+    let retain = || unsafe { cl3::context::retain_context(context) }.map_err(ClError);
+    let retained = || retain().map(|()| Context::new(context, &[device]));
+    let device = Device::new(device);
+    let driver = device.platform().and_then(|platform| Platform::new(platform).name());
+    match driver.and_then(|driver| open(&driver, device, mode, retained)) {
+        Ok(Ok(opened)) => Ok(Arc::new(opened)),
+        Ok(Err(lack)) => Err(refuse(ErrorKind::Unsupported, &format!("the device {lack}"))),
+        Err(error) => Err(refuse(ErrorKind::Driver, &format!("the driver returned {error}"))),
     }
 }
 
@@ -78,17 +114,24 @@ fn lack(device: &Device, abilities: &Abilities) -> Result<Option<&'static str>, 
 }
 
 /// The device, or why it is left out.
-fn open(driver: &str, device: Device) -> Result<Result<OpenCl, String>, ClError> {
+fn open(
+    driver: &str,
+    device: Device,
+    mode: Option<&str>,
+    context: impl FnOnce() -> Result<Context, ClError>,
+) -> Result<Result<OpenCl, String>, ClError> {
     let abilities = Abilities::of(driver, &device)?;
     if let Some(lack) = lack(&device, &abilities)? {
         return Ok(Err(lack.into()));
     }
     let wanted = std::env::var_os(VARIABLE).filter(|value| !value.is_empty());
-    let mode =
-        match Mode::choose(&abilities, wanted.as_ref().map(|v| v.to_string_lossy()).as_deref()) {
-            Ok(mode) => mode,
-            Err(reason) => return Ok(Err(reason)),
-        };
+    let mode = match Mode::choose(
+        &abilities,
+        mode.or(wanted.as_ref().map(|v| v.to_string_lossy()).as_deref()),
+    ) {
+        Ok(mode) => mode,
+        Err(reason) => return Ok(Err(reason)),
+    };
 
     let language = match Language::choose(&device, &abilities) {
         Ok(language) => language,
@@ -106,7 +149,7 @@ fn open(driver: &str, device: Device) -> Result<Result<OpenCl, String>, ClError>
         nvidia: abilities.is_nvidia(),
         pinned_loads: abilities.is_pocl() && major.is_none_or(|major: u32| major >= 7),
     };
-    let context = Arc::new(Owned::new(Context::from_device(&device)?));
+    let context = Arc::new(Owned::new(context()?));
     Ok(Ok(OpenCl {
         lanes: (0..info.lanes()).map(|_| Lane::new(&context)).collect::<Result<_, _>>()?,
         memory: memory::open(&context, &abilities, mode)?,
@@ -115,6 +158,7 @@ fn open(driver: &str, device: Device) -> Result<Result<OpenCl, String>, ClError>
         turns: (mode.is_in_buffers() || mode == Mode::Coarse).then(Default::default),
         alone: abilities.is_oclgrind().then(Default::default),
         language,
+        takes_spirv: spirv_versions(&device, &abilities).next().is_some(),
         emitter,
         constant_memory: device.max_constant_buffer_size()? as usize,
         newest_language: match abilities.version.0 {

@@ -42,6 +42,13 @@ impl Slot<'_> {
         let start = if self.after.is_empty() { std::ptr::null() } else { self.after.as_ptr() };
         (self.after.len() as u32, start)
     }
+
+    /// Enqueues an operation that only waits.
+    pub(crate) fn mark(&self) -> Result<Event> {
+        // SAFETY: the events are alive, and of this queue's context.
+        unsafe { self.queue.enqueue_marker_with_wait_list(self.after) }
+            .map_err(failed("clEnqueueMarkerWithWaitList"))
+    }
 }
 
 /// The command that is being handed over.
@@ -152,11 +159,7 @@ impl Lane {
 
     pub(crate) fn signal(&self, number: u64) -> Result<()> {
         if self.open.lock().events.is_empty() {
-            self.enqueue(|Slot { queue, after }| {
-                // SAFETY: the events are alive, and of this queue's context.
-                unsafe { queue.enqueue_marker_with_wait_list(after) }
-                    .map_err(failed("clEnqueueMarkerWithWaitList"))
-            })?;
+            self.enqueue(|slot| slot.mark())?;
         }
         let OpenCommand { events, is_timed, .. } = &mut *self.open.lock();
         let count = events.len();

@@ -5,6 +5,7 @@
 mod abilities;
 mod discovery;
 mod info;
+mod interop;
 mod lane;
 mod language;
 mod memory;
@@ -14,27 +15,29 @@ mod program;
 mod turns;
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use opencl3::context::Context;
 use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError};
+use opencl3::event::Event;
 use usm_kernel::emit;
 use usm_kernel::ir;
 use usm_kernel::launch::Entry;
 use usm_runtime::driver::{
     Allocation, Driver, Hint, Location, Native, Operation, RawKind, Request, Space, Ticket,
 };
+use usm_runtime::interop::Interop;
 use usm_runtime::sync::Mutex;
 use usm_runtime::{Advice, Because, Error, ErrorKind, Info, Result};
 
-pub use discovery::discover;
+pub use discovery::{adopt, discover};
 use lane::{Lane, Slot};
 use language::Language;
 use memory::Memory;
 use owned::Owned;
 use program::Program;
-use turns::Turns;
+use turns::{Addresses, Turns};
 
 struct OpenCl {
     info: Info,
@@ -47,6 +50,8 @@ struct OpenCl {
     /// Held during every call, if the driver cannot take calls from several threads at once.
     alone: Option<Mutex<()>>,
     language: Language,
+    /// Whether the driver takes any version of SPIR-V.
+    takes_spirv: bool,
     emitter: emit::Options,
     /// `CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE`.
     constant_memory: usize,
@@ -68,6 +73,20 @@ impl OpenCl {
     fn calling<T>(&self, calls: impl FnOnce() -> T) -> T {
         let _alone = self.alone.as_ref().map(Mutex::lock);
         calls()
+    }
+
+    /// Has `enqueue` add operations to a lane, after those of other lanes on the memory that is `used`.
+    fn in_turn(
+        &self,
+        lane: usize,
+        used: impl FnOnce() -> Addresses,
+        enqueue: impl FnOnce(&Lane) -> Result<Weak<Owned<Event>>>,
+    ) -> Result<()> {
+        let enqueue = || enqueue(&self.lanes[lane]);
+        self.calling(|| match &self.turns {
+            Some(turns) => turns.take(&self.lanes, lane, used(), enqueue),
+            None => enqueue().map(drop),
+        })
     }
 
     fn admit(&self, allocation: &Allocation) {
@@ -135,11 +154,7 @@ unsafe impl Driver for OpenCl {
                 Operation::Replay(_) => Err(Operation::foreign()),
             }
         };
-        let enqueue = || self.lanes[ticket.lane].enqueue(perform);
-        self.calling(|| match &self.turns {
-            Some(turns) => turns.take(&self.lanes, ticket.lane, &operation, enqueue),
-            None => enqueue().map(drop),
-        })
+        self.in_turn(ticket.lane, || turns::addresses(&operation), |lane| lane.enqueue(perform))
     }
 
     unsafe fn hint(&self, ticket: Ticket, at: Location, bytes: usize, hint: Hint) -> Result<()> {
@@ -167,5 +182,9 @@ unsafe impl Driver for OpenCl {
 
     fn wait(&self, ticket: Ticket) -> Result<()> {
         self.calling(|| self.lanes[ticket.lane].wait(ticket.number))
+    }
+
+    fn interop(&self) -> Option<&dyn Interop> {
+        Some(self)
     }
 }

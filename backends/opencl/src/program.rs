@@ -2,6 +2,7 @@
 
 use std::ptr;
 
+use opencl3::context::Context;
 use opencl3::event::Event;
 use opencl3::kernel::Kernel;
 use usm_kernel::emit::entry_point;
@@ -62,15 +63,7 @@ impl Program {
         ];
         let options = options.map(|(wanted, option)| if wanted { option } else { "" }).join(" ");
         let (context, id) = (&device.context, device.context.default_device());
-        let finish = |mut program: Owned<opencl3::program::Program>| match program
-            .build(&[id], &options)
-        {
-            Ok(()) => Ok(program),
-            Err(error) => {
-                let log = program.get_build_log(id).unwrap_or_default();
-                Err(ErrorKind::Compile.because(format!("clBuildProgram returned {error}:\n{log}")))
-            }
-        };
+        let finish = |program| finish(context, program, &options);
 
         let source = &device.language.write(kernel, device.emitter)?;
         let toolchain = &format!("{}, {}, {options}", device.info.name, device.info.driver);
@@ -109,7 +102,7 @@ impl Program {
         &self,
         memory: &dyn Memory,
         launch: &Launch<'_>,
-        Slot { queue, after }: Slot<'_>,
+        slot: Slot<'_>,
     ) -> Result<Event> {
         let (kernel, was_indirect) = &mut *self.kernel.lock();
         let mut parameters = Parameters { kernel, next: 0 };
@@ -129,20 +122,44 @@ impl Program {
             // SAFETY: the caller's promise.
             unsafe { memory.declare(kernel, indirect, launch.arguments.fault) }?;
         }
-        // OpenCL counts dimensions from the fastest.
-        let group = [2, 1, 0].map(|axis| launch.kernel.group[axis]);
-        let global = [2, 1, 0].map(|axis| launch.kernel.group[axis] * launch.groups[axis]);
-        // SAFETY: the caller's promise; every argument is set, and both sizes have three dimensions.
-        unsafe {
-            queue.enqueue_nd_range_kernel(
-                kernel.get(),
-                3,
-                ptr::null(),
-                global.as_ptr(),
-                group.as_ptr(),
-                after,
-            )
-        }
-        .map_err(failed("clEnqueueNDRangeKernel"))
+        // SAFETY: the caller's promise, and every argument is set.
+        unsafe { enqueue(kernel, 3, launch.kernel.group, launch.groups, slot) }
     }
+}
+
+/// Builds a program for the context's device.
+pub(crate) fn finish(
+    context: &Context,
+    mut program: Owned<opencl3::program::Program>,
+    options: &str,
+) -> Result<Owned<opencl3::program::Program>> {
+    let device = context.default_device();
+    match program.build(&[device], options) {
+        Ok(()) => Ok(program),
+        Err(error) => {
+            let log = program.get_build_log(device).unwrap_or_default();
+            Err(ErrorKind::Compile.because(format!("clBuildProgram returned {error}:\n{log}")))
+        }
+    }
+}
+
+/// Launches over the last `dimensions` of the extents.
+///
+/// # Safety
+///
+/// The kernel is locked and ready, and may run.
+pub(crate) unsafe fn enqueue(
+    kernel: &Kernel,
+    dimensions: usize,
+    group: [usize; 3],
+    groups: [usize; 3],
+    Slot { queue, after }: Slot<'_>,
+) -> Result<Event> {
+    // OpenCL counts dimensions from the fastest.
+    let global = [2, 1, 0].map(|axis| group[axis] * groups[axis]);
+    let group = [2, 1, 0].map(|axis| group[axis]);
+    let (count, global, group) = (dimensions as u32, global.as_ptr(), group.as_ptr());
+    // SAFETY: the caller's promise, and both sizes have three dimensions.
+    unsafe { queue.enqueue_nd_range_kernel(kernel.get(), count, ptr::null(), global, group, after) }
+        .map_err(failed("clEnqueueNDRangeKernel"))
 }

@@ -37,15 +37,15 @@ impl Turns {
         }
     }
 
-    /// Calls `enqueue` once `lane` has been told to follow the other users of the operation's memory.
+    /// Calls `enqueue` once `lane` has been told to follow the other users of some memory.
     pub(crate) fn take(
         &self,
         lanes: &[Lane],
         lane: usize,
-        operation: &Operation<'_>,
+        addresses: Addresses,
         enqueue: impl FnOnce() -> Result<Weak<Owned<Event>>>,
     ) -> Result<()> {
-        let (addresses, mut last) = (addresses(operation), self.0.lock());
+        let mut last = self.0.lock();
         for (_, (other, event)) in addresses.iter().filter_map(|at| last.range(..=at).next_back()) {
             if *other != lane
                 && let Some(event) = event.upgrade()
@@ -65,8 +65,13 @@ impl Turns {
 
 /// An address in each piece of device memory that an operation uses. That of an empty array is
 /// zero, which comes before every allocation.
-fn addresses(operation: &Operation<'_>) -> SmallVec<[usize; 8]> {
-    let on_device = |at: &Location| (at.space == Space::Device).then_some(at.address);
+pub(crate) type Addresses = SmallVec<[usize; 8]>;
+
+pub(crate) fn on_device(at: &Location) -> Option<usize> {
+    (at.space == Space::Device).then_some(at.address)
+}
+
+pub(crate) fn addresses(operation: &Operation<'_>) -> Addresses {
     match operation {
         Operation::Copy { from, to, .. } => [from, to].into_iter().filter_map(on_device).collect(),
         Operation::Fill { to, .. } => on_device(to).into_iter().collect(),

@@ -31,6 +31,7 @@ use usm_kernel::ir;
 use usm_kernel::launch::{Arguments, Entry};
 
 use crate::audit::Auditor;
+use crate::interop::Interop;
 use crate::{Advice, Because, Error, ErrorKind, Info, Result, Sharing};
 
 /// The most commands that one lane has in flight.
@@ -308,6 +309,11 @@ pub unsafe trait Driver: Send + Sync + 'static {
 
     /// Lets go of the driver's objects. No command is in flight, and every later call may fail.
     fn close(&self) {}
+
+    /// Its way in for the user's own kernels, calls and memory, if it has a driver to share.
+    fn interop(&self) -> Option<&dyn Interop> {
+        None
+    }
 
     /// What checks this device's accesses, if it is a test device.
     fn auditor(&self) -> Option<&dyn Auditor> {

@@ -30,7 +30,7 @@ pub enum ErrorKind {
     Cancelled,
     /// The driver reported that execution failed. The device runs nothing more.
     DeviceLost,
-    /// The driver refused a call.
+    /// The driver refused a call, or the body of a native command failed.
     Driver,
 }
 

@@ -118,9 +118,17 @@ impl Device {
             job.timed_from = Some(now);
         }
         job.announce(node, Some(ticket));
-        if let Work::Hint { bytes, hint } = job.work {
-            // SAFETY: the operand is a range of a shared allocation, which `job.blocks` keeps.
-            return unsafe { self.driver.hint(ticket, job.locations[0], bytes, hint) };
+        let (locations, label) = (&job.locations, node.identity.label.as_deref());
+        // SAFETY: as for the operations below. A hint's operand is a range of a shared allocation.
+        unsafe {
+            match &mut job.work {
+                &mut Work::Hint { bytes, hint } => {
+                    return self.driver.hint(ticket, locations[0], bytes, hint);
+                }
+                Work::Foreign(launch) => return launch.hand_over(ticket, locations),
+                Work::Native(work) => return work.hand_over(self, ticket, locations, label),
+                _ => {}
+            }
         }
 
         // SAFETY: `job.blocks` keeps every location allocated until the command retires, and the

@@ -7,7 +7,8 @@
 //!
 //! There is no process-wide lock. Those that nest are taken in this order: a device's retirement,
 //! a command's job, a device's mirror list or a lane, the states of arrays in the order of their
-//! ids, a pool or a queue, a command's watchers. The user's code runs under none of them.
+//! ids, a pool or a queue, a command's watchers. The user's code runs under none of them, but for
+//! the body of a native command, which holds its job and its lane.
 
 pub mod audit;
 pub mod cache;
@@ -22,6 +23,7 @@ mod graph;
 mod info;
 #[cfg(test)]
 mod interleavings;
+pub mod interop;
 mod lane;
 mod memory;
 mod programs;
@@ -31,7 +33,10 @@ pub mod sync;
 mod trace;
 mod workers;
 
-pub use command::{ArrayArgument, Call, Command, End, Group, Indirect, Recording, Role, Source};
+pub use command::{
+    ArrayArgument, Call, Command, End, Given, Group, Indirect, Kernel, Module, NativeArray,
+    Recording, Role, Source,
+};
 pub use device::Device;
 pub use error::{Because, Error, ErrorKind, Result};
 pub use graph::{Event, Gate, panic_message};

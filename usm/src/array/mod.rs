@@ -16,6 +16,7 @@ use kind::{HostVisible, Kind};
 pub use operand::{ChunksMut, Elements, ElementsMut, GridMut, GridRef, Input, Output, Shareable};
 pub(crate) use operand::{Operand, Sealed};
 pub use slice::{Slice, SliceMut};
+use usm_runtime::interop::Lent;
 use usm_runtime::{Because, Buffer};
 
 use crate::{Advice, Data, Device, ErrorKind, Ptr, Queue, Result};
@@ -164,6 +165,23 @@ impl<T: Data, K: HostVisible> Array<T, K> {
     /// Waits for all that uses the array, brings it to the host, and lends it as a `&mut [T]`.
     pub fn write(&mut self) -> Result<WriteGuard<'_, T>> {
         self.whole_mut().write()
+    }
+}
+
+impl<T: Data> DeviceArray<T> {
+    /// # Safety
+    ///
+    /// As for [`adopt_pointer`](crate::interop::adopt_pointer).
+    pub(crate) unsafe fn lent(
+        queue: &Queue,
+        memory: Lent,
+        len: usize,
+        release: impl FnOnce() + Send + 'static,
+    ) -> Result<Self> {
+        let (device, bytes) = (&queue.device().inner, bytes_of::<T>(len)?);
+        // SAFETY: the caller's promise.
+        let buffer = unsafe { Buffer::lent(device, memory, bytes, align_of::<T>(), release) }?;
+        Ok(Self { buffer, queue: queue.clone(), marker: PhantomData })
     }
 }
 

@@ -9,6 +9,7 @@ use cl3::ext::{
     CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT, CL_MEM_DEVICE_ADDRESS_EXT,
     CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT,
 };
+use cl3::memory::{CL_MEM_CONTEXT, get_mem_object_info};
 use opencl3::command_queue::{
     CommandQueue, enqueue_copy_buffer, enqueue_fill_buffer, enqueue_migrate_mem_object,
     enqueue_read_buffer, enqueue_write_buffer,
@@ -23,10 +24,12 @@ use opencl3::memory::{
 };
 use opencl3::types::{CL_NON_BLOCKING, CL_TRUE, cl_mem};
 use usm_runtime::driver::{Allocation, Location, RawKind, Space};
+use usm_runtime::interop::Lent;
 use usm_runtime::sync::Mutex;
 use usm_runtime::{Because, DeviceKind, ErrorKind, Result};
 
 use super::host::Staging;
+use super::sub_buffer::size_of_buffer;
 use super::{ALIGNMENT, Memory, Parameters, listed, refused, tell};
 use crate::abilities::Abilities;
 use crate::failed;
@@ -91,9 +94,8 @@ impl Buffers {
         })
     }
 
-    /// Gives a new buffer its addresses.
+    /// Gives a buffer its addresses.
     fn place(&self, buffer: cl_mem, bytes: usize) -> Result<Allocation> {
-        self.commit(buffer)?;
         let real = self.has_addresses.then(|| device_address(buffer)).transpose()?;
         let mut live = self.live.lock();
         let end = live.last_key_value().map_or(1, |(start, last)| start + last.bytes);
@@ -104,17 +106,10 @@ impl Buffers {
         Ok(allocation)
     }
 
-    /// The buffer that holds an address, and how far into it that is.
     fn find(&self, address: usize) -> Result<(cl_mem, usize)> {
-        let live = self.live.lock();
-        match live.range(..=address).next_back() {
-            Some((start, found)) if address - start < found.bytes => {
-                Ok((ptr::with_exposed_provenance_mut(found.handle), address - start))
-            }
-            _ => {
-                Err(ErrorKind::Driver.because(format!("no buffer holds the address {address:#x}")))
-            }
-        }
+        self.buffer_at(address).ok_or_else(|| {
+            ErrorKind::Driver.because(format!("no buffer holds the address {address:#x}"))
+        })
     }
 }
 
@@ -136,7 +131,7 @@ impl Memory for Buffers {
             return self.staging.allocate(bytes);
         }
         let buffer = self.create(bytes)?;
-        self.place(buffer, bytes).inspect_err(|_| {
+        self.commit(buffer).and_then(|()| self.place(buffer, bytes)).inspect_err(|_| {
             // SAFETY: nothing else has seen the buffer.
             let _ = unsafe { release_mem_object(buffer) };
         })
@@ -155,6 +150,36 @@ impl Memory for Buffers {
         // SAFETY: the caller's promise, and the handle is the buffer.
         unsafe { release_mem_object(ptr::with_exposed_provenance_mut(allocation.handle)) }
             .map_err(failed("clReleaseMemObject"))
+    }
+
+    unsafe fn adopt(&self, memory: Lent, bytes: usize) -> Result<Allocation> {
+        let Lent::Buffer(buffer) = memory else {
+            return Err(ErrorKind::Unsupported.because("it uses buffers, and not pointers"));
+        };
+        let context = get_mem_object_info(buffer, CL_MEM_CONTEXT);
+        let context = isize::from(context.map_err(failed("clGetMemObjectInfo"))?);
+        let size = size_of_buffer(buffer)?;
+        let problem = if context != self.context.get() as isize {
+            "the buffer belongs to another context".into()
+        } else if size < bytes {
+            format!("the buffer has {size} bytes, and the array needs {bytes}")
+        } else if self.has_addresses && device_address(buffer).is_err() {
+            "the buffer has no device address; use the memory mode `buffers`".into()
+        } else {
+            return self.place(buffer, bytes);
+        };
+        Err(ErrorKind::InvalidArgument.because(problem))
+    }
+
+    fn disown(&self, allocation: Allocation) {
+        self.live.lock().remove(&allocation.address);
+    }
+
+    fn buffer_at(&self, address: usize) -> Option<(cl_mem, usize)> {
+        let live = self.live.lock();
+        let (start, found) = live.range(..=address).next_back()?;
+        let offset = address - start;
+        (offset < found.bytes).then(|| (ptr::with_exposed_provenance_mut(found.handle), offset))
     }
 
     unsafe fn copy(

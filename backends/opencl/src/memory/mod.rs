@@ -3,6 +3,7 @@
 mod buffers;
 mod host;
 mod native_fill;
+mod sub_buffer;
 mod svm;
 mod usm;
 
@@ -13,10 +14,13 @@ use opencl3::error_codes::{CL_OUT_OF_RESOURCES, ClError};
 use opencl3::event::Event;
 use opencl3::kernel::{Kernel, set_kernel_arg, set_kernel_exec_info};
 use opencl3::memory::CL_MIGRATE_MEM_OBJECT_HOST;
+use opencl3::types::cl_mem;
 use smallvec::SmallVec;
 use usm_runtime::driver::{Allocation, Location, RawKind, Request, Space};
+use usm_runtime::interop::Lent;
 use usm_runtime::{Because, Error, ErrorKind, Result};
 
+pub(crate) use self::sub_buffer::SubBuffer;
 use crate::abilities::Abilities;
 use crate::failed;
 use crate::lane::Slot;
@@ -39,6 +43,17 @@ pub(crate) trait Memory: Send + Sync {
     }
 
     unsafe fn free(&self, allocation: Allocation) -> Result<()>;
+
+    unsafe fn adopt(&self, memory: Lent, bytes: usize) -> Result<Allocation> {
+        memory.at_address(bytes)
+    }
+
+    fn disown(&self, _: Allocation) {}
+
+    /// The buffer that holds an address, and how far into it that is.
+    fn buffer_at(&self, _address: usize) -> Option<(cl_mem, usize)> {
+        None
+    }
 
     unsafe fn copy(
         &self,
@@ -99,6 +114,15 @@ impl Parameters<'_> {
         let start = std::ptr::from_ref(value).cast();
         // SAFETY: the caller's promise.
         unsafe { set_kernel_arg(self.kernel.get(), self.advance(), size_of_val(value), start) }
+            .map_err(failed("clSetKernelArg"))
+    }
+
+    /// # Safety
+    ///
+    /// The next parameter points to local memory.
+    pub(crate) unsafe fn push_local(&mut self, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { set_kernel_arg(self.kernel.get(), self.advance(), bytes, std::ptr::null()) }
             .map_err(failed("clSetKernelArg"))
     }
 }

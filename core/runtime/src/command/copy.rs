@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Command, Operand, Work, is_foreign, route};
 use crate::graph::Access;
+use crate::memory::Home;
 use crate::{Buffer, Device, Event, Kind, Result, View};
 
 /// The device whose own memory the view is in, if it is in any.
@@ -21,20 +22,34 @@ impl Command<'_> {
         if to.bytes() == 0 {
             return Ok(self.submit_marker("copy", &[]));
         }
-        Ok(match (owner(&from), owner(&to)) {
-            // No driver reaches another's memory, so the data goes through the host.
-            (Some(source), Some(target)) if !Arc::ptr_eq(source, target) => {
-                let stop = Buffer::staging(source, from.bytes())?;
-                let parts = [
-                    self.copy_on(source, from, stop.view()),
-                    self.copy_on(target, stop.view(), to),
-                ];
-                self.join("copy", &parts[usize::from(!self.queue.options.profiling)..])
-            }
-            (source, target) => {
-                self.copy_on(source.or(target).unwrap_or(&self.queue.device), from, to)
-            }
-        })
+        let (source, target) = (owner(&from), owner(&to));
+        let device = source.or(target).unwrap_or(&self.queue.device);
+        let mut stops = Vec::new();
+        // No driver reaches another's memory, so the data goes through the host. Nor does the host
+        // reach what the user lent, so that is copied only to and from its own driver's memory.
+        let is_lent = |view: View<'_>| view.storage.source == Home::Lent;
+        if target.is_some_and(|target| !Arc::ptr_eq(device, target))
+            || is_lent(from) && is_foreign(to.storage, device)
+        {
+            stops.push(Buffer::staging(device, from.bytes())?);
+        }
+        let last = stops.last().map_or(from, Buffer::view);
+        if is_lent(to) && is_foreign(last.storage, to.device()) {
+            stops.push(Buffer::staging(to.device(), from.bytes())?);
+        }
+        if stops.is_empty() {
+            return Ok(self.copy_on(device, from, to));
+        }
+
+        let path =
+            Vec::from_iter([from].into_iter().chain(stops.iter().map(Buffer::view)).chain([to]));
+        let leg = |ends: &[View<'_>]| {
+            let device = owner(&ends[0]).or(owner(&ends[1])).unwrap_or(ends[1].device());
+            self.copy_on(device, ends[0], ends[1])
+        };
+        let parts = Vec::from_iter(path.windows(2).map(leg));
+        let first = if self.queue.options.profiling { 0 } else { parts.len() - 1 };
+        Ok(self.join("copy", &parts[first..]))
     }
 
     fn copy_on(&self, device: &Arc<Device>, from: View<'_>, to: View<'_>) -> Event {

@@ -43,7 +43,7 @@ fn choose_group(range: &Geometry, info: &Info) -> [usize; 3] {
     [z, y, most(2).min(limit / (y * z))]
 }
 
-fn check_group(range: &Geometry, info: &Info) -> Result<(), String> {
+pub(super) fn check_group(range: &Geometry, info: &Info) -> Result<(), String> {
     let Some(group) = range.group else { return Ok(()) };
     let shape = shown(&group, range.dimensions);
     if group.contains(&0) {

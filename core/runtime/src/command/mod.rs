@@ -3,8 +3,10 @@
 mod call;
 mod copy;
 mod fill;
+mod foreign;
 mod group;
 mod launch;
+mod native;
 mod operand;
 mod raw;
 mod script;
@@ -16,7 +18,9 @@ use std::sync::Arc;
 
 pub(crate) use call::check_device;
 pub use call::{ArrayArgument, Call, Role, Source};
+pub use foreign::{Given, Kernel, Module};
 pub use group::{Group, Recording};
+pub use native::NativeArray;
 pub use operand::Indirect;
 use operand::{Operand, Runner};
 pub(crate) use operand::{is_foreign, route};

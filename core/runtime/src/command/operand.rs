@@ -25,6 +25,18 @@ impl<'a> Indirect<'a> {
     pub(super) fn on(&self, device: &Arc<Device>) -> Operand<'a> {
         Operand::fixed(device, self.view, self.access())
     }
+
+    /// Those of some arrays that are not empty, as `device` uses them.
+    pub(super) fn operands<'i>(
+        arrays: impl IntoIterator<Item = &'i Self>,
+        device: &Arc<Device>,
+    ) -> Vec<Operand<'a>>
+    where
+        'a: 'i,
+    {
+        let used = arrays.into_iter().filter(|array| array.view.bytes() > 0);
+        used.map(|array| array.on(device)).collect()
+    }
 }
 
 /// A view as one command uses it.

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use usm_kernel::launch::FaultRecord;
 
+use super::foreign::Foreign;
 use super::launch::Launch;
+use super::native::NativeWork;
 use super::script::Script;
 use super::task::Task;
 use crate::driver::{Driver, Hint, Location, Native, Operation, Sink};
@@ -44,6 +46,9 @@ pub(crate) enum Work {
         /// What the driver is replaying, which has to outlive that.
         native: Option<Arc<Native>>,
     },
+    /// A launch of an existing kernel.
+    Foreign(Foreign),
+    Native(NativeWork),
     /// A host task, whose closure is gone once it has started.
     Task(Option<Task>),
 }
@@ -64,6 +69,8 @@ impl Work {
             Self::Launch(launch) => launch.name(),
             Self::Script { script, .. } if script.is_repeated => "replay",
             Self::Script { .. } => "group",
+            Self::Foreign(_) => Foreign::NAME,
+            Self::Native(_) => "native command",
             Self::Task(_) => "host task",
         }
     }
@@ -80,6 +87,7 @@ impl Work {
         match self {
             Self::Launch(launch) => launch.follows_pointers,
             Self::Script { script, .. } => script.follows_pointers,
+            Self::Foreign(_) | Self::Native(_) => true,
             _ => false,
         }
     }
@@ -114,7 +122,9 @@ impl Work {
         perform: &mut Sink<'_>,
     ) -> Result<()> {
         match *self {
-            Self::Marker(_) | Self::Join(..) | Self::Hint { .. } | Self::Task(_) => Ok(()),
+            Self::Marker(_) | Self::Join(..) | Self::Task(_) => Ok(()),
+            // Each has a call of its own in the driver.
+            Self::Hint { .. } | Self::Foreign(_) | Self::Native(_) => Ok(()),
             Self::Copy { bytes } => {
                 perform(Operation::Copy { from: operands[0], to: operands[1], bytes })
             }

@@ -20,5 +20,5 @@ pub(crate) use node::{Node, NodeRef, Phase};
 pub(crate) use ranges::RangeMap;
 pub(crate) use schedule::Worklist;
 pub use tasks::panic_message;
-pub(crate) use tasks::{catching, check_wait, wait_with_patience};
+pub(crate) use tasks::{catching, check_wait, spawn, wait_with_patience};
 pub(crate) use walk::{graphviz, unfinished_from};

@@ -24,7 +24,7 @@ fn running_here() -> Option<NodeRef> {
 }
 
 /// Runs the user's code, which may block or panic, on a thread that nothing else needs.
-pub(super) fn spawn(code: impl FnOnce() + Send + 'static) {
+pub(crate) fn spawn(code: impl FnOnce() + Send + 'static) {
     global!(WORKERS: Workers = Workers::growing("usm-host-task", cpu::cores()));
     WORKERS.run(|| drop(catching(code)));
 }

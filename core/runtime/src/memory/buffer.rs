@@ -12,6 +12,7 @@ use crate::audit::Effect;
 use crate::command::check_device;
 use crate::driver::{Location, Space};
 use crate::graph::{Access, Edges};
+use crate::interop::{Deferred, Lent, OnDrop};
 use crate::{Because, Device, ErrorKind, Queue, Result, cpu};
 
 /// The bytes to allocate so that `bytes` of them can start at a multiple of `alignment`.
@@ -21,6 +22,11 @@ pub(super) fn padded(device: &Device, bytes: usize, alignment: usize) -> usize {
 
 pub(super) fn aligned(start: Location, alignment: usize) -> Location {
     Location { address: start.address.next_multiple_of(alignment), ..start }
+}
+
+/// As much of the alignment of an address as any cast needs.
+fn alignment_at(start: Location) -> usize {
+    1 << start.address.trailing_zeros().min(7)
 }
 
 /// Owns one array of bytes. Dropping it never waits: its memory is released when its uses retire.
@@ -75,8 +81,48 @@ impl Buffer {
         keeper: Keeper,
     ) -> Self {
         let kind = if start.space == Space::Device { Kind::Device } else { Kind::Staging };
-        let alignment = 1 << start.address.trailing_zeros().min(7);
-        Self::over(kind, device, (start, Home::Untracked), bytes, alignment, keeper)
+        Self::over(kind, device, (start, Home::Untracked), bytes, alignment_at(start), keeper)
+    }
+
+    /// A device array over memory that the user allocated with the driver. `release` is called
+    /// once that is dropped and unused, and not if this fails.
+    ///
+    /// # Safety
+    ///
+    /// The memory is the device's, and is valid and used by nothing else until then.
+    pub unsafe fn lent(
+        device: &Arc<Device>,
+        memory: Lent,
+        bytes: usize,
+        alignment: usize,
+        release: impl FnOnce() + Send + 'static,
+    ) -> Result<Self> {
+        let interop = device.interop()?;
+        let invalid = |problem: &str| Err(ErrorKind::InvalidArgument.because(problem));
+        let adopted = match memory {
+            _ if bytes == 0 => invalid("it is empty"),
+            Lent::Pointer(0) => invalid("the pointer is null"),
+            Lent::Buffer(buffer) if buffer.is_null() => invalid("the buffer is null"),
+            Lent::Pointer(address) if !address.is_multiple_of(alignment) => {
+                invalid(&format!("{address:#x} is not aligned to {alignment} bytes"))
+            }
+            _ if bytes > device.info().max_allocation => {
+                invalid(&format!("its arrays hold at most {} bytes", device.info().max_allocation))
+            }
+            // SAFETY: the caller's promise.
+            _ => unsafe { interop.adopt(memory, bytes) },
+        };
+        let allocation = adopted.map_err(|error| {
+            error.kind().because(format!("cannot adopt memory on {}: {error}", device.name()))
+        })?;
+        let supplier = device.supplier.clone();
+        let keeper = Box::new(Deferred::new(OnDrop::new(move || {
+            supplier.driver.interop().inspect(|interop| interop.disown(allocation));
+            release();
+        })));
+        let start = Location { space: Space::Device, address: allocation.address };
+        let alignment = alignment.max(alignment_at(start));
+        Ok(Self::over(Kind::Device, device, (start, Home::Lent), bytes, alignment, keeper))
     }
 
     /// A shared array whose home is the memory of `elements`, which are plain data.

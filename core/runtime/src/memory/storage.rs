@@ -39,6 +39,8 @@ pub(crate) enum Home {
     Allocated,
     /// It is the user's own allocation.
     Adopted,
+    /// The user allocated it with the driver of the array's device, so the host may not reach it.
+    Lent,
     /// It is a range of pointer code, for one command. Nothing is known of its other uses.
     Untracked,
 }
@@ -140,7 +142,8 @@ impl Storage {
 
     /// Whether the host may touch the home.
     pub(crate) fn is_host_visible(&self) -> bool {
-        self.home.space == Space::Host || self.device.info().sharing > Sharing::Discrete
+        self.home.space == Space::Host
+            || self.source != Home::Lent && self.device.info().sharing > Sharing::Discrete
     }
 
     /// Whether the home can be taken for an allocation of the driver of `device`.

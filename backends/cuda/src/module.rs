@@ -1,0 +1,96 @@
+//! Loaded modules, and launching their functions.
+
+use std::ffi::{CStr, c_void};
+use std::ptr;
+
+use cudarc::driver::sys::{self, CUfunction, CUjit_option, CUmodule, CUresult, CUstream};
+use usm_runtime::{Because, ErrorKind, Result};
+
+use crate::context::{Entered, Shared};
+use crate::{call, check};
+
+/// Unloading it waits for the context's work.
+pub(crate) struct Module {
+    handle: CUmodule,
+    context: Shared,
+}
+
+/// It is valid while its module is.
+#[derive(Clone, Copy)]
+pub(crate) struct Function(pub(crate) CUfunction);
+
+// SAFETY: a module may be used from any thread.
+unsafe impl Send for Module {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Module {}
+// SAFETY: a function holds no arguments, and may be launched from any thread.
+unsafe impl Send for Function {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Function {}
+
+impl Module {
+    /// # Safety
+    ///
+    /// The image is a whole binary, or text that ends in a zero.
+    pub(crate) unsafe fn load(context: &Entered<'_>, image: &[u8]) -> Result<Self> {
+        let (mut handle, mut log) = (ptr::null_mut(), vec![0u8; 16 << 10]);
+        let mut options = [
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+        ];
+        let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
+        let (image, options, values) =
+            (image.as_ptr().cast(), options.as_mut_ptr(), values.as_mut_ptr());
+        // SAFETY: the caller's promise. A context is current, and the log has the room that is stated.
+        let loaded = unsafe { call!(cuModuleLoadDataEx(&mut handle, image, 2, options, values)) };
+        match (loaded, CStr::from_bytes_until_nul(&log).unwrap_or_default()) {
+            (Ok(()), _) => Ok(Self { handle, context: context.context.clone() }),
+            (Err(error), _) if error.kind() == ErrorKind::OutOfMemory => Err(error),
+            (Err(error), log) => {
+                Err(ErrorKind::Compile.because(format!("{error}:\n{}", log.to_string_lossy())))
+            }
+        }
+    }
+
+    /// The function of that name, if there is one.
+    pub(crate) fn function(&self, _: &Entered<'_>, name: &CStr) -> Result<Option<Function>> {
+        let mut function = ptr::null_mut();
+        // SAFETY: the module is loaded, and the result is valid to write.
+        match unsafe { sys::cuModuleGetFunction(&mut function, self.handle, name.as_ptr()) } {
+            CUresult::CUDA_ERROR_NOT_FOUND => Ok(None),
+            status => check(status, "cuModuleGetFunction").map(|()| Some(Function(function))),
+        }
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        if let Ok(_context) = Entered::new(&self.context) {
+            // SAFETY: the runtime keeps a kernel until its commands are complete.
+            let _ = unsafe { call!(cuModuleUnload(self.handle)) };
+        }
+    }
+}
+
+impl Function {
+    /// # Safety
+    ///
+    /// The stream's context is current, and the function may run with these arguments. The driver
+    /// copies their values before it returns.
+    pub(crate) unsafe fn launch(
+        self,
+        stream: CUstream,
+        group: [usize; 3],
+        groups: [usize; 3],
+        shared_bytes: usize,
+        arguments: &mut [*mut c_void],
+    ) -> Result<()> {
+        let ([gz, gy, gx], [z, y, x]) = (groups.map(|n| n as u32), group.map(|n| n as u32));
+        let (shared, arguments, none) =
+            (shared_bytes as u32, arguments.as_mut_ptr(), ptr::null_mut());
+        // SAFETY: the caller's promise.
+        unsafe {
+            call!(cuLaunchKernel(self.0, gx, gy, gz, x, y, z, shared, stream, arguments, none))
+        }
+    }
+}
