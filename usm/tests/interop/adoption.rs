@@ -73,7 +73,7 @@ fn an_allocation_is_released_when_its_last_use_retires() -> Result<()> {
         let Some(context) = ocl_context(q.device()) else { return use_an_allocation(q) };
         for memory in [OpenClMemory::System, OpenClMemory::Fine, OpenClMemory::Coarse] {
             match adopt(&context, memory) {
-                Err(error) if error.kind() == ErrorKind::Unsupported => skip(&error.to_string()),
+                Err(error) if error.kind() == ErrorKind::Unsupported => skip(&error.to_string())?,
                 q => use_an_allocation(&q?)?,
             }
         }
@@ -84,7 +84,7 @@ fn an_allocation_is_released_when_its_last_use_retires() -> Result<()> {
 #[test]
 fn a_context_and_a_buffer_of_the_crate_ocl_come_in() -> Result<()> {
     on_each(|q| {
-        let Some(context) = ocl_context(q.device()) else { return Ok(skip("`ocl` is for OpenCL")) };
+        let Some(context) = ocl_context(q.device()) else { return skip("`ocl` is for OpenCL") };
         let q = &adopt(&context, OpenClMemory::Buffers)?;
         assert_eq!(q.device().selector(), "opencl:adopted");
         assert!(!Device::all().contains(q.device()));
@@ -130,7 +130,7 @@ fn a_context_and_a_buffer_of_the_crate_ocl_come_in() -> Result<()> {
 fn a_cuda_context_is_released_once_nothing_is_left_in_it() -> Result<()> {
     on_each(|q| {
         if q.device().backend() != "cuda" {
-            return Ok(skip("this case is for CUDA"));
+            return skip("this case is for CUDA");
         }
         let (mut context, (released, watch)) = (null_mut(), mpsc::channel());
         // SAFETY: the driver is initialised, and the context is destroyed only after its release.

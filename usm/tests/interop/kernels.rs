@@ -33,7 +33,7 @@ fn every_axpy(q: &Queue) -> Result<Vec<Kernel>> {
         Err(error)
             if error.kind() == ErrorKind::Unsupported && q.device().backend() == "opencl" =>
         {
-            skip(&error.to_string());
+            skip(&error.to_string())?;
             None
         }
         other => Some(other?),
@@ -87,7 +87,7 @@ fn it_takes_two_slices_of_one_array() -> Result<()> {
 #[test]
 fn it_has_local_memory_options_empty_arrays_and_the_last_dimension_first() -> Result<()> {
     on_each(|q| {
-        let Some(module) = in_c(q)? else { return Ok(skip("this case is written in C")) };
+        let Some(module) = in_c(q)? else { return skip("this case is written in C") };
         let (mirror, empty) = (module.kernel("mirror")?, DeviceArray::<u32>::zeroed(q, 0)?);
         let mut out = HostArray::<u32>::zeroed(q, 8)?;
         let call = mirror.call().reads(&empty).local::<u32>(4).writes(&mut out);
@@ -102,7 +102,7 @@ fn it_has_local_memory_options_empty_arrays_and_the_last_dimension_first() -> Re
 fn it_follows_stored_pointers_and_takes_raw_ones() -> Result<()> {
     on_each(|q| {
         if !q.device().supports(Capability::Addresses) {
-            return Ok(skip("plain buffers have no addresses"));
+            return skip("plain buffers have no addresses");
         }
         let mut target = SharedArray::from_slice(q, &[7u32; 16])?;
         let data = raw::allocate::<u32>(q.device(), raw::Kind::Device, 16)?;
@@ -183,11 +183,8 @@ fn a_failed_build_says_why() -> Result<()> {
                     invalid,
                     "no kernel `x`",
                 );
-                return Ok(fails(
-                    build(q, Source::OpenClC("x"), ""),
-                    ErrorKind::Unsupported,
-                    "takes SPIR-V",
-                ));
+                fails(build(q, Source::OpenClC("x"), ""), ErrorKind::Unsupported, "takes SPIR-V");
+                return Ok(());
             }
         };
         fails(build(q, broken, ""), ErrorKind::Compile, "no_such_thing");

@@ -19,7 +19,7 @@ fn on_each(test: impl Fn(&Queue) -> Result<()>) -> Result<()> {
     devices.retain(|device| device.backend() != "host");
     if devices.is_empty() {
         assert!(std::env::var("CI").as_deref() != Ok("true"), "no device has a driver");
-        skip("no device has a driver");
+        return skip("no device has a driver");
     }
     devices.iter().try_for_each(|device| {
         println!("on {device:?}");
@@ -28,9 +28,10 @@ fn on_each(test: impl Fn(&Queue) -> Result<()>) -> Result<()> {
 }
 
 /// The test harness would hide `eprintln!`.
-fn skip(reason: &str) {
+fn skip(reason: &str) -> Result<()> {
     use std::io::Write;
-    writeln!(std::io::stderr(), "skipped: {reason}").unwrap();
+    std::io::stderr().write_all(format!("skipped: {reason}\n").as_bytes()).unwrap();
+    Ok(())
 }
 
 #[track_caller]
