@@ -76,7 +76,7 @@ impl<'a> CallBuilder<'a> {
 
     /// For `T`.
     pub fn value<T: ByValue>(&mut self, _: &'static str, value: T) {
-        self.0.0.values.extend_from_slice(value.bytes());
+        value.pack(&mut |bytes| self.0.0.values.extend_from_slice(bytes));
     }
 
     /// For `&T`.

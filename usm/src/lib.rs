@@ -4,6 +4,7 @@
 // The macros write `::usm::` paths, here as in a user's crate.
 extern crate self as usm;
 
+pub mod algorithms;
 mod array;
 mod call;
 mod command;
@@ -27,19 +28,20 @@ pub use command::Command;
 pub use device::{Absence, Capability, Device, PendingBlock};
 pub use event::{Event, Gate};
 pub use group::{Group, Recording};
-pub use macros::{Args, Data, function, kernel};
+pub use macros::{Args, Data, closure, function, kernel};
 pub use queue::{Queue, QueueBuilder};
 pub use range::{LaunchRange, NdRange};
 pub use task::{TaskArrays, TaskSlices};
 pub use usm_kernel::language::{
-    AtomicNumber, AtomicRef, Cell, Combine, Data, Float, Grid, Int, Item, Max, Min, MinMax, NdItem,
-    Number, Ptr, Reducible, Scope, SubGroup, Sum, f16,
+    AtomicNumber, AtomicRef, Cell, Closure, Combine, Data, Float, Grid, Int, Item, Max, Min,
+    MinMax, NdItem, Number, Ptr, Reducible, Scope, SubGroup, Sum, f16,
 };
 pub use usm_runtime::{Advice, DeviceKind, Error, ErrorKind, MemoryUsage, Result, Statistics};
 pub use vector::{Vec2, Vec3, Vec4};
 
 /// Compiles and runs the manual's examples.
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/algorithms.md")]
 #[doc = include_str!("../../docs/kernels.md")]
 #[doc = include_str!("../../docs/memory.md")]
 #[doc = include_str!("../../docs/porting.md")]
@@ -49,10 +51,10 @@ struct Manual;
 /// All that a program usually needs: `use usm::prelude::*;`.
 pub mod prelude {
     pub use crate::{
-        Advice, Args, Array, AtomicArray, AtomicNumber, Call, Capability, Cell, Combine, Data,
-        Device, DeviceArray, DeviceKind, ErrorKind, Event, Float, Gate, Grid, HostArray, Input,
-        Int, Item, Local, Max, Min, NdItem, NdRange, Number, Output, Ptr, Queue, Recording, Scope,
-        SharedArray, SubGroup, Sum, Vec2, Vec3, Vec4, f16, function, kernel, local,
+        Advice, Args, Array, AtomicArray, AtomicNumber, Call, Capability, Cell, Closure, Combine,
+        Data, Device, DeviceArray, DeviceKind, ErrorKind, Event, Float, Gate, Grid, HostArray,
+        Input, Int, Item, Local, Max, Min, NdItem, NdRange, Number, Output, Ptr, Queue, Recording,
+        Scope, SharedArray, SubGroup, Sum, Vec2, Vec3, Vec4, closure, f16, function, kernel, local,
     };
 }
 
@@ -61,6 +63,7 @@ pub mod prelude {
 pub mod __private {
     pub use usm_kernel::host::{Kernel, Param, param};
     pub use usm_kernel::language::Fields as CellFields;
+    pub use usm_kernel::language::closure;
     pub use usm_kernel::launch::Options;
     pub use usm_kernel::twin::syntax::*;
     pub use usm_kernel::twin::{

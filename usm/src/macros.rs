@@ -43,6 +43,32 @@ pub use usm_macros::kernel;
 /// ```
 pub use usm_macros::function;
 
+/// Makes a [`Closure`](crate::Closure), which a kernel or [an algorithm](crate::algorithms) can
+/// take and call, from a closure in the kernel language or from the name of a function.
+///
+/// The function is one with [`#[function]`](macro@function), or a built-in one such as `f32::max`.
+/// A closure has one to three parameters, which need their types if it uses their methods or fields.
+/// It copies the variables that it names, so those are `Data`, `bool` or other `Closure`s, and
+/// their values are a launch's arguments: a new value compiles nothing. It cannot name `self`.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[kernel]
+/// fn apply<F: Closure<(f32,), Output = f32>>(f: F, x: &mut f32) {
+///     *x = f.call((*x,));
+/// }
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let mut a = DeviceArray::from_slice(&q, &[-1.5, 2.0])?;
+/// let scale = 4.0;
+/// q.launch(2, apply(closure!(|x| x * scale), &mut a))?;
+/// q.launch(2, apply(closure!(f32::abs), &mut a))?;
+/// assert_eq!(a.to_vec()?, [6.0, 8.0]);
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub use usm_macros::closure;
+
 /// Implements [`Data`](trait@crate::Data) for a `#[repr(C)]` struct whose fields are all `Data`.
 /// A struct with padding does not compile.
 ///

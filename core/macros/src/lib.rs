@@ -9,6 +9,7 @@
 #![forbid(unsafe_code)]
 
 mod args;
+mod closure;
 mod data;
 mod function;
 mod generics;
@@ -18,7 +19,7 @@ mod twin;
 
 use proc_macro::TokenStream;
 use quote::ToTokens;
-use syn::{DeriveInput, Error, Item, parse_macro_input};
+use syn::{DeriveInput, Error, Expr, Item, parse_macro_input};
 
 /// Expands an attribute. If it refuses the item, that is kept, so that its uses still resolve.
 fn attribute(
@@ -57,6 +58,14 @@ pub fn function(options: TokenStream, input: TokenStream) -> TokenStream {
             "`#[function]` goes on a free function or an `impl` block",
         )),
     })
+}
+
+#[proc_macro]
+#[expect(missing_docs, reason = "it is documented where `usm` exports it")]
+pub fn closure(input: TokenStream) -> TokenStream {
+    closure::expand(parse_macro_input!(input as Expr))
+        .unwrap_or_else(Error::into_compile_error)
+        .into()
 }
 
 #[proc_macro_derive(Data)]

@@ -69,12 +69,12 @@ pub(crate) async fn exchange<T: Number>(
         table.pending[level as usize] = Some(Pending { members, what, compute: compute::<T> });
     });
     wait(level).await;
-    TABLE.with_borrow(|table| T::from_bytes(&table.slots[member].result))
+    TABLE.with_borrow(|table| T::unpack(&mut &table.slots[member].result[..]))
 }
 
 fn word<T: Number>(value: T) -> Word {
     let mut word = Word::default();
-    word[..size_of::<T>()].copy_from_slice(value.bytes());
+    value.pack(&mut |bytes| word[..bytes.len()].copy_from_slice(bytes));
     word
 }
 
@@ -89,7 +89,7 @@ fn compute<T: Number>(what: Collective, slots: &mut [Slot]) {
     };
     let mut total = None::<T>;
     for slot in slots.iter_mut() {
-        let (before, given) = (total, T::from_bytes(&slot.given));
+        let (before, given) = (total, T::unpack(&mut &slot.given[..]));
         total = Some(before.map_or(given, |before| before.combine(how, given)));
         let result = if let Collective::ExclusiveScan(_) = what { before } else { total };
         slot.result = word(result.unwrap_or_else(|| T::identity(how)));

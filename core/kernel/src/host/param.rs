@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::slice;
 
-use crate::ir::{Scalar, Type};
+use crate::ir::Scalar;
 use crate::language::{
     Cell, Combine, Data, Grid, Item, Max, Min, NdItem, Reducible, Sum, as_bytes,
 };
@@ -144,42 +144,44 @@ kinds! {
     note = "pass a number, `bool`, an array of numbers, or a struct with `#[derive(Data)]`"
 )]
 pub trait ByValue: Copy + 'static {
-    /// The bytes to pass.
-    fn bytes(&self) -> &[u8];
-    /// The value with those bytes.
-    fn from_bytes(bytes: &[u8]) -> Self;
-    /// Its type.
-    fn ty() -> Type;
+    /// Gives `append` the bytes to pass.
+    fn pack(&self, append: &mut impl FnMut(&[u8]));
+    /// Takes such bytes off the front of `bytes`.
+    fn unpack(bytes: &mut &[u8]) -> Self;
+    /// How a device receives it.
+    fn parameter() -> Parameter;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Data> ByValue for T {
-    fn bytes(&self) -> &[u8] {
-        as_bytes(slice::from_ref(self))
+    fn pack(&self, append: &mut impl FnMut(&[u8])) {
+        append(as_bytes(slice::from_ref(self)));
     }
 
     #[inline(always)]
-    fn from_bytes(bytes: &[u8]) -> Self {
+    fn unpack(bytes: &mut &[u8]) -> Self {
+        let (own, rest) = bytes.split_at(size_of::<T>());
+        *bytes = rest;
         // SAFETY: the slice has this many bytes, and any bytes are valid `Data`.
-        unsafe { bytes[..size_of::<T>()].as_ptr().cast::<T>().read_unaligned() }
+        unsafe { own.as_ptr().cast::<T>().read_unaligned() }
     }
 
-    fn ty() -> Type {
-        plain::<T>()
+    fn parameter() -> Parameter {
+        Parameter::Value(plain::<T>())
     }
 }
 
 impl ByValue for bool {
-    fn bytes(&self) -> &[u8] {
-        if *self { &[1] } else { &[0] }
+    fn pack(&self, append: &mut impl FnMut(&[u8])) {
+        u8::from(*self).pack(append);
     }
 
-    fn from_bytes(bytes: &[u8]) -> Self {
-        bytes[0] != 0
+    fn unpack(bytes: &mut &[u8]) -> Self {
+        u8::unpack(bytes) != 0
     }
 
-    fn ty() -> Type {
-        Scalar::Bool.into()
+    fn parameter() -> Parameter {
+        Parameter::Value(Scalar::Bool.into())
     }
 }
 
@@ -187,12 +189,8 @@ impl ByValue for bool {
 pub struct Value<T>(PhantomData<T>);
 
 param! {
-    [T: ByValue] Value<T>, Parameter::Value(T::ty());
-    fn bind(cursor) -> T {
-        let (bytes, rest) = cursor.values.split_at(size_of::<T>());
-        cursor.values = rest;
-        T::from_bytes(bytes)
-    }
+    [T: ByValue] Value<T>, T::parameter();
+    fn bind(cursor) -> T { T::unpack(&mut cursor.values) }
     fn at(value, _) -> T { *value }
 }
 

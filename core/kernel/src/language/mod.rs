@@ -2,6 +2,7 @@
 
 mod atomic;
 mod cell;
+pub mod closure;
 mod data;
 mod grid;
 mod group;
@@ -12,6 +13,7 @@ mod reduction;
 
 pub use atomic::{AtomicNumber, AtomicRef, Scope};
 pub use cell::{Cell, Fields};
+pub use closure::Closure;
 pub use data::{Data, as_bytes};
 pub use grid::Grid;
 pub use group::SubGroup;

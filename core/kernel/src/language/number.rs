@@ -37,6 +37,19 @@ mod sealed {
         fn narrow(wide: Wide) -> Self;
         fn combine(self, how: super::Combine, other: Self) -> Self;
         fn identity(how: super::Combine) -> Self;
+
+        /// An integer of its width that sorts as it does, or for a float as by `total_cmp`.
+        /// The algorithms' kernels use it.
+        fn __rank(self) -> u64;
+
+        /// `combine`, for those kernels, in which `how` is a constant.
+        #[inline(always)]
+        fn __join(self, how: super::Combine, other: Self) -> Self
+        where
+            Self: Sized,
+        {
+            self.combine(how, other)
+        }
     }
 }
 
@@ -244,6 +257,11 @@ macro_rules! integers {
             fn identity(how: Combine) -> Self {
                 [0, 1, Self::MAX, Self::MIN][how as usize]
             }
+
+            #[inline(always)]
+            fn __rank(self) -> u64 {
+                self.abs_diff(Self::MIN) as u64
+            }
         }
 
         min_max!($ty, Ord);
@@ -298,6 +316,12 @@ macro_rules! floats {
 
             fn identity(how: Combine) -> Self {
                 [$from(0.0), $from(1.0), Self::INFINITY, Self::NEG_INFINITY][how as usize]
+            }
+
+            #[inline(always)]
+            fn __rank(self) -> u64 {
+                let (bits, sign) = (self.to_bits(), 1 << (8 * size_of::<Self>() - 1));
+                (if bits & sign == 0 { bits | sign } else { !bits }).into()
             }
         }
 

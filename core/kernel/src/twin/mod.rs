@@ -16,6 +16,7 @@ pub mod syntax;
 mod ty;
 
 pub use names::{Known, Name, hash};
+pub(crate) use probe::stateless;
 pub use probe::{
     Builtin, DerefTest, Generic, Intrinsic, NoDeref, Operator, Primitive, Probe, Receiver, Resolve,
     awaited, infer, operator,

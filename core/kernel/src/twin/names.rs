@@ -23,7 +23,7 @@ macro_rules! known {
 }
 
 // Numbers.
-known!(min max clamp abs signum div_euclid rem_euclid clone into from cast then_some);
+known!(min max clamp abs signum div_euclid rem_euclid clone into from cast then_some __rank __join);
 // Integers.
 known! {
     count_ones count_zeros leading_zeros trailing_zeros leading_ones trailing_ones

@@ -30,6 +30,18 @@ fn dead() -> ! {
     unreachable!("the dead copy of a kernel ran")
 }
 
+/// The one value of a function's type.
+///
+/// # Safety
+///
+/// `F` is a closure or a function item. One that is `Copy` and has no size has no state.
+#[inline(always)]
+pub(crate) unsafe fn stateless<F: Copy>() -> F {
+    const { assert!(size_of::<F>() == 0, "only variables with lower-case names can be captured") };
+    // SAFETY: the caller's promise.
+    unsafe { std::mem::zeroed() }
+}
+
 /// Stands for `.await`.
 pub fn awaited<F: Future>(_: F) -> F::Output {
     dead()
@@ -160,11 +172,9 @@ impl<F: Fn() -> Function + Copy> Resolve for F {
     fn callee(path: Option<&'static str>) -> Callee {
         Callee::Function(
             || {
-                const { assert!(size_of::<F>() == 0) };
-                // SAFETY: only closures and function items are `Fn` without a size, and one that is
-                // `Copy` and captures nothing has no state. The sibling itself cannot be run to get
-                // it, as that takes a receiver and arguments.
-                let build: F = unsafe { std::mem::zeroed() };
+                // SAFETY: only closures and function items are `Fn` without a size. The sibling
+                // itself cannot be run to get it, as that takes a receiver and arguments.
+                let build: F = unsafe { stateless() };
                 build()
             },
             path,

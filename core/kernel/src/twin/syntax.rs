@@ -33,6 +33,13 @@ pub fn constant<T: Reflect>(name: &'static str, value: &T) -> Node {
     keep(Expr::Constant(name, ty::<T>(), bits.leak()))
 }
 
+/// Each field of a variable that is a tuple of type `ty`.
+pub fn spread(tuple: Local, ty: &Ty) -> &'static [Node] {
+    let Ty::Record(_, fields) = ty else { unreachable!("arguments are a tuple") };
+    let whole = keep(Expr::Local(tuple));
+    Vec::from_iter(fields.iter().map(|(name, _)| keep(Expr::Field(whole, name)))).leak()
+}
+
 /// One function, with its generic parameters chosen.
 #[derive(Debug)]
 pub struct Function(pub(crate) Definition);

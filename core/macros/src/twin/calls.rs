@@ -19,7 +19,7 @@ const PRIMITIVES: [&str; 14] = [
     "f64",
 ];
 
-fn is_capitalised(name: &Ident) -> bool {
+pub(super) fn is_capitalised(name: &Ident) -> bool {
     name.to_string().starts_with(char::is_uppercase)
 }
 
@@ -80,6 +80,12 @@ impl Writer {
                 callee: #callee, name: #text, arguments: #arguments, receiver: #receiver, result: #result, awaited: #awaited,
             })),
         ))
+    }
+
+    /// What a call of `path` runs, and the dead copy of the path.
+    pub(super) fn callee(&mut self, path: &ExprPath) -> Result<(TokenStream, Expr)> {
+        let mut call: ExprCall = parse_quote!(#path());
+        Ok((self.path_call(&mut call, path)?.callee, *call.func))
     }
 
     /// `Some(x)` or a tuple struct. In braces, it compiles only if it really is a constructor.

@@ -5,6 +5,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Error, Expr, Lit, RangeLimits, Result, Stmt, UnOp};
 
+use super::calls::is_capitalised;
 use super::{Writer, ends, list, node, node_at, optional, receiver_name};
 
 /// Whether it is a literal whose type a cast around it would decide.
@@ -207,6 +208,9 @@ impl Writer {
             if self.locals.contains(&name.to_string()) {
                 *expr = Expr::Verbatim(quote!(#name));
                 return node(quote!(Local(#name)));
+            }
+            if !is_capitalised(&name) && !self.free.contains(&name) {
+                self.free.push(name);
             }
         }
         let name = path.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();

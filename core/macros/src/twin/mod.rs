@@ -5,6 +5,7 @@
 //! code that builds its node.
 
 mod calls;
+mod closure;
 mod control;
 mod expressions;
 mod macros;
@@ -21,6 +22,8 @@ use syn::{
     Type, parse_quote,
 };
 
+pub(crate) use closure::{of_closure, of_path};
+
 #[derive(Default)]
 struct Writer {
     /// Declares the probes and the literals, ahead of both parts.
@@ -33,6 +36,8 @@ struct Writer {
     statements: TokenStream,
     /// The names of the variables in scope.
     locals: Vec<String>,
+    /// The lower-case names that were used, and that are not among those.
+    free: Vec<Ident>,
     /// The enclosing loops and labelled blocks: the label, whether it is a loop, and its number.
     targets: Vec<(Option<String>, bool, u32)>,
     count: u32,
@@ -161,13 +166,29 @@ impl Writer {
             patterns.push(pattern);
         }
         let tree = self.block(&mut body, None)?;
-        let (line, name) = (sig.ident.span().unwrap().line() as u32, sig.ident.unraw().to_string());
-        let (waits, result, parameters) =
-            (sig.asyncness.is_some(), result_type(sig), list(parameters));
-        let Self { declarations, statements, .. } = self;
-        let (fallbacks, decoys) = (self.fallbacks.into_values(), self.decoys.into_values());
+        let (name, waits, result) =
+            (sig.ident.unraw().to_string(), sig.asyncness.is_some(), result_type(sig));
+        let (dead, parameters) =
+            (quote!(|#(#patterns: #types),*| -> #result { loop {}; #body }), list(parameters));
+        let head = quote! {
+            name: #name, waits: #waits, parameters: #parameters, result: __usm::ty::<#result>(),
+        };
+        Ok(self.finish(sig.ident.span(), dead, [path, hidden], head, tree))
+    }
 
-        Ok(quote! {
+    /// The whole twin, around the dead copy and the tree of the body. `head` has the fields of the
+    /// definition that come from the signature.
+    fn finish(
+        self,
+        at: Span,
+        dead: TokenStream,
+        [path, hidden]: [TokenStream; 2],
+        head: TokenStream,
+        tree: TokenStream,
+    ) -> TokenStream {
+        let (line, Self { declarations, statements, .. }) = (at.unwrap().line() as u32, &self);
+        let (fallbacks, decoys) = (self.fallbacks.values(), self.decoys.values());
+        quote! {
             #[allow(unused, nonstandard_style, irrefutable_let_patterns, unstable_name_collisions)]
             #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
             let definition = {
@@ -178,22 +199,19 @@ impl Writer {
                 #(#decoys)*
                 #declarations
                 // Code that cannot be reached has its types checked, but not its borrows.
-                let _ = |#(#patterns: #types),*| -> #result { loop {}; #body };
+                let _ = #dead;
                 let (__usm_path, __usm_hidden) = (#path, #hidden);
                 #statements
                 __usm::Definition {
-                    name: #name,
+                    #head
                     path: __usm_path,
                     hidden: __usm_hidden,
                     file: ::core::file!(),
-                    waits: #waits,
-                    parameters: #parameters,
-                    result: __usm::ty::<#result>(),
                     body: __usm::keep(__usm::Expr::At(#line, #tree)),
                 }
             };
             unsafe { ::usm::__private::Function::new(definition) }
-        })
+        }
     }
 
     fn number(&mut self) -> u32 {

@@ -130,7 +130,7 @@ impl Lowerer<'_> {
         Ok(self.plain(value))
     }
 
-    fn combination(&self, how: Value) -> Flow<Combine> {
+    pub(super) fn combination(&self, how: Value) -> Flow<Combine> {
         let all = [Combine::Add, Combine::Mul, Combine::Min, Combine::Max];
         let known = all.into_iter().find(|&candidate| self.b.known(how) == Some(candidate as u64));
         known.map_or_else(

@@ -10,13 +10,28 @@ use super::entry::for_each_scalar;
 use super::expression::unwrapped;
 use super::operators::cast;
 use super::{Flow, Lowerer, Place, Val};
-use crate::ir::{Scalar, Type, Value};
+use crate::ir::{Binary, Builder, Scalar, Type, Value};
 use crate::language::Combine;
 use crate::twin::syntax::{Call, Expr};
 use crate::twin::{Record, Ty};
 
 /// The value of a method, or `None` if the receiver has none of that name.
 type Method = Flow<Option<Val>>;
+
+/// A `U64` that sorts as a number does: its bits with the sign flipped, or all flipped if it is a
+/// negative float.
+fn rank(b: &Builder, x: Value) -> Value {
+    let ty = b.scalar(x);
+    let word = if ty.bytes() == 8 { Scalar::U64 } else { Scalar::U32 };
+    let bits = b.convert(b.bitcast(x, ty.unsigned()), word);
+    let (sign, all) = (b.like(bits, 1 << (ty.bits() - 1)), b.like(bits, ty.unsigned().limits().1));
+    let flipped = match ty {
+        _ if ty.is_float() => b.select(b.lt(bits, sign), sign, all),
+        _ if ty.is_signed() => sign,
+        _ => b.like(bits, 0),
+    };
+    b.convert(b.binary(Binary::Xor, bits, flipped), Scalar::U64)
+}
 
 impl Lowerer<'_> {
     /// If `only_read`, the result is a reference that is read at once. It may then refer to a copy,
@@ -143,6 +158,8 @@ impl Lowerer<'_> {
         let value = match (call.name, &arguments[..], call.result.and_then(Ty::scalar)) {
             ("into" | "from" | "cast" | "from_f32", [], Some(to)) => cast(b, x, to),
             ("from_bits", [], Some(to)) => b.bitcast(x, to),
+            ("__rank", [], _) => rank(b, x),
+            ("__join", &[how, y], _) => b.combine(self.combination(how)?, x, y),
             ("min", &[y], _) => b.combine(Combine::Min, x, y),
             ("max", &[y], _) => b.combine(Combine::Max, x, y),
             ("clamp", &[low, high], _) => {

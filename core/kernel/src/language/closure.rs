@@ -1,0 +1,201 @@
+//! Functions as values, which a kernel takes by value and calls.
+//!
+//! A closure's code is in its type, so a kernel is compiled for each. What it captured is a list of
+//! nested pairs, which is passed as that many arguments.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use crate::host::param::ByValue;
+use crate::twin::syntax::Callee;
+use crate::twin::{Function, Parameter, Probe, Reflect, Resolve, Twin, Ty, infer, stateless};
+
+mod private {
+    pub trait Sealed {}
+}
+
+/// A function that a kernel can take by value and call, made by `closure!`.
+///
+/// As with `Fn`, `Args` is a tuple: an operator on `T` is a `Closure<(T, T), Output = T>`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a closure that a kernel can call with `{Args}`",
+    note = "write `closure!(|x| …)`, or `closure!(name)` for a `#[function]`"
+)]
+pub trait Closure<Args>: ByValue + Reflect + Send + Sync + private::Sealed {
+    /// What it returns.
+    type Output;
+
+    /// Calls it, in a kernel or on the host.
+    fn call(self, arguments: Args) -> Self::Output;
+
+    #[doc(hidden)]
+    const __TWIN: Twin;
+
+    /// The sibling of `call`.
+    #[doc(hidden)]
+    fn __usm_call_of_1(&self, _: Args, _: Self::Output) -> Sibling<Self, Args> {
+        Sibling(PhantomData)
+    }
+}
+
+/// Leads a call of `F` to its twin.
+pub struct Sibling<F, Args>(PhantomData<(F, Args)>);
+
+#[diagnostic::do_not_recommend]
+impl<F: Closure<Args>, Args> Resolve for Sibling<F, Args> {
+    fn callee(_: Option<&'static str>) -> Callee {
+        Callee::Function(F::__TWIN, None)
+    }
+}
+
+/// What a closure captured: `(a, (b, ()))`.
+pub trait Captures: Copy + Send + Sync + Reflect + 'static {
+    /// As [`ByValue::pack`].
+    fn pack(&self, _append: &mut impl FnMut(&[u8])) {}
+    /// As [`ByValue::unpack`].
+    fn unpack(bytes: &mut &[u8]) -> Self;
+    /// As [`ByValue::parameter`].
+    fn parameter() -> Parameter;
+}
+
+impl Captures for () {
+    fn unpack(_: &mut &[u8]) {}
+
+    fn parameter() -> Parameter {
+        Parameter::Record(Self::__ty(), Vec::new())
+    }
+}
+
+impl<T: ByValue + Reflect + Send + Sync, Rest: Captures> Captures for (T, Rest) {
+    fn pack(&self, append: &mut impl FnMut(&[u8])) {
+        self.0.pack(append);
+        self.1.pack(append);
+    }
+
+    fn unpack(bytes: &mut &[u8]) -> Self {
+        (T::unpack(bytes), Rest::unpack(bytes))
+    }
+
+    fn parameter() -> Parameter {
+        Parameter::Record(Self::__ty(), vec![T::parameter(), Rest::parameter()])
+    }
+}
+
+/// A function of one to three parameters, called with a tuple.
+pub trait Spread<Args, Output> {
+    /// Calls it.
+    fn spread(self, arguments: Args) -> Output;
+}
+
+macro_rules! spread {
+    ($(($($ty:ident $index:tt),+))*) => {$(
+        impl<F: Fn($($ty),+) -> R, $($ty,)+ R> Spread<($($ty,)+), R> for F {
+            #[inline(always)]
+            fn spread(self, arguments: ($($ty,)+)) -> R {
+                self($(arguments.$index),+)
+            }
+        }
+    )*};
+}
+
+spread!((A 0) (A 0, B 1) (A 0, B 1, C 2));
+
+/// Watches the signature of a closure's dead copy.
+pub fn see<C, A, R>(_: Probes<C, A, R>, _: impl Fn(C, A) -> R) {}
+
+/// The types of the captures, the arguments and the result.
+pub type Probes<C, A, R> = (Probe<C>, Probe<A>, Probe<R>);
+
+/// What `closure!` makes: the values, and as types the code `F` and the builder `W` of its twin.
+pub struct Captured<C, A, R, F, W>(C, PhantomData<fn(A, F, W) -> R>);
+
+/// A closure that no one has vouched for. The user's code thus stays out of any `unsafe` block.
+pub struct Unchecked<T>(T);
+
+impl<T> Unchecked<T> {
+    /// The closure.
+    ///
+    /// # Safety
+    ///
+    /// Its twin is that of its code, and both were written as closures.
+    pub unsafe fn vouch(self) -> T {
+        self.0
+    }
+}
+
+/// Puts a closure together.
+pub fn new<C, A, R, F, W>(captures: C, _: F, _: W) -> Unchecked<Captured<C, A, R, F, W>>
+where
+    C: Captures,
+    F: Fn(C, A) -> R,
+    W: Fn(Probes<C, A, R>) -> Function,
+{
+    Unchecked(Captured(captures, PhantomData))
+}
+
+#[diagnostic::do_not_recommend]
+impl<C: Captures, A: 'static, R: 'static, F, W> Closure<A> for Captured<C, A, R, F, W>
+where
+    F: Fn(C, A) -> R + Copy + 'static,
+    W: Fn(Probes<C, A, R>) -> Function + Copy + 'static,
+{
+    type Output = R;
+
+    #[inline(always)]
+    fn call(self, arguments: A) -> R {
+        // SAFETY: the promise of `vouch`.
+        let code: F = unsafe { stateless() };
+        code(self.0, arguments)
+    }
+
+    const __TWIN: Twin = || {
+        // SAFETY: the promise of `vouch`.
+        let build: W = unsafe { stateless() };
+        build((infer(), infer(), infer()))
+    };
+}
+
+#[diagnostic::do_not_recommend]
+impl<C: Captures, A: 'static, R: 'static, F: 'static, W: 'static> ByValue
+    for Captured<C, A, R, F, W>
+{
+    fn pack(&self, append: &mut impl FnMut(&[u8])) {
+        self.0.pack(append);
+    }
+
+    fn unpack(bytes: &mut &[u8]) -> Self {
+        Self(C::unpack(bytes), PhantomData)
+    }
+
+    fn parameter() -> Parameter {
+        C::parameter()
+    }
+}
+
+// SAFETY: it holds its captures and nothing else.
+#[diagnostic::do_not_recommend]
+unsafe impl<C: Captures, A, R, F, W> Reflect for Captured<C, A, R, F, W> {
+    fn __ty() -> Ty {
+        C::__ty()
+    }
+
+    fn __scalars(&self, bits: &mut Vec<u64>) {
+        self.0.__scalars(bits);
+    }
+}
+
+impl<C, A, R, F, W> private::Sealed for Captured<C, A, R, F, W> {}
+
+impl<C: Copy, A, R, F, W> Clone for Captured<C, A, R, F, W> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<C: Copy, A, R, F, W> Copy for Captured<C, A, R, F, W> {}
+
+impl<C, A, R, F, W> fmt::Debug for Captured<C, A, R, F, W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Closure").finish_non_exhaustive()
+    }
+}

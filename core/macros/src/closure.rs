@@ -1,0 +1,55 @@
+//! `closure!`: a closure that is given what it captures, and so has no state, beside its twin.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Error, Expr, ExprClosure, Pat, Result, Type, parse_quote};
+
+use crate::parameter::nested;
+use crate::twin;
+
+pub(crate) fn expand(input: Expr) -> Result<TokenStream> {
+    let module = quote!(::usm::__private::closure);
+    let (captures, code, twin) = match input {
+        Expr::Group(inner) => return expand(*inner.expr),
+        Expr::Path(path) => (
+            quote!(()),
+            quote!(|(), __usm_arguments| #module::Spread::spread(#path, __usm_arguments)),
+            twin::of_path(&path)?,
+        ),
+        Expr::Closure(closure) => {
+            let ((patterns, types), ExprClosure { output, body, .. }) =
+                (parameters(&closure)?, &closure);
+            let arguments: Pat = parse_quote!((#(#patterns,)*));
+            let (names, twin) = twin::of_closure(&arguments, body)?;
+            let captures = nested(names.iter());
+            let body = if let Expr::Block(_) = **body { quote!(#body) } else { quote!({ #body }) };
+            (captures.clone(), quote!(|#captures, #arguments: (#(#types,)*)| #output #body), twin)
+        }
+        other => {
+            return Err(Error::new_spanned(
+                other,
+                "write a closure, as in `closure!(|x| x * 2)`, or the name of a `#[function]`",
+            ));
+        }
+    };
+    Ok(quote!({
+        #[allow(unstable_name_collisions)]
+        let __usm_closure = #module::new(#captures, #code, |__usm_probes| { #twin });
+        unsafe { __usm_closure.vouch() }
+    }))
+}
+
+/// The pattern and the type of each parameter. A type that is left out is `_`.
+fn parameters(closure: &ExprClosure) -> Result<(Vec<Pat>, Vec<Type>)> {
+    if closure.asyncness.is_some() || !(1..=3).contains(&closure.inputs.len()) {
+        return Err(Error::new_spanned(
+            closure,
+            "a `closure!` has one to three parameters, and is not `async`",
+        ));
+    }
+    let split = |input: &Pat| match input {
+        Pat::Type(typed) => ((*typed.pat).clone(), (*typed.ty).clone()),
+        untyped => (untyped.clone(), parse_quote!(_)),
+    };
+    Ok(closure.inputs.iter().map(split).unzip())
+}

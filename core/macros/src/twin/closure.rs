@@ -1,0 +1,76 @@
+//! The twin of a closure. It takes its captures and a tuple of its arguments, and the variable
+//! `__usm_probes` has their types and that of the result.
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{Block, Error, Expr, ExprPath, Ident, Pat, Result, parse_quote};
+
+use super::{Attributes, Writer, node_at, receiver_name};
+use crate::parameter::nested;
+
+/// The variables that a closure captures, and its twin.
+pub(crate) fn of_closure(arguments: &Pat, body: &Expr) -> Result<(Vec<Ident>, TokenStream)> {
+    let (mut attributes, mut body): (_, Block) = (Attributes::default(), parse_quote!({ #body }));
+    attributes.visit_block_mut(&mut body);
+    attributes.0.map_or(Ok(()), Err)?;
+
+    // A trial finds the names that the closure does not declare.
+    let mut trial = Writer::default();
+    trial.declare(arguments, false)?;
+    trial.block(&mut body.clone(), None)?;
+    if let Some(receiver) = trial.free.iter().find(|name| **name == receiver_name(name.span())) {
+        let message = "a `closure!` cannot capture `self`; copy what it needs into a variable";
+        return Err(Error::new_spanned(receiver, message));
+    }
+
+    let (mut writer, captures) = (Writer::default(), nested(trial.free.iter()));
+    let patterns =
+        [writer.declare(&parse_quote!(#captures), false)?, writer.declare(arguments, false)?];
+    let tree = writer.block(&mut body, None)?;
+    let dead = quote!(|#captures, #arguments| { loop {}; #body });
+    Ok((trial.free, writer.closure(arguments.span(), patterns, dead, tree)))
+}
+
+/// The twin of a closure that only calls a function.
+pub(crate) fn of_path(path: &ExprPath) -> Result<TokenStream> {
+    let mut writer = Writer::default();
+    let arguments = quote!(__usm_arguments);
+    let patterns = [
+        writer.declare(&parse_quote!(()), false)?,
+        writer.declare(&parse_quote!(#arguments), false)?,
+    ];
+    let (callee, function) = writer.callee(path)?;
+    let name = path.path.segments.last().map(|last| last.ident.unraw().to_string());
+    let call = quote!(Call(__usm::Call {
+        callee: #callee,
+        name: #name,
+        arguments: __usm::spread(#arguments, __usm_probes.1.ty()),
+        receiver: ::core::option::Option::None,
+        result: ::core::option::Option::Some(__usm_probes.2.ty()),
+        awaited: false,
+    }));
+    let dead = quote!(|(), #arguments| __usm::closure::Spread::spread(#function, #arguments));
+    Ok(writer.closure(path.span(), patterns, dead, node_at(path.span(), call)))
+}
+
+impl Writer {
+    fn closure(
+        self,
+        at: Span,
+        [captures, arguments]: [TokenStream; 2],
+        dead: TokenStream,
+        tree: TokenStream,
+    ) -> TokenStream {
+        let head = quote! {
+            name: "call",
+            waits: false,
+            parameters: __usm::list(&[(#captures, __usm_probes.0.ty()), (#arguments, __usm_probes.1.ty())]),
+            result: __usm_probes.2.ty(),
+        };
+        let dead = quote!(__usm::closure::see(__usm_probes, #dead));
+        self.finish(at, dead, [quote!(""), quote!(false)], head, tree)
+    }
+}

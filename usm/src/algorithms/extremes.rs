@@ -1,0 +1,77 @@
+//! The least and the greatest element, with its index.
+
+use usm_runtime::Because;
+
+use super::Scalar;
+use super::sum::total;
+use crate::{Closure, DeviceArray, ErrorKind, Input, Number, Queue, Result, closure, kernel};
+
+/// A rank and an index. The least of them wins.
+type Candidate = [u64; 2];
+
+/// The index and the value of the least element: the first, if several are equal.
+///
+/// A NaN wins only if there is nothing else, and -0 is less than 0. An empty array is
+/// `InvalidArgument`.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let a = DeviceArray::from_slice(&q, &[f32::NAN, 2.0, -7.5, 0.0, -7.5])?;
+/// let (index, value) = usm::algorithms::minimum(&q, &a)?;
+/// assert_eq!((index.get()?, value.get()?), (2, -7.5));
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub fn minimum<T: Number>(
+    queue: &Queue,
+    input: &(impl Input<T> + ?Sized),
+) -> Result<(Scalar<usize>, Scalar<T>)> {
+    extreme(queue, input, "minimum", 0)
+}
+
+/// As [`minimum`], for the greatest element. Of equals, this too finds the first.
+pub fn maximum<T: Number>(
+    queue: &Queue,
+    input: &(impl Input<T> + ?Sized),
+) -> Result<(Scalar<usize>, Scalar<T>)> {
+    extreme(queue, input, "maximum", u64::MAX)
+}
+
+/// Finds the element whose rank is least once the bits of `flip` are flipped.
+fn extreme<T: Number>(
+    queue: &Queue,
+    input: &(impl Input<T> + ?Sized),
+    name: &str,
+    flip: u64,
+) -> Result<(Scalar<usize>, Scalar<T>)> {
+    if input.is_empty() {
+        return Err(ErrorKind::InvalidArgument
+            .because(format!("cannot run `{name}`: `input` is empty, so it has no {name}")));
+    }
+    let winner = total(queue, (input, input), candidate(flip), lesser::<T>())?;
+    let (mut index, mut value) = (DeviceArray::zeroed(queue, 1)?, DeviceArray::zeroed(queue, 1)?);
+    queue.launch(1, look_up(input, &winner, &mut index, &mut value))?;
+    Ok((Scalar(index), Scalar(value)))
+}
+
+#[allow(clippy::eq_op, reason = "only a NaN differs from itself")]
+fn candidate<T: Number>(flip: u64) -> impl Closure<(usize, T, T), Output = Candidate> {
+    closure!(|index: usize, x: T, _: T| {
+        [if x == x { x.__rank() ^ flip } else { u64::MAX }, index as u64]
+    })
+}
+
+/// It is generic so that only a program that uses it compiles it.
+#[expect(clippy::extra_unused_type_parameters)]
+fn lesser<T: Number>() -> impl Closure<(Candidate, Candidate), Output = Candidate> {
+    closure!(|a: Candidate, b: Candidate| {
+        if b[0] < a[0] || b[0] == a[0] && b[1] < a[1] { b } else { a }
+    })
+}
+
+#[kernel]
+fn look_up<T: Number>(input: &[T], winner: &Candidate, index: &mut usize, value: &mut T) {
+    *index = winner[1] as usize;
+    *value = input[*index];
+}

@@ -1,0 +1,63 @@
+//! Copies through an array of indices.
+
+use super::expect_equal;
+use crate::{Cell, Data, Event, Input, Int, Number, Output, Queue, Result, kernel};
+
+/// Sets `output[i]` to `input[indices[i]]`. An index out of bounds is a `KernelFault`.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let input = DeviceArray::from_slice(&q, &[10, 20, 30])?;
+/// let indices = DeviceArray::from_slice(&q, &[2u32, 2, 0, 1])?;
+/// let mut output = DeviceArray::zeroed(&q, 4)?;
+/// usm::algorithms::gather(&q, &input, &indices, &mut output)?;
+/// assert_eq!(output.to_vec()?, [30, 30, 10, 20]);
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub fn gather<T: Data, I: Int>(
+    queue: &Queue,
+    input: &(impl Input<T> + ?Sized),
+    indices: &(impl Input<I> + ?Sized),
+    output: &mut (impl Output<T> + ?Sized),
+) -> Result<Event> {
+    expect_equal("gather", ("indices", indices.len()), ("output", output.len()))?;
+    queue.launch(indices.len(), gather_elements(input, indices, output))
+}
+
+/// Sets `output[indices[i]]` to `input[i]`, and leaves the other elements as they are. An index out
+/// of bounds is a `KernelFault`.
+///
+/// Where an index repeats, each number in that element comes from one of those that were sent to it.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let input = DeviceArray::from_slice(&q, &[10, 20])?;
+/// let indices = DeviceArray::from_slice(&q, &[3u32, 0])?;
+/// let mut output = DeviceArray::zeroed(&q, 4)?;
+/// usm::algorithms::scatter(&q, &input, &indices, &mut output)?;
+/// assert_eq!(output.to_vec()?, [20, 0, 0, 10]);
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub fn scatter<T: Data, I: Int>(
+    queue: &Queue,
+    input: &(impl Input<T> + ?Sized),
+    indices: &(impl Input<I> + ?Sized),
+    output: &mut (impl Output<T> + ?Sized),
+) -> Result<Event> {
+    expect_equal("scatter", ("input", input.len()), ("indices", indices.len()))?;
+    queue.launch(indices.len(), scatter_elements(input, indices, output))
+}
+
+#[kernel]
+fn gather_elements<T: Data, I: Int>(input: &[T], indices: &I, output: &mut T) {
+    *output = input[usize::cast(*indices)];
+}
+
+#[kernel]
+fn scatter_elements<T: Data, I: Int>(input: &T, indices: &I, output: &[Cell<T>]) {
+    output[usize::cast(*indices)].set(*input);
+}
