@@ -9,15 +9,25 @@
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("usm needs a 64-bit target: `usize` has the same width in kernels and on the host");
 
+// The twins of complex arithmetic come from `#[function]`, which writes `::usm::` paths.
+#[cfg(feature = "num-complex")]
+extern crate self as usm;
+
+#[cfg(feature = "num-complex")]
+mod complex;
 pub mod emit;
 pub mod host;
 pub mod ir;
 pub mod language;
 pub mod launch;
 mod lower;
+#[cfg(feature = "nalgebra")]
+mod matrix;
 mod passes;
 pub mod twin;
 
+#[cfg(feature = "num-complex")]
+use complex::prelude::{__private, Float, Int, Number};
 pub use lower::translate;
 
 /// Why a kernel cannot be translated, in words for its author.

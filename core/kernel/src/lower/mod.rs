@@ -8,6 +8,7 @@ mod entry;
 mod expression;
 mod intrinsics;
 mod iteration;
+mod matrix;
 mod operators;
 mod pattern;
 mod place;

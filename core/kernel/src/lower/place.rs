@@ -32,6 +32,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn field(&self, base: Place, name: &str) -> Flow<Place> {
+        if let Some(element) = self.named_element(&base, name) {
+            return Ok(element);
+        }
         let index = match &base.ty {
             Ty::Record(Record::Tuple | Record::Args, fields) => {
                 fields.iter().position(|(own, _)| *own == name)
@@ -127,6 +130,10 @@ impl Lowerer<'_> {
 
     fn index(&mut self, base: Place, index: Node) -> Flow<Place> {
         let b = self.b;
+        if let Some(columns) = self.columns(&base) {
+            let index = self.value(index)?;
+            return self.indexed_element(columns, index.into());
+        }
         if let Expr::Range(start, end, inclusive) = *super::expression::unwrapped(index) {
             let slice = self.as_slice(base)?;
             let start = start.map_or(Ok(b.size(0)), |start| self.scalar(start))?;
@@ -161,11 +168,16 @@ impl Lowerer<'_> {
             return self
                 .refuse("an index has to be a `usize`, or a range that is written in place");
         }
-        match (base.ty.elements(), b.known(index.leaves[0])) {
+        self.array_element(base, index.leaves[0])
+    }
+
+    /// An element of an array or a slice, which is checked unless it is known to be there.
+    pub(super) fn array_element(&self, base: Place, index: Value) -> Flow<Place> {
+        match (base.ty.elements(), self.b.known(index)) {
             (Some((_, len)), Some(index)) if index < len as u64 => {
                 Ok(self.part(&base, index as usize))
             }
-            _ => Ok(self.checked_element(&self.as_slice(base)?, index.leaves[0])),
+            _ => Ok(self.checked_element(&self.as_slice(base)?, index)),
         }
     }
 }

@@ -21,6 +21,6 @@ pub use probe::{
     Builtin, DerefTest, Generic, Intrinsic, NoDeref, Operator, Primitive, Probe, Receiver, Resolve,
     awaited, infer, operator,
 };
-pub use reflect::{Reflect, plain, structure};
+pub use reflect::{MATRIX, POINT, Reflect, plain, structure};
 pub use syntax::{Function, Twin};
 pub use ty::{Parameter, Record, Ty};

@@ -104,7 +104,7 @@ impl<F, X> Probe<(F, X)> {
     /// What the call runs.
     pub fn function(self) -> Callee
     where
-        X: Resolve,
+        X: Resolve<F>,
     {
         X::callee(Some(std::any::type_name::<F>()))
     }
@@ -155,20 +155,20 @@ pub trait NoDeref {
 
 impl<T> NoDeref for DerefTest<T> {}
 
-/// What the sibling of a function or a method returns.
+/// What the sibling of a function or a method returns. `Called` is the function, in a call by path.
 #[diagnostic::on_unimplemented(
     message = "this method is not available in kernels",
     label = "neither built in nor marked",
     note = "if it is your own, mark its `impl` block with `#[function]`; if not, write a `#[function]` from the built-in methods"
 )]
-pub trait Resolve {
+pub trait Resolve<Called = ()> {
     /// What the call runs.
     fn callee(path: Option<&'static str>) -> Callee;
 }
 
 /// The sibling of a user's function returns a closure that builds the tree.
 #[diagnostic::do_not_recommend]
-impl<F: Fn() -> Function + Copy> Resolve for F {
+impl<F: Fn() -> Function + Copy, Called> Resolve<Called> for F {
     fn callee(path: Option<&'static str>) -> Callee {
         Callee::Function(
             || {
@@ -193,7 +193,7 @@ impl<T: ?Sized, const NAME: u64> Intrinsic<T, NAME> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Builtin + ?Sized, const NAME: u64> Resolve for Intrinsic<T, NAME>
+impl<T: Builtin + ?Sized, const NAME: u64, Called> Resolve<Called> for Intrinsic<T, NAME>
 where
     Name<NAME>: Known,
 {

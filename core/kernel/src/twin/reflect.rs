@@ -28,6 +28,13 @@ pub unsafe trait Reflect {
     fn __scalars(&self, _bits: &mut Vec<u64>) {}
 }
 
+/// The name of the struct for a matrix of `nalgebra`, which no derive can give. Its one field is
+/// the storage, whose one field is the array of columns.
+pub const MATRIX: &str = "nalgebra::Matrix";
+
+/// Likewise for a point, whose one field is a matrix.
+pub const POINT: &str = "nalgebra::Point";
+
 /// The IR type of some data.
 pub fn plain<T: Data>() -> Type {
     const { T::__VALID };
