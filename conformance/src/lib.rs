@@ -28,6 +28,7 @@ macro_rules! cases {
     };
 }
 
+mod algorithms;
 mod kernels;
 mod runner;
 mod runtime;
@@ -64,6 +65,7 @@ pub fn cases(filters: &[String]) -> Vec<Case> {
     let mut list = Vec::new();
     runtime::cases(&mut list);
     kernels::cases(&mut list);
+    algorithms::cases(&mut list);
     list.retain(|case| {
         filters.is_empty() || filters.iter().any(|filter| case.name.contains(filter))
     });

@@ -1,0 +1,158 @@
+//! The algorithms, with few types, since a driver compiles kernels for each.
+
+use usm::Result;
+use usm::algorithms::*;
+use usm::kind::Kind;
+use usm::prelude::*;
+
+use crate::support::{expect_error, sized};
+
+cases! {
+    a_float_sum_is_right_and_repeats,
+    extremes_pass_over_nan_and_take_the_first,
+    reductions_and_scans_keep_the_order<Kind>,
+    select_keeps_the_order_or_faults,
+    a_histogram_counts_near_and_far_bins,
+    scatter_undoes_gather,
+    pairs_sort_stably_by_floats,
+    wide_signed_keys_sort,
+}
+
+/// Random words, for no work-group, a part of one, and several with a part left over.
+fn inputs() -> impl Iterator<Item = Vec<u32>> {
+    let word = |i: u64| ((i * i + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32;
+    sized(&[0, 1, 257, 3840, 3841, 40_009][..], &[0, 1, 3851])
+        .iter()
+        .map(move |&len| (0..len).map(word).collect())
+}
+
+/// Few floats, of both signs, with zeros, infinities and NaNs among them.
+fn floats(words: &[u32]) -> Vec<f32> {
+    let float = |word: &u32| match word & 0xe1c0_0001 {
+        bits if bits & 0x6100_0000 == 0x6100_0000 => bits | 0x7f80_0000,
+        bits => bits,
+    };
+    words.iter().map(float).map(f32::from_bits).collect()
+}
+
+fn a_float_sum_is_right_and_repeats(q: &Queue) -> Result<()> {
+    for words in inputs() {
+        let x = Vec::from_iter(words.iter().map(|&word| word as f32 * 1e-9));
+        let (input, exact) = (DeviceArray::from_slice(q, &x)?, x.iter().map(|&x| f64::from(x)));
+        let (total, exact) = (sum(q, &input)?.get()?, exact.sum::<f64>());
+        assert!((f64::from(total) - exact).abs() <= 1e-5 * exact, "{total} for {exact}");
+        assert_eq!(sum(q, &input)?.get()?.to_bits(), total.to_bits());
+    }
+    Ok(())
+}
+
+fn extremes_pass_over_nan_and_take_the_first(q: &Queue) -> Result<()> {
+    for x in inputs().skip(1).map(|words| floats(&words)) {
+        let input = DeviceArray::from_slice(q, &x)?;
+        let numbers = || (0..x.len()).filter(|&i| !x[i].is_nan());
+        let least = numbers().min_by(|&i, &j| x[i].total_cmp(&x[j])).unwrap_or(0);
+        let greatest = numbers().min_by(|&i, &j| x[j].total_cmp(&x[i])).unwrap_or(0);
+        for ((index, value), i) in [(minimum(q, &input)?, least), (maximum(q, &input)?, greatest)] {
+            assert_eq!((index.get()?, value.get()?.to_bits()), (i, x[i].to_bits()));
+        }
+    }
+    Ok(())
+}
+
+/// The map `x * self.0 + self.1`.
+#[derive(Clone, Copy, Debug, PartialEq, Data)]
+#[repr(C)]
+struct Affine(u32, u32);
+
+#[function]
+fn compose(first: Affine, then: Affine) -> Affine {
+    Affine(first.0.wrapping_mul(then.0), first.1.wrapping_mul(then.0).wrapping_add(then.1))
+}
+
+/// One type for every kind of array.
+fn composition() -> impl Closure<(Affine, Affine), Output = Affine> {
+    closure!(compose)
+}
+
+fn reductions_and_scans_keep_the_order<K: Kind>(q: &Queue) -> Result<()> {
+    for words in inputs() {
+        let maps = Vec::from_iter(words.iter().map(|&word| Affine(word | 1, word >> 3)));
+        let mut totals = vec![Affine(3, 4)];
+        maps.iter().for_each(|&map| totals.push(compose(totals[totals.len() - 1], map)));
+        let whole = Array::<_, K>::from_slice(q, &[&totals[..1], &maps].concat())?;
+        let (input, mut output) = (whole.slice(1..), Array::<_, K>::zeroed(q, whole.len())?);
+
+        assert_eq!(reduce(q, &input, totals[0], composition())?.get()?, totals[maps.len()]);
+        exclusive_scan(q, &input, &mut output.slice_mut(1..), totals[0], composition())?;
+        assert!(output.slice(1..).to_vec()? == totals[..maps.len()], "of {}", maps.len());
+        inclusive_scan(q, &whole, &mut output, composition())?;
+        assert!(output.to_vec()? == totals, "of {}", totals.len());
+    }
+    Ok(())
+}
+
+fn select_keeps_the_order_or_faults(q: &Queue) -> Result<()> {
+    let limit = u32::MAX / 3;
+    let large = closure!(|word: u32| word > limit);
+    for words in inputs() {
+        let expected = Vec::from_iter(words.iter().copied().filter(|&word| word > limit));
+        let input = DeviceArray::from_slice(q, &words)?;
+        let mut output = DeviceArray::zeroed(q, expected.len())?;
+        assert_eq!(select(q, &input, &mut output, large)?.get()?, expected.len());
+        assert!(output.to_vec()? == expected, "of {}", words.len());
+    }
+    let input = DeviceArray::from_slice(q, &[u32::MAX; 3])?;
+    let count = select(q, &input, &mut DeviceArray::zeroed(q, 2)?, large)?;
+    expect_error(count.get(), ErrorKind::KernelFault, &["`output` is too short"]);
+    Ok(())
+}
+
+fn a_histogram_counts_near_and_far_bins(q: &Queue) -> Result<()> {
+    const BINS: usize = 5003;
+    let bin = closure!(|word: u32| word as usize % BINS);
+    let mut counts = DeviceArray::<u64>::zeroed(q, BINS)?;
+    for words in inputs() {
+        let mut expected = vec![0; BINS];
+        words.iter().for_each(|&word| expected[word as usize % BINS] += 1);
+        histogram(q, &DeviceArray::from_slice(q, &words)?, &mut counts, bin)?;
+        assert!(counts.to_vec()? == expected, "of {}", words.len());
+    }
+    histogram(q, &DeviceArray::from_slice(q, &[1, 7])?, &mut counts.slice_mut(..7), bin)?;
+    expect_error(counts.to_vec(), ErrorKind::KernelFault, &["the len is 7 but the index is 7"]);
+    Ok(())
+}
+
+fn scatter_undoes_gather(q: &Queue) -> Result<()> {
+    let input = DeviceArray::from_slice(q, &[10u16, 20, 30, 40])?;
+    let indices = DeviceArray::from_slice(q, &[3i32, 0, 2])?;
+    let (mut gathered, mut scattered) = (DeviceArray::zeroed(q, 3)?, DeviceArray::zeroed(q, 4)?);
+    gather(q, &input, &indices, &mut gathered)?;
+    scatter(q, &gathered, &indices, &mut scattered)?;
+    assert_eq!((gathered.to_vec()?, scattered.to_vec()?), (vec![40, 10, 30], vec![10, 0, 30, 40]));
+    Ok(())
+}
+
+fn pairs_sort_stably_by_floats(q: &Queue) -> Result<()> {
+    for x in inputs().map(|words| floats(&words)) {
+        let mut places = crate::support::ramp(x.len());
+        let (mut keys, mut values) =
+            (SharedArray::from_slice(q, &x)?, DeviceArray::from_slice(q, &places)?);
+        sort_pairs(q, &mut keys, &mut values)?;
+        places.sort_by(|&i, &j| x[i as usize].total_cmp(&x[j as usize]));
+        assert!(values.to_vec()? == places, "of {}", x.len());
+        let bits = places.iter().map(|&i| x[i as usize].to_bits());
+        assert!(keys.cast::<u32>()?.to_vec()?.into_iter().eq(bits), "of {}", x.len());
+    }
+    Ok(())
+}
+
+fn wide_signed_keys_sort(q: &Queue) -> Result<()> {
+    let words = inputs().last().expect("there are inputs");
+    let mut expected =
+        Vec::from_iter(words.iter().map(|&word| (word as i32 as i64) << (word % 33)));
+    let mut keys = DeviceArray::from_slice(q, &expected)?;
+    sort(q, &mut keys)?;
+    expected.sort_unstable();
+    assert!(keys.to_vec()? == expected);
+    Ok(())
+}
