@@ -1,6 +1,6 @@
 //! Histograms. Each work-group counts in local memory, and adds its counts to the totals.
 
-use super::shape::Shape;
+use super::shape::{Shape, place_in_group};
 use crate::{
     AtomicNumber, Cell, Closure, Data, DeviceArray, Event, Input, Int, Item, NdItem, Number,
     Output, Queue, Result, function, kernel, local,
@@ -69,7 +69,7 @@ async fn count_bins<T: Data, F: Closure<(T,), Output = usize>>(
     near: &[Cell<u32>],
     totals: &[Cell<Total>],
 ) {
-    let ([member], [width]) = (item.local_id(), item.local_size());
+    let (member, [width]) = (place_in_group(item), item.local_size());
     let totals = &totals[..totals.len() - 1];
     let near = &near[..near.len().min(totals.len())];
     for index in (member..near.len()).step_by(width) {

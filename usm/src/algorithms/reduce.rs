@@ -2,7 +2,7 @@
 
 use super::Scalar;
 use super::runs::{conclude, total_runs};
-use super::shape::Shape;
+use super::shape::{Shape, place_in_group};
 use crate::{
     Cell, Closure, Data, DeviceArray, Input, NdItem, Queue, Result, closure, kernel, local,
 };
@@ -93,7 +93,6 @@ pub(super) fn tile_totals<T: Data, U: Data>(
 }
 
 #[kernel]
-#[allow(clippy::too_many_arguments)]
 async fn reduce_in_order<T: Data, U: Data, F, M>(
     item: NdItem,
     input: &[T],
@@ -107,7 +106,7 @@ async fn reduce_in_order<T: Data, U: Data, F, M>(
     F: Closure<(U, U), Output = U>,
     M: Closure<(T,), Output = U>,
 {
-    let ([member], [width]) = (item.local_id(), item.local_size());
+    let (member, [width]) = (place_in_group(item), item.local_size());
     let start = item.group_id()[0] * tile.len();
     for step in 0..tile.len() / width {
         let at = step * width + member;
@@ -117,6 +116,7 @@ async fn reduce_in_order<T: Data, U: Data, F, M>(
     }
     item.barrier().await;
     let count = total_runs(item, op, tile, tile.len().min(input.len() - start), runs);
-    let carry = if totals.len() == 1 { init.first().copied() } else { None };
+    // Only a lone work-group gets it. With a constant index, Rusticl 22.3 crashes on a struct.
+    let carry = init.get(totals.len() - 1).copied();
     conclude(item, op, (runs, count), carry, totals).await;
 }

@@ -2,6 +2,7 @@
 //!
 //! Each member has a *run* of elements, whose total it puts in the local array `runs`.
 
+use super::shape::place_in_group;
 use crate::{Cell, Closure, Data, NdItem, function};
 
 /// How many runs one member goes through in [`meet`]. It is odd, as a tile's depth is.
@@ -25,7 +26,7 @@ pub(super) fn total_runs<T: Data, F: Closure<(T, T), Output = T>>(
     len: usize,
     runs: &[Cell<T>],
 ) -> usize {
-    let ([member], depth) = (item.local_id(), tile.len() / runs.len());
+    let (member, depth) = (place_in_group(item), tile.len() / runs.len());
     let first = member * depth;
     if first < len {
         let mut total = tile[first].get();
@@ -47,7 +48,8 @@ pub(super) async fn meet<T: Data, F: Closure<(T, T), Output = T>>(
     runs: &[Cell<T>],
     count: usize,
 ) {
-    let first = item.local_id()[0] * SEGMENT;
+    // As in `before`, `min` changes nothing, but proves that the indices are in bounds.
+    let (first, count) = (place_in_group(item) * SEGMENT, count.min(runs.len()));
     item.barrier().await;
     if first < count {
         let mut total = runs[first].get();
@@ -69,7 +71,7 @@ pub(super) fn before<T: Data, F: Closure<(T, T), Output = T>>(
     end: usize,
     carry: Option<T>,
 ) -> Option<T> {
-    let mut total = carry;
+    let (mut total, end) = (carry, end.min(runs.len()));
     for segment in 0..runs.len().div_ceil(SEGMENT) {
         let first = segment * SEGMENT;
         if first < end {
@@ -99,7 +101,7 @@ pub(super) async fn conclude<T: Data, F: Closure<(T, T), Output = T>>(
 /// Copies this work-group's span of `input` to `tile`, and waits. Returns its start and its length.
 #[function]
 pub(super) async fn load<T: Data>(item: NdItem, input: &[T], tile: &[Cell<T>]) -> (usize, usize) {
-    let ([member], [width]) = (item.local_id(), item.local_size());
+    let (member, [width]) = (place_in_group(item), item.local_size());
     let start = item.group_id()[0] * tile.len();
     for step in 0..tile.len() / width {
         let at = step * width + member;

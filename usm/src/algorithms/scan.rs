@@ -4,7 +4,7 @@
 use super::expect_equal;
 use super::reduce::{optional, same, tile_totals};
 use super::runs::{before, join, load, meet, total_runs};
-use super::shape::Shape;
+use super::shape::{Shape, place_in_group};
 use crate::{
     Cell, Closure, Data, DeviceArray, Event, Input, NdItem, Output, Queue, Result, kernel, local,
 };
@@ -78,7 +78,6 @@ fn scan<T: Data>(
 
 /// `carries` is the same sort of scan, of the tiles' totals.
 #[kernel]
-#[allow(clippy::too_many_arguments)]
 async fn scan_tiles<T: Data, F: Closure<(T, T), Output = T>>(
     item: NdItem,
     input: &[T],
@@ -89,7 +88,7 @@ async fn scan_tiles<T: Data, F: Closure<(T, T), Output = T>>(
     runs: &[Cell<T>],
     output: &[Cell<T>],
 ) {
-    let ([member], [width], [group]) = (item.local_id(), item.local_size(), item.group_id());
+    let (member, [width], [group]) = (place_in_group(item), item.local_size(), item.group_id());
     let (start, len) = load(item, input, tile).await;
     let count = total_runs(item, op, tile, len, runs);
     meet(item, op, runs, count).await;

@@ -1,7 +1,7 @@
 //! Stream compaction: count in each tile, scan the counts, and copy.
 
 use super::runs::load;
-use super::shape::Shape;
+use super::shape::{Shape, place_in_group};
 use super::sum::{add, span_totals};
 use super::{Scalar, inclusive_scan};
 use crate::{
@@ -50,7 +50,6 @@ fn one_if<T: Data, P: Closure<(T,), Output = bool>>(
 
 /// `ends` has the number of elements that are selected up to the end of each tile.
 #[kernel]
-#[allow(clippy::too_many_arguments)]
 async fn select_tiles<T: Data, P: Closure<(T,), Output = bool>>(
     item: NdItem,
     input: &[T],
@@ -60,7 +59,7 @@ async fn select_tiles<T: Data, P: Closure<(T,), Output = bool>>(
     output: &[Cell<T>],
     count: &[Cell<usize>],
 ) {
-    let ([member], [width], [group]) = (item.local_id(), item.local_size(), item.group_id());
+    let (member, [width], [group]) = (place_in_group(item), item.local_size(), item.group_id());
     let (_, len) = load(item, input, tile).await;
     let depth = tile.len() / width;
     let mut own = 0u32;

@@ -4,7 +4,7 @@
 //! that a GPU joins their loads. On the host a work-group has one member, and the same kernels are
 //! plain loops.
 
-use crate::{Device, NdRange};
+use crate::{Device, NdItem, NdRange, function};
 
 /// The most members of a work-group.
 const WIDTH: usize = 256;
@@ -63,6 +63,13 @@ impl Shape {
     pub(super) fn range(self, len: usize) -> NdRange {
         NdRange::new([self.groups(len) * self.width], [self.width])
     }
+}
+
+/// A work-item's place in its group. The remainder changes nothing, but tells a driver's compiler
+/// its range, which lets that drop bounds checks and join the loads between them.
+#[function]
+pub(super) fn place_in_group(item: NdItem) -> usize {
+    item.local_id()[0] % item.local_size()[0]
 }
 
 fn widest(device: &Device) -> usize {

@@ -1,7 +1,7 @@
 //! Reductions whose operator commutes, so that each work-item combines elements as it loads them.
 
 use super::runs::conclude;
-use super::shape::Shape;
+use super::shape::{Shape, place_in_group};
 use super::{Scalar, expect_equal};
 use crate::{
     Cell, Closure, Combine, Data, DeviceArray, Input, NdItem, Number, Queue, Result, closure,
@@ -95,7 +95,6 @@ pub(super) fn span_totals<T: Data, U: Data>(
 }
 
 #[kernel]
-#[allow(clippy::too_many_arguments)]
 async fn reduce_in_any_order<T: Data, U: Data, M, F>(
     item: NdItem,
     input: &[T],
@@ -109,7 +108,7 @@ async fn reduce_in_any_order<T: Data, U: Data, M, F>(
     M: Closure<(usize, T, T), Output = U>,
     F: Closure<(U, U), Output = U>,
 {
-    let ([member], [width]) = (item.local_id(), item.local_size());
+    let (member, [width]) = (place_in_group(item), item.local_size());
     let start = item.group_id()[0] * span;
     let end = input.len().min(start + span);
     let (input, other) = (&input[start..end], &other[start..end]);

@@ -81,6 +81,8 @@ impl Builder {
             (Add, Some(a), Some(b)) => self.number(ty, a + b),
             (Sub, Some(a), Some(b)) => self.number(ty, a - b),
             (Mul, Some(a), Some(b)) => self.number(ty, a.wrapping_mul(b)),
+            (Div, Some(a), Some(b)) if b > 0 => self.number(ty, a / b),
+            (Rem, Some(a), Some(b)) if b > 0 => self.number(ty, a % b),
             (And, Some(a), Some(b)) => self.number(ty, a & b),
             (Add | Sub | Or | Xor | Shl | Shr, _, Some(0)) | (Mul | Div, _, Some(1)) => left,
             (Add | Or | Xor, Some(0), _) | (Mul, Some(1), _) => right,

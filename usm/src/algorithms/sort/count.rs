@@ -2,7 +2,7 @@
 
 use super::DIGITS;
 use crate::algorithms::histogram::increment;
-use crate::algorithms::shape::DEPTH;
+use crate::algorithms::shape::{DEPTH, place_in_group};
 use crate::{Cell, NdItem, Number, function, kernel};
 
 /// The byte of a key's rank that starts at the bit `shift`.
@@ -20,7 +20,7 @@ pub(super) async fn count_digits<K: Number>(
     span: usize,
     counts: &[Cell<usize>],
 ) {
-    let ([member], [width], [group]) = (item.local_id(), item.local_size(), item.group_id());
+    let (member, [width], [group]) = (place_in_group(item), item.local_size(), item.group_id());
     let own = local![u32; DIGITS];
     for index in (member..DIGITS).step_by(width) {
         own[index].set(0);

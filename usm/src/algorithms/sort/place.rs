@@ -3,7 +3,7 @@
 use super::count::digit;
 use super::tile::sort_by_nibble;
 use super::{DIGITS, TILES};
-use crate::algorithms::shape::DEPTH;
+use crate::algorithms::shape::{DEPTH, place_in_group};
 use crate::{Args, Cell, Data, NdItem, Number, kernel};
 
 #[derive(Args)]
@@ -41,7 +41,6 @@ pub(super) fn place_alone<K: Number, V: Data, const PAIRS: bool>(
 }
 
 #[kernel]
-#[allow(clippy::too_many_arguments)]
 pub(super) async fn place_tiles<K: Number, V: Data, const PAIRS: bool>(
     item: NdItem,
     pass: Pass<'_>,
@@ -53,7 +52,7 @@ pub(super) async fn place_tiles<K: Number, V: Data, const PAIRS: bool>(
     sources: &[Cell<u16>],
     table: &[Cell<u16>],
 ) {
-    let ([member], [width], [group]) = (item.local_id(), item.local_size(), item.group_id());
+    let (member, [width], [group]) = (place_in_group(item), item.local_size(), item.group_id());
     // For each digit, where its next key goes; and how far its keys in this tile move.
     let next = local![usize; DIGITS];
     let distances = local![usize; DIGITS];

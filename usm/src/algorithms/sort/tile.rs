@@ -1,7 +1,7 @@
 //! Sorts a tile in local memory by one digit, so that the keys leave it in runs.
 
 use super::count::digit;
-use crate::algorithms::shape::DEPTH;
+use crate::algorithms::shape::{DEPTH, place_in_group};
 use crate::{Cell, Combine, NdItem, Number, function};
 
 /// The values of half a digit.
@@ -27,7 +27,7 @@ pub(super) async fn sort_by_nibble<K: Number, const PAIRS: bool>(
     len: usize,
     shift: u32,
 ) {
-    let ([member], [width]) = (item.local_id(), item.local_size());
+    let (member, [width]) = (place_in_group(item), item.local_size());
     let (mut keys, mut origins, mut counts) = ([K::ZERO; DEPTH], [0u16; DEPTH], 0u64);
     for step in 0..DEPTH {
         let at = member * DEPTH + step;
