@@ -9,6 +9,9 @@ use crate::{
 /// How many bins a work-group counts in local memory. Any others go straight to the totals.
 const NEAR_BINS: usize = 4096;
 
+/// The elements of each member of a work-group, and of a member who is alone.
+const DEPTHS: [usize; 2] = [128, 1 << 16];
+
 /// A total's low and high word. Not every device has atomics of 64 bits.
 type Total = [u32; 2];
 
@@ -34,7 +37,7 @@ pub fn histogram<T: Data, C: Int>(
     bin: impl Closure<(T,), Output = usize>,
 ) -> Result<Event> {
     let near = NEAR_BINS.min(queue.device().local_memory() / 8);
-    let shape = Shape::new(queue.device(), [128, 1 << 16], &|_| 4 * near);
+    let shape = Shape::new(queue.device(), DEPTHS, &|_| 4 * near);
     // With a spare total, the second launch reads something of the first, and so shares its
     // failure, even if there is no bin.
     let (bins, range) = (counts.len(), shape.range(input.len()));

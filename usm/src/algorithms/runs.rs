@@ -48,15 +48,16 @@ pub(super) async fn meet<T: Data, F: Closure<(T, T), Output = T>>(
     runs: &[Cell<T>],
     count: usize,
 ) {
-    // As in `before`, `min` changes nothing, but proves that the indices are in bounds.
-    let (first, count) = (place_in_group(item) * SEGMENT, count.min(runs.len()));
+    // As in `before`, the remainders change nothing, but prove that the indices are in bounds.
+    let first = place_in_group(item) * SEGMENT;
     item.barrier().await;
     if first < count {
-        let mut total = runs[first].get();
+        let mut total = runs[first % runs.len()].get();
         for step in 1..SEGMENT {
             if first + step < count {
-                total = op.call((total, runs[first + step].get()));
-                runs[first + step].set(total);
+                let run = &runs[(first + step) % runs.len()];
+                total = op.call((total, run.get()));
+                run.set(total);
             }
         }
     }
@@ -71,14 +72,17 @@ pub(super) fn before<T: Data, F: Closure<(T, T), Output = T>>(
     end: usize,
     carry: Option<T>,
 ) -> Option<T> {
-    let (mut total, end) = (carry, end.min(runs.len()));
-    for segment in 0..runs.len().div_ceil(SEGMENT) {
-        let first = segment * SEGMENT;
-        if first < end {
-            total = Some(join(op, total, runs[end.min(first + SEGMENT) - 1].get()));
+    if end == 0 {
+        return carry;
+    }
+    let (mut total, last) = (carry, (end - 1) % runs.len());
+    for segment in 0..runs.len() / SEGMENT {
+        let at = segment * SEGMENT + SEGMENT - 1;
+        if at < last {
+            total = Some(join(op, total, runs[at].get()));
         }
     }
-    total
+    Some(join(op, total, runs[last].get()))
 }
 
 /// Leaves `carry` combined with the first `count` of `runs` in this work-group's element of `totals`.

@@ -7,7 +7,7 @@
 use crate::{Device, NdItem, NdRange, function};
 
 /// The most members of a work-group.
-const WIDTH: usize = 256;
+pub(super) const WIDTH: usize = 256;
 
 /// The most elements for each member in a tile of local memory. It is odd, so that members who each
 /// walk that many consecutive elements meet in no bank.

@@ -11,6 +11,9 @@ use crate::{
 /// How many loads a work-item can have under way at once.
 const BATCH: usize = 16;
 
+/// The batches of each member of a work-group, and of a member who is alone.
+const BATCHES: [usize; 2] = [2, 256];
+
 /// The sum of the elements, or zero if there are none. Integers wrap.
 ///
 /// ```
@@ -70,7 +73,7 @@ pub(super) fn total<T: Data, U: Data>(
     if inputs.0.is_empty() {
         return DeviceArray::zeroed(queue, 1);
     }
-    let depths = [2, 256].map(|batches| 1 + batches * BATCH);
+    let depths = BATCHES.map(|batches| 1 + batches * BATCH);
     let shape = Shape::new(queue.device(), depths, &|width| width * size_of::<U>());
     let mut totals = span_totals(queue, shape, inputs, term, op)?;
     while totals.len() > 1 {

@@ -33,6 +33,9 @@ mod sealed {
     }
 
     pub trait Sealed {
+        /// The number with the greatest `__rank`. For a float it is a NaN.
+        const __LAST: Self;
+
         fn widen(self) -> Wide;
         fn narrow(wide: Wide) -> Self;
         fn combine(self, how: super::Combine, other: Self) -> Self;
@@ -231,6 +234,8 @@ pub trait Float: Number + Neg<Output = Self> {
 macro_rules! integers {
     ($($ty:ty: $double:ty),*) => {$(
         impl Sealed for $ty {
+            const __LAST: Self = Self::MAX;
+
             #[inline(always)]
             fn widen(self) -> Wide {
                 Wide::Int(self as i128)
@@ -291,6 +296,8 @@ integers!(i8: i16, i16: i32, i32: i64, i64: i128, isize: i128, u8: u16, u16: u32
 macro_rules! floats {
     ($($ty:ident by $wide:ident, $from:expr, $methods:ident, $erf:ident, $erfc:ident;)*) => {$(
         impl Sealed for $ty {
+            const __LAST: Self = Self::from_bits(!0 >> 1);
+
             #[inline(always)]
             fn widen(self) -> Wide {
                 Wide::Float(self.into())

@@ -10,7 +10,7 @@ mod tile;
 use count::count_digits;
 use place::{PassArgs, place_alone, place_tiles};
 
-use super::shape::{DEPTH, Shape};
+use super::shape::{DEPTH, Shape, WIDTH};
 use super::sum::add;
 use super::{exclusive_scan, expect_equal};
 use crate::{Data, Device, DeviceArray, Event, Input, Number, Output, Queue, Result, local};
@@ -19,6 +19,12 @@ const DIGITS: usize = 256;
 
 /// The most tiles in a span. With more, there are fewer counts to scan.
 const TILES: usize = 16;
+
+/// A span grows beyond one tile only while each multiprocessor still gets this many spans.
+const SPANS: usize = 16;
+
+/// The keys in the span of a work-group of one.
+const ALONE: usize = 1 << 15;
 
 /// Sorts numbers in ascending order; floats as by `total_cmp`, so that -0 comes before 0 and each
 /// NaN goes to the end that its sign says. It takes a temporary array as large as `keys`.
@@ -90,10 +96,9 @@ fn passes<K: Number, V: Data, const PAIRS: bool>(
 
 /// For `len` keys, of which each takes `size` bytes in a tile.
 fn shape(device: &Device, len: usize, size: usize) -> Shape {
-    let bytes = |width| width * (DEPTH * size + 2 * tile::ROW) + 2 * DIGITS * size_of::<usize>();
-    // A span grows only once there are several for each multiprocessor.
-    let tiles = len / (256 * DEPTH * 16 * device.compute_units().max(1));
-    Shape::new(device, [DEPTH * tiles.clamp(1, TILES), 1 << 15], &bytes)
+    let bytes = |width| width * (DEPTH * size + 2 * tile::ROW) + DIGITS * (size_of::<usize>() + 2);
+    let tiles = len / (WIDTH * DEPTH * SPANS * device.compute_units().max(1));
+    Shape::new(device, [DEPTH * tiles.clamp(1, TILES), ALONE], &bytes)
 }
 
 fn pass<K: Number, V: Data, const PAIRS: bool>(
@@ -116,7 +121,16 @@ fn pass<K: Number, V: Data, const PAIRS: bool>(
     }
     let (tile, table) = (local(DEPTH * shape.width), local(tile::ROW * shape.width));
     let sources = local(if PAIRS { DEPTH * shape.width } else { 0 });
-    let call =
-        place_tiles::<K, V, PAIRS>(pass, keys, values, keys_out, values_out, tile, sources, table);
+    let call = place_tiles::<K, V, PAIRS>(
+        pass,
+        keys,
+        values,
+        keys_out,
+        values_out,
+        K::__LAST,
+        tile,
+        sources,
+        table,
+    );
     queue.launch(range, call)
 }

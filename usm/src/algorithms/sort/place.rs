@@ -40,6 +40,8 @@ pub(super) fn place_alone<K: Number, V: Data, const PAIRS: bool>(
     }
 }
 
+/// `padding` fills the array's last tile, and has to sort last. It is an argument because a
+/// constant NaN may lose its payload.
 #[kernel]
 pub(super) async fn place_tiles<K: Number, V: Data, const PAIRS: bool>(
     item: NdItem,
@@ -48,14 +50,16 @@ pub(super) async fn place_tiles<K: Number, V: Data, const PAIRS: bool>(
     values: &[V],
     keys_out: &[Cell<K>],
     values_out: &[Cell<V>],
+    padding: K,
     tile: &[Cell<K>],
     sources: &[Cell<u16>],
     table: &[Cell<u16>],
 ) {
     let (member, [width], [group]) = (place_in_group(item), item.local_size(), item.group_id());
-    // For each digit, where its next key goes; and how far its keys in this tile move.
+    // For each digit, where its next key goes; but while a tile leaves, how far its run moves.
     let next = local![usize; DIGITS];
-    let distances = local![usize; DIGITS];
+    // For each digit, where its run ends in the sorted tile, or zero if it has none.
+    let ends = local![u16; DIGITS];
     for index in (member..DIGITS).step_by(width) {
         next[index].set(pass.starts[index * item.group_count()[0] + group]);
     }
@@ -66,48 +70,53 @@ pub(super) async fn place_tiles<K: Number, V: Data, const PAIRS: bool>(
         if start >= end {
             break;
         }
-        let len = tile.len().min(end - start);
+        for index in (member..DIGITS).step_by(width) {
+            ends[index].set(0);
+        }
         for step in 0..DEPTH {
             let at = step * width + member;
-            if let Some(&key) = keys.get(start + at) {
-                tile[at].set(key);
-                if PAIRS {
-                    sources[at].set(at as u16);
-                }
+            tile[at].set(*keys.get(start + at).unwrap_or(&padding));
+            if PAIRS {
+                sources[at].set(at as u16);
             }
         }
         item.barrier().await;
         for half in 0..2 {
-            sort_by_nibble::<K, PAIRS>(item, tile, sources, table, len, pass.shift + 4 * half)
-                .await;
+            sort_by_nibble::<K, PAIRS>(item, tile, sources, table, pass.shift + 4 * half).await;
         }
 
         for step in 0..DEPTH {
             let at = step * width + member;
-            if at < len {
-                let own = digit(tile[at].get(), pass.shift);
-                if at == 0 || digit(tile[at - 1].get(), pass.shift) != own {
-                    distances[own].set(next[own].get().wrapping_sub(at));
-                }
+            let own = digit(tile[at].get(), pass.shift);
+            // The first run starts at zero, which takes nothing off.
+            if let Some(previous) = tile.get(at.wrapping_sub(1))
+                && let previous = digit(previous.get(), pass.shift)
+                && previous != own
+            {
+                ends[previous].set(at as u16);
+                next[own].set(next[own].get().wrapping_sub(at));
             }
+        }
+        if member == 0 {
+            ends[digit(tile[tile.len() - 1].get(), pass.shift)].set(tile.len() as u16);
         }
         item.barrier().await;
 
         for step in 0..DEPTH {
             let at = step * width + member;
-            if at < len {
+            if start + at < end {
                 let key = tile[at].get();
-                let own = digit(key, pass.shift);
-                let place = distances[own].get().wrapping_add(at);
+                let place = next[digit(key, pass.shift)].get().wrapping_add(at);
                 keys_out[place].set(key);
                 if PAIRS {
                     values_out[place].set(values[start + sources[at].get() as usize]);
                 }
-                if at + 1 == len || digit(tile[at + 1].get(), pass.shift) != own {
-                    next[own].set(place + 1);
-                }
             }
         }
         item.barrier().await;
+
+        for index in (member..DIGITS).step_by(width) {
+            next[index].set(next[index].get().wrapping_add(ends[index].get() as usize));
+        }
     }
 }

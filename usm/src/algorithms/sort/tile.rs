@@ -13,7 +13,14 @@ pub(super) const ROW: usize = NIBBLES + 2;
 // A member counts its keys in sixteen fields of four bits.
 const _: () = assert!(DEPTH < 16);
 
-/// Sorts the first `len` keys, stably, by the four bits from `shift`. It ends in a barrier.
+/// Where the table has this member's entry for a nibble.
+#[function]
+fn slot(item: NdItem, nibble: usize) -> usize {
+    let entry = nibble * item.local_size()[0] + place_in_group(item);
+    entry / NIBBLES * ROW + entry % NIBBLES
+}
+
+/// Sorts a full tile, stably, by the four bits from `shift`. It ends in a barrier.
 ///
 /// With `PAIRS`, `sources` moves along, and says where each key was at first. `table` has an entry
 /// for each nibble and then each member: a count of keys, and later the place of the first of them.
@@ -24,25 +31,20 @@ pub(super) async fn sort_by_nibble<K: Number, const PAIRS: bool>(
     tile: &[Cell<K>],
     sources: &[Cell<u16>],
     table: &[Cell<u16>],
-    len: usize,
     shift: u32,
 ) {
-    let (member, [width]) = (place_in_group(item), item.local_size());
+    let member = place_in_group(item);
     let (mut keys, mut origins, mut counts) = ([K::ZERO; DEPTH], [0u16; DEPTH], 0u64);
     for step in 0..DEPTH {
         let at = member * DEPTH + step;
-        if at < len {
-            keys[step] = tile[at].get();
-            if PAIRS {
-                origins[step] = sources[at].get();
-            }
-            counts += 1 << (4 * (digit(keys[step], shift) % NIBBLES));
+        keys[step] = tile[at].get();
+        if PAIRS {
+            origins[step] = sources[at].get();
         }
+        counts += 1 << (4 * (digit(keys[step], shift) % NIBBLES));
     }
     for nibble in 0..NIBBLES {
-        let entry = nibble * width + member;
-        let count = (counts >> (4 * nibble)) as u16 & 15;
-        table[entry / NIBBLES * ROW + entry % NIBBLES].set(count);
+        table[slot(item, nibble)].set((counts >> (4 * nibble)) as u16 & 15);
     }
     item.barrier().await;
 
@@ -60,12 +62,12 @@ pub(super) async fn sort_by_nibble<K: Number, const PAIRS: bool>(
 
     let mut placed = 0u64;
     for step in 0..DEPTH {
-        if member * DEPTH + step < len {
-            let nibble = digit(keys[step], shift) % NIBBLES;
-            let entry = nibble * width + member;
-            let first = table[entry / NIBBLES * ROW + entry % NIBBLES].get() as usize;
-            let to = first + (placed >> (4 * nibble)) as usize % 16;
-            placed += 1 << (4 * nibble);
+        let nibble = digit(keys[step], shift) % NIBBLES;
+        let first = table[slot(item, nibble)].get() as usize;
+        let to = first + (placed >> (4 * nibble)) as usize % 16;
+        placed += 1 << (4 * nibble);
+        // It always holds, but the test costs a GPU less than the fault that it rules out.
+        if to < tile.len() {
             tile[to].set(keys[step]);
             if PAIRS {
                 sources[to].set(origins[step]);
