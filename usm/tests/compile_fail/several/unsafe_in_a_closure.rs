@@ -1,0 +1,5 @@
+use usm::prelude::*;
+
+fn main() {
+    closure!(|at: Ptr<u32>| at.read());
+}

@@ -1,5 +1,0 @@
-use usm::prelude::*;
-
-fn main() {
-    closure!(|at: Ptr<u32>| at.read()); // here
-}
