@@ -8,12 +8,15 @@ fn apply<T: Data, R: Data, F: Closure<(T, T), Output = R>>(f: F, pair: &[T; 2], 
     *result = f.call((pair[0], pair[1]));
 }
 
-/// The device's results and those of `num-complex`, for each pair of the numbers with these parts.
+/// Two operands, the device's result, and that of `num-complex`.
+type Trial<T, R> = ([Complex<T>; 2], R, R);
+
+/// Tries `f` on each pair of the numbers with these parts.
 fn results<T: Data, R: Data>(
     q: &Queue,
     parts: &[T],
     f: impl Closure<(Complex<T>, Complex<T>), Output = R>,
-) -> usm::Result<Vec<([Complex<T>; 2], R, R)>> {
+) -> usm::Result<Vec<Trial<T, R>>> {
     let numbers = || parts.iter().flat_map(|&re| parts.iter().map(move |&im| Complex { re, im }));
     let pairs = Vec::from_iter(numbers().flat_map(|z| numbers().map(move |w| [z, w])));
     let mut found = DeviceArray::zeroed(q, pairs.len())?;
