@@ -20,7 +20,7 @@
 //!   host-visible memory can be read.
 //! - Every signalled command completes without a further call than [`Driver::progress`].
 //! - It returns errors, and never panics. An error from `order`, `signal`, `progress` or `wait`
-//!   means that the device is lost; any other leaves it usable.
+//!   means that the device is lost, as does `DeviceLost` from `enqueue`. Any other leaves it usable.
 //! - Once `wait` has returned, even with an error, the command touches no memory but the driver's own.
 
 use std::any::Any;
@@ -31,6 +31,7 @@ use usm_kernel::ir;
 use usm_kernel::launch::{Arguments, Entry};
 
 use crate::audit::Auditor;
+use crate::interop::Interop;
 use crate::{Advice, Because, Error, ErrorKind, Info, Result, Sharing};
 
 /// The most commands that one lane has in flight.
@@ -308,6 +309,11 @@ pub unsafe trait Driver: Send + Sync + 'static {
 
     /// Lets go of the driver's objects. No command is in flight, and every later call may fail.
     fn close(&self) {}
+
+    /// Its way in for the user's own kernels, calls and memory, if it has a driver to share.
+    fn interop(&self) -> Option<&dyn Interop> {
+        None
+    }
 
     /// What checks this device's accesses, if it is a test device.
     fn auditor(&self) -> Option<&dyn Auditor> {

@@ -30,7 +30,7 @@ pub enum ErrorKind {
     Cancelled,
     /// The driver reported that execution failed. The device runs nothing more.
     DeviceLost,
-    /// The driver refused a call.
+    /// The driver refused a call, or the body of a native command failed.
     Driver,
     /// A message between processes failed: its length was wrong, its sender's data had failed, or
     /// MPI reported an error.

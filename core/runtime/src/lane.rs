@@ -12,7 +12,7 @@ use crate::graph::{Job, NodeRef, Phase, Worklist};
 
 use crate::sync::Mutex;
 use crate::sync::atomic::{AtomicI64, AtomicU64, Ordering};
-use crate::{Device, Error, Result, Sharing, exit, trace};
+use crate::{Device, Error, ErrorKind, Result, Sharing, exit, trace};
 
 #[derive(Default)]
 pub(crate) struct Lane {
@@ -84,6 +84,9 @@ impl Device {
         let after = other_lanes(job);
         // Whatever part of a refused command the driver took is still tracked to its end.
         job.failure = self.hand_over(node, job, ticket, &after).err();
+        if let Some(reason) = job.failure.as_ref().filter(|e| e.kind() == ErrorKind::DeviceLost) {
+            self.lose(reason);
+        }
         if let Err(reason) = self.driver.signal(ticket) {
             self.lose(&reason);
         }
@@ -115,9 +118,17 @@ impl Device {
             job.timed_from = Some(now);
         }
         job.announce(node, Some(ticket));
-        if let Work::Hint { bytes, hint } = job.work {
-            // SAFETY: the operand is a range of a shared allocation, which `job.blocks` keeps.
-            return unsafe { self.driver.hint(ticket, job.locations[0], bytes, hint) };
+        let (locations, label) = (&job.locations, node.identity.label.as_deref());
+        // SAFETY: as for the operations below. A hint's operand is a range of a shared allocation.
+        unsafe {
+            match &mut job.work {
+                &mut Work::Hint { bytes, hint } => {
+                    return self.driver.hint(ticket, locations[0], bytes, hint);
+                }
+                Work::Foreign(launch) => return launch.hand_over(ticket, locations),
+                Work::Native(work) => return work.hand_over(self, ticket, locations, label),
+                _ => {}
+            }
         }
 
         // SAFETY: `job.blocks` keeps every location allocated until the command retires, and the

@@ -33,10 +33,26 @@ mod sealed {
     }
 
     pub trait Sealed {
+        /// The number with the greatest `__rank`. For a float it is a NaN.
+        const __LAST: Self;
+
         fn widen(self) -> Wide;
         fn narrow(wide: Wide) -> Self;
         fn combine(self, how: super::Combine, other: Self) -> Self;
         fn identity(how: super::Combine) -> Self;
+
+        /// An integer of its width that sorts as it does, or for a float as by `total_cmp`.
+        /// The algorithms' kernels use it.
+        fn __rank(self) -> u64;
+
+        /// `combine`, for those kernels, in which `how` is a constant.
+        #[inline(always)]
+        fn __join(self, how: super::Combine, other: Self) -> Self
+        where
+            Self: Sized,
+        {
+            self.combine(how, other)
+        }
     }
 }
 
@@ -218,6 +234,8 @@ pub trait Float: Number + Neg<Output = Self> {
 macro_rules! integers {
     ($($ty:ty: $double:ty),*) => {$(
         impl Sealed for $ty {
+            const __LAST: Self = Self::MAX;
+
             #[inline(always)]
             fn widen(self) -> Wide {
                 Wide::Int(self as i128)
@@ -243,6 +261,11 @@ macro_rules! integers {
 
             fn identity(how: Combine) -> Self {
                 [0, 1, Self::MAX, Self::MIN][how as usize]
+            }
+
+            #[inline(always)]
+            fn __rank(self) -> u64 {
+                self.abs_diff(Self::MIN) as u64
             }
         }
 
@@ -273,6 +296,8 @@ integers!(i8: i16, i16: i32, i32: i64, i64: i128, isize: i128, u8: u16, u16: u32
 macro_rules! floats {
     ($($ty:ident by $wide:ident, $from:expr, $methods:ident, $erf:ident, $erfc:ident;)*) => {$(
         impl Sealed for $ty {
+            const __LAST: Self = Self::from_bits(!0 >> 1);
+
             #[inline(always)]
             fn widen(self) -> Wide {
                 Wide::Float(self.into())
@@ -298,6 +323,12 @@ macro_rules! floats {
 
             fn identity(how: Combine) -> Self {
                 [$from(0.0), $from(1.0), Self::INFINITY, Self::NEG_INFINITY][how as usize]
+            }
+
+            #[inline(always)]
+            fn __rank(self) -> u64 {
+                let (bits, sign) = (self.to_bits(), 1 << (8 * size_of::<Self>() - 1));
+                (if bits & sign == 0 { bits | sign } else { !bits }).into()
             }
         }
 
