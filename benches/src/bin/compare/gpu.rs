@@ -1,0 +1,36 @@
+//! The table for an NVIDIA GPU.
+
+use crate::row::Goal::{Seconds, Speed, Time};
+use crate::row::Row;
+
+const OURS: &str = "ours@cuda";
+
+pub(crate) const ROWS: &[Row] = &[
+    Row::new("Launch with three arrays", [OURS, "launch"], Time(1.15)).against("CUDA C", "cuda-c"),
+    Row::new("Launch with three arrays", [OURS, "launch"], Time(1.0))
+        .against("`cudarc`'s safe API", "cudarc"),
+    Row::new("Launch with three arrays", [OURS, "launch"], Time(1.0)).against("CubeCL", "cubecl"),
+    Row::new("Launch and wait", [OURS, "launch_and_wait"], Time(1.2)).against("CUDA C", "cuda-c"),
+    Row::new("Temporary, launch, drop", [OURS, "temporary"], Time(0.95))
+        .against("`cudaMallocAsync`", "cuda-c"),
+    Row::new("Temporary, launch, drop", [OURS, "temporary"], Time(1.0)).against("CubeCL", "cubecl"),
+    Row::new("Drop under a 200 ms kernel", [OURS, "drop_in_use"], Seconds(2e-6)),
+    Row::new("1 GiB from a slice", [OURS, "upload"], Speed(5.0)).against("`cudaMemcpy`", "cuda-c"),
+    Row::new("1 GiB into a slice", [OURS, "download"], Speed(3.0))
+        .against("`cudaMemcpy`", "cuda-c"),
+    Row::new("1 GiB migrates to the device", [OURS, "migrate_in"], Speed(0.9))
+        .against("a pinned copy", "cuda-c"),
+    Row::new("1 GiB migrates to the host", [OURS, "migrate_out"], Speed(0.9))
+        .against("a pinned copy", "cuda-c"),
+    Row::new("Chunked pipeline on one queue", [OURS, "pipeline"], Speed(1.5))
+        .against_other("the same, in order", [OURS, "pipeline_in_order"]),
+    Row::new("Triad of 2²⁸ `f32`", [OURS, "triad"], Speed(0.98))
+        .against("CUDA C, 16-byte loads", "cuda-c"),
+    Row::new("Tiled product, 4096²", [OURS, "product"], Speed(0.95)).against("CUDA C", "cuda-c"),
+    Row::new("Stencil, 8192²", [OURS, "stencil"], Speed(0.9)).against("CUDA C", "cuda-c"),
+    Row::new("Sum of 2²⁸ `u32`", [OURS, "sum"], Speed(0.95)).against("CUB", "cuda-c"),
+    Row::new("Scan of 2²⁸ `u32`", [OURS, "scan"], Speed(0.7)).against("CUB", "cuda-c"),
+    Row::new("Sort of 2²⁸ `u32`", [OURS, "sort"], Speed(0.5)).against("CUB", "cuda-c"),
+    Row::new("Replay of 100 kernels", [OURS, "replay"], Time(1.1))
+        .against("a CUDA graph", "cuda-c"),
+];

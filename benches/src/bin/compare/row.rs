@@ -1,0 +1,110 @@
+//! One comparison, and how it is shown.
+
+/// One measure of one program. `ours@opencl` is the program `ours`, with that `USM_DEVICE`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Side {
+    pub(crate) program: &'static str,
+    pub(crate) measure: &'static str,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Goal {
+    /// At most this multiple of the peer's time.
+    Time(f64),
+    /// At least this multiple of the peer's speed.
+    Speed(f64),
+    /// At most so many seconds.
+    Seconds(f64),
+}
+
+pub(crate) struct Row {
+    work: &'static str,
+    pub(crate) ours: Side,
+    peer: Option<(&'static str, Side)>,
+    goal: Goal,
+}
+
+pub(crate) const HEADING: &str =
+    "| Work | `usm` | Peer | Its time | Ratio | Goal |\n|---|---|---|---|---|---|";
+
+/// The median of some samples, and half the range of their middle half, as a share of that.
+fn summary(mut samples: Vec<f64>) -> (f64, f64) {
+    samples.sort_by(f64::total_cmp);
+    let at = |quarters: usize| samples[(samples.len() - 1) * quarters / 4];
+    (at(2), (at(3) - at(1)) / 2.0 / at(2))
+}
+
+fn shown(seconds: f64) -> String {
+    let units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")];
+    let (unit, name) = units.into_iter().find(|(unit, _)| seconds >= *unit).unwrap_or((1e-9, "ns"));
+    let value = seconds / unit;
+    format!("{value:.*} {name}", usize::from(value < 100.0) + usize::from(value < 10.0))
+}
+
+impl Row {
+    pub(crate) const fn new(
+        work: &'static str,
+        [program, measure]: [&'static str; 2],
+        goal: Goal,
+    ) -> Self {
+        Self { work, ours: Side { program, measure }, peer: None, goal }
+    }
+
+    /// Against a program's measure of the same name.
+    pub(crate) const fn against(self, peer: &'static str, program: &'static str) -> Self {
+        let measure = self.ours.measure;
+        self.against_other(peer, [program, measure])
+    }
+
+    pub(crate) const fn against_other(
+        self,
+        peer: &'static str,
+        [program, measure]: [&'static str; 2],
+    ) -> Self {
+        Self { peer: Some((peer, Side { program, measure })), ..self }
+    }
+
+    pub(crate) fn sides(&self) -> impl Iterator<Item = Side> {
+        [self.ours].into_iter().chain(self.peer.map(|(_, side)| side))
+    }
+
+    pub(crate) fn show(&self, samples: impl Fn(Side) -> Vec<f64>) -> String {
+        let cell =
+            |(median, spread): (f64, f64)| format!("{} ±{:.0}%", shown(median), 100.0 * spread);
+        let ours = summary(samples(self.ours));
+        let (name, theirs) = self.peer.map(|(name, side)| (name, summary(samples(side)))).unzip();
+        let time = ours.0 / theirs.map_or(1.0, |(median, _)| median);
+        let (ratio, goal, is_met) = match self.goal {
+            Goal::Time(most) => (format!("{time:.2}× the time"), format!("≤ {most}"), time <= most),
+            Goal::Speed(least) => {
+                (format!("{:.2}× the speed", 1.0 / time), format!("≥ {least}"), 1.0 / time >= least)
+            }
+            Goal::Seconds(most) => (String::new(), format!("≤ {}", shown(most)), ours.0 <= most),
+        };
+        let (name, theirs) = (name.unwrap_or_default(), theirs.map(cell).unwrap_or_default());
+        let verdict = if is_met { "" } else { ", **missed**" };
+        format!(
+            "| {} | {} | {name} | {theirs} | {ratio} | {goal}{verdict} |",
+            self.work,
+            cell(ours)
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_row_has_medians_spreads_and_a_verdict() {
+        let samples = |side: Side| match side.program {
+            "ours" => vec![9e-3, 2.2e-6, 2e-6, 1.8e-6, 1e-9],
+            _ => vec![250e-9],
+        };
+        let row =
+            |goal| Row::new("work", ["ours", "m"], goal).against("them", "peer").show(samples);
+        let start = "| work | 2.00 µs ±10% | them | 250 ns ±0% |";
+        assert_eq!(row(Goal::Time(9.0)), format!("{start} 8.00× the time | ≤ 9 |"));
+        assert_eq!(row(Goal::Speed(0.5)), format!("{start} 0.12× the speed | ≥ 0.5, **missed** |"));
+    }
+}

@@ -1,0 +1,98 @@
+//! Kernels with every check in place. Inputs are small whole numbers, so results are exact.
+
+use usm::prelude::*;
+use usm_benches::sample::{Samples, sample, verified};
+
+use crate::{noise, queue};
+
+/// The launches in a sample, which one wait follows.
+const BATCH: usize = 10;
+
+const TILE: usize = 16;
+
+#[function]
+fn entry(index: usize) -> f32 {
+    (noise(index) >> 29) as f32
+}
+
+#[kernel]
+fn generate(item: Item, first: usize, value: &mut f32) {
+    *value = entry(first + item.id()[0]);
+}
+
+fn input(q: &Queue, first: usize, len: usize) -> usm::Result<DeviceArray<f32>> {
+    let mut array = DeviceArray::zeroed(q, len)?;
+    q.launch(len, generate(first, &mut array)).map(|_| array)
+}
+
+fn launches(q: &Queue, mut launch: impl FnMut() -> usm::Result<Event>) -> Samples {
+    sample(BATCH, || (0..BATCH).try_for_each(|_| launch().map(drop)).and(q.wait()))
+}
+
+#[kernel]
+fn scale_and_add(scalar: f32, b: &f32, c: &f32, a: &mut f32) {
+    *a = *b + scalar * *c;
+}
+
+pub(crate) fn triad() -> Samples {
+    let q = queue()?;
+    let len = if q.device().kind() == DeviceKind::Gpu { 1 << 28 } else { 1 << 25 };
+    let (b, c, mut a) = (input(&q, 0, len)?, input(&q, 1, len)?, DeviceArray::zeroed(&q, len)?);
+    let samples = launches(&q, || q.launch(len, scale_and_add(3.0, &b, &c, &mut a)))?;
+    verified(samples, (0..).zip(a.to_vec()?).all(|(i, a)| a == entry(i) + 3.0 * entry(i + 1)))
+}
+
+#[kernel]
+async fn multiply(item: NdItem<2>, n: usize, a: &[f32], b: &[f32], c: &mut f32) {
+    let ([row, column], [y, x]) = (item.global_id(), item.local_id());
+    let (left, right) = (local![f32; TILE * TILE], local![f32; TILE * TILE]);
+    let mut sum = 0.0;
+    for start in (0..n).step_by(TILE) {
+        left[y * TILE + x].set(a[row * n + start + x]);
+        right[y * TILE + x].set(b[(start + y) * n + column]);
+        item.barrier().await;
+        for k in 0..TILE {
+            sum = left[y * TILE + k].get().mul_add(right[k * TILE + x].get(), sum);
+        }
+        item.barrier().await;
+    }
+    *c = sum;
+}
+
+/// Each element is checked, by the product of the result with a vector.
+pub(crate) fn product() -> Samples {
+    const N: usize = 4096;
+    let (q, range) = (queue()?, NdRange::new([N, N], [TILE, TILE]));
+    let (a, b, mut c) =
+        (input(&q, 0, N * N)?, input(&q, 1, N * N)?, DeviceArray::zeroed(&q, N * N)?);
+    let samples = launches(&q, || q.launch(range, multiply(N, &a, &b, &mut c)))?;
+    let apply = |matrix: &DeviceArray<f32>, vector: &[f64]| {
+        let dot = |row: &[f32]| row.iter().zip(vector).map(|(&m, v)| f64::from(m) * v).sum();
+        matrix.to_vec().map(|matrix| Vec::<f64>::from_iter(matrix.chunks(N).map(dot)))
+    };
+    let probe = Vec::from_iter((0..N).map(|i| f64::from(entry(i)) + 1.0));
+    verified(samples, apply(&c, &probe)? == apply(&a, &apply(&b, &probe)?)?)
+}
+
+#[kernel]
+fn relax(item: Item<2>, old: Grid<'_, f32, 2>, new: &mut f32) {
+    let [y, x] = item.id();
+    *new = 0.125 * (old[[y - 1, x]] + old[[y + 1, x]] + old[[y, x - 1]] + old[[y, x + 1]])
+        + 0.5 * old[[y, x]];
+}
+
+pub(crate) fn stencil() -> Samples {
+    const N: usize = 8192;
+    let (q, shape) = (queue()?, [N, N]);
+    let (old, mut new) = (input(&q, 0, N * N)?, DeviceArray::zeroed(&q, N * N)?);
+    let samples = launches(&q, || {
+        q.launch([1..N - 1, 1..N - 1], relax(&old.grid(shape), &mut new.grid_mut(shape)))
+    })?;
+    let expected = |i: usize| match [i / N, i % N].iter().all(|at| (1..N - 1).contains(at)) {
+        true => {
+            0.125 * [i - N, i + N, i - 1, i + 1].map(entry).iter().sum::<f32>() + 0.5 * entry(i)
+        }
+        false => 0.0,
+    };
+    verified(samples, (0..).zip(new.to_vec()?).all(|(i, value)| value == expected(i)))
+}

@@ -1,0 +1,3 @@
+//! What the programs of the comparisons with peers share.
+
+pub mod sample;
