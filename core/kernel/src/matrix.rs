@@ -43,6 +43,11 @@ macro_rules! wrapper {
         }
 
         #[diagnostic::do_not_recommend]
+        impl<$($generics)*> crate::mapper::Mapper for $ty {
+            crate::map_as_data!();
+        }
+
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> Receiver for $ty {}
     )*};
 }

@@ -44,6 +44,11 @@ unsafe impl<T: Data> Data for Complex<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
+impl<T: Data> crate::mapper::Mapper for Complex<T> {
+    crate::map_as_data!();
+}
+
 // SAFETY: these are its fields, in order.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Data> Reflect for Complex<T> {
