@@ -42,6 +42,35 @@ fn steer(
     }
 }
 
+#[kernel]
+fn double(input: &f32, out: &mut f32) {
+    *out = 2.0 * *input;
+}
+
+#[test]
+fn a_short_kernel_moves_sixteen_aligned_bytes_at_a_time() {
+    use usm_kernel::launch::{Form, Variant};
+
+    let (sender, entries) = mpsc::channel();
+    let simulated = Simulated::builder(Mode::Discrete).on_compile(move |entry, _| {
+        sender.send(entry).unwrap();
+        Ok(())
+    });
+    let q = Queue::new(&usm::__private::device_on(simulated.build())).unwrap();
+    let [input, mut out] = [(); 2].map(|()| DeviceArray::zeroed(&q, 8).unwrap());
+    q.prepare(8, &double(&input, &mut out)).unwrap();
+
+    let (group, forms) = ([1, 1, 256], [Form::Flat; 2].into_iter().collect());
+    let variant = Variant { dimensions: 1, group, may_shrink: true, may_bundle: true, forms };
+    let kernel = usm_kernel::translate(entries.recv().unwrap(), &variant, Default::default());
+    let kernel = kernel.unwrap();
+    let text = source(&kernel, Dialect::Cuda);
+    assert_eq!((kernel.bundle, &kernel.stores_first[..]), (4, &[false, true][..]));
+    let whole_loads = text.lines().filter(|line| line.trim().starts_with("bundle_")).map(str::trim);
+    let from_arrays = Vec::from_iter(whole_loads.filter(|line| line.contains('[')));
+    assert!(text.contains("(16)") && from_arrays.len() == 1, "{text}");
+}
+
 /// A compiler may load racing memory twice, and use another index than the one that it checked.
 #[test]
 fn a_cell_is_read_exactly_once_if_it_steers_the_kernel() {

@@ -17,7 +17,8 @@ use crate::{Compiler, Cuda, call};
 /// Every function of the driver that this crate calls.
 const FUNCTIONS: &str = "cuInit cuDriverGetVersion cuDeviceGetCount cuDeviceGet cuDeviceGetName \
     cuDeviceGetAttribute cuDeviceTotalMem_v2 cuDevicePrimaryCtxRetain cuCtxGetCurrent \
-    cuCtxSetCurrent cuMemAlloc_v2 cuMemFree_v2 cuMemHostAlloc cuMemFreeHost cuMemcpyHtoDAsync_v2 \
+    cuCtxSetCurrent cuStreamSynchronize \
+    cuMemAlloc_v2 cuMemFree_v2 cuMemHostAlloc cuMemFreeHost cuMemcpyHtoDAsync_v2 \
     cuMemcpyDtoHAsync_v2 cuMemcpyDtoDAsync_v2 cuMemsetD8Async cuMemsetD16Async cuMemsetD32Async \
     cuStreamCreate cuStreamWaitEvent cuEventCreate cuEventRecord cuEventQuery cuEventSynchronize \
     cuModuleLoadDataEx cuModuleGetFunction cuLaunchKernel cuStreamDestroy_v2 \

@@ -89,7 +89,7 @@ impl Cuda {
     }
 }
 
-// SAFETY: each lane is a stream, and a command counts only once the event after it has completed.
+// SAFETY: each lane is a stream, and a command counts only once an event after it has completed.
 // `discover` has seen to it that every function that is called exists.
 unsafe impl Driver for Cuda {
     fn info(&self) -> &Info {
@@ -154,8 +154,11 @@ unsafe impl Driver for Cuda {
 
     unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()> {
         let context = self.enter()?;
+        let lane = &context.lanes[ticket.lane];
+        let stream =
+            if operation::is_brief(&operation) { lane.stream } else { lane.stream_for_long()? };
         // SAFETY: the caller's promise, and the stream's context is current.
-        unsafe { operation::enqueue(context.lanes[ticket.lane].stream, operation) }
+        unsafe { operation::enqueue(stream, operation) }
     }
 
     fn signal(&self, ticket: Ticket) -> Result<()> {

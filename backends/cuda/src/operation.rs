@@ -8,6 +8,21 @@ use crate::call;
 use crate::graph::Graph;
 use crate::program::Program;
 
+/// The most work-items, or bytes of a fill, that take a GPU no more than a few microseconds.
+const BRIEF: usize = 1 << 16;
+
+/// Whether it is sure to end about as soon as it has started.
+pub(crate) fn is_brief(operation: &Operation<'_>) -> bool {
+    match operation {
+        Operation::Fill { bytes, .. } => *bytes <= BRIEF,
+        Operation::Launch(launch) => {
+            !launch.kernel.loops
+                && launch.arguments.geometry.size.iter().product::<usize>() <= BRIEF
+        }
+        Operation::Copy { .. } | Operation::Replay(_) => false,
+    }
+}
+
 /// # Safety
 ///
 /// As for `Driver::enqueue`, with the stream's context current.

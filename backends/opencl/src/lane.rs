@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
@@ -24,7 +24,7 @@ pub(crate) struct Lane {
     /// Takes the timed commands, so that the others do not pay for profiling.
     timed_queue: OnceLock<Owned<CommandQueue>>,
     open: Mutex<OpenCommand>,
-    signalled: Mutex<Signalled>,
+    unfinished: Mutex<Unfinished>,
     /// A driver need not start a command until its queue is flushed.
     unflushed: AtomicBool,
 }
@@ -55,20 +55,35 @@ impl Slot<'_> {
 #[derive(Default)]
 struct OpenCommand {
     /// What its next operation has to wait for.
-    after: Vec<Arc<Owned<Event>>>,
-    events: Vec<Arc<Owned<Event>>>,
+    after: Vec<Owned<Event>>,
+    /// How many operations it has.
+    operations: usize,
     is_timed: bool,
     /// Whether the last operation went to the queue for timed commands.
     was_timed: bool,
 }
 
 #[derive(Default)]
-struct Signalled {
-    /// The event of every unfinished operation, its command's number, and whether it is the last.
-    events: VecDeque<(Arc<Owned<Event>>, u64, bool)>,
+struct Unfinished {
+    /// Each operation's event, and the number of its command once that is signalled.
+    events: VecDeque<(Owned<Event>, u64)>,
+    /// How many operations came before those.
+    finished: u64,
     completed: u64,
     /// The first and the last event of each timed command.
-    timed: HashMap<u64, [Arc<Owned<Event>>; 2]>,
+    timed: HashMap<u64, [Owned<Event>; 2]>,
+}
+
+/// The number of a command that is still being handed over.
+const OPEN: u64 = u64::MAX;
+
+/// Counts a lane's operations from one.
+pub(crate) type Serial = u64;
+
+fn share(event: &Event) -> Result<Owned<Event>> {
+    // SAFETY: the event is alive.
+    unsafe { cl3::event::retain_event(event.get()) }.map_err(failed("clRetainEvent"))?;
+    Ok(Owned::new(Event::new(event.get())))
 }
 
 /// An in-order queue, by the call that OpenCL 1.2 has too.
@@ -84,7 +99,7 @@ impl Lane {
             queue,
             timed_queue: OnceLock::new(),
             open: Mutex::default(),
-            signalled: Mutex::default(),
+            unfinished: Mutex::default(),
             unflushed: AtomicBool::new(false),
         })
     }
@@ -100,17 +115,26 @@ impl Lane {
     }
 
     /// The last event of a signalled command, unless that is known to be complete.
-    fn event_of(&self, number: u64) -> Option<Arc<Owned<Event>>> {
-        let events = &self.signalled.lock().events;
-        let end = events.partition_point(|(_, own, _)| *own <= number);
-        Some(events.get(end.checked_sub(1)?)?.0.clone())
+    fn event_of(&self, number: u64) -> Result<Option<Owned<Event>>> {
+        let events = &self.unfinished.lock().events;
+        let end = events.partition_point(|(_, own)| *own <= number);
+        end.checked_sub(1).map(|last| share(&events[last].0)).transpose()
     }
 
     pub(crate) fn follow(&self, other: &Self, number: u64) -> Result<()> {
-        other.event_of(number).map_or(Ok(()), |event| self.follow_event(other, event))
+        self.follow_event(other, other.event_of(number)?)
     }
 
-    pub(crate) fn follow_event(&self, other: &Self, event: Arc<Owned<Event>>) -> Result<()> {
+    pub(crate) fn follow_operation(&self, other: &Self, serial: Serial) -> Result<()> {
+        let unfinished = other.unfinished.lock();
+        let place = serial.checked_sub(unfinished.finished + 1);
+        let event = place.map(|place| share(&unfinished.events[place as usize].0)).transpose()?;
+        drop(unfinished);
+        self.follow_event(other, event)
+    }
+
+    fn follow_event(&self, other: &Self, event: Option<Owned<Event>>) -> Result<()> {
+        let Some(event) = event else { return Ok(()) };
         self.open.lock().after.push(event);
         // An event may be waited for in another queue only once its own is flushed.
         other.flush()
@@ -128,59 +152,56 @@ impl Lane {
 
     pub(crate) fn take_span(&self, number: u64) -> Result<Range<Duration>> {
         let [first, last] =
-            self.signalled.lock().timed.remove(&number).ok_or_else(Ticket::untimed)?;
+            self.unfinished.lock().timed.remove(&number).ok_or_else(Ticket::untimed)?;
         let read = |time: Result<u64, ClError>| {
             time.map(Duration::from_nanos).map_err(failed("clGetEventProfilingInfo"))
         };
         Ok(read(first.profiling_command_start())?..read(last.profiling_command_end())?)
     }
 
-    /// Returns the operation's event, which lives until it is known to be complete.
-    pub(crate) fn enqueue(
-        &self,
-        call: impl FnOnce(Slot<'_>) -> Result<Event>,
-    ) -> Result<Weak<Owned<Event>>> {
+    pub(crate) fn enqueue(&self, call: impl FnOnce(Slot<'_>) -> Result<Event>) -> Result<Serial> {
         let mut open = self.open.lock();
         if open.is_timed != open.was_timed {
             // Only an event keeps the lane in order across its two queues.
-            open.after.extend(self.event_of(u64::MAX));
+            open.after.extend(self.event_of(OPEN)?);
             open.was_timed = open.is_timed;
             self.flush()?;
         }
         let queue = self.timed_queue.get().filter(|_| open.is_timed).unwrap_or(&self.queue);
         let after: SmallVec<[cl_event; 4]> = open.after.iter().map(|event| event.get()).collect();
-        let event = Arc::new(Owned::new(call(Slot { queue, after: &after })?));
+        let event = Owned::new(call(Slot { queue, after: &after })?);
         self.unflushed.store(true, Ordering::Release);
-        let weak = Arc::downgrade(&event);
         open.after.clear();
-        open.events.push(event);
-        Ok(weak)
+        open.operations += 1;
+        let mut unfinished = self.unfinished.lock();
+        unfinished.events.push_back((event, OPEN));
+        Ok(unfinished.finished + unfinished.events.len() as u64)
     }
 
     pub(crate) fn signal(&self, number: u64) -> Result<()> {
-        if self.open.lock().events.is_empty() {
+        if self.open.lock().operations == 0 {
             self.enqueue(|slot| slot.mark())?;
         }
-        let OpenCommand { events, is_timed, .. } = &mut *self.open.lock();
-        let count = events.len();
-        let mut signalled = self.signalled.lock();
+        let OpenCommand { operations, is_timed, .. } = &mut *self.open.lock();
+        let Unfinished { events, timed, .. } = &mut *self.unfinished.lock();
+        let (first, last) = (events.len() - std::mem::take(operations), events.len() - 1);
+        events.range_mut(first..).for_each(|(_, own)| *own = number);
         if std::mem::take(is_timed) {
-            signalled.timed.insert(number, [0, count - 1].map(|nth| events[nth].clone()));
+            timed.insert(number, [share(&events[first].0)?, share(&events[last].0)?]);
         }
-        signalled
-            .events
-            .extend(events.drain(..).zip(1..).map(|(event, nth)| (event, number, nth == count)));
         Ok(())
     }
 
     /// Reads every event, since a queue can finish without an error after a kernel failed to run.
     pub(crate) fn progress(&self) -> Result<u64> {
         self.flush()?;
-        let mut signalled = self.signalled.lock();
+        let Unfinished { events, finished, completed, .. } = &mut *self.unfinished.lock();
         let mut ended = 0;
-        for (nth, (event, _, is_last)) in (1..).zip(&signalled.events) {
+        for (next, (event, number)) in (1..).zip(&*events).filter(|(_, (_, own))| *own != OPEN) {
             match event.command_execution_status().map_err(failed("clGetEventInfo"))?.0 {
-                CL_COMPLETE if *is_last => ended = nth,
+                CL_COMPLETE if events.get(next).is_none_or(|(_, own)| own != number) => {
+                    ended = next
+                }
                 CL_COMPLETE => {}
                 status @ ..0 => {
                     return Err(ErrorKind::DeviceLost
@@ -189,20 +210,21 @@ impl Lane {
                 _ => break,
             }
         }
-        if let Some((event, number, _)) = signalled.events.range(..ended).next_back() {
+        if let Some((event, number)) = events.range(..ended).next_back() {
             // Reading a status makes nothing visible to the host. This does, and returns at once.
             event.wait().map_err(failed("clWaitForEvents"))?;
-            signalled.completed = *number;
-            signalled.events.drain(..ended);
+            (*completed, *finished) = (*number, *finished + ended as u64);
+            events.drain(..ended);
         }
-        Ok(signalled.completed)
+        Ok(*completed)
     }
 
     /// Even with an error it returns only once the command has ended, as far as the driver can say,
     /// since a copy may be using a slice that the caller is about to give back.
     pub(crate) fn wait(&self, number: u64) -> Result<()> {
         let flushed = self.flush();
-        let Some(event) = self.event_of(number) else { return flushed };
+        let event = self.event_of(number).inspect_err(|_| drop(self.finish()))?;
+        let Some(event) = event else { return flushed };
         let waited = event.wait().map_err(failed("clWaitForEvents"));
         if waited.is_err() {
             let is_running =

@@ -15,12 +15,11 @@ mod program;
 mod turns;
 
 use std::ops::Range;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::Duration;
 
 use opencl3::context::Context;
 use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError};
-use opencl3::event::Event;
 use usm_kernel::emit;
 use usm_kernel::ir;
 use usm_kernel::launch::Entry;
@@ -32,7 +31,7 @@ use usm_runtime::sync::Mutex;
 use usm_runtime::{Advice, Because, Error, ErrorKind, Info, Result};
 
 pub use discovery::{adopt, discover};
-use lane::{Lane, Slot};
+use lane::{Lane, Serial, Slot};
 use language::Language;
 use memory::Memory;
 use owned::Owned;
@@ -80,7 +79,7 @@ impl OpenCl {
         &self,
         lane: usize,
         used: impl FnOnce() -> Addresses,
-        enqueue: impl FnOnce(&Lane) -> Result<Weak<Owned<Event>>>,
+        enqueue: impl FnOnce(&Lane) -> Result<Serial>,
     ) -> Result<()> {
         let enqueue = || enqueue(&self.lanes[lane]);
         self.calling(|| match &self.turns {

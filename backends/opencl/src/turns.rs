@@ -5,20 +5,17 @@
 //! another is using.
 
 use std::collections::BTreeMap;
-use std::sync::Weak;
 
-use opencl3::event::Event;
 use smallvec::SmallVec;
 use usm_kernel::ir::Type;
 use usm_runtime::Result;
 use usm_runtime::driver::{Allocation, Location, Operation, Space};
 use usm_runtime::sync::Mutex;
 
-use crate::lane::Lane;
-use crate::owned::Owned;
+use crate::lane::{Lane, Serial};
 
-/// The lane and the event of an operation.
-type Turn = (usize, Weak<Owned<Event>>);
+/// An operation, and its lane.
+type Turn = (usize, Serial);
 
 /// The last operation on each allocation of device memory, by its first address.
 #[derive(Default)]
@@ -43,20 +40,19 @@ impl Turns {
         lanes: &[Lane],
         lane: usize,
         addresses: Addresses,
-        enqueue: impl FnOnce() -> Result<Weak<Owned<Event>>>,
+        enqueue: impl FnOnce() -> Result<Serial>,
     ) -> Result<()> {
         let mut last = self.0.lock();
-        for (_, (other, event)) in addresses.iter().filter_map(|at| last.range(..=at).next_back()) {
-            if *other != lane
-                && let Some(event) = event.upgrade()
-            {
-                lanes[lane].follow_event(&lanes[*other], event)?;
+        for (_, &(other, serial)) in addresses.iter().filter_map(|at| last.range(..=at).next_back())
+        {
+            if other != lane {
+                lanes[lane].follow_operation(&lanes[other], serial)?;
             }
         }
-        let event = enqueue()?;
+        let serial = enqueue()?;
         for at in addresses {
             if let Some((_, turn)) = last.range_mut(..=at).next_back() {
-                *turn = (lane, event.clone());
+                *turn = (lane, serial);
             }
         }
         Ok(())

@@ -16,6 +16,7 @@ cases! {
     reductions_over_every_sort_of_range,
     float_reductions_repeat_bit_for_bit,
     padding_has_no_element,
+    short_kernels_touch_only_their_elements,
 }
 
 fn elements_slices_and_cells<K: Kind>(q: &Queue) -> Result<()> {
@@ -31,6 +32,57 @@ fn elements_slices_and_cells<K: Kind>(q: &Queue) -> Result<()> {
     q.launch(5, gather(-1, &indices.slice(..5), &indices, &mut counts, &mut out))?;
     assert_eq!((out.to_vec()?, counts.to_vec()?), (vec![107, 106, 105, 104, 103], vec![3, 2]));
     Ok(())
+}
+
+/// A GPU gives a thread several of these work-items, where the arrays are aligned for that.
+fn short_kernels_touch_only_their_elements(q: &Queue) -> Result<()> {
+    #[kernel]
+    fn mix<T: Number>(item: Item, step: T, byte: &u8, kept: &mut T, stored: &mut u16) {
+        assert!(*byte != 255);
+        if *byte % 3 != 0 {
+            *kept += step;
+        }
+        *stored = (item.id()[0] + item.size()[0]) as u16;
+    }
+
+    #[kernel]
+    fn larger(a: &u32, b: &u32, out: &mut u32) {
+        *out = *if *a > *b { a } else { b };
+    }
+
+    fn try_with<T: Number + From<u8>>(q: &Queue) -> Result<()> {
+        const ROOM: usize = 2100;
+        let bytes = Vec::from_iter((0..ROOM).map(|i| (i % 251) as u8));
+        let mut input = DeviceArray::from_slice(q, &bytes)?;
+        for (start, len) in [(0, 1), (16, 3), (16, 4), (32, 1023), (0, 1024), (16, 2050), (1, 1029)]
+        {
+            let mut kept = SharedArray::from_slice(q, &[T::from(1); ROOM])?;
+            let mut stored = DeviceArray::from_slice(q, &[7; ROOM])?;
+            let part = || start..start + len;
+            let (mut left, mut right) = (kept.slice_mut(part()), stored.slice_mut(part()));
+            q.launch([5..5 + len], mix(T::from(2), &input.slice(part()), &mut left, &mut right))?;
+            for (i, (kept, stored)) in kept.to_vec()?.into_iter().zip(stored.to_vec()?).enumerate()
+            {
+                let expected = match part().contains(&i) {
+                    true => (if bytes[i] % 3 == 0 { 1 } else { 3 }, (5 + i - start + len) as u16),
+                    false => (1, 7),
+                };
+                assert!((kept, stored) == (T::from(expected.0), expected.1), "{i} of {:?}", part());
+            }
+        }
+        q.fill(&mut input.slice_mut(1030..1031), 255)?;
+        let (mut kept, mut stored) = (DeviceArray::zeroed(q, ROOM)?, DeviceArray::zeroed(q, ROOM)?);
+        let faulted = q.launch(ROOM, mix(T::from(2), &input, &mut kept, &mut stored))?.wait();
+        let item = if q.device().backend() == "cuda" { "work-item [1030]" } else { "" };
+        expect_error(faulted, ErrorKind::KernelFault, &[item]);
+        Ok(())
+    }
+
+    let (up, fives) = (DeviceArray::from_slice(q, &ramp(9))?, DeviceArray::from_slice(q, &[5; 9])?);
+    let mut out = DeviceArray::zeroed(q, 9)?;
+    q.launch(9, larger(&up, &fives, &mut out))?;
+    assert_eq!(out.to_vec()?, [5, 5, 5, 5, 5, 5, 6, 7, 8]);
+    try_with::<u8>(q).and(try_with::<f32>(q)).and(try_with::<u64>(q))
 }
 
 fn grids_and_chunks<K: Kind>(q: &Queue) -> Result<()> {

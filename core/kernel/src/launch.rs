@@ -9,6 +9,9 @@ use smallvec::SmallVec;
 use crate::ir::{Input, Scalar};
 use crate::twin::{Parameter, Twin};
 
+/// The bytes of a GPU's widest load.
+pub const WIDE: usize = 16;
+
 /// One kernel, with its generic parameters chosen.
 #[derive(Debug)]
 pub struct Entry {
@@ -94,6 +97,9 @@ pub struct Variant {
     pub group: [usize; 3],
     /// Whether the user left that shape open, so that a smaller one will do.
     pub may_shrink: bool,
+    /// Whether a thread may run several work-items, to move their elements in wide accesses. The
+    /// range then has one dimension, and each array is flat and starts at a multiple of [`WIDE`].
+    pub may_bundle: bool,
     /// The form of each array argument.
     pub forms: SmallVec<[Form; 4]>,
 }
@@ -124,7 +130,7 @@ pub struct Stage {
 pub struct Arguments {
     /// The range.
     pub geometry: Geometry,
-    /// The shape of a work-group, whoever chose it.
+    /// The work-items of a work-group, whoever chose them. See [`crate::ir::Kernel::bundle`].
     pub group: [usize; 3],
     /// The id of the first work-group, where a range takes several launches of the driver.
     pub first_group: [usize; 3],

@@ -1,9 +1,9 @@
 //! The kernels that a device has compiled.
 
 use std::any::TypeId;
-use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashMap;
 use usm_kernel::ir::{self, Features};
 use usm_kernel::launch::{Entry, Variant};
 
@@ -20,7 +20,7 @@ pub(crate) struct Program {
 }
 
 #[derive(Default)]
-pub(crate) struct Programs(Mutex<HashMap<(TypeId, Variant), Arc<Slot>>>);
+pub(crate) struct Programs(Mutex<FxHashMap<(TypeId, Variant), Arc<Slot>>>);
 
 #[derive(Default)]
 struct Slot {

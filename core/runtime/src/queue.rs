@@ -123,7 +123,9 @@ impl Queue {
             state = self.drained.wait_while(state, |_| self.running.load(Relaxed) > BACKLOG / 2);
             state.throttled -= 1;
         }
-        let spare = state.spare.pop_front();
+        // While the oldest is still referred to, the stock grows.
+        let is_stocked = state.spare.len() >= BACKLOG;
+        let spare = state.spare.pop_front_if(|node| is_stocked || node.is_unique());
         drop(state);
         Node::renew(spare, device, identity)
     }

@@ -1,7 +1,7 @@
 //! Kernels with every check in place. Inputs are small whole numbers, so results are exact.
 
 use usm::prelude::*;
-use usm_benches::sample::{Samples, sample, verified};
+use usm_benches::sample::{RUNS, Samples, sample, verified};
 
 use crate::{noise, queue};
 
@@ -40,6 +40,52 @@ pub(crate) fn triad() -> Samples {
     let (b, c, mut a) = (input(&q, 0, len)?, input(&q, 1, len)?, DeviceArray::zeroed(&q, len)?);
     let samples = launches(&q, || q.launch(len, scale_and_add(3.0, &b, &c, &mut a)))?;
     verified(samples, (0..).zip(a.to_vec()?).all(|(i, a)| a == entry(i) + 3.0 * entry(i + 1)))
+}
+
+#[kernel]
+fn successor(value: &f32, next: &mut f32) {
+    *next = *value + 1.0;
+}
+
+/// Each step goes through 64 MiB of scratch memory.
+pub(crate) fn steps<const TEMPORARY: bool>() -> Samples {
+    const LEN: usize = 1 << 24;
+    let q = queue()?;
+    let (mut a, mut kept) = (input(&q, 0, LEN)?, DeviceArray::zeroed(&q, LEN)?);
+    let samples = launches(&q, || {
+        let mut temporary = TEMPORARY.then(|| DeviceArray::zeroed(&q, LEN)).transpose()?;
+        let scratch = temporary.as_mut().unwrap_or(&mut kept);
+        q.launch(LEN, successor(&a, scratch))?;
+        q.launch(LEN, successor(scratch, &mut a))
+    })?;
+    verified(
+        samples,
+        (0..).zip(a.to_vec()?).all(|(i, a)| a == entry(i) + (2 * RUNS * BATCH) as f32),
+    )
+}
+
+#[function]
+fn horner(x: f32) -> f32 {
+    let mut sum = 0.0f32;
+    for power in 0..32 {
+        sum = sum.mul_add(0.125 * x, power as f32);
+    }
+    sum
+}
+
+#[kernel]
+fn evaluate(x: &f32, y: &mut f32) {
+    *y = horner(horner(horner(*x) / 64.0) / 64.0);
+}
+
+/// A hundred multiplications for each element.
+pub(crate) fn polynomial() -> Samples {
+    const LEN: usize = 1 << 22;
+    let q = queue()?;
+    let (x, mut y) = (input(&q, 0, LEN)?, DeviceArray::zeroed(&q, LEN)?);
+    let samples = launches(&q, || q.launch(LEN, evaluate(&x, &mut y)))?;
+    let table = [0, 1, 2, 3, 4, 5, 6, 7].map(|x| horner(horner(horner(x as f32) / 64.0) / 64.0));
+    verified(samples, (0..).zip(y.to_vec()?).all(|(i, y)| y == table[entry(i) as usize]))
 }
 
 #[kernel]

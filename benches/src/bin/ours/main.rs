@@ -4,6 +4,7 @@
 mod kernels;
 mod overhead;
 mod primitives;
+mod start;
 mod transfers;
 
 use std::process::ExitCode;
@@ -27,6 +28,13 @@ fn main() -> ExitCode {
         ("launch_and_wait", overhead::launch_and_wait),
         ("temporary", overhead::temporary),
         ("drop_in_use", overhead::drop_in_use),
+        ("allocate", overhead::allocate),
+        ("large_temporary", kernels::steps::<true>),
+        ("preallocated", kernels::steps::<false>),
+        ("polynomial", kernels::polynomial),
+        ("first_launch", start::first_launch),
+        ("cold_start", start::in_new_processes::<false>),
+        ("warm_start", start::in_new_processes::<true>),
         ("replay", overhead::replay),
         ("upload", transfers::upload),
         ("download", transfers::download),

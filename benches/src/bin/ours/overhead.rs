@@ -67,6 +67,14 @@ pub(crate) fn temporary() -> Samples {
     })
 }
 
+pub(crate) fn allocate() -> Samples {
+    const ARRAYS: usize = 100_000;
+    let q = queue()?;
+    let make = || DeviceArray::<u32>::zeroed(&q, LEN).map(std::hint::black_box);
+    let samples = sample(ARRAYS, || (0..ARRAYS).try_for_each(|_| make().map(drop)))?;
+    verified(samples, make()?.to_vec()? == [0; LEN])
+}
+
 pub(crate) fn replay() -> Samples {
     let mut arrays = Arrays::new()?;
     let Arrays { q, a, b, total } = &mut arrays;

@@ -115,6 +115,10 @@ pub struct Kernel {
     pub name: &'static str,
     /// The shape of its work-groups, slowest dimension first.
     pub group: [usize; 3],
+    /// How many consecutive work-items of the range each member of a work-group runs.
+    pub bundle: usize,
+    /// Whether it has a loop, and so may take any time.
+    pub loops: bool,
     /// Whether a device may trade accuracy for speed.
     pub fast_math: bool,
     /// How many consecutive work-items its shuffles and sub-group barriers are among, if it has any.

@@ -1,19 +1,15 @@
-//! The frame around a kernel's body: its position, its parameters, and its reductions.
-//!
-//! A kernel with a reduction is launched twice. In the first launch, each of a bounded number of
-//! work-groups runs many of the range's, and leaves one partial result. In the second, one
-//! work-group combines those. No atomics are involved, so every type works and floats repeat.
+//! The frame around a kernel's body: its position and its parameters.
 
 use std::array::from_fn;
 
+use super::bundle::Bundle;
 use super::call::definition;
+use super::reduction::{Reduction, reduces};
 use super::{Flow, Frame, Lowerer, Place, Position, Stop, Val, reached};
 use crate::Refusal;
 use crate::ir::{
-    Builder, Collective, Features, Input, Kernel, Level, Line, Op, Scalar, Space, Statement, Type,
-    Value, walk,
+    Builder, Features, Input, Kernel, Line, Op, Scalar, Space, Statement, Type, Value, walk,
 };
-use crate::language::Combine;
 use crate::launch::{Entry, Form, Variant};
 use crate::passes::{self, Team};
 use crate::twin::syntax::Pattern;
@@ -21,6 +17,22 @@ use crate::twin::{Parameter, Record, Ty};
 
 /// Translates a kernel for a device with these features, and checks it.
 pub fn translate(entry: &Entry, variant: &Variant, features: Features) -> Result<Kernel, Refusal> {
+    let plain = translate_with(entry, variant, features, None)?;
+    let bundled = Bundle::plan(entry, variant, &plain)
+        .and_then(|bundle| translate_with(entry, variant, features, Some(&bundle)).ok());
+    // A bundle's elements are private, so a reference that may also point to an array is refused.
+    Ok(match bundled {
+        Some(bundled) => Kernel { stores_first: plain.stores_first, ..bundled },
+        None => plain,
+    })
+}
+
+fn translate_with(
+    entry: &Entry,
+    variant: &Variant,
+    features: Features,
+    bundle: Option<&Bundle>,
+) -> Result<Kernel, Refusal> {
     let (builder, function) = (Builder::default(), definition(entry.twin));
     let number =
         if let crate::twin::syntax::Expr::At(number, _) = *function.body { number } else { 0 };
@@ -33,6 +45,8 @@ pub fn translate(entry: &Entry, variant: &Variant, features: Features) -> Result
         variant,
         team,
         features,
+        bundle,
+        bundled_elements: Vec::new(),
         next_array: 0,
         next_value: 0,
         reductions: Vec::new(),
@@ -60,36 +74,25 @@ pub fn translate(entry: &Entry, variant: &Variant, features: Features) -> Result
     let body = passes::expand(&builder, body, team);
     let kernel = passes::finish(builder, body, entry.name, team);
     let with_host = variant.forms.contains(&Form::WithHost);
-    Ok(Kernel { fast_math: entry.options.fast_math, stores_first, with_host, ..kernel })
+    let (fast_math, bundle) = (entry.options.fast_math, bundle.map_or(1, |bundle| bundle.items));
+    Ok(Kernel { fast_math, bundle, stores_first, with_host, ..kernel })
 }
 
-struct KernelFrame<'a> {
-    b: &'a Builder,
-    entry: &'a Entry,
-    variant: &'a Variant,
-    team: Team,
+pub(super) struct KernelFrame<'a> {
+    pub(super) b: &'a Builder,
+    pub(super) entry: &'a Entry,
+    pub(super) variant: &'a Variant,
+    pub(super) team: Team,
     features: Features,
+    bundle: Option<&'a Bundle>,
+    /// In a bundle, a pointer to the current work-item's element of each array.
+    pub(super) bundled_elements: Vec<Value>,
     next_array: usize,
     next_value: usize,
-    reductions: Vec<Reduction>,
+    pub(super) reductions: Vec<Reduction>,
     stores_first: Vec<bool>,
     /// The array and the pointer of each `&mut T` that covers its whole array.
     elements: Vec<(usize, Value)>,
-}
-
-struct Reduction {
-    how: Combine,
-    /// Pointers: to the work-item's own, to the result, and to the first partial result.
-    accumulator: Value,
-    result: Value,
-    partials: Value,
-}
-
-fn reduces(parameter: &Parameter) -> bool {
-    match parameter {
-        Parameter::Record(_, fields) => fields.iter().any(reduces),
-        other => matches!(other, Parameter::Reduction(..)),
-    }
 }
 
 /// Calls `visit` with the pointers to each scalar of values of one type.
@@ -111,7 +114,7 @@ pub(super) fn for_each_scalar<const N: usize>(
 }
 
 impl KernelFrame<'_> {
-    fn size(&self, axis: usize) -> Value {
+    pub(super) fn size(&self, axis: usize) -> Value {
         self.per_axis(axis, Input::Size(axis), 1, "size")
     }
 
@@ -126,93 +129,39 @@ impl KernelFrame<'_> {
 
     fn whole_kernel(&mut self) -> Flow<()> {
         let (b, parameters) = (self.b, (self.entry.parameters)());
-        let driver_group = |axis| b.define(Scalar::U64, Op::GroupId(axis), &[]);
-        if !parameters.iter().any(reduces) {
-            return self.work_item(
-                &parameters,
-                from_fn(|axis| match axis + self.variant.dimensions < 3 {
-                    true => b.size(0),
-                    false => b.add(
-                        driver_group(axis),
-                        b.input(Input::FirstGroup(axis), Scalar::U64, "first_group"),
-                    ),
-                }),
-            );
+        if parameters.iter().any(reduces) {
+            return self.reducing(&parameters);
         }
-
-        let word = |input, name| b.input(input, Scalar::U64, name);
-        let (zero, one) = (b.size(0), b.size(1));
-        let finishing = b.ne(word(Input::Finishing, "finishing"), zero);
-        let counts: [_; 3] = from_fn(|axis| {
-            let width = self.team.group[axis];
-            b.div(b.add(self.size(axis), b.size(width - 1)), b.size(width))
+        let group_id = from_fn(|axis| match axis + self.variant.dimensions < 3 {
+            true => b.size(0),
+            false => b.add(
+                b.define(Scalar::U64, Op::GroupId(axis), &[]),
+                b.input(Input::FirstGroup(axis), Scalar::U64, "first_group"),
+            ),
         });
-        let share = word(Input::GroupsPerPartial, "share");
-        let first = b.mul(driver_group(2), share);
-        let end = b.combine(
-            Combine::Min,
-            b.add(first, share),
-            counts.into_iter().fold(one, |n, c| b.mul(n, c)),
-        );
-        let (rounds, flow) = b.capture(|| {
-            b.count([first, b.select(finishing, zero, end), one], |group| {
-                let rows = b.div(group, counts[2]);
-                let id = match self.variant.dimensions {
-                    1 => [zero, zero, group],
-                    _ => [b.div(rows, counts[1]), b.rem(rows, counts[1]), b.rem(group, counts[2])],
-                };
-                self.work_item(&parameters, id)?;
-                if self.entry.needs_groups {
-                    // The next round uses the same local memory.
-                    b.emit(Statement::Barrier { level: Level::Group, mask: None, site: 0 });
-                }
-                Ok(())
-            })
-        });
-        flow?;
-
-        for &Reduction { how, accumulator, .. } in &self.reductions {
-            for_each_scalar(b, [accumulator], &|[own]| {
-                b.store(own, b.identity(how, b.target(own).1.as_input()))
-            });
+        match self.bundle {
+            Some(bundle) => self.bundled(bundle, &parameters, group_id),
+            None => self.work_item(&parameters, group_id, self.index(group_id)),
         }
-        rounds.into_iter().for_each(|statement| b.emit(statement));
-        let member = b.convert(self.team.member(b), Scalar::U64);
-        let to_combine = b.select(finishing, word(Input::Partials, "partials"), zero);
-        for &Reduction { how, accumulator, result, partials } in &self.reductions {
-            b.count([member, to_combine, b.size(self.team.size())], |index| {
-                for_each_scalar(
-                    b,
-                    [accumulator, b.offset(partials, index, None)],
-                    &|[own, partial]| {
-                        b.store(own, b.combine(how, b.load(own), b.load(partial)));
-                    },
-                );
-            });
-            let out = b.select(finishing, result, b.offset(partials, driver_group(2), None));
-            for_each_scalar(b, [accumulator, out], &|[own, out]| {
-                let own = b.load(own);
-                let total = b.define(
-                    b.ty(own),
-                    Op::Collective(Level::Group, Collective::Reduce(how), 0),
-                    &[own],
-                );
-                b.when(b.eq(member, zero), || b.store(out, total));
-            });
-        }
-        Ok(())
     }
 
-    /// The code of one work-item of the range, in the work-group with this id.
-    fn work_item(&mut self, parameters: &[Parameter], group_id: [Value; 3]) -> Flow<()> {
+    /// Where this member of the work-group with that id is, counted from zero.
+    pub(super) fn index(&self, group_id: [Value; 3]) -> [Value; 3] {
+        let (b, team) = (self.b, self.team);
+        let first = |axis: usize| b.mul(group_id[axis], b.size(team.group[axis]));
+        from_fn(|axis| b.name(b.add(first(axis), team.local_id(b, axis)), "index"))
+    }
+
+    /// The code of one work-item of the range.
+    pub(super) fn work_item(
+        &mut self,
+        parameters: &[Parameter],
+        group_id: [Value; 3],
+        index: [Value; 3],
+    ) -> Flow<()> {
         let (b, team, function) = (self.b, self.team, definition(self.entry.twin));
+        (self.next_array, self.next_value) = (0, 0);
         let size = from_fn(|axis| self.size(axis));
-        let index: [_; 3] = from_fn(|axis| {
-            b.name(
-                b.add(b.mul(group_id[axis], b.size(team.group[axis])), team.local_id(b, axis)),
-                "index",
-            )
-        });
         let id =
             from_fn(|axis| b.add(index[axis], self.per_axis(axis, Input::Start(axis), 0, "start")));
         let in_range =
@@ -315,6 +264,12 @@ impl KernelFrame<'_> {
                     _ => b.input(Input::Value { offset }, scalar, name),
                 }
             })),
+            Parameter::Element { ty, optional, .. } if self.bundle.is_some() => {
+                self.next_array += 1;
+                let leaves = vec![self.bundled_elements[self.next_array - 1]];
+                let reference = Val { ty: plain(ty).reference(), leaves };
+                if *optional { lowerer.option(valid, reference) } else { reference }
+            }
             Parameter::Element { ty, mutable, optional } => {
                 let (array, start) = self.array(ty, false, name);
                 let is_grid = self.variant.forms[array] == Form::Grid;

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod bundle;
 mod call;
 mod control;
 mod entry;
@@ -12,6 +13,7 @@ mod matrix;
 mod operators;
 mod pattern;
 mod place;
+mod reduction;
 mod value;
 
 use std::collections::HashMap;

@@ -41,6 +41,8 @@ pub(crate) fn finish(builder: Builder, body: Block, name: &'static str, team: Te
     let mut kernel = Kernel {
         name,
         group: team.group,
+        bundle: 1,
+        loops: false,
         lanes: None,
         fast_math: false,
         inputs: Vec::new(),
@@ -67,6 +69,7 @@ pub(crate) fn finish(builder: Builder, body: Block, name: &'static str, team: Te
         }
     }
     walk(&kernel.body, &mut |statement| match statement {
+        Statement::Loop(..) => kernel.loops = true,
         Statement::Fence(_) => kernel.needs.fences = true,
         Statement::Barrier { level: Level::SubGroup, .. } => kernel.lanes = Some(team.lanes),
         _ => {}

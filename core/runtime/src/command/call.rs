@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use usm_kernel::launch::{Entry, Form, Geometry};
+use usm_kernel::launch::{Entry, Form, Geometry, WIDE};
 
 use crate::{Device, Kind, View};
 
@@ -131,6 +131,12 @@ impl ArrayArgument<'_> {
             (Source::View(view), ..) if view.storage.kind == Kind::Atomic => Form::WithHost,
             _ => Form::Flat,
         }
+    }
+
+    /// Whether it is flat, and every copy of it starts at a multiple of [`WIDE`].
+    pub(super) fn allows_wide_access(&self) -> bool {
+        matches!(self.source, Source::View(view) if view.starts_at_multiple_of(WIDE))
+            && self.form() == Form::Flat
     }
 
     fn check_length(&self, range: &Geometry, items: usize) -> Result<(), String> {

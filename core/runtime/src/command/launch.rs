@@ -97,7 +97,13 @@ impl Queue {
         // The other extents of an empty range may be too large to multiply.
         let range =
             Geometry { size: if range.size.contains(&0) { [0; 3] } else { range.size }, ..range };
+        let may_bundle = info.kind == DeviceKind::Gpu
+            && !info.runs_rust
+            && range.dimensions == 1
+            && range.group.is_none()
+            && call.arrays.iter().all(|array| array.allows_wide_access());
         let variant = Variant {
+            may_bundle,
             dimensions: range.dimensions,
             group: range.group.unwrap_or_else(|| choose_group(&range, info)),
             may_shrink: range.group.is_none(),
@@ -122,7 +128,8 @@ pub(super) fn plan<'a, R>(
         device.refuse_launch(ErrorKind::InvalidArgument, call.entry.name, &problem)
     })?;
     let (program, range) = queue.program(range, &call)?;
-    let group = program.kernel.group;
+    let mut group = program.kernel.group;
+    group[2] *= program.kernel.bundle;
 
     let groups = range.groups(group).iter().product::<usize>();
     let partials = groups.clamp(1, PARTIALS.min(info.max_groups[2]));

@@ -9,45 +9,52 @@ use super::{Access, Edges, NodeRef, RangeMap};
 /// Commands that may be unfinished. Finished ones are swept out in amortised constant time.
 #[derive(Clone, Default)]
 pub(crate) struct NodeSet {
-    nodes: SmallVec<[NodeRef; 2]>,
-    /// Roughly how many of them have finished.
+    /// In order, after `gone` empty places.
+    nodes: SmallVec<[Option<NodeRef>; 2]>,
+    gone: usize,
+    /// Roughly how many places are empty, or hold a finished command.
     finished: usize,
 }
 
 impl NodeSet {
     pub(crate) fn insert(&mut self, node: &NodeRef) {
-        if self.nodes.last() != Some(node) {
-            self.nodes.push(node.clone());
+        if self.nodes.last().and_then(Option::as_ref) != Some(node) {
+            self.nodes.push(Some(node.clone()));
         }
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &NodeRef> {
-        self.nodes.iter()
+        self.nodes[self.gone..].iter().flatten()
     }
 
     /// Notes that a command which may be a member has finished.
     pub(crate) fn note_finished(&mut self) {
         self.finished += 1;
-        // A node can be used again only once it is out of here, so recent ones go at once.
-        while self.nodes.last().is_some_and(|node| node.is_settled()) {
-            self.nodes.pop();
-            self.finished = self.finished.saturating_sub(1);
+        // A node can be used again only once it is out of here, so the oldest go at once.
+        while let Some(oldest) = self.nodes.get_mut(self.gone)
+            && oldest.take_if(|node| node.is_settled()).is_some()
+        {
+            self.gone += 1;
         }
-        if self.finished * 2 >= self.nodes.len() {
-            self.nodes.retain(|node| !node.is_settled());
-            self.finished = 0;
+        if self.finished.max(self.gone) * 2 >= self.nodes.len() {
+            let is_in_order = self.finished <= self.gone;
+            self.nodes.drain(..self.gone);
+            if !is_in_order {
+                self.nodes.retain(|node| node.as_ref().is_some_and(|node| !node.is_settled()));
+            }
+            (self.gone, self.finished) = (0, 0);
         }
     }
 
     fn clear(&mut self) {
         self.nodes.clear();
-        self.finished = 0;
+        (self.gone, self.finished) = (0, 0);
     }
 }
 
 impl PartialEq for NodeSet {
     fn eq(&self, other: &Self) -> bool {
-        self.nodes == other.nodes
+        self.nodes[self.gone..] == other.nodes[other.gone..]
     }
 }
 

@@ -77,6 +77,10 @@ impl NodeRef {
         Arc::as_ptr(&self.0).addr()
     }
 
+    pub(crate) fn is_unique(&self) -> bool {
+        Arc::strong_count(&self.0) == 1
+    }
+
     /// Waits, and hands the command's failure to the user.
     pub(crate) fn result(&self) -> Result<()> {
         if self.phase() < Phase::Free {

@@ -28,9 +28,14 @@ impl<V: Clone + Default + PartialEq> RangeMap<V> {
     pub(crate) fn update(
         &mut self,
         range: &Range<usize>,
-        change: impl FnMut(Range<usize>, &mut V),
+        mut change: impl FnMut(Range<usize>, &mut V),
     ) {
-        if !range.is_empty() {
+        if let [(len, only)] = &mut self.runs[..]
+            && *range == (0..*len)
+            && *len > 0
+        {
+            change(range.clone(), only);
+        } else if !range.is_empty() {
             self.split(range.start);
             self.split(range.end);
             self.update_runs(range, change);
@@ -43,6 +48,9 @@ impl<V: Clone + Default + PartialEq> RangeMap<V> {
         range: &Range<usize>,
         mut change: impl FnMut(Range<usize>, &mut V),
     ) {
+        if let ([(len, only)], false) = (&mut self.runs[..], range.is_empty()) {
+            return change(0..*len, only);
+        }
         let runs = self.overlapping(range);
         for i in runs.clone() {
             let bytes = self.start_of(i)..self.runs[i].0;
@@ -62,6 +70,8 @@ impl<V: Clone + Default + PartialEq> RangeMap<V> {
     fn overlapping(&self, range: &Range<usize>) -> Range<usize> {
         if range.is_empty() {
             0..0
+        } else if self.runs.len() == 1 {
+            0..1
         } else {
             self.run_at(range.start)..self.run_at(range.end - 1) + 1
         }

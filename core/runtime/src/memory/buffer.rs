@@ -258,6 +258,12 @@ impl View<'_> {
         self.storage.alignment >= alignment && self.start.is_multiple_of(alignment)
     }
 
+    /// As [`is_aligned_to`](Self::is_aligned_to), by the luck of its address, for an alignment that
+    /// every driver's allocations have.
+    pub(crate) fn starts_at_multiple_of(&self, alignment: usize) -> bool {
+        (self.storage.home.address | self.start).is_multiple_of(alignment)
+    }
+
     /// The address at which kernels of `device` find the first byte, for as long as the array lives.
     pub fn address_on(&self, device: &Arc<Device>) -> Result<usize> {
         check_device(*self, device).map_err(|problem| {

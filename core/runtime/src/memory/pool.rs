@@ -3,9 +3,10 @@
 //! A block goes live → pending → pooled → back to the driver.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
+use rustc_hash::FxHashMap;
 use slotmap::{DefaultKey, SlotMap};
 
 use super::block::Origin;
@@ -87,7 +88,7 @@ struct Ledger {
     freeing: usize,
     /// Every block in use, with a record if it is pending.
     blocks: SlotMap<DefaultKey, Option<Pending>>,
-    classes: HashMap<usize, Class>,
+    classes: FxHashMap<usize, Class>,
     releases: u64,
     mirrors_granted: u64,
     mirrors_installed: u64,
