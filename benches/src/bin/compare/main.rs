@@ -1,5 +1,6 @@
 //! Runs `usm` and its peers in turn on the same work, and prints a table of their ratios.
 
+mod cpu;
 mod gpu;
 mod row;
 
@@ -26,6 +27,7 @@ struct Options {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Table {
+    Cpu,
     Gpu,
 }
 
@@ -34,8 +36,10 @@ type Samples = BTreeMap<Side, Vec<f64>>;
 /// Starts one program, for all its measures.
 fn run(options: &Options, sides: &[Side], samples: &mut Samples) -> Result<()> {
     let (program, device) = sides[0].program.split_once('@').unwrap_or((sides[0].program, ""));
-    let output = Command::new(options.programs.join(program))
-        .args(sides.iter().map(|side| side.measure))
+    let mut words = program.split(' ');
+    let output = Command::new(options.programs.join(words.next().unwrap_or(program)))
+        .args(words.chain(sides.iter().map(|side| side.measure)))
+        .env("USM_PROGRAMS", &options.programs)
         .env("USM_DEVICE", device)
         .stderr(Stdio::inherit())
         .output()
@@ -55,6 +59,7 @@ fn run(options: &Options, sides: &[Side], samples: &mut Samples) -> Result<()> {
 fn main() -> Result<()> {
     let options = Options::parse();
     let table = match options.table {
+        Table::Cpu => cpu::ROWS,
         Table::Gpu => gpu::ROWS,
     };
     let has = |row: &Row, measure: &String| row.ours.measure == measure;

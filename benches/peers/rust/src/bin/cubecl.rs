@@ -32,7 +32,8 @@ fn argument(handle: &Handle) -> ArrayArg<CudaRuntime> {
 /// Samples a step that adds three to each element of the last array.
 fn measure(step: impl Fn(&Client, CubeCount, CubeDim, [&Handle; 3])) -> Samples {
     let client = CudaRuntime::client(&Default::default());
-    let [a, b, total] = [1, 2, 0].map(|value| client.create_from_slice(u32::as_bytes(&[value; LEN])));
+    let [a, b, total] =
+        [1, 2, 0].map(|value| client.create_from_slice(u32::as_bytes(&[value; LEN])));
     let samples = sample(LAUNCHES, || {
         for _ in 0..LAUNCHES {
             step(&client, CubeCount::Static(4, 1, 1), CubeDim::new_1d(256), [&a, &b, &total]);
@@ -46,7 +47,14 @@ fn measure(step: impl Fn(&Client, CubeCount, CubeDim, [&Handle; 3])) -> Samples 
 fn launch() -> Samples {
     // SAFETY: each array has an element for each unit.
     measure(|client, count, shape, [a, b, total]| unsafe {
-        accumulate::launch_unchecked(client, count, shape, argument(a), argument(b), argument(total));
+        accumulate::launch_unchecked(
+            client,
+            count,
+            shape,
+            argument(a),
+            argument(b),
+            argument(total),
+        );
     })
 }
 

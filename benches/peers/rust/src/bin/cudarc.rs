@@ -26,7 +26,9 @@ fn launch() -> Samples {
     let samples = sample(LAUNCHES, || {
         for _ in 0..LAUNCHES {
             // SAFETY: each array has an element for each thread.
-            unsafe { stream.launch_builder(&kernel).arg(&a).arg(&b).arg(&mut total).launch(shape) }?;
+            unsafe {
+                stream.launch_builder(&kernel).arg(&a).arg(&b).arg(&mut total).launch(shape)
+            }?;
         }
         stream.synchronize()
     })?;

@@ -43,8 +43,17 @@ fn launch() -> Samples {
                 (0..).zip(&arrays).try_for_each(|(nth, array)| kernel.set_arg(nth, array))?;
                 let (queue, kernel) = (queue.get(), kernel.get());
                 // The wrapper's own method always asks for an event.
-                let status = enqueue
-                    .clEnqueueNDRangeKernel(queue, kernel, 1, null(), &LEN, null(), 0, null(), null_mut());
+                let status = enqueue.clEnqueueNDRangeKernel(
+                    queue,
+                    kernel,
+                    1,
+                    null(),
+                    &LEN,
+                    null(),
+                    0,
+                    null(),
+                    null_mut(),
+                );
                 status.filter(|&status| status == 0).ok_or(ClError(status.unwrap_or(-1)))?;
             }
             queue.finish()
