@@ -61,7 +61,8 @@ fn a_short_kernel_moves_sixteen_aligned_bytes_at_a_time() {
     q.prepare(8, &double(&input, &mut out)).unwrap();
 
     let (group, forms) = ([1, 1, 256], [Form::Flat; 2].into_iter().collect());
-    let variant = Variant { dimensions: 1, group, may_shrink: true, may_bundle: true, forms };
+    let variant =
+        Variant { dimensions: 1, group, may_shrink: true, is_small: true, may_bundle: true, forms };
     let kernel = usm_kernel::translate(entries.recv().unwrap(), &variant, Default::default());
     let kernel = kernel.unwrap();
     let text = source(&kernel, Dialect::Cuda);

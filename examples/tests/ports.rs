@@ -18,7 +18,7 @@ fn printed(program: &str, arguments: &str) -> String {
 
 fn passes(program: &str, arguments: &str) {
     let text = printed(program, arguments);
-    assert!(text.contains(" ms\n") && text.ends_with("\nPASS\n"), "`{arguments}`: {text}");
+    assert!(text.contains(" ms") && text.ends_with("\nPASS\n"), "`{arguments}`: {text}");
 }
 
 fn refuses(Output { status, stdout, stderr }: Output, complaint: &str) {

@@ -15,6 +15,17 @@ use crate::{ChunksMut, Data, Grid, GridRef, Input, Max, Min, Output, Reducible, 
 #[must_use = "a kernel runs only when its call is given to `Queue::launch`"]
 pub struct Call<'a>(pub(crate) usm_runtime::Call<'a>);
 
+impl Call<'_> {
+    /// Says that the kernel writes every element of these parameters and reads none, so that their
+    /// arrays need not be zeroed or moved first.
+    pub(crate) fn replacing(mut self, parameters: &[&str]) -> Self {
+        let arrays = self.0.arrays.iter_mut().filter(|array| parameters.contains(&array.name));
+        let found = arrays.map(|array| array.role = Role::Replaced).count();
+        debug_assert_eq!(found, parameters.len());
+        self
+    }
+}
+
 impl fmt::Debug for Call<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Call").field("kernel", &self.0.entry.name).finish_non_exhaustive()

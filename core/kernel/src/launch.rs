@@ -12,6 +12,9 @@ use crate::twin::{Parameter, Twin};
 /// The bytes of a GPU's widest load.
 pub const WIDE: usize = 16;
 
+/// The bound of a [small](Variant::is_small) launch. Sums of a few such numbers fit an `i32`.
+pub const SMALL: usize = 1 << 29;
+
 /// One kernel, with its generic parameters chosen.
 #[derive(Debug)]
 pub struct Entry {
@@ -97,6 +100,9 @@ pub struct Variant {
     pub group: [usize; 3],
     /// Whether the user left that shape open, so that a smaller one will do.
     pub may_shrink: bool,
+    /// Whether the kernel may count on no end of the range, length or extent exceeding [`SMALL`],
+    /// and on the bytes of each array fitting an `i32`.
+    pub is_small: bool,
     /// Whether a thread may run several work-items, to move their elements in wide accesses. The
     /// range then has one dimension, and each array is flat and starts at a multiple of [`WIDE`].
     pub may_bundle: bool,

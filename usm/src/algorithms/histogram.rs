@@ -42,7 +42,7 @@ pub fn histogram<T: Data, C: Int>(
     // failure, even if there is no bin.
     let (bins, range) = (counts.len(), shape.range(input.len()));
     let mut totals = DeviceArray::zeroed(queue, bins + 1)?;
-    queue.launch(range, count_bins(input, shape.span, bin, local(near), &mut totals))?;
+    queue.launch(range, count_for_histogram(input, shape.span, bin, local(near), &mut totals))?;
     queue.launch(bins, store_counts(&totals, counts))
 }
 
@@ -64,7 +64,7 @@ fn add_to(total: &Cell<Total>, count: u32) {
 }
 
 #[kernel]
-async fn count_bins<T: Data, F: Closure<(T,), Output = usize>>(
+async fn count_for_histogram<T: Data, F: Closure<(T,), Output = usize>>(
     item: NdItem,
     input: &[T],
     span: usize,

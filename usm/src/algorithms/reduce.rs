@@ -88,7 +88,7 @@ pub(super) fn tile_totals<T: Data, U: Data>(
     let mut totals = DeviceArray::zeroed(queue, shape.groups(input.len()))?;
     let (tile, runs) = (local(shape.span), local(shape.width));
     let call = reduce_in_order(input, init, op, transform, tile, runs, &mut totals);
-    queue.launch(shape.range(input.len()), call)?;
+    queue.launch(shape.range(input.len()), call.replacing(&["totals"]))?;
     Ok(totals)
 }
 

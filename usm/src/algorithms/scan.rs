@@ -73,7 +73,7 @@ fn scan<T: Data>(
     let (tile, runs) = (local(shape.span), local(shape.width));
     let carries = carries.as_ref().unwrap_or(init);
     let call = scan_tiles(input, carries, !init.is_empty(), op, tile, runs, output);
-    queue.launch(range, call)
+    queue.launch(range, call.replacing(&["output"]))
 }
 
 /// `carries` is the same sort of scan, of the tiles' totals.

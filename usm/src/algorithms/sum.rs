@@ -12,7 +12,7 @@ use crate::{
 const BATCH: usize = 16;
 
 /// The batches of each member of a work-group, and of a member who is alone.
-const BATCHES: [usize; 2] = [2, 256];
+const BATCHES: [usize; 2] = [4, 256];
 
 /// The sum of the elements, or zero if there are none. Integers wrap.
 ///
@@ -93,7 +93,7 @@ pub(super) fn span_totals<T: Data, U: Data>(
     let mut totals = DeviceArray::zeroed(queue, shape.groups(input.len()))?;
     let runs = local(shape.width);
     let call = reduce_in_any_order(input, other, shape.span, term, op, runs, &mut totals);
-    queue.launch(shape.range(input.len()), call)?;
+    queue.launch(shape.range(input.len()), call.replacing(&["totals"]))?;
     Ok(totals)
 }
 

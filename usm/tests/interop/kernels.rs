@@ -108,7 +108,7 @@ fn it_follows_stored_pointers_and_takes_raw_ones() -> Result<()> {
         let data = raw::allocate::<u32>(q.device(), raw::Kind::Device, 16)?;
         // SAFETY: see the top of this file. The events order the uses of `data`.
         unsafe {
-            let filled = raw::fill(q, data, 16, 5)?;
+            let filled = raw::fill(q, data, 5, 16)?;
             let axpy = every_axpy(q)?.remove(0);
             let call = axpy.call().value(2u32).pointer(data).writes(&mut target);
             call.launch(q.command().after(&filled), range(16))?;

@@ -91,6 +91,7 @@ impl KernelFrame<'_> {
         }));
         let is_full = b.le(b.add(first, b.size(bundle.items)), self.size(2));
         let mut run = |items: usize, bundles: &[Value]| {
+            self.is_bundle_full = items == bundle.items;
             (0..items).try_for_each(|item| {
                 self.bundled_elements =
                     bundles.iter().map(|&bundle| b.part(b.part(bundle, 0), item)).collect();

@@ -47,6 +47,7 @@ fn translate_with(
         features,
         bundle,
         bundled_elements: Vec::new(),
+        is_bundle_full: false,
         next_array: 0,
         next_value: 0,
         reductions: Vec::new(),
@@ -72,6 +73,7 @@ fn translate_with(
     }
     let stores_first = frame.stores_first;
     let body = passes::expand(&builder, body, team);
+    let body = if variant.is_small { passes::narrow(&builder, body, variant) } else { body };
     let kernel = passes::finish(builder, body, entry.name, team);
     let with_host = variant.forms.contains(&Form::WithHost);
     let (fast_math, bundle) = (entry.options.fast_math, bundle.map_or(1, |bundle| bundle.items));
@@ -87,6 +89,7 @@ pub(super) struct KernelFrame<'a> {
     bundle: Option<&'a Bundle>,
     /// In a bundle, a pointer to the current work-item's element of each array.
     pub(super) bundled_elements: Vec<Value>,
+    pub(super) is_bundle_full: bool,
     next_array: usize,
     next_value: usize,
     pub(super) reductions: Vec<Reduction>,
@@ -164,8 +167,9 @@ impl KernelFrame<'_> {
         let size = from_fn(|axis| self.size(axis));
         let id =
             from_fn(|axis| b.add(index[axis], self.per_axis(axis, Input::Start(axis), 0, "start")));
+        let unknown = if self.is_bundle_full { 0..0 } else { 0..3 };
         let in_range =
-            (0..3).fold(b.boolean(true), |all, axis| b.and(all, b.lt(index[axis], size[axis])));
+            unknown.fold(b.boolean(true), |all, axis| b.and(all, b.lt(index[axis], size[axis])));
 
         let position = Position { index, id, size, group_id };
         let mut lowerer = Lowerer {
@@ -191,12 +195,12 @@ impl KernelFrame<'_> {
         }
 
         let (checked, resolved) = b.capture(|| {
-            let faults = passes::resolve_checks(b, &body, team.sub_group_level())?;
+            let faults = passes::resolve_checks(b, body, self.variant, team.sub_group_level())?;
             faults.iter().for_each(|faults| faults.report(b, id));
             Ok(())
         });
         resolved.map_err(Stop::Refused)?;
-        if self.entry.options.waits {
+        if self.entry.options.waits || self.is_bundle_full {
             checked.into_iter().for_each(|statement| b.emit(statement));
         } else {
             b.emit(Statement::If(in_range, checked, Vec::new()));

@@ -13,6 +13,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::checks::{drop_proven, gather};
 use super::sensitivity::pin_racing_loads;
 use super::uniformity::{Uniformity, meeting};
 use crate::Refusal;
@@ -21,6 +22,7 @@ use crate::ir::{
     Struct, Type, Value, walk,
 };
 use crate::language::Combine;
+use crate::launch::Variant;
 
 /// A power of two, large enough that voting costs a loop nothing.
 const ROUNDS_PER_VOTE: i128 = 1024;
@@ -80,9 +82,13 @@ impl Faults {
 /// a sub-group's operations to be reached.
 pub(crate) fn resolve_checks(
     b: &Builder,
-    body: &Block,
+    body: Block,
+    variant: &Variant,
     sub_groups: Level,
 ) -> Result<Option<Faults>, Refusal> {
+    // A proof may rest on a value that was loaded, so that is pinned first.
+    pin_racing_loads(b, &body);
+    let body = &drop_proven(b, body, variant);
     let (mut checks, mut waits, mut long_loops) = (false, false, Vec::new());
     walk(body, &mut |statement| {
         checks |= matches!(statement, Statement::Check { .. });
@@ -93,7 +99,6 @@ pub(crate) fn resolve_checks(
             long_loops.push(*label);
         }
     });
-    pin_racing_loads(b, body);
     let uniformity = waits.then(|| Uniformity::of(b, body, sub_groups, &[])).transpose()?;
     if !checks {
         body.iter().for_each(|statement| b.emit(statement.clone()));
@@ -114,6 +119,7 @@ pub(crate) fn resolve_checks(
             Err(_) => drop(loose.pop()),
         }
     }
+    let listens = long_loops.iter().any(|&label| uniformity.of_loop(label) > Level::Group);
     let alarm = (!long_loops.is_empty()).then(|| {
         let alarm = b.declare("alarm", Scalar::U32.into(), Space::Local, Vec::new());
         b.store(alarm, b.constant(Scalar::U32, 0));
@@ -122,27 +128,41 @@ pub(crate) fn resolve_checks(
     });
     let flags = ["group_faulted", "sub_group_faulted", "faulted"]
         .map(|name| b.variable(name, Scalar::Bool));
-    Survivor { b, faults: &faults, uniformity, long_loops, alarm, flags, guards: HashMap::new() }
-        .block(body);
+    Survivor {
+        b,
+        faults: &faults,
+        uniformity,
+        long_loops,
+        alarm,
+        listens,
+        flags,
+        guards: HashMap::new(),
+    }
+    .block(body);
     Ok(Some(faults))
 }
 
 fn leave_on_fault(b: &Builder, body: Block, faults: &Faults, exit: Label) -> Block {
-    super::rewrite(b, body, &mut |statement| match statement {
-        Statement::Check { ok, site, details } => b.when(b.not(ok), || {
-            faults.note(b, site, &details);
-            b.emit(Statement::Break(exit));
-        }),
-        Statement::Let(value) => {
-            // Whether a pointer may be followed no longer matters: here it always may.
-            if let definition @ crate::ir::Definition { op: Op::Offset, .. } =
+    // Whether a pointer may be followed no longer matters: here it always may.
+    walk(&body, &mut |statement| {
+        if let Statement::Let(value) = statement
+            && let definition @ crate::ir::Definition { op: Op::Offset, .. } =
                 &mut b.values.borrow_mut()[value.0]
-            {
-                definition.operands.truncate(2);
-            }
-            b.emit(statement);
+        {
+            definition.operands.truncate(2);
         }
-        other => b.emit(other),
+    });
+    gather(b, body, &|checks| {
+        let all = checks.iter().fold(b.boolean(true), |all, check| b.and(all, check.operands()[0]));
+        b.when(b.not(all), || {
+            // The first to have failed is noted last. The last has failed if no other has.
+            for (nth, check) in checks.iter().rev().enumerate() {
+                let Statement::Check { ok, site, details } = check else { continue };
+                let note = || faults.note(b, *site, details);
+                if nth == 0 { note() } else { b.when(b.not(*ok), note) }
+            }
+            b.emit(Statement::Break(exit));
+        });
     })
 }
 
@@ -154,6 +174,8 @@ struct Survivor<'a> {
     long_loops: Vec<Label>,
     /// A word of local memory that a fault sets, if there is a loop that it could keep going.
     alarm: Option<Value>,
+    /// Whether that is read at each meeting. A whole work-group's vote finds every fault anyway.
+    listens: bool,
     /// For each level, whether a check of that level or a more uniform one has failed.
     flags: [Value; 3],
     guards: HashMap<Value, Guard>,
@@ -191,7 +213,9 @@ impl Survivor<'_> {
                 Statement::Check { ok, site, details } => b.when(b.not(*ok), || {
                     let first = b.not(b.load(self.flags[Level::Item as usize]));
                     b.when(first, || self.faults.note(b, *site, details));
-                    self.sound_alarm();
+                    if self.listens {
+                        self.sound_alarm();
+                    }
                     self.raise(control.max(self.uniformity.value(b, *ok)), b.boolean(true));
                 }),
                 Statement::Store(pointer, _) => match self.permission(*pointer, control) {
@@ -201,8 +225,8 @@ impl Survivor<'_> {
                 Statement::Let(value) => self.value(*value, control),
                 other => b.emit(other.clone()),
             }
-            if meeting(b, statement).is_some() {
-                self.hear_alarm();
+            if self.listens && meeting(b, statement).is_some() {
+                self.hear_alarm(Level::Item);
             }
         }
     }
@@ -240,10 +264,10 @@ impl Survivor<'_> {
         self.alarm.iter().for_each(|&alarm| self.b.store(alarm, self.b.constant(Scalar::U32, 1)));
     }
 
-    fn hear_alarm(&self) {
+    fn hear_alarm(&self, level: Level) {
         if let Some(alarm) = self.alarm {
             let sounded = self.b.define(Scalar::U32, Op::Load { volatile: true }, &[alarm]);
-            self.raise(Level::Item, self.b.ne(sounded, self.b.like(sounded, 0)));
+            self.raise(level, self.b.ne(sounded, self.b.like(sounded, 0)));
         }
     }
 
@@ -256,7 +280,15 @@ impl Survivor<'_> {
             let count = b.add(b.load(rounds), one);
             b.store(rounds, count);
             b.when(b.eq(b.and(count, b.like(count, ROUNDS_PER_VOTE - 1)), zero), || {
-                let own = b.convert(b.load(self.flags[Level::Item as usize]), Scalar::U32);
+                let own = b.load(self.flags[Level::Item as usize]);
+                if level == Level::Group {
+                    let barrier = || b.emit(Statement::Barrier { level, mask: None, site: 0 });
+                    b.when(own, || self.sound_alarm());
+                    barrier();
+                    self.hear_alarm(level);
+                    return barrier();
+                }
+                let own = b.convert(own, Scalar::U32);
                 let vote = Op::Collective(level, Collective::Reduce(Combine::Max), 0);
                 self.raise(level, b.ne(b.define(Scalar::U32, vote, &[own]), zero));
             });

@@ -2,16 +2,20 @@
 
 #![forbid(unsafe_code)]
 
+mod checks;
 mod collectives;
 mod dead_code;
 mod faults;
 mod first_store;
+mod narrow;
 mod sensitivity;
+mod spans;
 mod uniformity;
 
 pub(crate) use collectives::{Team, expand};
 pub(crate) use faults::resolve_checks;
 pub(crate) use first_store::stores_first;
+pub(crate) use narrow::narrow;
 
 use crate::ir::{
     Block, Builder, Features, Kernel, Level, Op, Scalar, Statement, Type, Value, walk,

@@ -209,7 +209,7 @@ where
 /// The twin is that of the operator's implementation.
 #[diagnostic::on_unimplemented(
     message = "kernels cannot use this operator on `{Self}`",
-    note = "write the operator's `impl` by hand, and mark it with `#[function]`; give a type parameter the bound `Number`, `Int` or `Float`"
+    note = "write the operator's `impl` by hand, and mark it with `#[function]`; give a type parameter the bound `Number`, `Int` or `Float`; change a `Cell` with `set` or `fetch_add`"
 )]
 pub unsafe trait Operator<const TRAIT: u64, Right> {
     /// The user's implementation, unless it is built in.

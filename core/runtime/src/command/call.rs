@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use usm_kernel::launch::{Entry, Form, Geometry, WIDE};
+use usm_kernel::launch::{Entry, Form, Geometry, SMALL, WIDE};
 
 use crate::{Device, Kind, View};
 
@@ -48,6 +48,8 @@ pub enum Role {
     Read,
     /// Any work-item reads and writes any element.
     Shared,
+    /// As `Shared`, in a kernel of the library's own that writes every element and reads none.
+    Replaced,
     /// Its one element is replaced.
     Result,
 }
@@ -73,6 +75,18 @@ pub(super) fn shown(extents: &[usize; 3], dimensions: usize) -> &[usize] {
 }
 
 impl Call<'_> {
+    /// Whether no number of a checked launch exceeds [`SMALL`].
+    pub(super) fn is_small(&self, range: &Geometry) -> bool {
+        let fit = |extents: [usize; 3]| extents.iter().all(|&extent| extent <= SMALL);
+        let fits = |array: &ArrayArgument<'_>| {
+            !matches!(array.source, Source::View(view) if view.bytes() > i32::MAX as usize)
+                && array.len <= SMALL
+                && array.shape.is_none_or(|(_, shape)| fit(shape))
+        };
+        fit(std::array::from_fn(|axis| range.start[axis].saturating_add(range.size[axis])))
+            && self.arrays.iter().all(fits)
+    }
+
     /// Says what is wrong, if the kernel cannot run over this range with these arguments. Kernels
     /// reach their own elements unchecked on the strength of this.
     pub(super) fn check(&self, range: &Geometry, device: &Arc<Device>) -> Result<(), String> {

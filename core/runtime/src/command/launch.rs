@@ -97,12 +97,13 @@ impl Queue {
         // The other extents of an empty range may be too large to multiply.
         let range =
             Geometry { size: if range.size.contains(&0) { [0; 3] } else { range.size }, ..range };
-        let may_bundle = info.kind == DeviceKind::Gpu
-            && !info.runs_rust
+        let is_gpu = info.kind == DeviceKind::Gpu && !info.runs_rust;
+        let may_bundle = is_gpu
             && range.dimensions == 1
             && range.group.is_none()
             && call.arrays.iter().all(|array| array.allows_wide_access());
         let variant = Variant {
+            is_small: is_gpu && call.is_small(&range),
             may_bundle,
             dimensions: range.dimensions,
             group: range.group.unwrap_or_else(|| choose_group(&range, info)),
@@ -156,7 +157,8 @@ pub(super) fn plan<'a, R>(
                 (Some(view), Access::Read)
             }
             (Source::View(view), role)
-                if role == Role::Result || program.kernel.stores_first[number] =>
+                if matches!(role, Role::Result | Role::Replaced)
+                    || program.kernel.stores_first[number] =>
             {
                 (Some(view), Access::Store)
             }

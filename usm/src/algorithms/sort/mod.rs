@@ -17,6 +17,8 @@ use crate::{Data, Device, DeviceArray, Event, Input, Number, Output, Queue, Resu
 
 const DIGITS: usize = 256;
 
+const OUTPUTS: &[&str] = &["keys_out", "values_out"];
+
 /// The most tiles in a span. With more, there are fewer counts to scan.
 const TILES: usize = 16;
 
@@ -111,13 +113,14 @@ fn pass<K: Number, V: Data, const PAIRS: bool>(
     let (range, entries) = (shape.range(keys.len()), DIGITS * shape.groups(keys.len()));
     let mut counts = DeviceArray::zeroed(queue, entries)?;
     let mut starts = DeviceArray::zeroed(queue, entries)?;
-    queue.launch(range, count_digits(keys, shift, shape.span, &mut counts))?;
+    queue
+        .launch(range, count_digits(keys, shift, shape.span, &mut counts).replacing(&["counts"]))?;
     exclusive_scan(queue, &counts, &mut starts, 0, add())?;
 
     let pass = PassArgs { shift, span: shape.span, starts: &starts };
     if shape.width == 1 {
         let call = place_alone::<K, V, PAIRS>(pass, keys, values, keys_out, values_out);
-        return queue.launch(range, call);
+        return queue.launch(range, call.replacing(OUTPUTS));
     }
     let (tile, table) = (local(DEPTH * shape.width), local(tile::ROW * shape.width));
     let sources = local(if PAIRS { DEPTH * shape.width } else { 0 });
@@ -132,5 +135,5 @@ fn pass<K: Number, V: Data, const PAIRS: bool>(
         sources,
         table,
     );
-    queue.launch(range, call)
+    queue.launch(range, call.replacing(OUTPUTS))
 }
