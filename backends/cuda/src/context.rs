@@ -70,7 +70,7 @@ impl Context {
         for _ in 0..lanes {
             context.lanes.push(Lane::new(&current)?);
         }
-        context.origin = timer::origin(context.lanes[0].stream)?;
+        context.origin = timer::origin(context.lanes[0].stream(true)?)?;
         Ok(Arc::new(Deferred::new(context)))
     }
 }

@@ -9,15 +9,18 @@
 
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::sys::{
     self, CUevent, CUevent_flags, CUevent_st, CUresult, CUstream, CUstream_flags,
 };
-use usm_runtime::Result;
 use usm_runtime::driver::LANE_DEPTH;
 use usm_runtime::sync::Mutex;
+use usm_runtime::{Error, Result};
 
-use crate::context::Current;
+use crate::context::{Current, Entered, Shared};
+use crate::feeder::Feeder;
+use crate::program::Prepared;
 use crate::timer::{self, Timer};
 use crate::{call, check};
 
@@ -32,13 +35,23 @@ struct Slot {
     event: AtomicPtr<CUevent_st>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a box would cost every launch an allocation")]
+enum Packet {
+    Launch { prepared: Prepared, is_brief: bool },
+    Signal(u64),
+}
+
 /// Its context is current in every method.
 pub(crate) struct Lane {
-    pub(crate) stream: CUstream,
+    stream: CUstream,
+    feeder: Arc<Feeder<Packet>>,
+    /// What the driver refused the feeder. Nobody can be told but by the loss of the device.
+    failure: OnceLock<Error>,
     pub(crate) timer: Timer,
     slots: Box<[Slot]>,
     /// Whether the command that is being handed over may take long.
     is_long: AtomicBool,
+    /// The last command that is wholly in the stream.
     signalled: AtomicU64,
     /// Written under the lock of `covering`.
     covered: AtomicU64,
@@ -59,6 +72,8 @@ impl Lane {
         let stream = new_stream(context)?;
         Ok(Self {
             stream,
+            feeder: Feeder::new(),
+            failure: OnceLock::new(),
             timer: Timer::default(),
             slots: (0..LANE_DEPTH).map(|_| Slot::default()).collect(),
             is_long: AtomicBool::new(false),
@@ -85,6 +100,10 @@ impl Lane {
     fn cover(&self, number: u64) -> Result<()> {
         if self.covered.load(Ordering::Acquire) >= number {
             return Ok(());
+        }
+        while self.signalled.load(Ordering::Acquire) < number {
+            // The feeder has it.
+            std::thread::yield_now();
         }
         let _alone = self.covering.lock();
         let (covered, last) =
@@ -114,20 +133,75 @@ impl Lane {
         Ok((self.slot(last).event.load(Ordering::Acquire), last))
     }
 
-    /// The stream, for something that may take long.
-    pub(crate) fn stream_for_long(&self) -> Result<CUstream> {
+    fn check(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |cause| Err(cause.clone()))
+    }
+
+    /// The stream, for the next operation of the command that is being handed over.
+    pub(crate) fn stream(&self, is_brief: bool) -> Result<CUstream> {
+        self.feeder.catch_up();
+        self.begin(is_brief).map(|()| self.stream)
+    }
+
+    fn begin(&self, is_brief: bool) -> Result<()> {
+        if is_brief {
+            return Ok(());
+        }
         self.is_long.store(true, Ordering::Relaxed);
-        self.cover(self.signalled.load(Ordering::Acquire)).map(|()| self.stream)
+        self.cover(self.signalled.load(Ordering::Acquire))
+    }
+
+    /// # Safety
+    ///
+    /// As for `Driver::enqueue`. This is the lane of `context` with that index.
+    pub(crate) unsafe fn launch(
+        &self,
+        context: &Shared,
+        index: usize,
+        prepared: Prepared,
+        is_brief: bool,
+    ) -> Result<()> {
+        let issuer = || {
+            let context = Arc::downgrade(context);
+            // A context outlives its commands.
+            move |packets: &mut dyn Iterator<Item = Packet>| {
+                context.upgrade().inspect(|context| context.lanes[index].feed(context, packets));
+            }
+        };
+        let kept = self.feeder.offer_launch(Packet::Launch { prepared, is_brief }, issuer);
+        kept.map_or(Ok(()), |packet| self.issue(packet))
+    }
+
+    fn feed(&self, context: &Shared, packets: &mut dyn Iterator<Item = Packet>) {
+        let fail = |cause| drop(self.failure.set(cause));
+        let _current = Entered::new(context).map_err(fail);
+        packets.for_each(|packet| self.issue(packet).unwrap_or_else(fail));
+    }
+
+    fn issue(&self, packet: Packet) -> Result<()> {
+        match packet {
+            Packet::Launch { mut prepared, is_brief } => {
+                self.begin(is_brief)?;
+                // SAFETY: the promise that `launch` was given holds until the command is complete.
+                unsafe { prepared.launch(self.stream) }
+            }
+            Packet::Signal(number) => self.close(number),
+        }
     }
 
     pub(crate) fn follow(&self, other: &Self, number: u64) -> Result<()> {
         // SAFETY: the event is recorded.
-        unsafe { call!(cuStreamWaitEvent(self.stream_for_long()?, other.event(number)?.0, 0)) }
+        unsafe { call!(cuStreamWaitEvent(self.stream(false)?, other.event(number)?.0, 0)) }
     }
 
     pub(crate) fn signal(&self, number: u64) -> Result<()> {
-        self.timer.stop(self.stream, number)?;
+        self.feeder.offer(Packet::Signal(number)).map_or(Ok(()), |packet| self.issue(packet))
+    }
+
+    fn close(&self, number: u64) -> Result<()> {
+        let stopped = self.timer.stop(self.stream, number);
         self.signalled.store(number, Ordering::Release);
+        stopped?;
         let is_long = self.is_long.load(Ordering::Relaxed);
         self.is_long.store(false, Ordering::Relaxed);
         // A command that is alone in the lane is likely to be waited for.
@@ -155,16 +229,19 @@ impl Lane {
             }
             probe = (done + at_most).div_ceil(2);
         }
+        self.check()?;
         Ok(self.completed.fetch_max(done, Ordering::AcqRel).max(done))
     }
 
     pub(crate) fn wait(&self, number: u64) -> Result<()> {
+        self.feeder.end_streak();
         // Even without an event, the command has to be over when this returns.
         // SAFETY: the stream is this lane's.
         let drain = |_: &_| drop(unsafe { call!(cuStreamSynchronize(self.stream)) });
         let (event, last) = self.event(number).inspect_err(drain)?;
         // SAFETY: the event is recorded.
         unsafe { call!(cuEventSynchronize(event)) }?;
+        self.check()?;
         self.completed.fetch_max(last, Ordering::AcqRel);
         Ok(())
     }

@@ -4,6 +4,7 @@
 
 mod context;
 mod discovery;
+mod feeder;
 mod graph;
 mod interop;
 mod lane;
@@ -136,7 +137,7 @@ unsafe impl Driver for Cuda {
     fn time(&self, ticket: Ticket) -> Result<()> {
         let context = self.enter()?;
         let lane = &context.lanes[ticket.lane];
-        lane.timer.start(lane.stream, ticket.number)
+        lane.timer.start(lane.stream(true)?, ticket.number)
     }
 
     fn take_span(&self, ticket: Ticket) -> Result<Range<Duration>> {
@@ -155,10 +156,19 @@ unsafe impl Driver for Cuda {
     unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()> {
         let context = self.enter()?;
         let lane = &context.lanes[ticket.lane];
-        let stream =
-            if operation::is_brief(&operation) { lane.stream } else { lane.stream_for_long()? };
-        // SAFETY: the caller's promise, and the stream's context is current.
-        unsafe { operation::enqueue(stream, operation) }
+        let is_brief = operation::is_brief(&operation);
+        // SAFETY: the caller's promise, and the lane's context is current.
+        unsafe {
+            match operation {
+                Operation::Launch(launch)
+                    if let program = launch.native::<Program>()?
+                        && program.has_run() =>
+                {
+                    lane.launch(context.context, ticket.lane, program.prepare(&launch), is_brief)
+                }
+                _ => operation::enqueue(lane.stream(is_brief)?, operation),
+            }
+        }
     }
 
     fn signal(&self, ticket: Ticket) -> Result<()> {

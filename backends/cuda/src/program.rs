@@ -2,6 +2,7 @@
 
 use std::ffi::{CString, c_void};
 use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use cudarc::driver::sys::CUstream;
 use smallvec::SmallVec;
@@ -19,7 +20,16 @@ use crate::module::{Function, Module};
 
 pub(crate) struct Program {
     function: Function,
+    has_run: AtomicBool,
     _module: Deferred<Module>,
+}
+
+/// A launch that borrows nothing. It is valid while its program is.
+pub(crate) struct Prepared {
+    function: Function,
+    group: [usize; 3],
+    groups: [usize; 3],
+    values: SmallVec<[u64; 24]>,
 }
 
 impl Program {
@@ -34,7 +44,7 @@ impl Program {
             let module = Deferred::new(unsafe { Module::load(context, &image) }?);
             let absent = || ErrorKind::Compile.because("the built module lacks its kernel");
             let function = module.function(context, &name)?.ok_or_else(absent)?;
-            Ok((Self { function, _module: module }, image))
+            Ok((Self { function, has_run: AtomicBool::new(false), _module: module }, image))
         };
         let source = &c::source(kernel, Dialect::Cuda);
         let toolchain = &compiler.toolchain(kernel.fast_math);
@@ -48,19 +58,43 @@ impl Program {
         Ok(built?.0)
     }
 
+    /// Whether the driver has accepted a launch of it. It then has no cause to refuse another.
+    pub(crate) fn has_run(&self) -> bool {
+        self.has_run.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn prepare(&self, launch: &Launch<'_>) -> Prepared {
+        let mut values = SmallVec::new();
+        for (input, ty) in launch.kernel.typed_inputs() {
+            values.push(u64::from_ne_bytes(launch.arguments.input(input, ty.as_input())));
+        }
+        Prepared {
+            function: self.function,
+            group: launch.kernel.group,
+            groups: launch.groups,
+            values,
+        }
+    }
+
     /// # Safety
     ///
     /// As for `Driver::enqueue`, with the stream's context current.
     pub(crate) unsafe fn launch(&self, stream: CUstream, launch: &Launch<'_>) -> Result<()> {
-        let inputs = launch.kernel.typed_inputs();
-        let mut values: SmallVec<[u64; 24]> = inputs
-            .map(|(input, ty)| u64::from_ne_bytes(launch.arguments.input(input, ty.as_input())))
-            .collect();
+        // SAFETY: the caller's promise.
+        unsafe { self.prepare(launch).launch(stream) }?;
+        self.has_run.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+}
+
+impl Prepared {
+    /// # Safety
+    ///
+    /// As for [`Program::launch`].
+    pub(crate) unsafe fn launch(&mut self, stream: CUstream) -> Result<()> {
         let mut pointers: SmallVec<[*mut c_void; 24]> =
-            values.iter_mut().map(|value| ptr::from_mut(value).cast()).collect();
+            self.values.iter_mut().map(|value| ptr::from_mut(value).cast()).collect();
         // SAFETY: the caller's promise. The emitter declared a parameter for each input, in this order.
-        unsafe {
-            self.function.launch(stream, launch.kernel.group, launch.groups, 0, &mut pointers)
-        }
+        unsafe { self.function.launch(stream, self.group, self.groups, 0, &mut pointers) }
     }
 }

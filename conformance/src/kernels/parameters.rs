@@ -51,13 +51,14 @@ fn short_kernels_touch_only_their_elements(q: &Queue) -> Result<()> {
     }
 
     fn try_with<T: Number + From<u8>>(q: &Queue) -> Result<()> {
-        const ROOM: usize = 2100;
-        let bytes = Vec::from_iter((0..ROOM).map(|i| (i % 251) as u8));
+        let (enough, room) = (enough(q), enough(q) + 2100);
+        let bytes = Vec::from_iter((0..room).map(|i| (i % 251) as u8));
         let mut input = DeviceArray::from_slice(q, &bytes)?;
         for (start, len) in [(0, 1), (16, 3), (16, 4), (32, 1023), (0, 1024), (16, 2050), (1, 1029)]
         {
-            let mut kept = SharedArray::from_slice(q, &[T::from(1); ROOM])?;
-            let mut stored = DeviceArray::from_slice(q, &[7; ROOM])?;
+            let len = enough + len;
+            let mut kept = SharedArray::from_slice(q, &vec![T::from(1); room])?;
+            let mut stored = DeviceArray::from_slice(q, &vec![7; room])?;
             let part = || start..start + len;
             let (mut left, mut right) = (kept.slice_mut(part()), stored.slice_mut(part()));
             q.launch([5..5 + len], mix(T::from(2), &input.slice(part()), &mut left, &mut right))?;
@@ -71,17 +72,24 @@ fn short_kernels_touch_only_their_elements(q: &Queue) -> Result<()> {
             }
         }
         q.fill(&mut input.slice_mut(1030..1031), 255)?;
-        let (mut kept, mut stored) = (DeviceArray::zeroed(q, ROOM)?, DeviceArray::zeroed(q, ROOM)?);
-        let faulted = q.launch(ROOM, mix(T::from(2), &input, &mut kept, &mut stored))?.wait();
+        let (mut kept, mut stored) = (DeviceArray::zeroed(q, room)?, DeviceArray::zeroed(q, room)?);
+        let faulted = q.launch(room, mix(T::from(2), &input, &mut kept, &mut stored))?.wait();
         let item = if q.device().backend() == "cuda" { "work-item [1030]" } else { "" };
         expect_error(faulted, ErrorKind::KernelFault, &[item]);
         Ok(())
     }
 
-    let (up, fives) = (DeviceArray::from_slice(q, &ramp(9))?, DeviceArray::from_slice(q, &[5; 9])?);
-    let mut out = DeviceArray::zeroed(q, 9)?;
-    q.launch(9, larger(&up, &fives, &mut out))?;
-    assert_eq!(out.to_vec()?, [5, 5, 5, 5, 5, 5, 6, 7, 8]);
+    /// The shortest range that is bundled.
+    fn enough(q: &Queue) -> usize {
+        256 * q.device().compute_units()
+    }
+
+    let len = enough(q) + 9;
+    let (up, fives) =
+        (DeviceArray::from_slice(q, &ramp(len))?, DeviceArray::from_slice(q, &vec![5; len])?);
+    let mut out = DeviceArray::zeroed(q, len)?;
+    q.launch(len, larger(&up, &fives, &mut out))?;
+    assert!(out.to_vec()?.into_iter().eq((0..len as u32).map(|i| i.max(5))));
     try_with::<u8>(q).and(try_with::<f32>(q)).and(try_with::<u64>(q))
 }
 

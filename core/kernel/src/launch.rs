@@ -101,7 +101,7 @@ pub struct Variant {
     /// Whether the user left that shape open, so that a smaller one will do.
     pub may_shrink: bool,
     /// Whether the kernel may count on no end of the range, length or extent exceeding [`SMALL`],
-    /// and on the bytes of each array fitting an `i32`.
+    /// on the bytes of each array fitting an `i32`, and on one launch of the driver being enough.
     pub is_small: bool,
     /// Whether a thread may run several work-items, to move their elements in wide accesses. The
     /// range then has one dimension, and each array is flat and starts at a multiple of [`WIDE`].

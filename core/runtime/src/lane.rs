@@ -11,7 +11,7 @@ use crate::faults::{Faults, RECORD};
 use crate::graph::{Job, NodeRef, Phase, Worklist};
 
 use crate::sync::Mutex;
-use crate::sync::atomic::{AtomicI64, AtomicU64, Ordering};
+use crate::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering};
 use crate::{Device, Error, ErrorKind, Result, Sharing, exit, trace};
 
 #[derive(Default)]
@@ -21,6 +21,10 @@ pub(crate) struct Lane {
     pub(crate) commands: Mutex<Commands>,
     /// The highest number that the driver has reported complete.
     pub(crate) completed: Arc<AtomicU64>,
+    /// The highest number that has been in `in_flight`.
+    entered: AtomicU64,
+    /// Written under the lock of `commands`.
+    pub(crate) has_backlog: AtomicBool,
     /// The highest number that has retired.
     pub(crate) retired: AtomicU64,
     pub(crate) faults: Faults,
@@ -42,6 +46,18 @@ pub(crate) struct InFlight {
     pub(crate) after: SmallVec<[Ticket; 2]>,
 }
 
+impl Lane {
+    /// Whether it has a command in flight. It takes no lock, since most lanes are idle.
+    pub(crate) fn is_busy(&self) -> bool {
+        self.entered.load(Ordering::Acquire) > self.retired.load(Ordering::Acquire)
+    }
+
+    fn hold_back(&self, commands: &mut Commands, node: &NodeRef) {
+        commands.backlog.push_back(node.clone());
+        self.has_backlog.store(true, Ordering::Release);
+    }
+}
+
 impl Device {
     /// Gives a bound command to the driver, or to the lane's backlog. Its predecessors are retired
     /// or with this driver. After an error, the driver has seen nothing of it.
@@ -59,7 +75,7 @@ impl Device {
             let mut commands = lane.commands.lock();
             // Whoever retires the lane's oldest command looks at the backlog afterwards.
             if commands.in_flight.len() as u64 >= LANE_DEPTH {
-                commands.backlog.push_back(node.clone());
+                lane.hold_back(&mut commands, node);
                 return Ok(());
             }
         }
@@ -70,7 +86,7 @@ impl Device {
             follows_pointers && self.driver.needs_indirect_list() && !self.raw.is_empty();
         job.is_blanket = lists_raw || follows_pointers && self.info().blanket_indirect;
         if job.is_blanket && !self.supplier.blanket.try_begin() {
-            lane.commands.lock().backlog.push_back(node.clone());
+            lane.hold_back(&mut lane.commands.lock(), node);
             self.watch_lanes();
             return Ok(());
         }
@@ -95,6 +111,7 @@ impl Device {
         node.set_ticket(ticket, job.failure.is_none());
         let entry = InFlight { node: node.clone(), number: ticket.number, after };
         lane.commands.lock().in_flight.push_back(entry);
+        lane.entered.store(ticket.number, Ordering::Release);
         node.enter(Phase::Dispatched, woken);
         drop(issued);
         self.watch_lanes();

@@ -16,8 +16,19 @@ use crate::trace::{self, Time};
 use crate::workers::Workers;
 use crate::{Because, Device, Error, ErrorKind, exit};
 
-/// The pause between polls is an eighth of the time since the last progress, within these bounds.
+/// The bounds of the pause between polls. It grows by an eighth each time, unless a poll finds
+/// something waiting or a [`BATCH`]: each takes the driver's locks from whoever is submitting.
 const PAUSE: [Duration; 2] = [Duration::from_micros(50), Duration::from_millis(1)];
+
+/// Few enough commands that a full queue is refilled in time.
+const BATCH: usize = 200;
+
+/// What one look at the lanes found.
+pub(crate) struct Found {
+    retired: usize,
+    /// Whether a command or a future was waiting for that.
+    was_awaited: bool,
+}
 
 /// How long the thread goes on looking at empty lanes. Waking it costs a submit a system call.
 const LINGER: Duration = Duration::from_millis(10);
@@ -53,31 +64,34 @@ impl Device {
         self.retire();
     }
 
-    /// Retires what is complete, without waiting for the device. Says whether there was any.
-    pub(crate) fn retire(&self) -> bool {
-        let (mut woken, mut any) = (Worklist::default(), false);
+    /// Retires what is complete, without waiting for the device.
+    pub(crate) fn retire(&self) -> Found {
+        let (mut woken, mut retired) = (Worklist::default(), 0);
         let turn = self.retirement.turn.lock();
-        for (index, lane) in self.lanes.iter().enumerate() {
-            if self.check().is_ok() && !lane.commands.lock().in_flight.is_empty() {
+        let busy = || self.lanes.iter().enumerate().filter(|(_, lane)| lane.is_busy());
+        for (index, lane) in busy() {
+            if self.check().is_ok() {
                 match self.driver.progress(index) {
                     Ok(number) => lane.completed.store(number, Ordering::Release),
                     Err(reason) => self.lose(&reason),
                 }
             }
         }
-        while (0..self.lanes.len()).any(|lane| self.retire_oldest(lane, &mut woken)) {
-            any = true;
+        while busy().any(|(lane, _)| self.retire_oldest(lane, &mut woken)) {
+            retired += 1;
         }
         // A command from the backlog may end without using the lane, so this runs on every poll.
-        for lane in &self.lanes {
+        for lane in self.lanes.iter().filter(|lane| lane.has_backlog.load(Ordering::Acquire)) {
             let mut commands = lane.commands.lock();
             let room = crate::driver::LANE_DEPTH as usize - commands.in_flight.len();
             let admitted = room.min(commands.backlog.len());
             woken.extend(commands.backlog.drain(..admitted));
+            lane.has_backlog.store(!commands.backlog.is_empty(), Ordering::Release);
         }
         drop(turn);
+        let was_awaited = !woken.is_empty();
         woken.run();
-        any
+        Found { retired, was_awaited }
     }
 
     fn retire_oldest(&self, index: usize, woken: &mut Worklist) -> bool {
@@ -165,14 +179,16 @@ impl Device {
     }
 
     fn poll_until_idle(&self) {
-        let mut last_busy = Instant::now();
-        let mut last_progress = last_busy;
+        let (mut last_busy, mut pause) = (Instant::now(), PAUSE[0]);
         loop {
-            thread::sleep((last_progress.elapsed() / 8).clamp(PAUSE[0], PAUSE[1]));
+            thread::sleep(pause.max(PAUSE[0]));
+            pause = (pause + pause / 8).clamp(PAUSE[0], PAUSE[1]);
             if !self.is_idle() {
                 last_busy = Instant::now();
-                if self.retire() {
-                    last_progress = last_busy;
+                match self.retire() {
+                    Found { was_awaited: true, .. } => pause = PAUSE[0],
+                    Found { retired: BATCH.., .. } => pause /= 2,
+                    _ => {}
                 }
             } else if last_busy.elapsed() > LINGER || exit::check().is_err() {
                 // A submitter that still saw the flag set has already put its command in a lane.

@@ -1,18 +1,18 @@
 //! Reductions whose operator commutes, so that each work-item combines elements as it loads them.
 
 use super::runs::conclude;
-use super::shape::{Shape, place_in_group};
+use super::shape::{Shape, WIDTH, place_in_group};
 use super::{Scalar, expect_equal};
 use crate::{
-    Cell, Closure, Combine, Data, DeviceArray, Input, NdItem, Number, Queue, Result, closure,
-    kernel, local,
+    Cell, Closure, Combine, Data, DeviceArray, DeviceKind, Input, NdItem, Number, Queue, Result,
+    closure, kernel, local,
 };
 
 /// How many loads a work-item can have under way at once.
 const BATCH: usize = 16;
 
-/// The batches of each member of a work-group, and of a member who is alone.
-const BATCHES: [usize; 2] = [4, 256];
+/// The fewest batches of each member of a work-group, and of a member who is alone.
+const BATCHES: [usize; 2] = [2, 256];
 
 /// The sum of the elements, or zero if there are none. Integers wrap.
 ///
@@ -73,7 +73,12 @@ pub(super) fn total<T: Data, U: Data>(
     if inputs.0.is_empty() {
         return DeviceArray::zeroed(queue, 1);
     }
-    let depths = BATCHES.map(|batches| 1 + batches * BATCH);
+    // A GPU's spans grow until one batch totals their totals.
+    let grown = match queue.device().kind() {
+        DeviceKind::Gpu => inputs.0.len().div_ceil((WIDTH * BATCH).pow(2)),
+        _ => 0,
+    };
+    let depths = BATCHES.map(|batches| 1 + batches.max(grown) * BATCH);
     let shape = Shape::new(queue.device(), depths, &|width| width * size_of::<U>());
     let mut totals = span_totals(queue, shape, inputs, term, op)?;
     while totals.len() > 1 {
@@ -118,14 +123,26 @@ async fn reduce_in_any_order<T: Data, U: Data, M, F>(
     if member < input.len() {
         let mut total = term.call((start + member, input[member], other[member]));
         let mut next = member + width;
-        while next < input.len() {
+        // A whole batch needs no test between its loads, so they are all under way at once.
+        loop {
+            let (left, right) = (&input[next.min(input.len())..], &other[next.min(other.len())..]);
+            if left.len() <= (BATCH - 1) * width {
+                break;
+            }
+            if right.len() <= (BATCH - 1) * width {
+                break;
+            }
             for step in 0..BATCH {
-                let at = next + step * width;
-                if let (Some(&a), Some(&b)) = (input.get(at), other.get(at)) {
-                    total = op.call((total, term.call((start + at, a, b))));
-                }
+                let at = step * width;
+                total = op.call((total, term.call((start + next + at, left[at], right[at]))));
             }
             next += BATCH * width;
+        }
+        for step in 0..BATCH - 1 {
+            let at = next + step * width;
+            if let (Some(&a), Some(&b)) = (input.get(at), other.get(at)) {
+                total = op.call((total, term.call((start + at, a, b))));
+            }
         }
         runs[member].set(total);
     }

@@ -129,6 +129,8 @@ pub struct Kernel {
     pub used_variables: Vec<Variable>,
     /// Its code.
     pub body: Block,
+    /// Whether any check is left in it.
+    pub can_fault: bool,
     /// Where it may fault.
     pub sites: Vec<Site>,
     /// For each array argument: whether every work-item stores its element before any load of it.

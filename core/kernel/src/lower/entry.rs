@@ -73,7 +73,11 @@ fn translate_with(
     }
     let stores_first = frame.stores_first;
     let body = passes::expand(&builder, body, team);
-    let body = if variant.is_small { passes::narrow(&builder, body, variant) } else { body };
+    // In a loop, a driver's compiler does better by stepping whole addresses.
+    let mut loops = false;
+    walk(&body, &mut |statement| loops |= matches!(statement, Statement::Loop(..)));
+    let body =
+        if variant.is_small && !loops { passes::narrow(&builder, body, variant) } else { body };
     let kernel = passes::finish(builder, body, entry.name, team);
     let with_host = variant.forms.contains(&Form::WithHost);
     let (fast_math, bundle) = (entry.options.fast_math, bundle.map_or(1, |bundle| bundle.items));
@@ -135,12 +139,11 @@ impl KernelFrame<'_> {
         if parameters.iter().any(reduces) {
             return self.reducing(&parameters);
         }
+        let own = |axis| b.define(Scalar::U64, Op::GroupId(axis), &[]);
         let group_id = from_fn(|axis| match axis + self.variant.dimensions < 3 {
             true => b.size(0),
-            false => b.add(
-                b.define(Scalar::U64, Op::GroupId(axis), &[]),
-                b.input(Input::FirstGroup(axis), Scalar::U64, "first_group"),
-            ),
+            false if self.variant.is_small => own(axis),
+            false => b.add(own(axis), b.input(Input::FirstGroup(axis), Scalar::U64, "first_group")),
         });
         match self.bundle {
             Some(bundle) => self.bundled(bundle, &parameters, group_id),
@@ -194,11 +197,8 @@ impl KernelFrame<'_> {
             self.stores_first[array] = passes::stores_first(b, &body, element);
         }
 
-        let (checked, resolved) = b.capture(|| {
-            let faults = passes::resolve_checks(b, body, self.variant, team.sub_group_level())?;
-            faults.iter().for_each(|faults| faults.report(b, id));
-            Ok(())
-        });
+        let (checked, resolved) =
+            b.capture(|| passes::resolve_checks(b, body, self.variant, team.sub_group_level(), id));
         resolved.map_err(Stop::Refused)?;
         if self.entry.options.waits || self.is_bundle_full {
             checked.into_iter().for_each(|statement| b.emit(statement));

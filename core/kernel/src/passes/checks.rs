@@ -31,8 +31,14 @@ struct Run {
 }
 
 /// Rebuilds `block` with each run of checks ahead of its loads, as whatever `replace` emits for it.
-/// No check passes another, or an effect, so the first fault stays the same.
-pub(super) fn gather(b: &Builder, block: Block, replace: &impl Fn(Block)) -> Block {
+/// No check passes another, so the first fault stays the same. It passes a store only in a kernel
+/// that `carries_on` after a fault.
+pub(super) fn gather(
+    b: &Builder,
+    block: Block,
+    carries_on: bool,
+    replace: &impl Fn(Block),
+) -> Block {
     let end = |run: &mut Run| {
         let Run { checks, after, .. } = std::mem::take(run);
         if !checks.is_empty() {
@@ -41,7 +47,7 @@ pub(super) fn gather(b: &Builder, block: Block, replace: &impl Fn(Block)) -> Blo
         after.into_iter().for_each(|statement| b.emit(statement));
     };
     let write = || {
-        let (run, inner) = (&mut Run::default(), |block| gather(b, block, replace));
+        let (run, inner) = (&mut Run::default(), |block| gather(b, block, carries_on, replace));
         for statement in block {
             match statement {
                 Statement::Check { .. } => {
@@ -62,6 +68,9 @@ pub(super) fn gather(b: &Builder, block: Block, replace: &impl Fn(Block)) -> Blo
                     } else {
                         b.emit(statement);
                     }
+                }
+                Statement::Store(..) if carries_on && !run.checks.is_empty() => {
+                    run.after.push(statement);
                 }
                 other => {
                     end(run);

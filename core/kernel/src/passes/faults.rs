@@ -24,11 +24,11 @@ use crate::ir::{
 use crate::language::Combine;
 use crate::launch::Variant;
 
-/// A power of two, large enough that voting costs a loop nothing.
+/// Large enough that voting costs a loop nothing.
 const ROUNDS_PER_VOTE: i128 = 1024;
 
 /// A work-item's first fault.
-pub(crate) struct Faults {
+struct Faults {
     site: Value,
     details: [Value; 2],
 }
@@ -45,7 +45,7 @@ impl Faults {
     }
 
     /// Writes the fault, if there was one, to the launch's record, unless that has one already.
-    pub(crate) fn report(&self, b: &Builder, item: [Value; 3]) {
+    fn report(&self, b: &Builder, item: [Value; 3]) {
         let field = |name, ty| Field { name, public: true, ty };
         let words = |len| Type::from(Scalar::U64).array(len);
         let (site, step) = (field("site", Scalar::U32.into()), field("step", Scalar::U32.into()));
@@ -77,20 +77,21 @@ impl Faults {
     }
 }
 
-/// Checks the uniformity of a kernel's body, and emits it without its checks. Returns what is to
-/// be reported afterwards, if it can fault. `sub_groups` is the level at which this device needs
-/// a sub-group's operations to be reached.
+/// Checks the uniformity of a kernel's body, and emits it without its checks, to report a fault as
+/// that of `item`. `sub_groups` is the level at which this device needs a sub-group's operations
+/// to be reached.
 pub(crate) fn resolve_checks(
     b: &Builder,
     body: Block,
     variant: &Variant,
     sub_groups: Level,
-) -> Result<Option<Faults>, Refusal> {
+    item: [Value; 3],
+) -> Result<(), Refusal> {
     // A proof may rest on a value that was loaded, so that is pinned first.
     pin_racing_loads(b, &body);
-    let body = &drop_proven(b, body, variant);
+    let body = drop_proven(b, body, variant);
     let (mut checks, mut waits, mut long_loops) = (false, false, Vec::new());
-    walk(body, &mut |statement| {
+    walk(&body, &mut |statement| {
         checks |= matches!(statement, Statement::Check { .. });
         waits |= meeting(b, statement).is_some();
         if let Statement::Loop(label, _) = statement
@@ -99,17 +100,25 @@ pub(crate) fn resolve_checks(
             long_loops.push(*label);
         }
     });
+    let emit_all = |checks: Block| checks.into_iter().for_each(|check| b.emit(check));
+    let body = &if waits { gather(b, body, true, &emit_all) } else { body };
     let uniformity = waits.then(|| Uniformity::of(b, body, sub_groups, &[])).transpose()?;
     if !checks {
         body.iter().for_each(|statement| b.emit(statement.clone()));
-        return Ok(None);
+        return Ok(());
     }
 
     let faults = Faults::new(b);
     let Some(mut uniformity) = uniformity else {
-        let exit = b.label();
-        b.emit(Statement::Block(exit, leave_on_fault(b, body.clone(), &faults, exit)));
-        return Ok(Some(faults));
+        let (faulted, done) = (b.label(), b.label());
+        let mut body = leave_on_fault(b, body.clone(), &faults, faulted);
+        body.push(Statement::Break(done));
+        let (whole, ()) = b.capture(|| {
+            b.emit(Statement::Block(faulted, body));
+            faults.report(b, item);
+        });
+        b.emit(Statement::Block(done, whole));
+        return Ok(());
     };
     let mut loose = Vec::new();
     for &label in &long_loops {
@@ -139,7 +148,12 @@ pub(crate) fn resolve_checks(
         guards: HashMap::new(),
     }
     .block(body);
-    Ok(Some(faults))
+    faults.report(b, item);
+    Ok(())
+}
+
+fn any_fails(b: &Builder, checks: &[Statement]) -> Value {
+    b.not(checks.iter().fold(b.boolean(true), |all, check| b.and(all, check.operands()[0])))
 }
 
 fn leave_on_fault(b: &Builder, body: Block, faults: &Faults, exit: Label) -> Block {
@@ -152,9 +166,8 @@ fn leave_on_fault(b: &Builder, body: Block, faults: &Faults, exit: Label) -> Blo
             definition.operands.truncate(2);
         }
     });
-    gather(b, body, &|checks| {
-        let all = checks.iter().fold(b.boolean(true), |all, check| b.and(all, check.operands()[0]));
-        b.when(b.not(all), || {
+    gather(b, body, false, &|checks| {
+        b.when(any_fails(b, &checks), || {
             // The first to have failed is noted last. The last has failed if no other has.
             for (nth, check) in checks.iter().rev().enumerate() {
                 let Statement::Check { ok, site, details } = check else { continue };
@@ -197,7 +210,9 @@ impl Survivor<'_> {
 
     fn block(&mut self, block: &[Statement]) {
         let b = self.b;
-        for statement in block {
+        let is_check = |statement: &Statement| matches!(statement, Statement::Check { .. });
+        for run in block.chunk_by(|a, b| is_check(a) && is_check(b)) {
+            let statement = &run[0];
             let control = self.uniformity.control(statement);
             match statement {
                 Statement::If(test, then, otherwise) => {
@@ -210,13 +225,9 @@ impl Survivor<'_> {
                     looped.extend(self.inner(body));
                     b.emit(Statement::Loop(*label, looped));
                 }
-                Statement::Check { ok, site, details } => b.when(b.not(*ok), || {
-                    let first = b.not(b.load(self.flags[Level::Item as usize]));
-                    b.when(first, || self.faults.note(b, *site, details));
-                    if self.listens {
-                        self.sound_alarm();
-                    }
-                    self.raise(control.max(self.uniformity.value(b, *ok)), b.boolean(true));
+                Statement::Check { .. } if run.len() == 1 => self.check(statement, control),
+                Statement::Check { .. } => b.when(any_fails(b, run), || {
+                    run.iter().for_each(|check| self.check(check, control));
                 }),
                 Statement::Store(pointer, _) => match self.permission(*pointer, control) {
                     Some(allowed) => b.when(allowed, || b.emit(statement.clone())),
@@ -229,6 +240,18 @@ impl Survivor<'_> {
                 self.hear_alarm(Level::Item);
             }
         }
+    }
+
+    fn check(&self, check: &Statement, control: Level) {
+        let (b, Statement::Check { ok, site, details }) = (self.b, check) else { return };
+        b.when(b.not(*ok), || {
+            let first = b.not(b.load(self.flags[Level::Item as usize]));
+            b.when(first, || self.faults.note(b, *site, details));
+            if self.listens {
+                self.sound_alarm();
+            }
+            self.raise(control.max(self.uniformity.value(b, *ok)), b.boolean(true));
+        });
     }
 
     fn raise(&self, level: Level, faulted: Value) {
@@ -274,26 +297,34 @@ impl Survivor<'_> {
     /// What starts each round of a loop that is not short.
     fn leave_if_faulted(&self, label: Label) {
         let (b, level) = (self.b, self.uniformity.of_loop(label));
-        if level < Level::Item {
-            let rounds = b.variable("rounds", Scalar::U32);
-            let (zero, one) = (b.constant(Scalar::U32, 0), b.constant(Scalar::U32, 1));
-            let count = b.add(b.load(rounds), one);
-            b.store(rounds, count);
-            b.when(b.eq(b.and(count, b.like(count, ROUNDS_PER_VOTE - 1)), zero), || {
-                let own = b.load(self.flags[Level::Item as usize]);
-                if level == Level::Group {
-                    let barrier = || b.emit(Statement::Barrier { level, mask: None, site: 0 });
-                    b.when(own, || self.sound_alarm());
-                    barrier();
-                    self.hear_alarm(level);
-                    return barrier();
-                }
-                let own = b.convert(own, Scalar::U32);
-                let vote = Op::Collective(level, Collective::Reduce(Combine::Max), 0);
-                self.raise(level, b.ne(b.define(Scalar::U32, vote, &[own]), zero));
-            });
+        if level == Level::Item {
+            return b.break_if(b.load(self.flags[level as usize]), label);
         }
-        b.break_if(b.load(self.flags[level as usize]), label);
+        let rounds = b.variable("rounds", Scalar::U32);
+        let [zero, one, most] = [0, 1, ROUNDS_PER_VOTE].map(|n| b.number(Scalar::U32, n));
+        let count = b.add(b.load(rounds), one);
+        b.store(rounds, count);
+        b.when(b.ge(count, most), || {
+            self.vote(level);
+            // The count stays, so that the loop votes at once if it is entered again.
+            b.break_if(b.load(self.flags[level as usize]), label);
+            b.store(rounds, zero);
+        });
+    }
+
+    fn vote(&self, level: Level) {
+        let (b, own) = (self.b, self.b.load(self.flags[Level::Item as usize]));
+        if level == Level::Group {
+            let barrier = || b.emit(Statement::Barrier { level, mask: None, site: 0 });
+            b.when(own, || self.sound_alarm());
+            barrier();
+            self.hear_alarm(level);
+            barrier();
+        } else {
+            let vote = Op::Collective(level, Collective::Reduce(Combine::Max), 0);
+            let any = b.define(Scalar::U32, vote, &[b.convert(own, Scalar::U32)]);
+            self.raise(level, b.ne(any, b.like(any, 0)));
+        }
     }
 
     fn guard(&self, pointer: Value) -> Guard {

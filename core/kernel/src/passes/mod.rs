@@ -18,7 +18,7 @@ pub(crate) use first_store::stores_first;
 pub(crate) use narrow::narrow;
 
 use crate::ir::{
-    Block, Builder, Features, Kernel, Level, Op, Scalar, Statement, Type, Value, walk,
+    Block, Builder, Features, Input, Kernel, Level, Op, Scalar, Statement, Type, Value, walk,
 };
 
 /// Rebuilds `block`, with whatever `replace` emits for each statement that has no block inside.
@@ -47,6 +47,7 @@ pub(crate) fn finish(builder: Builder, body: Block, name: &'static str, team: Te
         group: team.group,
         bundle: 1,
         loops: false,
+        can_fault: false,
         lanes: None,
         fast_math: false,
         inputs: Vec::new(),
@@ -64,7 +65,10 @@ pub(crate) fn finish(builder: Builder, body: Block, name: &'static str, team: Te
     for (index, value) in kernel.values.iter().enumerate().filter(|(index, _)| used[*index]) {
         value.ty.walk(&mut |ty| kernel.needs.f64 |= *ty == Type::Scalar(Scalar::F64));
         match value.op {
-            Op::Input(_) => kernel.inputs.push(Value(index)),
+            Op::Input(input) => {
+                kernel.inputs.push(Value(index));
+                kernel.can_fault |= input == Input::Fault;
+            }
             Op::Address(variable) => kernel.used_variables.push(variable),
             Op::Bitcast if matches!(value.ty, Type::Pointer(..)) => kernel.follows_pointers = true,
             Op::Shuffle => kernel.lanes = Some(team.lanes),

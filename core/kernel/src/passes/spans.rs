@@ -169,7 +169,7 @@ impl<'a> Spans<'a> {
         match definition.op {
             Op::Constant(bits) => Some(span(ty.integer(bits), ty.integer(bits))),
             Op::LocalId(axis) => Some(span(0, group[axis] as i128 - 1)),
-            Op::GroupId(axis) | Op::Input(Input::FirstGroup(axis)) => small(group[axis]),
+            Op::GroupId(axis) => small(group[axis]),
             Op::Input(Input::Len(_) | Input::Shape(..) | Input::Start(_) | Input::Size(_)) => {
                 small(1)
             }

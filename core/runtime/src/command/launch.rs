@@ -101,9 +101,13 @@ impl Queue {
         let may_bundle = is_gpu
             && range.dimensions == 1
             && range.group.is_none()
+            // A range that leaves part of the device idle is better spread out.
+            && range.size[2] >= info.compute_units * GROUP_SIZE
             && call.arrays.iter().all(|array| array.allows_wide_access());
         let variant = Variant {
-            is_small: is_gpu && call.is_small(&range),
+            is_small: is_gpu
+                && call.is_small(&range)
+                && (0..3).all(|axis| range.size[axis] <= info.max_groups[axis]),
             may_bundle,
             dimensions: range.dimensions,
             group: range.group.unwrap_or_else(|| choose_group(&range, info)),
@@ -190,7 +194,7 @@ pub(super) fn plan<'a, R>(
         step: 0,
     };
     let launch = Launch {
-        can_fault: info.runs_rust || !program.kernel.sites.is_empty(),
+        can_fault: info.runs_rust || program.kernel.can_fault,
         follows_pointers: program.kernel.follows_pointers || operands.len() > numbers.len(),
         program,
         arguments,

@@ -28,6 +28,10 @@ impl Worklist {
         self.nodes.extend(nodes);
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.nodes.is_empty() && self.wakers.is_empty()
+    }
+
     /// Moves on every command here, and every one that this frees. The caller holds no lock.
     pub(crate) fn run(mut self) {
         while !self.nodes.is_empty() {
