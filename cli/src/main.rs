@@ -8,6 +8,7 @@ mod units;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
+use bench::Interrupted;
 use clap::Parser;
 
 /// Lists the devices that usm finds, checks them, and benchmarks their kinds of memory.
@@ -16,9 +17,10 @@ use clap::Parser;
 enum Command {
     /// List each device with its memory capabilities, and say why any back end is absent
     Devices,
-    /// Time an upload, a kernel and a download with five ways of handling memory
+    /// Find out which kind of memory is fastest here, for each pattern of use
     ///
-    /// It runs on the best device, or on the one that USM_DEVICE=backend[:index] names.
+    /// It times each workload with each way of handling memory, over a sweep of sizes, and ends with
+    /// advice. That takes a few minutes; Ctrl-C ends it early, and keeps what it has measured.
     Bench(bench::Options),
     /// Run the conformance suite on each device, in each of its memory modes
     ///
@@ -38,14 +40,14 @@ fn main() -> ExitCode {
         Command::Check(options) => check::run(&options, out),
         Command::CheckChild(order) => check::serve(&order, out),
     };
-    match outcome {
-        Err(error) if !is_closed_pipe(&error) => {
-            // If standard error is closed too, the exit status is all that is left to say.
-            let _ = writeln!(io::stderr(), "usm: {error:#}");
-            ExitCode::FAILURE
-        }
-        _ => ExitCode::SUCCESS,
-    }
+    let (message, status) = match outcome {
+        Err(error) if error.is::<Interrupted>() => (Interrupted.to_string(), Interrupted::STATUS),
+        Err(error) if !is_closed_pipe(&error) => (format!("{error:#}"), 1),
+        _ => return ExitCode::SUCCESS,
+    };
+    // If standard error is closed too, the exit status is all that is left to say.
+    let _ = writeln!(io::stderr(), "usm: {message}");
+    ExitCode::from(status)
 }
 
 /// A reader that has seen enough, as in `usm devices | head -1`, is no failure.

@@ -1,68 +1,170 @@
-//! `usm bench`: one workload, in each strategy, over a sweep of sizes.
+//! `usm bench`: each workload, in each strategy, over a sweep of sizes.
 
-mod json;
+mod advice;
+mod interrupt;
+mod kernels;
 mod measure;
+mod memory;
+mod output;
+mod pattern;
 mod plan;
 mod report;
 mod strategy;
-mod table;
+mod trial;
 mod workload;
 
 use std::io::Write;
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
+use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use usm::{Device, ErrorKind};
 
-use crate::units::size;
-use plan::Plan;
-use report::{LeftOut, Report};
+use crate::units::{parse_size, size};
+use interrupt::Interrupt;
+pub(crate) use interrupt::Interrupted;
+use measure::Sampler;
+use output::{Format, News, Page};
+use plan::Room;
+use report::{LeftOut, Report, Sweep};
+use workload::Workload;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// Stop at 16 MiB instead of 1 GiB, and take fewer samples
+    /// The device, as `usm devices` lists it [default: USM_DEVICE, or else the best]
+    #[arg(long, value_name = "BACKEND[:INDEX]")]
+    device: Option<String>,
+    /// The workloads, separated by commas [default: all]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', ignore_case = true)]
+    workload: Vec<Workload>,
+    /// The sizes of the data, such as "4k,1 MiB,2G" [default: 4 KiB to 1 GiB]
+    #[arg(long, value_delimiter = ',', value_parser = parse_whole_elements, allow_hyphen_values = true)]
+    sizes: Vec<usize>,
+    /// Take fewer samples, and by default stop at 16 MiB
     #[arg(long)]
     quick: bool,
-    /// Print JSON instead of a table
-    #[arg(long)]
+    /// Print JSON instead of tables
+    #[arg(long, conflicts_with = "csv")]
     json: bool,
+    /// Print CSV instead of tables
+    #[arg(long)]
+    csv: bool,
+    /// Also write a self-contained page with plots
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+}
+
+fn parse_whole_elements(text: &str) -> Result<usize> {
+    let bytes = parse_size(text)?;
+    let element = size_of::<u32>();
+    ensure!(bytes >= element, "the least size is {element} bytes; commas separate sizes, not digits");
+    Ok(bytes - bytes % element)
+}
+
+impl Options {
+    /// Each workload with its sizes, in order and without repeats.
+    fn plan(&self) -> Vec<(Workload, Vec<usize>)> {
+        let mut named = self.sizes.clone();
+        named.sort_unstable();
+        named.dedup();
+        let sizes = |workload| match named.is_empty() {
+            true => plan::default_sizes(workload, self.quick),
+            false => named.clone(),
+        };
+        let is_wanted = |own: &Workload| self.workload.is_empty() || self.workload.contains(own);
+        let workloads = Workload::value_variants().iter().copied().filter(is_wanted);
+        workloads.map(|workload| (workload, sizes(workload))).collect()
+    }
+
+    fn format(&self) -> Format {
+        match (self.json, self.csv) {
+            (true, _) => Format::Json,
+            (_, true) => Format::Csv,
+            _ => Format::Table,
+        }
+    }
 }
 
 pub(crate) fn run(options: &Options, out: &mut impl Write) -> Result<()> {
-    let plans = if options.quick { Plan::quick() } else { Plan::full() };
-    let report = sweep(Device::best()?, &plans)?;
-    if options.json { json::write(&report, out) } else { table::write(&report, out) }?;
+    let device = match &options.device {
+        Some(selector) => Device::select(selector).context("--device")?,
+        None => Device::best()?,
+    };
+    let mut report = Report::new(&device)?;
+    let (plan, strategies) = (options.plan(), report.strategies.clone());
+    let room = Room::of(&device, &strategies)?;
+    for (workload, _) in &plan {
+        for &bytes in &options.sizes {
+            if let Some(reason) = room.shortage(*workload, bytes) {
+                bail!("{} does not fit in the workload {}: {reason}", size(bytes), workload.name());
+            }
+        }
+    }
+    let mut page = options.html.as_deref().map(Page::open).transpose()?;
+    let interrupt = &Interrupt::catch()?;
+    let sampler =
+        Sampler { device: &device, strategies: &strategies, is_quick: options.quick, interrupt };
+
+    // The bar draws on standard error, and only if that is a terminal.
+    let progress = ProgressBar::new(plan.iter().map(|(_, sizes)| sizes.len() as u64).sum())
+        .with_style(ProgressStyle::with_template("{elapsed:>4} [{bar:30}] {wide_msg}")?)
+        .with_finish(ProgressFinish::AndClear);
+    let mut show = |news, report: &Report| {
+        page.as_mut().map_or(Ok(()), |page| page.update(news, report))?;
+        Ok(progress.suspend(|| options.format().write(news, report, out))?)
+    };
+
+    show(News::Start, &report)?;
+    let outcome = plan.iter().try_for_each(|(workload, sizes)| {
+        sweep(&sampler, &room, *workload, sizes, &mut report, &progress, &mut show)
+    });
+    report.is_complete = outcome.is_ok();
+    progress.finish_and_clear();
+    // Advice from a device that has just gone wrong would mislead.
+    if outcome.as_ref().err().is_none_or(|error| error.is::<Interrupted>()) {
+        show(News::End, &report)?;
+    }
+    outcome?;
+    ensure!(report.sweeps.iter().any(|sweep| !sweep.sizes.is_empty()), "none of the sizes fits");
     Ok(())
 }
 
-fn sweep(device: Device, plans: &[Plan]) -> Result<Report> {
-    // The bar draws on standard error, and only if that is a terminal.
-    let progress = ProgressBar::new(plans.iter().map(|plan| plan.steps() as u64).sum())
-        .with_style(ProgressStyle::with_template("{elapsed:>4} [{bar:30}] {wide_msg}")?)
-        .with_finish(ProgressFinish::AndClear);
-    let room = plan::Room::of(&device)?;
-    let mut report = Report { device, sizes: Vec::new(), left_out: Vec::new() };
-    for plan in plans {
-        let bytes = plan.bytes;
-        progress.set_message(format!("{} on {}", size(bytes), report.device.name()));
-        let reason = match room.shortage(bytes) {
-            Some(reason) => reason,
-            None => match measure::all_strategies(&report.device, plan, || progress.inc(1)) {
-                Ok(rows) => {
-                    report.sizes.push(rows);
-                    continue;
-                }
+fn sweep(
+    sampler: &Sampler<'_>,
+    room: &Room<'_>,
+    workload: Workload,
+    sizes: &[usize],
+    report: &mut Report,
+    progress: &ProgressBar,
+    show: &mut impl FnMut(News, &Report) -> Result<()>,
+) -> Result<()> {
+    let own = report.sweeps.len();
+    report.sweeps.push(Sweep { workload, sizes: Vec::new(), left_out: Vec::new() });
+    show(News::Sweep, report)?;
+    for &bytes in sizes {
+        let place = format!("{} at {}", workload.name(), size(bytes));
+        progress.set_message(place.clone());
+        let measured = match room.shortage(workload, bytes) {
+            Some(reason) => Err(reason),
+            None => match sampler.measure(workload, bytes) {
                 // Other programs may hold memory that the device counts as its own.
-                Err(error) if is_out_of_memory(&error) => format!("{error:#}"),
-                Err(error) => return Err(error).context(format!("at {}", size(bytes))),
+                Err(error) if is_out_of_memory(&error) => Err(format!("{error:#}")),
+                other => Ok(other.context(place)?),
             },
         };
-        report.left_out.push(LeftOut { bytes, reason });
+        // The next size could not use what this one has left in the pools.
+        sampler.device.trim();
+        progress.inc(1);
+        match measured {
+            Ok(rows) => {
+                report.sweeps[own].sizes.push(rows);
+                show(News::Size, report)?;
+            }
+            Err(reason) => report.sweeps[own].left_out.push(LeftOut { workload, bytes, reason }),
+        }
     }
-    if let ([], [first, ..]) = (&report.sizes[..], &report.left_out[..]) {
-        bail!("not even {} fits: {}", size(first.bytes), first.reason);
-    }
-    Ok(report)
+    show(News::SweepEnd, report)
 }
 
 fn is_out_of_memory(error: &anyhow::Error) -> bool {
@@ -71,18 +173,21 @@ fn is_out_of_memory(error: &anyhow::Error) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
 
     #[test]
-    fn a_size_that_does_not_fit_is_left_out_with_a_note() {
-        let plan = |bytes| Plan { bytes, samples: 1, batch: Duration::ZERO };
-        let report = sweep(Device::select("host").unwrap(), &[plan(4096), plan(1 << 50)]).unwrap();
+    fn a_default_size_that_does_not_fit_is_left_out_with_a_note() {
+        let device = &Device::select("host").unwrap();
+        let mut report = Report::new(device).unwrap();
+        let (strategies, interrupt) = (&report.strategies.clone(), &Interrupt::default());
+        let sampler = Sampler { device, strategies, is_quick: true, interrupt };
+        let (room, progress) = (Room::of(device, strategies).unwrap(), ProgressBar::hidden());
         let mut text = Vec::new();
-        table::write(&report, &mut text).unwrap();
+        let mut show = |news, report: &Report| Ok(Format::Table.write(news, report, &mut text)?);
+        let sizes = [4096, 1 << 50];
+        sweep(&sampler, &room, Workload::RoundTrip, &sizes, &mut report, &progress, &mut show).unwrap();
         let text = String::from_utf8(text).unwrap();
         assert!(text.contains("1024 TiB is left out: the device's largest array is"), "{text}");
-        assert!(text.contains("At 4 KiB:"), "{text}");
+        assert!(text.contains("At 4 KiB, each phase alone:"), "{text}");
     }
 }

@@ -1,12 +1,6 @@
 //! The ways to get data to a kernel and back.
-//!
-//! In each, the data starts and ends in the host memory that a program of that style would use.
-//! Writing the input there and reading the result there belong to no phase.
 
-use anyhow::Result;
-use usm::prelude::*;
-
-use super::workload::{self, Pattern};
+use usm::{Device, raw};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -16,11 +10,31 @@ pub(super) enum Strategy {
     PinnedCopy,
     HostInPlace,
     Shared,
+    DriverShared,
+    DriverPrefetch,
 }
 
 impl Strategy {
-    pub(super) const ALL: [Self; 5] =
-        [Self::PlainCopy, Self::StagedCopy, Self::PinnedCopy, Self::HostInPlace, Self::Shared];
+    pub(super) const ALL: [Self; 7] = [
+        Self::PlainCopy,
+        Self::StagedCopy,
+        Self::PinnedCopy,
+        Self::HostInPlace,
+        Self::Shared,
+        Self::DriverShared,
+        Self::DriverPrefetch,
+    ];
+
+    /// Which to advise among those that are equally fast: the easiest to write comes first.
+    pub(super) const BY_EASE: [Self; 7] = [
+        Self::Shared,
+        Self::StagedCopy,
+        Self::HostInPlace,
+        Self::PinnedCopy,
+        Self::PlainCopy,
+        Self::DriverShared,
+        Self::DriverPrefetch,
+    ];
 
     pub(super) fn label(self) -> &'static str {
         match self {
@@ -29,18 +43,31 @@ impl Strategy {
             Self::PinnedCopy => "pinned copy",
             Self::HostInPlace => "host in place",
             Self::Shared => "shared",
+            Self::DriverShared => "driver shared",
+            Self::DriverPrefetch => "driver prefetch",
         }
     }
 
-    /// Where its data lives, and what its upload and download are.
+    /// What a program of this style uses. It reads on from "use".
     pub(super) fn summary(self) -> &'static str {
         match self {
-            Self::PlainCopy => "Vec <-> DeviceArray, copied by the driver alone",
-            Self::StagedCopy => "Vec <-> DeviceArray, copied by several threads (the default)",
-            Self::PinnedCopy => "HostArray <-> DeviceArray",
-            Self::HostInPlace => "HostArray; nothing is copied, and the kernel reaches it there",
-            Self::Shared => "SharedArray; upload is prefetch(), and download is read()",
+            Self::PlainCopy => "a Vec and a DeviceArray, with staging off",
+            Self::StagedCopy => "a Vec and a DeviceArray",
+            Self::PinnedCopy => "a HostArray and a DeviceArray",
+            Self::HostInPlace => "a HostArray in place",
+            Self::Shared => "a SharedArray",
+            Self::DriverShared => "the driver's own shared allocation",
+            Self::DriverPrefetch => "the driver's own shared allocation, with prefetches",
         }
+    }
+
+    /// Why the device lacks it, if it does.
+    pub(super) fn absence(self, device: &Device) -> Option<String> {
+        let is_raw = matches!(self, Self::DriverShared | Self::DriverPrefetch);
+        (is_raw && !raw::offers(device, raw::Kind::Shared)).then(|| match device.backend() {
+            "cuda" => "it would be managed memory, which usm does not use".into(),
+            _ => format!("the device has none in its memory mode ({})", device.memory_mode()),
+        })
     }
 
     /// Whether it keeps a second copy of the data, in the device's memory.
@@ -48,123 +75,7 @@ impl Strategy {
         match self {
             Self::PlainCopy | Self::StagedCopy | Self::PinnedCopy => true,
             Self::HostInPlace => false,
-            Self::Shared => shared_is_mirrored,
-        }
-    }
-}
-
-enum Arrays {
-    Pageable(Vec<u32>, DeviceArray<u32>),
-    Pinned(HostArray<u32>, DeviceArray<u32>),
-    InPlace(HostArray<u32>),
-    Shared(SharedArray<u32>),
-}
-
-/// One strategy's queue and arrays, at one size.
-pub(super) struct Setup {
-    queue: Queue,
-    arrays: Arrays,
-    /// What the data should be, after the launches so far.
-    expected: Pattern,
-}
-
-impl Setup {
-    pub(super) fn new(device: &Device, strategy: Strategy, bytes: usize) -> Result<Self> {
-        let queue = Queue::builder(device).staging(strategy != Strategy::PlainCopy).build()?;
-        let (q, len) = (&queue, bytes / size_of::<u32>());
-        let arrays = match strategy {
-            Strategy::PlainCopy | Strategy::StagedCopy => {
-                Arrays::Pageable(vec![0; len], Array::zeroed(q, len)?)
-            }
-            Strategy::PinnedCopy => Arrays::Pinned(Array::zeroed(q, len)?, Array::zeroed(q, len)?),
-            Strategy::HostInPlace => Arrays::InPlace(Array::zeroed(q, len)?),
-            Strategy::Shared => Arrays::Shared(Array::zeroed(q, len)?),
-        };
-        Ok(Self { queue, arrays, expected: Pattern::new(0) })
-    }
-
-    /// Writes a new input on the host.
-    pub(super) fn produce(&mut self, input: Pattern) -> Result<()> {
-        match &mut self.arrays {
-            Arrays::Pageable(host, _) => input.write(host),
-            Arrays::Pinned(host, _) | Arrays::InPlace(host) => input.write(&mut host.write()?),
-            Arrays::Shared(shared) => input.write(&mut shared.write()?),
-        }
-        self.expected = input;
-        self.wait()
-    }
-
-    /// Starts to move the input to where the kernel will use it.
-    pub(super) fn upload(&mut self) -> Result<()> {
-        match &mut self.arrays {
-            Arrays::Pageable(host, device) => self.queue.upload(host, device)?,
-            Arrays::Pinned(host, device) => self.queue.copy(host, device)?,
-            Arrays::InPlace(_) => return Ok(()),
-            Arrays::Shared(shared) => self.queue.prefetch(shared)?,
-        };
-        Ok(())
-    }
-
-    /// Submits the kernel.
-    pub(super) fn launch(&mut self) -> Result<()> {
-        match &mut self.arrays {
-            Arrays::Pageable(_, device) | Arrays::Pinned(_, device) => {
-                workload::launch(&self.queue, device)?
-            }
-            Arrays::InPlace(host) => workload::launch(&self.queue, host)?,
-            Arrays::Shared(shared) => workload::launch(&self.queue, shared)?,
-        };
-        self.expected = self.expected.advanced();
-        Ok(())
-    }
-
-    /// Returns when the host can read the result as a slice.
-    pub(super) fn download(&mut self) -> Result<()> {
-        match &mut self.arrays {
-            Arrays::Pageable(host, device) => self.queue.download(device, host)?,
-            Arrays::Pinned(host, device) => {
-                self.queue.copy(device, host)?;
-                drop(host.read()?);
-            }
-            Arrays::InPlace(host) => drop(host.read()?),
-            Arrays::Shared(shared) => drop(shared.read()?),
-        }
-        Ok(())
-    }
-
-    /// Waits for all that was submitted.
-    pub(super) fn wait(&self) -> Result<()> {
-        Ok(self.queue.wait()?)
-    }
-
-    /// Checks the downloaded result.
-    pub(super) fn verify(&self) -> Result<()> {
-        match &self.arrays {
-            Arrays::Pageable(host, _) => self.expected.verify(host),
-            Arrays::Pinned(host, _) | Arrays::InPlace(host) => self.expected.verify(&host.read()?),
-            Arrays::Shared(shared) => self.expected.verify(&shared.read()?),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_copy_strategy_that_skips_its_upload_fails_verification() {
-        let device = Device::select("host").unwrap();
-        for strategy in [Strategy::PlainCopy, Strategy::StagedCopy, Strategy::PinnedCopy] {
-            let mut setup = Setup::new(&device, strategy, 4096).unwrap();
-            for (seed, uploads) in [(1, true), (2, false)] {
-                setup.produce(Pattern::new(seed)).unwrap();
-                if uploads {
-                    setup.upload().unwrap();
-                }
-                setup.launch().unwrap();
-                setup.download().unwrap();
-                assert_eq!(setup.verify().is_ok(), uploads, "{strategy:?}");
-            }
+            Self::Shared | Self::DriverShared | Self::DriverPrefetch => shared_is_mirrored,
         }
     }
 }

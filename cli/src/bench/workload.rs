@@ -1,86 +1,76 @@
-//! The work that is timed, its input, and the check of its result.
-//!
-//! The kernel takes each element one step along a linear congruential generator. That has the full
-//! period of 2³², so a launch that is lost or repeated changes every element of the result.
+//! The patterns of use that are timed.
 
-use anyhow::{Result, bail};
-use usm::prelude::*;
+use clap::ValueEnum;
 
-pub(super) const NAME: &str = "round_trip";
+pub(super) const PASSES: u32 = 16;
+pub(super) const TURNS: u32 = 4;
+/// Sparse access reads one element for each so many.
+pub(super) const SPARSENESS: usize = 16_384;
+pub(super) const CHUNKS: usize = 8;
+pub(super) const TEMPORARIES: usize = 4;
+pub(super) const WALKERS: usize = 256;
+pub(super) const HOPS: u32 = 1024;
 
-#[kernel]
-fn advance(value: &mut u32, multiplier: u32, increment: u32) {
-    *value = (*value).wrapping_mul(multiplier).wrapping_add(increment);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
+pub(super) enum Workload {
+    Upload,
+    Download,
+    #[value(alias = "round-trip")]
+    RoundTrip,
+    #[value(alias = "many-passes")]
+    ManyPasses,
+    #[value(alias = "in-turn")]
+    InTurn,
+    Sparse,
+    Pipeline,
+    Churn,
+    Chase,
 }
 
-const MULTIPLIER: u32 = 1_664_525;
-const INCREMENT: u32 = 1_013_904_223;
-
-/// Submits the kernel, which reads and writes each element once.
-pub(super) fn launch(queue: &Queue, array: &mut impl Output<u32>) -> usm::Result<Event> {
-    queue.launch(array.len(), advance(array, MULTIPLIER, INCREMENT))
-}
-
-/// What an array holds: `first`, `first + stride`, and so on, wrapping.
-///
-/// The stride is odd, so no two elements are equal. The kernel turns one such sequence into
-/// another, so the expected result needs no memory.
-#[derive(Clone, Copy)]
-pub(super) struct Pattern {
-    first: u32,
-    stride: u32,
-}
-
-impl Pattern {
-    /// An input that differs in every element from that of any other seed.
-    pub(super) fn new(seed: u32) -> Self {
-        Self { first: seed.wrapping_mul(0x85EB_CA6B), stride: 0x9E37_79B1 }
+impl Workload {
+    /// What `--workload` calls it.
+    pub(super) fn name(self) -> String {
+        self.to_possible_value().map_or_else(String::new, |value| value.get_name().into())
     }
 
-    /// What one launch makes of it.
-    pub(super) fn advanced(self) -> Self {
-        Self {
-            first: self.first.wrapping_mul(MULTIPLIER).wrapping_add(INCREMENT),
-            stride: self.stride.wrapping_mul(MULTIPLIER),
+    pub(super) fn title(self) -> &'static str {
+        match self {
+            Self::Upload => "Transfer to the device",
+            Self::Download => "Transfer to the host",
+            Self::RoundTrip => "One pass over the data",
+            Self::ManyPasses => "Many passes",
+            Self::InTurn => "Host and device in turn",
+            Self::Sparse => "Sparse access",
+            Self::Pipeline => "A pipeline",
+            Self::Churn => "Allocation churn",
+            Self::Chase => "Pointer chasing",
         }
     }
 
-    fn at(self, index: usize) -> u32 {
-        self.first.wrapping_add(self.stride.wrapping_mul(index as u32))
-    }
-
-    pub(super) fn write(self, data: &mut [u32]) {
-        data.iter_mut().enumerate().for_each(|(index, value)| *value = self.at(index));
-    }
-
-    /// Compares every element.
-    pub(super) fn verify(self, data: &[u32]) -> Result<()> {
-        let differences = || data.iter().enumerate().map(|(index, value)| value ^ self.at(index));
-        // The first pass has no early exit, so that it vectorises.
-        if differences().fold(0, |all, difference| all | difference) != 0
-            && let Some(index) = differences().position(|difference| difference != 0)
-        {
-            bail!("wrong result: element {index} is {}, not {}", data[index], self.at(index));
+    /// What is timed.
+    pub(super) fn summary(self) -> String {
+        match self {
+            Self::Upload => "an upload, and a kernel that reads every element".into(),
+            Self::Download => "a kernel that writes every element, and a download".into(),
+            Self::RoundTrip => "an upload, a kernel that updates every element, and a download".into(),
+            Self::ManyPasses => format!("an upload, {PASSES} kernels that update every element, and a download"),
+            Self::InTurn => format!("{TURNS} times, the host and then a kernel update every element"),
+            Self::Sparse => format!("an upload, and a kernel that reads one element in {SPARSENESS}, at random"),
+            Self::Pipeline => format!("one pass in {CHUNKS} chunks, whose transfers and kernels may overlap"),
+            Self::Churn => format!("{TEMPORARIES} temporaries in turn are allocated, written, read and dropped"),
+            Self::Chase => format!("an upload, and {WALKERS} work-items that each follow a chain of {HOPS} links"),
         }
-        Ok(())
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::Pattern;
+    /// Whether it goes over the data only once, so that the largest sizes are soon done.
+    pub(super) fn is_brief(self) -> bool {
+        matches!(self, Self::Upload | Self::Download | Self::RoundTrip)
+    }
 
-    #[test]
-    fn stale_unprocessed_and_damaged_results_are_refused() {
-        let mut data = [0; 100];
-        let expected = Pattern::new(2).advanced();
-        for wrong in [Pattern::new(1).advanced(), Pattern::new(2), expected.advanced()] {
-            wrong.write(&mut data);
-            assert!(expected.verify(&data).is_err());
-        }
-        expected.write(&mut data);
-        expected.verify(&data).unwrap();
-        data[99] ^= 1;
-        assert!(expected.verify(&data).unwrap_err().to_string().contains("element 99 is"));
+    /// How many more arrays of the data's size it may hold at once.
+    pub(super) fn temporaries(self) -> usize {
+        if self == Self::Churn { TEMPORARIES } else { 0 }
     }
 }

@@ -39,7 +39,7 @@ fn short_kernels_touch_only_their_elements(q: &Queue) -> Result<()> {
     #[kernel]
     fn mix<T: Number>(item: Item, step: T, byte: &u8, kept: &mut T, stored: &mut u16) {
         assert!(*byte != 255);
-        if *byte % 3 != 0 {
+        if *byte % 3 != 1 {
             *kept += step;
         }
         *stored = (item.id()[0] + item.size()[0]) as u16;
@@ -61,11 +61,12 @@ fn short_kernels_touch_only_their_elements(q: &Queue) -> Result<()> {
             let mut stored = DeviceArray::from_slice(q, &vec![7; room])?;
             let part = || start..start + len;
             let (mut left, mut right) = (kept.slice_mut(part()), stored.slice_mut(part()));
-            q.launch([5..5 + len], mix(T::from(2), &input.slice(part()), &mut left, &mut right))?;
+            let ids = 5..5 + len;
+            q.launch([ids], mix(T::from(2), &input.slice(part()), &mut left, &mut right))?;
             for (i, (kept, stored)) in kept.to_vec()?.into_iter().zip(stored.to_vec()?).enumerate()
             {
                 let expected = match part().contains(&i) {
-                    true => (if bytes[i] % 3 == 0 { 1 } else { 3 }, (5 + i - start + len) as u16),
+                    true => (if bytes[i] % 3 == 1 { 1 } else { 3 }, (5 + i - start + len) as u16),
                     false => (1, 7),
                 };
                 assert!((kept, stored) == (T::from(expected.0), expected.1), "{i} of {:?}", part());
