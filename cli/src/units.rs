@@ -47,7 +47,8 @@ mod tests {
 
     #[test]
     fn sizes_are_read_as_people_type_them() {
-        let texts = ["4096", "4k", " 1 MiB ", "2G", "1.5gi", "1 MB", "4.1kB", "12 B", "1_024", "1\u{a0}T"];
+        let texts =
+            ["4096", "4k", " 1 MiB ", "2G", "1.5gi", "1 MB", "4.1kB", "12 B", "1_024", "1\u{a0}T"];
         let bytes = [4096, 4096, 1 << 20, 2 << 30, 3 << 29, 1_000_000, 4100, 12, 1024, 1 << 40];
         assert_eq!(texts.map(|text| parse_size(text).unwrap()), bytes);
     }

@@ -40,8 +40,8 @@ fn every_device_is_checked_in_each_mode_that_it_offers() {
         for (mode, run) in modes.into_iter().zip(runs.by_ref()) {
             assert_eq!((run["device"].as_str(), run["mode"].as_str()), (Some(device.name()), mode));
             assert_eq!(outcomes(run), ["passed"; 2]);
-            assert!(!described.contains(&&run["memory"]), "the mode was not forced: {run}");
-            described.push(&run["memory"]);
+            assert!(!described.contains(&&run["memory_mode"]), "the mode was not forced: {run}");
+            described.push(&run["memory_mode"]);
         }
         assert_eq!(described[0], device.memory_mode());
     }
@@ -111,4 +111,11 @@ fn bad_arguments_are_explained() {
     assert!(complaint(&mut check(&[QUICK, "nonesuch"])).contains("no case has `nonesuch`"));
     assert!(complaint(&mut check(&["--time-limit", "0"])).contains("positive number"));
     assert!(complaint(check(&[]).env("USM_DEVICE", "abacus")).contains("the choices are"));
+}
+
+#[test]
+fn a_mistyped_mode_is_no_pass() {
+    let output = check(&["runtime::"]).env("USM_OPENCL_MEMORY", "buffer").output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(!output.status.success() && message.contains("USM_OPENCL_MEMORY=buffer"), "{output:?}");
 }

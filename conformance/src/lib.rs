@@ -35,6 +35,7 @@ mod runtime;
 mod support;
 
 pub use runner::{Outcome, Selection, Tally, run, silence_planned_panics};
+pub use support::is_small;
 use usm::{Capability, Queue};
 
 /// One test. It fails by returning an error or by panicking.

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use usm::Device;
 
 fn main() -> usm::Result<ExitCode> {
-    let devices = if std::env::var_os("USM_DEVICE").is_some() {
+    let devices = if std::env::var_os("USM_DEVICE").is_some_and(|value| !value.is_empty()) {
         vec![Device::best()?]
     } else {
         Device::all()

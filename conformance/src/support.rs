@@ -20,7 +20,7 @@ pub(crate) fn fail(y: &mut u32) {
 }
 
 /// Whether `USM_CONFORMANCE_SMALL` is set, for a driver that interprets kernels.
-pub(crate) fn is_small() -> bool {
+pub fn is_small() -> bool {
     std::env::var_os("USM_CONFORMANCE_SMALL").is_some_and(|value| !value.is_empty())
 }
 

@@ -41,7 +41,7 @@ fn simulate(mode: Mode, nvrtc: &mut Option<Compiler>) -> Arc<Simulated> {
 }
 
 fn main() -> ExitCode {
-    let (devices, nvrtc) = (Device::all(), Compiler::new(90));
+    let (devices, nvrtc) = (Device::all(), Compiler::new(90, [13, 0]));
     let mut missing =
         Vec::from_iter(nvrtc.as_ref().err().map(|error| format!("compiling for CUDA: {error}")));
     if !devices.iter().any(|device| device.backend() == "opencl") {

@@ -8,7 +8,7 @@ use usm_kernel::host::param::{self, ByValue};
 use usm_kernel::host::{Kernel, Param};
 use usm_runtime::{ArrayArgument, Role, Source};
 
-use crate::array::{Elements, ElementsMut, Operand, Shareable};
+use crate::array::{Cells, Elements, ElementsMut, Operand, Sealed, Shareable};
 use crate::{ChunksMut, Data, Grid, GridRef, Input, Max, Min, Output, Reducible, Sum};
 
 /// A kernel with its arguments, which it borrows until it is launched.
@@ -40,6 +40,24 @@ pub struct Local<T>([PhantomData<T>]);
 /// Local memory of `len` elements for each work-group, as the argument of a `&[Cell<T>]`.
 ///
 /// Its contents start unspecified. The length is compiled in, so each new one compiles the kernel.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[kernel]
+/// async fn reverse(item: NdItem, tile: &[Cell<u8>], value: &mut u8) {
+///     let [i] = item.local_id();
+///     tile[i].set(*value);
+///     item.barrier().await;
+///     *value = tile[tile.len() - 1 - i].get();
+/// }
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let mut a = DeviceArray::from_slice(&q, &[1, 2, 3, 4])?;
+/// q.launch(NdRange::new([4], [2]), reverse(local(2), &mut a))?;
+/// assert_eq!(a.to_vec()?, [2, 1, 4, 3]);
+/// # Ok::<(), usm::Error>(())
+/// ```
 pub fn local<T: Data>(len: usize) -> &'static mut Local<T> {
     let elements =
         std::ptr::slice_from_raw_parts_mut(std::ptr::dangling_mut::<PhantomData<T>>(), len);
@@ -53,7 +71,8 @@ impl<T: Data> Shareable<T> for Local<T> {
     }
 }
 
-impl<T> crate::array::Sealed for Local<T> {}
+impl<T> Sealed for Local<T> {}
+impl<T> Cells<T> for Local<T> {}
 
 /// Collects a kernel's arguments.
 #[derive(Debug)]

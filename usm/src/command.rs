@@ -9,8 +9,8 @@ use usm_runtime::{Because, Indirect};
 
 use crate::task::{Shape, Uses};
 use crate::{
-    Call, Data, ErrorKind, Event, Group, Input, LaunchRange, Output, Queue, Recording, Result,
-    TaskArrays, TaskSlices,
+    Call, CommandGroup, Data, ErrorKind, Event, Input, LaunchRange, Output, Queue, Recording,
+    Result, TaskArrays, TaskSlices,
 };
 
 /// Why a host task failed.
@@ -26,6 +26,18 @@ pub(crate) fn expect_same_length(what: &str, from: usize, to: usize) -> Result<(
 
 /// A command that is being built. Each operation submits it, as the [`Queue`]'s method of that
 /// name does.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let (mut a, mut b) = (DeviceArray::zeroed(&q, 4)?, DeviceArray::zeroed(&q, 4)?);
+/// let first = q.fill(&mut a, 1u8)?;
+/// let second = q.command().after(&first).label("second").fill(&mut b, 2u8)?;
+/// second.wait()?;
+/// assert!(first.is_complete() && second.name() == "second");
+/// # Ok::<(), usm::Error>(())
+/// ```
 #[must_use = "a command does nothing until it is given an operation"]
 pub struct Command<'a> {
     pub(crate) queue: &'a Queue,
@@ -153,8 +165,8 @@ impl<'a> Command<'a> {
     }
 
     /// See [`Queue::group`]. Declared uses hold for all of its kernels.
-    pub fn group(self, list: impl FnOnce(&mut Group) -> Result<()>) -> Result<Event> {
-        let mut group = Group::new(self.queue);
+    pub fn group(self, list: impl FnOnce(&mut CommandGroup) -> Result<()>) -> Result<Event> {
+        let mut group = CommandGroup::new(self.queue);
         self.indirect.iter().try_for_each(|&array| group.inner.declare(array))?;
         list(&mut group)?;
         self.inner().replay(&group.inner.finish(false)).map(Event)

@@ -1,6 +1,7 @@
 //! Devices: finding them, choosing one, and their properties.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, LazyLock};
 
 use usm_runtime::driver::{Discovery, Driver};
@@ -25,6 +26,14 @@ pub struct Device {
 }
 
 /// Something that not every device can do.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let device = Device::all().into_iter().find(|device| device.supports(Capability::F64));
+/// assert!(device.is_some(), "the host has `f64`");
+/// # Ok::<(), usm::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Capability {
@@ -309,6 +318,12 @@ impl PartialEq for Device {
 }
 
 impl Eq for Device {}
+
+impl Hash for Device {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Arc::as_ptr(&self.inner).hash(state);
+    }
+}
 
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

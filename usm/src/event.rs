@@ -13,6 +13,15 @@ use crate::Result;
 /// [`Command::after`](crate::Command::after) for an order that no array shows.
 ///
 /// It is also a [`Future`], for any executor: `event.await` is `event.wait()` without blocking.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let failing = q.try_host_task((), |()| Err("the disk is full".into()))?;
+/// assert_eq!(failing.wait().unwrap_err().kind(), ErrorKind::HostTask);
+/// # Ok::<(), usm::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Event(pub(crate) usm_runtime::Event);
 

@@ -12,12 +12,25 @@ use crate::{Call, Data, Event, Input, LaunchRange, Output, Queue, Result};
 ///
 /// They run in that order, as one command, on the queue's device. Each is checked, and its kernel
 /// compiled, when it is listed. Their arrays are that device's own, or shared.
-pub struct Group {
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let (mut a, mut b) = (DeviceArray::zeroed(&q, 2)?, DeviceArray::zeroed(&q, 2)?);
+/// q.group(|group| {
+///     group.fill(&mut a, 7u8)?;
+///     group.copy(&a, &mut b)
+/// })?;
+/// assert_eq!(b.to_vec()?, [7, 7]);
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub struct CommandGroup {
     queue: Queue,
     pub(crate) inner: usm_runtime::Group,
 }
 
-impl Group {
+impl CommandGroup {
     pub(crate) fn new(queue: &Queue) -> Self {
         Self { queue: queue.clone(), inner: usm_runtime::Group::new(&queue.inner) }
     }
@@ -69,9 +82,9 @@ impl Group {
     }
 }
 
-impl fmt::Debug for Group {
+impl fmt::Debug for CommandGroup {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Group").field("queue", &self.queue).finish_non_exhaustive()
+        f.debug_struct("CommandGroup").field("queue", &self.queue).finish_non_exhaustive()
     }
 }
 

@@ -24,13 +24,13 @@ mod vector;
 
 pub use array::{
     Array, AtomicArray, ChunksMut, DeviceArray, GridMut, GridRef, HostArray, Input, Output,
-    ReadGuard, SharedArray, Slice, SliceMut, WriteGuard, kind,
+    ReadGuard, Reshape, ReshapeMut, SharedArray, Slice, SliceMut, WriteGuard, kind,
 };
 pub use call::{Call, Local, local};
 pub use command::Command;
 pub use device::{Absence, Capability, Device, PendingBlock};
 pub use event::{Event, Gate};
-pub use group::{Group, Recording};
+pub use group::{CommandGroup, Recording};
 pub use macros::{Args, Data, closure, function, kernel};
 pub use queue::{Queue, QueueBuilder};
 pub use range::{LaunchRange, NdRange};
@@ -45,10 +45,12 @@ pub use vector::{Vec2, Vec3, Vec4};
 /// Compiles and runs the manual's examples.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/algorithms.md")]
+#[doc = include_str!("../../docs/interop.md")]
 #[doc = include_str!("../../docs/kernels.md")]
 #[doc = include_str!("../../docs/mapping.md")]
 #[doc = include_str!("../../docs/memory.md")]
 #[doc = include_str!("../../docs/porting.md")]
+#[doc = include_str!("../../docs/raw.md")]
 #[doc = include_str!("../../docs/scheduling.md")]
 struct Manual;
 
@@ -58,7 +60,8 @@ pub mod prelude {
         Advice, Args, Array, AtomicArray, AtomicNumber, Call, Capability, Cell, Closure, Combine,
         Data, Device, DeviceArray, DeviceKind, ErrorKind, Event, Float, Gate, Grid, HostArray,
         Input, Int, Item, Local, Max, Min, NdItem, NdRange, Number, Output, Ptr, Queue, Recording,
-        Scope, SharedArray, SubGroup, Sum, Vec2, Vec3, Vec4, closure, f16, function, kernel, local,
+        Reshape, ReshapeMut, Scope, SharedArray, SubGroup, Sum, Vec2, Vec3, Vec4, closure, f16,
+        function, kernel, local,
     };
 }
 

@@ -8,8 +8,8 @@ use usm_runtime::QueueOptions;
 
 use crate::command::expect_same_length;
 use crate::{
-    Call, Command, Data, Device, ErrorKind, Event, Group, Input, LaunchRange, Output, Recording,
-    Result, TaskArrays, TaskSlices,
+    Call, Command, CommandGroup, Data, Device, ErrorKind, Event, Input, LaunchRange, Output,
+    Recording, Result, TaskArrays, TaskSlices,
 };
 
 /// Submits commands to one device.
@@ -21,6 +21,26 @@ use crate::{
 /// A call returns an error, and submits nothing, if its arguments cannot be right. A command that
 /// fails later passes its cause to its [`Event`], to whatever reads what it wrote, and to
 /// [`wait`](Self::wait).
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[kernel]
+/// fn add(x: &u32, total: &mut u32) {
+///     *total += *x;
+/// }
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let (mut x, mut total) = (DeviceArray::zeroed(&q, 2)?, DeviceArray::zeroed(&q, 2)?);
+/// q.upload(&[1, 2], &mut x)?;
+/// q.fill(&mut total, 10)?;
+/// q.launch(2, add(&x, &mut total))?; // It follows both, since it uses their arrays.
+/// q.copy(&total, &mut x)?;
+/// let mut result = [0; 2];
+/// q.download(&x, &mut result)?;
+/// assert_eq!(result, [11, 12]);
+/// # Ok::<(), usm::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Queue {
     pub(crate) inner: Arc<usm_runtime::Queue>,
@@ -28,6 +48,15 @@ pub struct Queue {
 }
 
 /// The options of a [`Queue`].
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let q = Queue::builder(&Device::best()?).in_order(true).profiling(true).build()?;
+/// let mut a = DeviceArray::zeroed(&q, 1 << 20)?;
+/// println!("the fill took {:?}", q.fill(&mut a, 1u8)?.duration()?);
+/// # Ok::<(), usm::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct QueueBuilder {
@@ -198,13 +227,13 @@ impl Queue {
     /// assert_eq!(b.to_vec()?, [7, 7]);
     /// # Ok::<(), usm::Error>(())
     /// ```
-    pub fn group(&self, list: impl FnOnce(&mut Group) -> Result<()>) -> Result<Event> {
+    pub fn group(&self, list: impl FnOnce(&mut CommandGroup) -> Result<()>) -> Result<Event> {
         self.command().group(list)
     }
 
     /// Keeps the operations that `list` lists, without running them: see [`Recording`].
-    pub fn record(&self, list: impl FnOnce(&mut Group) -> Result<()>) -> Result<Recording> {
-        let mut group = Group::new(self);
+    pub fn record(&self, list: impl FnOnce(&mut CommandGroup) -> Result<()>) -> Result<Recording> {
+        let mut group = CommandGroup::new(self);
         list(&mut group)?;
         Ok(Recording { queue: self.clone(), inner: group.inner.finish(true) })
     }

@@ -6,7 +6,22 @@ use usm_kernel::launch::Geometry;
 
 /// A range that is cut into work-groups of a shape that you choose. A kernel with an `NdItem`
 /// needs one. A shape that the device cannot run is an error at the launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[kernel]
+/// fn group_of(item: NdItem, group: &mut usize) {
+///     *group = item.group_id()[0];
+/// }
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let mut groups = DeviceArray::zeroed(&q, 5)?;
+/// q.launch(NdRange::covering([5], [2]), group_of(&mut groups))?;
+/// assert_eq!(groups.to_vec()?, [0, 0, 1, 1, 2]);
+/// # Ok::<(), usm::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NdRange<const D: usize = 1> {
     size: [usize; D],
     group: [usize; D],

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use cudarc::driver::sys::{CUcontext, CUdevice, CUevent};
 use usm_runtime::Result;
-use usm_runtime::interop::{Deferred, OnDrop};
+use usm_runtime::deferred::{Deferred, OnDrop};
 use usm_runtime::sync::Mutex;
 
 use crate::lane::Lane;

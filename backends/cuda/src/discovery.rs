@@ -1,14 +1,15 @@
 //! Finding the libraries and the devices.
 //!
-//! `cudarc` panics on a missing library or function, so each is looked for before any call.
+//! `cudarc` panics on a missing library, so that is looked for before any call.
 
 use std::ffi::{CStr, c_void};
 use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::sys::{self, CUdevice_attribute};
 use usm_kernel::ir::Features;
+use usm_runtime::deferred::OnDrop;
 use usm_runtime::driver::{Discovery, Driver};
-use usm_runtime::interop::OnDrop;
+use usm_runtime::sync::Mutex;
 use usm_runtime::{Because, DeviceKind, ErrorKind, Info, Result, Sharing};
 
 use crate::context::{Context, Current};
@@ -24,7 +25,7 @@ const FUNCTIONS: &str = "cuInit cuDriverGetVersion cuDeviceGetCount cuDeviceGet 
     cuModuleLoadDataEx cuModuleGetFunction cuLaunchKernel cuStreamDestroy_v2 \
     cuStreamBeginCapture_v2 cuStreamEndCapture cuGraphInstantiateWithFlags cuGraphDestroy \
     cuGraphExecDestroy cuGraphLaunch cuEventElapsedTime cuEventDestroy_v2 cuModuleUnload \
-    cuCtxGetDevice";
+    cuCtxGetDevice cuThreadExchangeStreamCaptureMode cuMemHostGetDevicePointer_v2";
 
 /// Every NVIDIA GPU.
 pub fn discover() -> Discovery {
@@ -62,7 +63,7 @@ pub unsafe fn adopt(
             (cuda, context)
         };
         *context.release.lock() = Some(OnDrop::new(release));
-        Ok(Arc::new(Cuda { context: Ok(context).into(), ..cuda }) as _)
+        Ok(Arc::new(Cuda { context: context.into(), ..cuda }) as _)
     };
     adopt().map_err(|error| error.kind().because(format!("cannot adopt a CUDA context: {error}")))
 }
@@ -116,7 +117,7 @@ fn open(device: sys::CUdevice) -> Result<Cuda> {
         return Err(ErrorKind::Unsupported
             .because("it needs compute capability 6.0 and unified addressing"));
     }
-    let compiler = Compiler::new(capability as i32)?;
+    let compiler = Compiler::new(capability as i32, [version / 1000, version % 1000 / 10])?;
     let info = Info {
         backend: "cuda",
         name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
@@ -155,5 +156,5 @@ fn open(device: sys::CUdevice) -> Result<Cuda> {
         compute_lanes: 4,
         copy_lanes: 2,
     };
-    Ok(Cuda { info, device, compiler, context: OnceLock::new() })
+    Ok(Cuda { info, device, compiler, context: OnceLock::new(), opening: Mutex::default() })
 }

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use usm_runtime::cpu;
 use usm_runtime::sync::{Condvar, Mutex};
+use usm_runtime::system;
 
 /// So many launches within so long, and with nothing else between them, are a burst.
 const BURST: (u32, Duration) = (16, Duration::from_micros(250));
@@ -49,7 +49,7 @@ enum Phase {
 
 impl<P: Send + 'static> Feeder<P> {
     pub(crate) fn new() -> Arc<Self> {
-        Self::with(cpu::cores() >= CORES)
+        Self::with(system::cores() >= CORES)
     }
 
     fn with(is_wanted: bool) -> Arc<Self> {

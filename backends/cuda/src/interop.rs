@@ -4,12 +4,13 @@ use std::ffi::{CStr, c_void};
 use std::ptr;
 use std::sync::Arc;
 
-use cudarc::driver::sys::{self, CUfunction, CUresult};
+use cudarc::driver::sys::{self, CUfunction};
 use usm_runtime::driver::{Location, Native, Operation, Ticket};
 use usm_runtime::interop::{Argument, Body, Built, Handles, Interop, Launch, Source, refuse};
 use usm_runtime::{Because, ErrorKind, Result};
 
 use crate::Cuda;
+use crate::api::{INVALID_VALUE, SUCCESS};
 use crate::module::{Function, Module};
 
 struct Foreign {
@@ -20,7 +21,7 @@ struct Foreign {
 }
 
 fn parameter_sizes(function: Function) -> Option<Vec<usize>> {
-    type Query = unsafe extern "C" fn(CUfunction, usize, *mut usize, *mut usize) -> CUresult;
+    type Query = unsafe extern "C" fn(CUfunction, usize, *mut usize, *mut usize) -> u32;
     // SAFETY: this is the function's type.
     let query = unsafe { sys::culib().get::<Query>(b"cuFuncGetParamInfo") }.ok()?;
     let mut sizes = Vec::new();
@@ -28,8 +29,8 @@ fn parameter_sizes(function: Function) -> Option<Vec<usize>> {
         let (mut offset, mut size) = (0, 0);
         // SAFETY: the function is loaded, and the results are valid to write.
         match unsafe { query(function.0, sizes.len(), &mut offset, &mut size) } {
-            CUresult::CUDA_SUCCESS => sizes.push(size),
-            CUresult::CUDA_ERROR_INVALID_VALUE => return Some(sizes),
+            SUCCESS => sizes.push(size),
+            INVALID_VALUE => return Some(sizes),
             _ => return None,
         }
     }

@@ -11,18 +11,17 @@ use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use cudarc::driver::sys::{
-    self, CUevent, CUevent_flags, CUevent_st, CUresult, CUstream, CUstream_flags,
-};
+use cudarc::driver::sys::{CUevent, CUevent_flags, CUevent_st, CUstream, CUstream_flags};
 use usm_runtime::driver::LANE_DEPTH;
 use usm_runtime::sync::Mutex;
 use usm_runtime::{Error, Result};
 
+use crate::api::{NOT_READY, Relaxed};
 use crate::context::{Current, Entered, Shared};
 use crate::feeder::Feeder;
 use crate::program::Prepared;
 use crate::timer::{self, Timer};
-use crate::{call, check};
+use crate::{call, check, status};
 
 /// The most commands that share an event.
 const RUN: u64 = 64;
@@ -45,7 +44,8 @@ enum Packet {
 pub(crate) struct Lane {
     stream: CUstream,
     feeder: Arc<Feeder<Packet>>,
-    /// What the driver refused the feeder. Nobody can be told but by the loss of the device.
+    /// What the driver refused the feeder or a signal. Nothing more is launched after that, and
+    /// nobody can be told but by the loss of the device.
     failure: OnceLock<Error>,
     pub(crate) timer: Timer,
     slots: Box<[Slot]>,
@@ -102,7 +102,8 @@ impl Lane {
             return Ok(());
         }
         while self.signalled.load(Ordering::Acquire) < number {
-            // The feeder has it.
+            // The feeder has it, unless its signal failed.
+            self.check()?;
             std::thread::yield_now();
         }
         let _alone = self.covering.lock();
@@ -133,6 +134,10 @@ impl Lane {
         Ok((self.slot(last).event.load(Ordering::Acquire), last))
     }
 
+    pub(crate) fn fail(&self, cause: Error) {
+        let _ = self.failure.set(cause);
+    }
+
     fn check(&self) -> Result<()> {
         self.failure.get().map_or(Ok(()), |cause| Err(cause.clone()))
     }
@@ -140,6 +145,7 @@ impl Lane {
     /// The stream, for the next operation of the command that is being handed over.
     pub(crate) fn stream(&self, is_brief: bool) -> Result<CUstream> {
         self.feeder.catch_up();
+        self.check()?;
         self.begin(is_brief).map(|()| self.stream)
     }
 
@@ -173,7 +179,7 @@ impl Lane {
     }
 
     fn feed(&self, context: &Shared, packets: &mut dyn Iterator<Item = Packet>) {
-        let fail = |cause| drop(self.failure.set(cause));
+        let fail = |cause| self.fail(cause);
         let _current = Entered::new(context).map_err(fail);
         packets.for_each(|packet| self.issue(packet).unwrap_or_else(fail));
     }
@@ -181,6 +187,7 @@ impl Lane {
     fn issue(&self, packet: Packet) -> Result<()> {
         match packet {
             Packet::Launch { mut prepared, is_brief } => {
+                self.check()?;
                 self.begin(is_brief)?;
                 // SAFETY: the promise that `launch` was given holds until the command is complete.
                 unsafe { prepared.launch(self.stream) }
@@ -190,8 +197,10 @@ impl Lane {
     }
 
     pub(crate) fn follow(&self, other: &Self, number: u64) -> Result<()> {
+        let (event, _) = other.event(number)?;
+        other.check()?;
         // SAFETY: the event is recorded.
-        unsafe { call!(cuStreamWaitEvent(self.stream(false)?, other.event(number)?.0, 0)) }
+        unsafe { call!(cuStreamWaitEvent(self.stream(false)?, event, 0)) }
     }
 
     pub(crate) fn signal(&self, number: u64) -> Result<()> {
@@ -219,12 +228,12 @@ impl Lane {
             self.cover(self.signalled.load(Ordering::Acquire))?;
         }
         let mut at_most = self.covered.load(Ordering::Acquire);
-        let mut probe = at_most;
+        let (mut probe, _relaxed) = (at_most, Relaxed::new());
         while done < at_most {
             let (event, last) = self.event(probe)?;
             // SAFETY: the event is recorded.
-            match (last <= at_most).then(|| unsafe { sys::cuEventQuery(event) }) {
-                None | Some(CUresult::CUDA_ERROR_NOT_READY) => at_most = probe - 1,
+            match (last <= at_most).then(|| unsafe { status!(cuEventQuery(event)) }) {
+                None | Some(NOT_READY) => at_most = probe - 1,
                 Some(status) => done = check(status, "cuEventQuery").map(|()| last)?,
             }
             probe = (done + at_most).div_ceil(2);
@@ -235,12 +244,13 @@ impl Lane {
 
     pub(crate) fn wait(&self, number: u64) -> Result<()> {
         self.feeder.end_streak();
+        let _relaxed = Relaxed::new();
         // Even without an event, the command has to be over when this returns.
         // SAFETY: the stream is this lane's.
         let drain = |_: &_| drop(unsafe { call!(cuStreamSynchronize(self.stream)) });
         let (event, last) = self.event(number).inspect_err(drain)?;
         // SAFETY: the event is recorded.
-        unsafe { call!(cuEventSynchronize(event)) }?;
+        unsafe { call!(cuEventSynchronize(event)) }.inspect_err(drain)?;
         self.check()?;
         self.completed.fetch_max(last, Ordering::AcqRel);
         Ok(())

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal and has no stable API; depend on `usm`.
 
+mod api;
 mod context;
 mod discovery;
 mod feeder;
@@ -19,51 +20,37 @@ use std::ptr;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use cudarc::driver::sys::{self, CUresult};
+use cudarc::driver::sys;
 use usm_kernel::ir;
 use usm_kernel::launch::Entry;
 use usm_runtime::driver::{
     Allocation, Driver, Location, Native, Operation, RawKind, Request, Sink, Space, Ticket,
 };
 use usm_runtime::interop::Interop;
-use usm_runtime::{Because, ErrorKind, Info, Result};
+use usm_runtime::sync::Mutex;
+use usm_runtime::{Info, Result};
 
+use api::{Relaxed, call, check, status};
 use context::{Context, Entered, Shared};
 pub use discovery::{adopt, discover};
 use graph::Graph;
 pub use nvrtc::Compiler;
 use program::Program;
 
-/// Calls the driver, and turns its status into a `Result` that names the call.
-macro_rules! call {
-    ($function:ident($($argument:expr),* $(,)?)) => {
-        $crate::check(cudarc::driver::sys::$function($($argument),*), stringify!($function))
-    };
-}
-
-pub(crate) use call;
-
-fn check(status: CUresult, call: &str) -> Result<()> {
-    let kind = match status {
-        CUresult::CUDA_SUCCESS => return Ok(()),
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => ErrorKind::OutOfMemory,
-        _ => ErrorKind::Driver,
-    };
-    Err(kind.because(format!("{call} returned {status:?}")))
-}
-
 struct Cuda {
     info: Info,
     device: sys::CUdevice,
     compiler: Compiler,
     /// Made on first use, since it takes a third of a second and some of the card's memory.
-    context: OnceLock<Result<Shared>>,
+    context: OnceLock<Shared>,
+    /// Held while that is tried. A failure is not kept, since the card may only have been full.
+    opening: Mutex<()>,
 }
 
 impl Cuda {
     /// The flags are those of pinned memory.
     fn allocate_with(&self, space: Space, bytes: usize, flags: u32) -> Result<Allocation> {
-        let _context = self.enter()?;
+        let _context = (self.enter()?, Relaxed::new());
         let (mut on_device, mut on_host) = (0, ptr::null_mut());
         // SAFETY: a context is current, and the results are valid to write. With unified
         // addressing, kernels reach pinned memory at its host address.
@@ -85,8 +72,32 @@ impl Cuda {
 
     /// Makes the device's context current on this thread, until the result is dropped.
     fn enter(&self) -> Result<Entered<'_>> {
-        let context = self.context.get_or_init(|| Context::primary(self.device, self.info.lanes()));
-        Entered::new(context.as_ref().map_err(Clone::clone)?)
+        Entered::new(self.context.get().map_or_else(|| self.open(), Ok)?)
+    }
+
+    #[cold]
+    fn open(&self) -> Result<&Shared> {
+        let _alone = (self.opening.lock(), Relaxed::new());
+        match self.context.get() {
+            Some(context) => Ok(context),
+            None => Context::primary(self.device, self.info.lanes())
+                .map(|context| self.context.get_or_init(|| context)),
+        }
+    }
+
+    /// Write-combined memory, unless kernels would need another address for it than the host.
+    fn allocate_combined(&self, bytes: usize) -> Result<Option<Allocation>> {
+        let (_context, mut on_device) = (self.enter()?, 0);
+        let memory = self.allocate_with(Space::Host, bytes, sys::CU_MEMHOSTALLOC_WRITECOMBINED)?;
+        let on_host = ptr::with_exposed_provenance_mut(memory.address);
+        // SAFETY: a context is current, the memory is mapped, and nothing has used it.
+        unsafe {
+            status!(cuMemHostGetDevicePointer_v2(&mut on_device, on_host, 0));
+            match on_device == memory.address as u64 {
+                true => Ok(Some(memory)),
+                false => self.free(memory).map(|()| None),
+            }
+        }
     }
 }
 
@@ -103,11 +114,13 @@ unsafe impl Driver for Cuda {
 
     fn allocate_raw(&self, request: Request) -> Result<Allocation> {
         let space = if request.kind == RawKind::Device { Space::Device } else { Space::Host };
-        self.allocate_with(
-            space,
-            request.bytes,
-            if request.write_combined { sys::CU_MEMHOSTALLOC_WRITECOMBINED } else { 0 },
-        )
+        if request.write_combined
+            && space == Space::Host
+            && let Some(memory) = self.allocate_combined(request.bytes)?
+        {
+            return Ok(memory);
+        }
+        self.allocate(space, request.bytes)
     }
 
     fn needs_indirect_list(&self) -> bool {
@@ -115,7 +128,7 @@ unsafe impl Driver for Cuda {
     }
 
     unsafe fn free(&self, Allocation { space, address, .. }: Allocation) -> Result<()> {
-        let _context = self.enter()?;
+        let _context = (self.enter()?, Relaxed::new());
         // SAFETY: the caller's promise.
         unsafe {
             match space {
@@ -141,7 +154,7 @@ unsafe impl Driver for Cuda {
     }
 
     fn take_span(&self, ticket: Ticket) -> Result<Range<Duration>> {
-        let context = self.enter()?;
+        let (context, _relaxed) = (self.enter()?, Relaxed::new());
         context.lanes[ticket.lane].timer.take_span(context.origin, ticket.number)
     }
 
@@ -160,11 +173,13 @@ unsafe impl Driver for Cuda {
         // SAFETY: the caller's promise, and the lane's context is current.
         unsafe {
             match operation {
-                Operation::Launch(launch)
-                    if let program = launch.native::<Program>()?
-                        && program.has_run() =>
-                {
-                    lane.launch(context.context, ticket.lane, program.prepare(&launch), is_brief)
+                Operation::Launch(launch) => {
+                    let program = launch.native::<Program>()?;
+                    let mut prepared = program.prepare(&launch);
+                    if program.has_run() {
+                        return lane.launch(context.context, ticket.lane, prepared, is_brief);
+                    }
+                    prepared.launch(lane.stream(is_brief)?).map(|()| program.note_run())
                 }
                 _ => operation::enqueue(lane.stream(is_brief)?, operation),
             }
@@ -172,7 +187,10 @@ unsafe impl Driver for Cuda {
     }
 
     fn signal(&self, ticket: Ticket) -> Result<()> {
-        self.enter()?.lanes[ticket.lane].signal(ticket.number)
+        let context = self.enter().inspect_err(|cause| {
+            self.context.get().inspect(|context| context.lanes[ticket.lane].fail(cause.clone()));
+        })?;
+        context.lanes[ticket.lane].signal(ticket.number)
     }
 
     fn progress(&self, lane: usize) -> Result<u64> {

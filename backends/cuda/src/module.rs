@@ -3,11 +3,12 @@
 use std::ffi::{CStr, c_void};
 use std::ptr;
 
-use cudarc::driver::sys::{self, CUfunction, CUjit_option, CUmodule, CUresult, CUstream};
+use cudarc::driver::sys::{CUfunction, CUjit_option, CUmodule, CUstream};
 use usm_runtime::{Because, ErrorKind, Result};
 
+use crate::api::{NOT_FOUND, Relaxed};
 use crate::context::{Entered, Shared};
-use crate::{call, check};
+use crate::{call, check, status};
 
 /// Unloading it waits for the context's work.
 pub(crate) struct Module {
@@ -33,6 +34,7 @@ impl Module {
     ///
     /// The image is a whole binary, or text that ends in a zero.
     pub(crate) unsafe fn load(context: &Entered<'_>, image: &[u8]) -> Result<Self> {
+        let _relaxed = Relaxed::new();
         let (mut handle, mut log) = (ptr::null_mut(), vec![0u8; 16 << 10]);
         let mut options = [
             CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
@@ -54,10 +56,10 @@ impl Module {
 
     /// The function of that name, if there is one.
     pub(crate) fn function(&self, _: &Entered<'_>, name: &CStr) -> Result<Option<Function>> {
-        let mut function = ptr::null_mut();
+        let (mut function, _relaxed) = (ptr::null_mut(), Relaxed::new());
         // SAFETY: the module is loaded, and the result is valid to write.
-        match unsafe { sys::cuModuleGetFunction(&mut function, self.handle, name.as_ptr()) } {
-            CUresult::CUDA_ERROR_NOT_FOUND => Ok(None),
+        match unsafe { status!(cuModuleGetFunction(&mut function, self.handle, name.as_ptr())) } {
+            NOT_FOUND => Ok(None),
             status => check(status, "cuModuleGetFunction").map(|()| Some(Function(function))),
         }
     }
@@ -66,6 +68,7 @@ impl Module {
 impl Drop for Module {
     fn drop(&mut self) {
         if let Ok(_context) = Entered::new(&self.context) {
+            let _relaxed = Relaxed::new();
             // SAFETY: the runtime keeps a kernel until its commands are complete.
             let _ = unsafe { call!(cuModuleUnload(self.handle)) };
         }

@@ -56,7 +56,9 @@ pub(crate) unsafe fn enqueue(stream: CUstream, operation: Operation<'_>) -> Resu
                 _ => Err(ErrorKind::Unsupported
                     .because("CUDA fills with patterns of at most four bytes")),
             },
-            Operation::Launch(launch) => launch.native::<Program>()?.launch(stream, &launch),
+            Operation::Launch(launch) => {
+                launch.native::<Program>()?.prepare(&launch).launch(stream)
+            }
             Operation::Replay(graph) => {
                 graph.downcast_ref::<Graph>().ok_or_else(Operation::foreign)?.launch(stream)
             }

@@ -10,8 +10,8 @@ use usm_kernel::emit::c::{self, Dialect};
 use usm_kernel::emit::entry_point;
 use usm_kernel::ir;
 use usm_runtime::cache::Recipe;
+use usm_runtime::deferred::Deferred;
 use usm_runtime::driver::Launch;
-use usm_runtime::interop::Deferred;
 use usm_runtime::{Because, ErrorKind, Result};
 
 use crate::Compiler;
@@ -76,21 +76,15 @@ impl Program {
         }
     }
 
-    /// # Safety
-    ///
-    /// As for `Driver::enqueue`, with the stream's context current.
-    pub(crate) unsafe fn launch(&self, stream: CUstream, launch: &Launch<'_>) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.prepare(launch).launch(stream) }?;
+    pub(crate) fn note_run(&self) {
         self.has_run.store(true, Ordering::Relaxed);
-        Ok(())
     }
 }
 
 impl Prepared {
     /// # Safety
     ///
-    /// As for [`Program::launch`].
+    /// As for `Driver::enqueue`, with the stream's context current.
     pub(crate) unsafe fn launch(&mut self, stream: CUstream) -> Result<()> {
         let mut pointers: SmallVec<[*mut c_void; 24]> =
             self.values.iter_mut().map(|value| ptr::from_mut(value).cast()).collect();

@@ -5,11 +5,12 @@ use std::ops::Range;
 use std::ptr;
 use std::time::Duration;
 
-use cudarc::driver::sys::{self, CUevent, CUevent_flags, CUresult, CUstream};
+use cudarc::driver::sys::{self, CUevent, CUevent_flags, CUstream};
 use usm_runtime::Result;
 use usm_runtime::driver::Ticket;
 use usm_runtime::sync::Mutex;
 
+use crate::api::NOT_FOUND;
 use crate::{call, check};
 
 /// It belongs to a lane, so its context is current in every method.
@@ -47,13 +48,13 @@ pub(crate) fn origin(stream: CUstream) -> Result<CUevent> {
 }
 
 fn elapsed(from: CUevent, to: CUevent) -> Result<Duration> {
-    type Function = unsafe extern "C" fn(*mut f32, CUevent, CUevent) -> CUresult;
+    type Function = unsafe extern "C" fn(*mut f32, CUevent, CUevent) -> u32;
     let mut milliseconds = 0.0;
     // SAFETY: this is the function's type, the events are complete, and the result is valid to
     // write. `cudarc` binds only a later version of it, which drivers before CUDA 12.8 lack.
     let status = unsafe {
         let function = sys::culib().get::<Function>(b"cuEventElapsedTime");
-        function.map_or(CUresult::CUDA_ERROR_NOT_FOUND, |call| call(&mut milliseconds, from, to))
+        function.map_or(NOT_FOUND, |call| call(&mut milliseconds, from, to))
     };
     check(status, "cuEventElapsedTime")?;
     Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1000.0).unwrap_or_default())

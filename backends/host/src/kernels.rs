@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 use usm_kernel::launch::{Arguments, Entry};
-use usm_runtime::{cpu, panic_message};
+use usm_runtime::{panic_message, system};
 
 /// The stack of a thread that runs kernels, whose private arrays live there.
 pub(crate) const STACK: usize = 16 << 20;
@@ -20,7 +20,7 @@ const PARTS_PER_THREAD: usize = 16;
 
 /// Not rayon's global pool: the user's own tasks may fill that, and all wait for a kernel.
 static POOL: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
-    let builder = rayon::ThreadPoolBuilder::new().num_threads(cpu::cores()).stack_size(STACK);
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(system::cores()).stack_size(STACK);
     builder.thread_name(|_| "usm-kernel".into()).build().ok()
 });
 

@@ -95,6 +95,10 @@ impl Lanes {
     pub(crate) fn wait(&self, ticket: Ticket) {
         let lane = &self.0[ticket.lane];
         let mut state = lane.state.lock();
+        if !state.started {
+            // The thread could not start, so the command was never taken.
+            return;
+        }
         state.waiters += 1;
         lane.advanced.wait_while(state, |_| self.progress(ticket.lane) < ticket.number).waiters -=
             1;

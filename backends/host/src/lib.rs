@@ -13,7 +13,7 @@ use std::time::Duration;
 use usm_kernel::ir::{self, Features};
 use usm_kernel::launch::Entry;
 use usm_runtime::driver::{Allocation, Discovery, Driver, Native, Operation, Space, Ticket};
-use usm_runtime::{Because, DeviceKind, ErrorKind, Info, Result, Sharing, cpu};
+use usm_runtime::{Because, DeviceKind, ErrorKind, Info, Result, Sharing, system};
 
 use kernels::Program;
 use lane::{Lanes, Task};
@@ -31,9 +31,9 @@ pub fn discover() -> Discovery {
         name: processor_name().unwrap_or_else(|| format!("{} CPU", std::env::consts::ARCH)),
         driver: concat!("usm ", env!("CARGO_PKG_VERSION")).into(),
         kind: DeviceKind::Cpu,
-        compute_units: cpu::cores(),
-        memory: cpu::physical_memory(),
-        max_allocation: cpu::physical_memory(),
+        compute_units: system::cores(),
+        memory: system::physical_memory(),
+        max_allocation: system::physical_memory(),
         alignment: ALIGNMENT,
         sharing: Sharing::System,
         memory_mode: "system memory",
@@ -65,6 +65,9 @@ pub fn discover() -> Discovery {
 }
 
 fn processor_name() -> Option<String> {
+    if !cfg!(target_os = "linux") {
+        return None;
+    }
     let description = std::fs::read_to_string("/proc/cpuinfo").ok()?;
     let line = description.lines().find(|line| line.starts_with("model name"))?;
     Some(line.split_once(':')?.1.trim().into())

@@ -181,13 +181,15 @@ impl Lane {
 
     /// Ends what [`enclose`](Self::enclose) began, if anything.
     pub(crate) fn close(&self, number: u64) -> Result<()> {
-        if !std::mem::take(&mut self.open.lock().is_enclosing) {
+        if !self.open.lock().is_enclosing {
             return Ok(());
         }
         // SAFETY: as in `append_barrier`. With no events to wait for, it waits for everything.
         self.append(number, |Slot { list, signal, .. }| unsafe {
             call!(zeCommandListAppendBarrier(list, signal, 0, std::ptr::null_mut()))
-        })
+        })?;
+        self.open.lock().is_enclosing = false;
+        Ok(())
     }
 
     /// A command with no operation needs one only to wait for other lanes.
@@ -233,7 +235,7 @@ impl Lane {
 impl Drop for Lane {
     fn drop(&mut self) {
         let unfinished = std::mem::take(&mut self.flight.get_mut().operations);
-        if unfinished.is_empty() {
+        if unfinished.is_empty() && !self.open.get_mut().is_enclosing {
             // SAFETY: everything that was appended is complete.
             let _ = unsafe { call!(zeCommandListDestroy(self.open.get_mut().list.0)) };
         } else {

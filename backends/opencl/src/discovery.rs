@@ -99,7 +99,7 @@ fn lack(device: &Device, abilities: &Abilities) -> Result<Option<&'static str>, 
             device.available()? && device.compiler_available()?,
             "is not available, or has no compiler",
         ),
-        (device.address_bits()? == 64 && usize::BITS == 64, "or this program is not 64-bit"),
+        (device.address_bits()? == 64, "has no 64-bit addresses"),
         (
             device.profile()? == "FULL_PROFILE" || abilities.has("cles_khr_int64"),
             "has no 64-bit integers",

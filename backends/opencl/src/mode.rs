@@ -41,13 +41,14 @@ impl Mode {
     pub(crate) fn choose(device: &Abilities, wanted: Option<&str>) -> Result<Self, String> {
         let offered = Self::offered(device);
         let Some(wanted) = wanted else { return Ok(offered.first().copied().unwrap_or(Buffers)) };
-        let problem = match ALL.into_iter().find(|mode| mode.name() == wanted) {
-            Some(mode) => match mode.lack(device) {
-                Some(lack) => format!("needs {}, and {lack}", mode.description()),
-                None => return Ok(mode),
-            },
-            None => format!("is none of {}", Self::names(&ALL)),
-        };
+        let problem =
+            match ALL.into_iter().find(|mode| mode.name().eq_ignore_ascii_case(wanted.trim())) {
+                Some(mode) => match mode.lack(device) {
+                    Some(lack) => format!("needs {}, and {lack}", mode.description()),
+                    None => return Ok(mode),
+                },
+                None => format!("is none of {}", Self::names(&ALL)),
+            };
         let offered = Self::names(&offered);
         Err(format!("is left out: {VARIABLE}={wanted} {problem}; it offers {offered}"))
     }

@@ -80,11 +80,6 @@ impl Simulated {
         self.state.lock().failures.0.push(failure);
     }
 
-    /// Withdraws the failures that are still to happen.
-    pub fn stop_failing(&self) {
-        self.state.lock().failures.0.clear();
-    }
-
     /// Stops judging whether copies are current.
     ///
     /// After a command was refused or lost, those that depend on it may move or read junk, which

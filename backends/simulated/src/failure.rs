@@ -15,7 +15,6 @@ pub struct Failure {
     spared: u64,
     sort: Option<Call>,
     kind: ErrorKind,
-    lasts: bool,
 }
 
 impl Failure {
@@ -26,7 +25,7 @@ impl Failure {
     /// If `n` is zero.
     pub fn nth(n: u64) -> Self {
         let spared = n.checked_sub(1).expect("calls are counted from one");
-        Self { spared, sort: None, kind: ErrorKind::Driver, lasts: false }
+        Self { spared, sort: None, kind: ErrorKind::Driver }
     }
 
     /// The next call of one sort.
@@ -42,11 +41,6 @@ impl Failure {
     /// Gives the error another kind than `Driver`.
     pub fn with_kind(self, kind: ErrorKind) -> Self {
         Self { kind, ..self }
-    }
-
-    /// Fails every later call that is counted, too.
-    pub fn and_all_later(self) -> Self {
-        Self { lasts: true, ..self }
     }
 }
 
@@ -67,7 +61,7 @@ impl Failures {
                 return true;
             }
             struck.get_or_insert(failure.kind);
-            failure.lasts
+            false
         });
         struck.map(|kind| kind.because(format!("an injected failure of {call:?}")))
     }

@@ -26,7 +26,9 @@ pub(super) struct Sampler<'a> {
 impl Sampler<'_> {
     /// The strategies take turns, so that a drift in clocks or load falls on all of them alike.
     pub(super) fn measure(&self, workload: Workload, bytes: usize) -> Result<Rows> {
-        let trial = |&strategy: &Strategy| Trial::new(self.device, strategy, bytes).context(strategy.label());
+        let trial = |&strategy: &Strategy| {
+            Trial::new(self.device, strategy, bytes).context(strategy.label())
+        };
         let mut trials = self.strategies.iter().map(trial).collect::<Result<Vec<_>>>()?;
         let mut round = || {
             let sample = |trial: &mut Trial| {

@@ -58,7 +58,10 @@ pub(crate) struct Options {
 fn parse_whole_elements(text: &str) -> Result<usize> {
     let bytes = parse_size(text)?;
     let element = size_of::<u32>();
-    ensure!(bytes >= element, "the least size is {element} bytes; commas separate sizes, not digits");
+    ensure!(
+        bytes >= element,
+        "the least size is {element} bytes; commas separate sizes, not digits"
+    );
     Ok(bytes - bytes % element)
 }
 
@@ -185,7 +188,8 @@ mod tests {
         let mut text = Vec::new();
         let mut show = |news, report: &Report| Ok(Format::Table.write(news, report, &mut text)?);
         let sizes = [4096, 1 << 50];
-        sweep(&sampler, &room, Workload::RoundTrip, &sizes, &mut report, &progress, &mut show).unwrap();
+        sweep(&sampler, &room, Workload::RoundTrip, &sizes, &mut report, &progress, &mut show)
+            .unwrap();
         let text = String::from_utf8(text).unwrap();
         assert!(text.contains("1024 TiB is left out: the device's largest array is"), "{text}");
         assert!(text.contains("At 4 KiB, each phase alone:"), "{text}");

@@ -181,7 +181,11 @@ pub(super) mod tests {
     /// A report of five strategies, on a device of this name.
     pub(in crate::bench) fn report(name: &str) -> Report {
         let mut sweep = sweep(&[[5e-5, 4e-5, 3e-5, 1e-5, 2e-5], [9e-4, 6e-4, 3e-4, 8e-4, 2e-4]]);
-        sweep.left_out.push(LeftOut { workload: sweep.workload, bytes: 1 << 30, reason: name.into() });
+        sweep.left_out.push(LeftOut {
+            workload: sweep.workload,
+            bytes: 1 << 30,
+            reason: name.into(),
+        });
         let facts = vec![("driver", name.into())];
         let absent = |&strategy| Unavailable { strategy, reason: name.into() };
         Report {

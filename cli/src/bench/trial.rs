@@ -57,7 +57,8 @@ impl Trial {
             Workload::Pipeline => self.time(Self::pipeline)?,
             Workload::Churn => {
                 self.upload()?;
-                let seconds = self.time(|trial| (0..TEMPORARIES).try_for_each(|_| trial.detour()))?;
+                let seconds =
+                    self.time(|trial| (0..TEMPORARIES).try_for_each(|_| trial.detour()))?;
                 self.download()?;
                 seconds
             }

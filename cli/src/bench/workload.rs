@@ -54,13 +54,27 @@ impl Workload {
         match self {
             Self::Upload => "an upload, and a kernel that reads every element".into(),
             Self::Download => "a kernel that writes every element, and a download".into(),
-            Self::RoundTrip => "an upload, a kernel that updates every element, and a download".into(),
-            Self::ManyPasses => format!("an upload, {PASSES} kernels that update every element, and a download"),
-            Self::InTurn => format!("{TURNS} times, the host and then a kernel update every element"),
-            Self::Sparse => format!("an upload, and a kernel that reads one element in {SPARSENESS}, at random"),
-            Self::Pipeline => format!("one pass in {CHUNKS} chunks, whose transfers and kernels may overlap"),
-            Self::Churn => format!("{TEMPORARIES} temporaries in turn are allocated, written, read and dropped"),
-            Self::Chase => format!("an upload, and {WALKERS} work-items that each follow a chain of {HOPS} links"),
+            Self::RoundTrip => {
+                "an upload, a kernel that updates every element, and a download".into()
+            }
+            Self::ManyPasses => {
+                format!("an upload, {PASSES} kernels that update every element, and a download")
+            }
+            Self::InTurn => {
+                format!("{TURNS} times, the host and then a kernel update every element")
+            }
+            Self::Sparse => {
+                format!("an upload, and a kernel that reads one element in {SPARSENESS}, at random")
+            }
+            Self::Pipeline => {
+                format!("one pass in {CHUNKS} chunks, whose transfers and kernels may overlap")
+            }
+            Self::Churn => format!(
+                "{TEMPORARIES} temporaries in turn are allocated, written, read and dropped"
+            ),
+            Self::Chase => format!(
+                "an upload, and {WALKERS} work-items that each follow a chain of {HOPS} links"
+            ),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use usm::Device;
 use usm_conformance::Selection;
 
@@ -55,7 +55,7 @@ pub(crate) fn serve(order: &Order, out: &mut impl Write) -> Result<()> {
     Ok(())
 }
 
-fn discover() -> usm::Result<Found> {
+fn discover() -> Result<Found> {
     let setting = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
     let (devices, forced) = (Device::all(), setting(MODE));
     let chosen = setting("USM_DEVICE").map(|_| Device::best()).transpose()?;
@@ -88,5 +88,13 @@ fn discover() -> usm::Result<Found> {
         reason: absence.reason().into(),
     };
     found.absences.extend(Device::absences().iter().map(describe));
+    // A mistyped mode leaves out every OpenCL device, and the others would pass.
+    if let (Some(mode), None) = (&forced, &chosen)
+        && found.targets.iter().all(|target| target.mode.is_none())
+    {
+        let reasons = found.absences.iter().filter(|absence| absence.backend == "opencl");
+        let reasons = Vec::from_iter(reasons.map(|absence| absence.reason.as_str())).join("; ");
+        bail!("no OpenCL device has {MODE}={mode}: {reasons}");
+    }
     Ok(found)
 }

@@ -97,7 +97,7 @@ impl Report {
             let ([passed, failed, skipped], Target { device, driver, selector, mode, memory, .. }) =
                 (tally(cases), target);
             json!({
-                "device": device, "driver": driver, "selector": selector, "mode": mode, "memory": memory,
+                "device": device, "driver": driver, "selector": selector, "mode": mode, "memory_mode": memory,
                 "passed": passed, "failed": failed, "skipped": skipped, "cases": cases,
             })
         };
@@ -105,6 +105,7 @@ impl Report {
             "format": 1,
             "version": env!("CARGO_PKG_VERSION"),
             "system": system(),
+            "small": usm_conformance::is_small(),
             "ok": self.failures() == 0,
             "runs": Vec::from_iter(self.runs.iter().map(describe)),
             "absences": self.absences,
@@ -115,7 +116,8 @@ impl Report {
     }
 
     pub(super) fn write_matrix(&self, out: &mut impl Write) -> io::Result<()> {
-        writeln!(out, "usm {} on {}\n", env!("CARGO_PKG_VERSION"), system())?;
+        let small = if usm_conformance::is_small() { ", at small sizes" } else { "" };
+        writeln!(out, "usm {} on {}{small}\n", env!("CARGO_PKG_VERSION"), system())?;
         let numbered = || (1..).map(|number| format!("[{number}]")).zip(&self.runs);
         for (place, Run { target: Target { selector, device, driver, mode, memory, .. }, .. }) in
             numbered()

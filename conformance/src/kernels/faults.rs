@@ -10,6 +10,7 @@ cases! {
     a_fault_names_its_line_and_work_item,
     a_bad_store_touches_nothing,
     a_faulted_item_still_meets_its_barriers if Addresses,
+    a_fault_ends_the_loops_of_later_work_groups if Addresses,
     each_launch_has_its_own_fault,
     large_private_arrays_run_or_are_refused,
 }
@@ -138,6 +139,51 @@ fn a_bad_store_touches_nothing(q: &Queue) -> Result<()> {
     Ok(())
 }
 
+#[kernel]
+#[expect(unsafe_code, reason = "an array that a faulted kernel wrote is never shown")]
+fn peek(at: Ptr<u32>, out: &mut u32) {
+    // SAFETY: the array is alive, and every command on it has retired.
+    *out = unsafe { at.read() };
+}
+
+/// With a reduction, a work-group of the device runs several of the range's, one after another.
+fn a_fault_ends_the_loops_of_later_work_groups(q: &Queue) -> Result<()> {
+    #[kernel]
+    async fn lapse(
+        item: NdItem,
+        len: u32,
+        ones: &[u32],
+        overruns: &[Cell<u32>],
+        mut sum: Sum<'_, u32>,
+    ) {
+        let ([i], step) = (item.local_id(), local![u32; 1]);
+        if i == 1 {
+            let mut count = 0;
+            for _ in 0..len {
+                count += 1;
+            }
+            step[0].set(count);
+        }
+        item.barrier().await;
+        let (mut distance, mut rounds) = (0, 0);
+        while distance < 3 && rounds < 100 {
+            (distance, rounds) = (distance + step[0].get(), rounds + 1);
+        }
+        if rounds == 100 {
+            overruns[0].set(1);
+        }
+        sum.add(ones[i]);
+    }
+
+    let (ones, mut sum) = (DeviceArray::from_slice(q, &[1])?, DeviceArray::zeroed(q, 1)?);
+    let mut overruns = DeviceArray::from_slice(q, &[0])?;
+    let event =
+        q.launch(NdRange::new([2 * 4096], [2]), lapse(1, &ones, &mut overruns, &mut sum))?;
+    expect_error(event.wait(), ErrorKind::KernelFault, &["out of bounds"]);
+    assert_eq!(output_of!(q, 1, 1, |out| peek(overruns.ptr(q.device())?, out)), [0]);
+    Ok(())
+}
+
 /// Each loop would run for ever on the zeros that a skipped load leaves, but for its `limit`.
 fn a_faulted_item_still_meets_its_barriers(q: &Queue) -> Result<()> {
     #[kernel]
@@ -183,13 +229,6 @@ fn a_faulted_item_still_meets_its_barriers(q: &Queue) -> Result<()> {
         if rounds == limit || plain_rounds == limit || uniform_rounds == limit {
             overruns[0].set(1);
         }
-    }
-
-    #[kernel]
-    #[expect(unsafe_code, reason = "an array that a faulted kernel wrote is never shown")]
-    fn peek(at: Ptr<u32>, out: &mut u32) {
-        // SAFETY: the array is alive, and every command on it has retired.
-        *out = unsafe { at.read() };
     }
 
     let ones = DeviceArray::from_slice(q, &[1; 4])?;

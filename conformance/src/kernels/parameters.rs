@@ -17,6 +17,8 @@ cases! {
     float_reductions_repeat_bit_for_bit,
     padding_has_no_element,
     short_kernels_touch_only_their_elements,
+    a_short_kernel_with_a_large_table_runs_over_any_range,
+    local_memory_counts_even_if_it_is_not_used,
 }
 
 fn elements_slices_and_cells<K: Kind>(q: &Queue) -> Result<()> {
@@ -346,5 +348,30 @@ fn padding_has_no_element(q: &Queue) -> Result<()> {
         ErrorKind::InvalidArgument,
         &["`_out`", "Option"],
     );
+    Ok(())
+}
+
+fn a_short_kernel_with_a_large_table_runs_over_any_range(q: &Queue) -> Result<()> {
+    const THREES: [u32; 4096] = [3; 4096];
+
+    #[kernel]
+    fn look_up(item: Item, out: &mut u32) {
+        *out = THREES[item.id()[0] % 4096];
+    }
+
+    let len = q.device().compute_units() * 256;
+    assert_eq!(output_of!(q, len, len, |out| look_up(out)), vec![3; len]);
+    Ok(())
+}
+
+fn local_memory_counts_even_if_it_is_not_used(q: &Queue) -> Result<()> {
+    #[kernel]
+    fn measure(_: NdItem, scratch: &[Cell<u8>], len: &mut usize) {
+        *len = scratch.len();
+    }
+
+    let mut len = DeviceArray::zeroed(q, 1)?;
+    let launched = q.launch(NdRange::new([1], [1]), measure(local(1 << 46), &mut len));
+    expect_error(launched, ErrorKind::InvalidArgument, &["local memory"]);
     Ok(())
 }

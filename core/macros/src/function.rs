@@ -182,11 +182,29 @@ fn operator(
         quote!(::usm::__private),
         twin::generate(&function.sig, &function.block, quote!(""), quote!(false)),
     );
+    let proof = is_the_operator(owner, &last.ident);
     Ok(Some(quote! {
+        #proof
         unsafe impl #impl_generics #private::Operator<{ #private::hash(#name) }, #right> for #ty #bounds {
             const TWIN: ::core::option::Option<#private::Twin> = ::core::option::Option::Some(|| { #twin });
         }
     }))
+}
+
+/// Code that compiles only if `owner` is the trait of `core` that it is named after. Otherwise the
+/// host would run one function for the operator, and a device another.
+fn is_the_operator(owner: &Path, name: &syn::Ident) -> TokenStream {
+    let mut owner = owner.clone();
+    owner.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
+    let module = if name == "PartialEq" { quote!(cmp) } else { quote!(ops) };
+    let right = (name != "Neg" && name != "Not").then(|| quote!(<R>));
+    quote::quote_spanned! {name.span()=>
+        #[allow(unused, clippy::all)]
+        const _: () = {
+            fn named<L: #owner #right, R>() { let _ = operator::<L, R>; }
+            fn operator<L: ::core::#module::#name #right, R>() { let _ = named::<L, R>; }
+        };
+    }
 }
 
 fn siblings(function: &ImplItemFn, owner: Option<&Path>) -> TokenStream {

@@ -41,7 +41,7 @@ fn variable(name: &str) -> Option<PathBuf> {
 
 fn folder() -> Option<PathBuf> {
     if let Some(chosen) = variable("USM_CACHE") {
-        return Some(chosen).filter(|chosen| chosen != Path::new("off"));
+        return Some(chosen).filter(|chosen| !chosen.as_os_str().eq_ignore_ascii_case("off"));
     }
     let caches = if cfg!(windows) {
         variable("LOCALAPPDATA")

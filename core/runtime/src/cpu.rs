@@ -1,57 +1,16 @@
 //! Copies and fills that the host's own processor performs.
 
 use std::mem::MaybeUninit;
-use std::sync::LazyLock;
-use std::time::Duration;
 
 use crate::driver::Location;
 use crate::sync::Mutex;
+use crate::system::cores;
 
 /// More threads than this do not move memory any faster.
 const MAX_THREADS: usize = 12;
 
 /// Starting a thread pays only if it then moves this many bytes.
 const BYTES_PER_THREAD: usize = 4 << 20;
-
-/// The number of threads that the process may run at once.
-pub fn cores() -> usize {
-    static CORES: LazyLock<usize> =
-        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    *CORES
-}
-
-/// The processor time that the process has used, or zero where the system does not say.
-pub(crate) fn time_used() -> Duration {
-    #[cfg(unix)]
-    {
-        let mut time = libc::timespec::default();
-        // SAFETY: the result is valid to write.
-        if unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) } == 0 {
-            return Duration::new(time.tv_sec as u64, time.tv_nsec as u32);
-        }
-    }
-    Duration::ZERO
-}
-
-/// Bytes of memory that the process can have: the machine's, or less in a container.
-pub fn physical_memory() -> usize {
-    let limit = |path| std::fs::read_to_string(path).ok()?.trim().parse().ok();
-    let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
-    limits.into_iter().filter_map(limit).fold(installed_memory(), usize::min)
-}
-
-/// A figure that bounds nothing, where the system does not say.
-fn installed_memory() -> usize {
-    #[cfg(unix)]
-    {
-        // SAFETY: `sysconf` has no precondition.
-        let sizes = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|n| unsafe { libc::sysconf(n) });
-        if let [Ok(pages), Ok(page)] = sizes.map(usize::try_from) {
-            return pages.saturating_mul(page);
-        }
-    }
-    isize::MAX as usize
-}
 
 /// How many threads should share in moving this many bytes.
 pub(crate) fn threads_for(bytes: usize) -> usize {

@@ -10,7 +10,7 @@ use crate::memory::{Mirrors, Pool, Registry, Supplier};
 use crate::programs::Programs;
 use crate::retire::Retirement;
 use crate::sync::Mutex;
-use crate::{Because, Error, ErrorKind, Info, Queue, Result, cpu, exit, trace};
+use crate::{Because, Error, ErrorKind, Info, Queue, Result, exit, system, trace};
 
 /// One device of one back end.
 pub struct Device {
@@ -46,7 +46,7 @@ impl Device {
             mirrors: Mirrors::new(),
             device_pool: Pool::new(&supplier, Space::Device, info.memory),
             own_pool: Pool::new(&supplier, Space::Device, info.memory),
-            host_pool: Pool::new(&supplier, Space::Host, cpu::physical_memory()),
+            host_pool: Pool::new(&supplier, Space::Host, system::physical_memory()),
             raw: Registry::default(),
             queues: Mutex::default(),
             clock_offset: AtomicI64::new(i64::MIN),

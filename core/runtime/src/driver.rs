@@ -22,6 +22,7 @@
 //! - It returns errors, and never panics. An error from `order`, `signal`, `progress` or `wait`
 //!   means that the device is lost, as does `DeviceLost` from `enqueue`. Any other leaves it usable.
 //! - Once `wait` has returned, even with an error, the command touches no memory but the driver's own.
+//!   It returns even if the command's `signal` failed.
 
 use std::any::Any;
 use std::ops::Range;

@@ -35,6 +35,8 @@ pub enum ErrorKind {
     /// A message between processes failed: its length was wrong, its sender's data had failed, or
     /// MPI reported an error.
     Communication,
+    /// Your own code made the error, with [`Error::other`].
+    Other,
 }
 
 /// Why a call or a command failed.
@@ -53,6 +55,11 @@ struct Cause {
 }
 
 impl Error {
+    /// An error of your own, for a closure that has to return this type.
+    pub fn other(message: impl fmt::Display) -> Self {
+        ErrorKind::Other.because(message.to_string())
+    }
+
     /// What kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

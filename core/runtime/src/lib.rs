@@ -14,6 +14,7 @@ pub mod audit;
 pub mod cache;
 mod command;
 pub mod cpu;
+pub mod deferred;
 mod device;
 pub mod driver;
 mod error;
@@ -30,6 +31,7 @@ mod programs;
 mod queue;
 mod retire;
 pub mod sync;
+pub mod system;
 mod trace;
 mod workers;
 

@@ -112,7 +112,9 @@ impl Device {
 
         let mut job = node.job.lock();
         if !complete {
-            // Nothing says that the device has stopped touching these.
+            // Nothing says that the device has stopped touching these. The work holds its kernels,
+            // and what a native command captured.
+            std::mem::forget(std::mem::take(&mut job.work));
             job.blocks.iter().for_each(|block| block.leak());
             lane.faults.leak();
             job.failure = loss;

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::cpu;
 use crate::sync::{Condvar, Mutex, thread};
+use crate::system;
 
 /// How long a thread waits for another task before it ends.
 const LINGER: Duration = Duration::from_millis(200);
@@ -103,9 +103,10 @@ impl Shared {
     fn watch(self: Arc<Self>) {
         let (mut seen, mut stalls) = (self.state.lock().started, 0);
         loop {
-            let before = cpu::time_used();
+            let before = system::time_used().unwrap_or_default();
             thread::sleep(STALL);
-            let is_busy = cpu::time_used().saturating_sub(before) > STALL / 2;
+            let is_busy =
+                system::time_used().unwrap_or_default().saturating_sub(before) > STALL / 2;
             let mut state = self.state.lock();
             if state.tasks.is_empty() {
                 state.watched = false;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use usm::{Command, Event, Group, HostArray, Ptr, Queue, Result};
+use usm::{Command, CommandGroup, Event, HostArray, Ptr, Queue, Result};
 
 use super::Run;
 use super::arrays::{Part, each_kind, on_host};
@@ -61,7 +61,12 @@ impl Run<'_> {
         self.part(span.expect("the verb has this operand"))
     }
 
-    pub(super) fn add_all(&self, group: &mut Group, id: Id, all: &[Operation]) -> Result<()> {
+    pub(super) fn add_all(
+        &self,
+        group: &mut CommandGroup,
+        id: Id,
+        all: &[Operation],
+    ) -> Result<()> {
         all.iter().try_for_each(|operation| perform!(self, group, id, operation))
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::array::{Elements, Operand, Sealed};
+use crate::array::{Elements, Flat, Operand, Sealed};
 use crate::{Data, DeviceArray, Input, Result};
 
 /// The result of an algorithm, on the device. It is an [`Input`] of one element, so a kernel can
@@ -39,6 +39,7 @@ impl<T: Data> Scalar<T> {
 }
 
 impl<T: Data> Sealed for Scalar<T> {}
+impl<T> Flat for Scalar<T> {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Data> Elements<T> for Scalar<T> {

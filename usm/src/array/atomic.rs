@@ -80,6 +80,8 @@ impl<T: AtomicNumber> Deref for AtomicArray<T> {
 
 impl<T> Sealed for AtomicArray<T> {}
 
+impl<T> super::Cells<T> for AtomicArray<T> {}
+
 impl<T: AtomicNumber> Shareable<T> for AtomicArray<T> {
     fn source(&mut self) -> (Source<'_>, usize) {
         (Source::View(self.buffer.view()), self.cells.len())

@@ -11,6 +11,16 @@ use std::ptr::NonNull;
 use usm_runtime::HostAccess;
 
 /// An array's elements on the host, as a `&[T]`. Kernels may go on reading the array meanwhile.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let mut a = SharedArray::zeroed(&q, 3)?;
+/// q.fill(&mut a, 2u32)?;
+/// assert_eq!(a.read()?.iter().sum::<u32>(), 6); // It waits for the fill.
+/// # Ok::<(), usm::Error>(())
+/// ```
 pub struct ReadGuard<'a, T> {
     elements: NonNull<[T]>,
     _held: HostAccess<'a>,
@@ -18,6 +28,16 @@ pub struct ReadGuard<'a, T> {
 }
 
 /// An array's elements on the host, as a `&mut [T]`. No command can use them meanwhile.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let mut a = SharedArray::from_slice(&q, &[3, 1, 2])?;
+/// a.write()?.sort();
+/// assert_eq!(a.to_vec()?, [1, 2, 3]);
+/// # Ok::<(), usm::Error>(())
+/// ```
 pub struct WriteGuard<'a, T> {
     elements: NonNull<[T]>,
     _held: HostAccess<'a>,

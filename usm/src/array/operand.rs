@@ -1,17 +1,21 @@
-//! What commands and kernels accept as an array, and the adaptors that give one a shape.
+//! What commands and kernels accept as an array.
 
 use std::fmt;
-use std::marker::PhantomData;
 
-use usm_kernel::launch::Geometry;
 use usm_runtime::{Source, View};
 
 use super::kind::Kind;
-use super::{Array, Slice, SliceMut};
+use super::{Array, GridMut, GridRef, Slice, SliceMut};
 use crate::Data;
 
 mod private {
     pub trait Sealed {}
+
+    /// It has no shape. With this, users cannot implement `Input` for a grid of their own type.
+    pub trait Flat {}
+
+    /// Seals `Shareable` for each type of element.
+    pub trait Cells<T> {}
 
     /// A `&mut` of it borrows its elements exclusively.
     pub trait Exclusive {}
@@ -26,7 +30,7 @@ mod private {
     }
 }
 
-pub(crate) use private::{Operand, Sealed};
+pub(crate) use private::{Cells, Flat, Operand, Sealed};
 
 impl fmt::Debug for Operand<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -57,19 +61,33 @@ pub trait ElementsMut<T>: Elements<T> + private::Exclusive {}
     message = "`{Self}` cannot be shared as cells of `{T}`",
     note = "pass `&mut array`, `&mut array.slice_mut(…)` or `local(len)`"
 )]
-pub trait Shareable<T>: Sealed {
+pub trait Shareable<T>: Sealed + Cells<T> {
     #[doc(hidden)]
     fn source(&mut self) -> (Source<'_>, usize);
 }
 
 /// An array of any kind, or a slice of one, that a command can read.
 ///
-/// Take it by reference, as `&(impl Input<T> + ?Sized)`.
+/// Take it by reference, as `&(impl Input<T> + ?Sized)`. The trait is sealed.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// fn first(q: &Queue, array: &(impl Input<u8> + ?Sized)) -> usm::Result<u8> {
+///     let mut all = vec![0; array.len()];
+///     q.download(array, &mut all).map(|()| all[0])
+/// }
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let a = SharedArray::from_slice(&q, &[1, 2, 3])?;
+/// assert_eq!([first(&q, &a)?, first(&q, &a.slice(2..))?], [1, 3]);
+/// # Ok::<(), usm::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an array of `{T}`",
     note = "pass `&array` or `&array.slice(…)`; to start from a `Vec`, use `DeviceArray::from_slice`"
 )]
-pub trait Input<T: Data>: Elements<T> {
+pub trait Input<T: Data>: Elements<T> + Flat {
     /// The number of elements.
     fn len(&self) -> usize {
         self.operand().len
@@ -79,69 +97,16 @@ pub trait Input<T: Data>: Elements<T> {
     fn is_empty(&self) -> bool {
         self.len() == 0
     }
-
-    /// The array with a shape, whose last dimension is the fastest: the argument of a
-    /// [`Grid`](crate::Grid), or of a `&T` when the range is a box inside the shape.
-    ///
-    /// A shape that does not match the length is an error at the launch.
-    fn grid<const D: usize>(&self, shape: [usize; D]) -> GridRef<'_, T, D>
-    where
-        Self: Sized,
-    {
-        GridRef { operand: shaped(self.operand(), shape), marker: PhantomData }
-    }
 }
 
 /// An array of any kind, or a mutable slice of one, that a command can write.
 ///
-/// Take it by reference, as `&mut (impl Output<T> + ?Sized)`.
+/// Take it by reference, as `&mut (impl Output<T> + ?Sized)`: see [`Input`]. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an array of `{T}` that can be written",
     note = "pass `&mut array` or `&mut array.slice_mut(…)`"
 )]
-pub trait Output<T: Data>: Input<T> + ElementsMut<T> + Shareable<T> {
-    /// As [`grid`](Input::grid), as the argument of a `&mut T`. Elements outside the range keep
-    /// their values.
-    fn grid_mut<const D: usize>(&mut self, shape: [usize; D]) -> GridMut<'_, T, D>
-    where
-        Self: Sized,
-    {
-        GridMut { operand: shaped((*self).operand(), shape), marker: PhantomData }
-    }
-
-    /// The array as a chunk of `width` elements for each work-item: the argument of a `&mut [T]`.
-    fn chunks_mut(&mut self, width: usize) -> ChunksMut<'_, T>
-    where
-        Self: Sized,
-    {
-        ChunksMut { operand: shaped((*self).operand(), [width]), marker: PhantomData }
-    }
-}
-
-fn shaped<const D: usize>(operand: Operand<'_>, shape: [usize; D]) -> Operand<'_> {
-    Operand { shape: Some((D, Geometry::widen(shape, 1))), ..operand }
-}
-
-/// An array with a shape: see [`Input::grid`].
-#[derive(Clone, Copy, Debug)]
-pub struct GridRef<'a, T, const D: usize> {
-    operand: Operand<'a>,
-    marker: PhantomData<fn() -> T>,
-}
-
-/// An array with a shape, to write: see [`Output::grid_mut`].
-#[derive(Debug)]
-pub struct GridMut<'a, T, const D: usize> {
-    operand: Operand<'a>,
-    marker: PhantomData<fn() -> T>,
-}
-
-/// An array in chunks, to write: see [`Output::chunks_mut`].
-#[derive(Debug)]
-pub struct ChunksMut<'a, T> {
-    pub(crate) operand: Operand<'a>,
-    marker: PhantomData<fn() -> T>,
-}
+pub trait Output<T: Data>: Input<T> + ElementsMut<T> + Shareable<T> {}
 
 macro_rules! elements {
     ($([$($generics:tt)*] $ty:ty, |$this:ident| $operand:expr;)*) => {$(
@@ -170,6 +135,7 @@ elements! {
 }
 
 impl<T: Data, K: Kind> Input<T> for Slice<'_, T, K> {}
+impl<T, K> Flat for Slice<'_, T, K> {}
 impl<T: Data, const D: usize> ElementsMut<T> for GridMut<'_, T, D> {}
 impl<T, const D: usize> private::Exclusive for GridMut<'_, T, D> {}
 
@@ -178,6 +144,8 @@ macro_rules! outputs {
         impl<T: Data, K: Kind> Input<T> for $ty {}
         impl<T: Data, K: Kind> Output<T> for $ty {}
         impl<T: Data, K: Kind> ElementsMut<T> for $ty {}
+        impl<T, K> Flat for $ty {}
+        impl<T, K> Cells<T> for $ty {}
         impl<T, K> private::Exclusive for $ty {}
 
         impl<T: Data, K: Kind> Shareable<T> for $ty {

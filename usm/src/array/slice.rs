@@ -11,6 +11,16 @@ use super::{ReadGuard, WriteGuard, element_size};
 use crate::{Data, Device, ErrorKind, Ptr, Queue, Result};
 
 /// A range of an [`Array`](crate::Array), with the array's methods for reading.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let a = DeviceArray::from_slice(&q, &[1u8, 2, 3, 4])?;
+/// assert_eq!(a.slice(1..3).to_vec()?, [2, 3]);
+/// assert_eq!(a.cast::<[u8; 2]>()?.slice(1..).to_vec()?, [[3, 4]]);
+/// # Ok::<(), usm::Error>(())
+/// ```
 pub struct Slice<'a, T, K> {
     pub(super) view: View<'a>,
     pub(super) queue: &'a Queue,
@@ -21,6 +31,17 @@ pub struct Slice<'a, T, K> {
 ///
 /// Those that lend something consume it, so that `a.slice_mut(..4).write()?` can be kept. Call
 /// [`reborrow`](Self::reborrow) first to use it again.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let mut a = DeviceArray::from_slice(&q, &[1, 2, 0, 0])?;
+/// let (front, mut back) = a.split_at_mut(2);
+/// q.copy(&front, &mut back)?;
+/// assert_eq!(a.to_vec()?, [1, 2, 1, 2]);
+/// # Ok::<(), usm::Error>(())
+/// ```
 pub struct SliceMut<'a, T, K>(pub(super) Slice<'a, T, K>);
 
 impl<T, K> Clone for Slice<'_, T, K> {
@@ -91,7 +112,7 @@ impl<'a, T: Data, K: Kind> Slice<'a, T, K> {
 
     /// See [`Array::ptr`](crate::Array::ptr).
     pub fn ptr(&self, device: &Device) -> Result<Ptr<T>> {
-        self.view.address_on(&device.inner).map(Ptr::__at)
+        self.view.address_on(&device.inner).map(Ptr::from_addr)
     }
 
     /// The same range, to write.

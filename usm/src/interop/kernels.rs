@@ -38,19 +38,19 @@ pub struct Kernel(Arc<usm_runtime::Kernel>);
 
 impl Kernel {
     /// A call with no arguments yet. Add one for each parameter, in order.
-    pub fn call(&self) -> Call<'_> {
-        Call { kernel: self, arguments: Vec::new() }
+    pub fn call(&self) -> KernelCall<'_> {
+        KernelCall { kernel: self, arguments: Vec::new() }
     }
 }
 
 /// A [`Kernel`] with its arguments.
 #[must_use = "a call does nothing until it is launched"]
-pub struct Call<'a> {
+pub struct KernelCall<'a> {
     kernel: &'a Kernel,
     arguments: Vec<Given<'a>>,
 }
 
-impl<'a> Call<'a> {
+impl<'a> KernelCall<'a> {
     fn with(mut self, argument: Given<'a>) -> Self {
         self.arguments.push(argument);
         self
@@ -120,8 +120,8 @@ impl fmt::Debug for Kernel {
     }
 }
 
-impl fmt::Debug for Call<'_> {
+impl fmt::Debug for KernelCall<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Call").field("kernel", self.kernel).finish_non_exhaustive()
+        f.debug_struct("KernelCall").field("kernel", self.kernel).finish_non_exhaustive()
     }
 }

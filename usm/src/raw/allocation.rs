@@ -79,7 +79,7 @@ pub fn offers(device: &Device, kind: Kind) -> bool {
     device.inner.offers(kind)
 }
 
-/// `len` elements of any contents, or [`Ptr::NULL`] if that is none. They last until they are freed.
+/// `len` elements of any contents, or [`Ptr::NULL`] if `len` is zero. They last until they are freed.
 pub fn allocate<T: Data>(device: &Device, kind: Kind, len: usize) -> Result<Ptr<T>> {
     allocate_with(device, kind, len, Options::new())
 }
@@ -103,7 +103,10 @@ pub fn allocate_with<T: Data>(
         write_combined,
         placement: placement.map(Place::space),
     };
-    device.inner.allocate_raw(request, alignment_of::<T>(alignment.unwrap_or(1))?).map(Ptr::__at)
+    device
+        .inner
+        .allocate_raw(request, alignment_of::<T>(alignment.unwrap_or(1))?)
+        .map(Ptr::from_addr)
 }
 
 /// The allocation that `pointer` points into, unless there is none or it is freed. It may be another
@@ -115,7 +118,7 @@ pub fn query<T>(device: &Device, pointer: Ptr<T>) -> Option<Allocation> {
     let place = |space| if space == Space::Host { Place::Host } else { Place::Device };
     Some(Allocation {
         kind: request.kind,
-        base: Ptr::__at(start.address),
+        base: Ptr::from_addr(start.address),
         bytes: request.bytes,
         device: Device::of(device),
         write_combined: request.write_combined,
@@ -125,7 +128,7 @@ pub fn query<T>(device: &Device, pointer: Ptr<T>) -> Option<Allocation> {
 
 /// The same address, as that of another type.
 pub fn cast<T, U>(pointer: Ptr<T>) -> Ptr<U> {
-    Ptr::__at(pointer.addr())
+    Ptr::from_addr(pointer.addr())
 }
 
 /// The same address, for the host to follow. It fails unless that is in a host or shared allocation.
@@ -145,5 +148,5 @@ pub fn to_host<T>(pointer: Ptr<T>) -> Result<*mut T> {
 /// The same address, for a kernel to follow. One can if it is in a host or shared allocation of its
 /// device, or if that has [`SystemMemory`](crate::Capability::SystemMemory).
 pub fn from_host<T>(pointer: *const T) -> Ptr<T> {
-    Ptr::__at(pointer.expose_provenance())
+    Ptr::from_addr(pointer.expose_provenance())
 }

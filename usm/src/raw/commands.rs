@@ -29,29 +29,30 @@ unsafe fn transfer<T: Data>(command: Command<'_>, from: End, to: End, len: usize
 ///
 /// Until the command has ended, nothing else writes the source or uses the destination.
 pub unsafe fn copy<'a, T: Data>(
-    on: impl Into<Command<'a>>,
+    command: impl Into<Command<'a>>,
     from: Ptr<T>,
     to: Ptr<T>,
     len: usize,
 ) -> Result<Event> {
     // SAFETY: the caller's promise.
-    unsafe { transfer::<T>(on.into(), End::Raw(from.addr()), End::Raw(to.addr()), len) }
+    unsafe { transfer::<T>(command.into(), End::Raw(from.addr()), End::Raw(to.addr()), len) }
 }
 
 /// As [`copy`], from any memory of the host. It returns at once, and not when the source has been read.
 ///
 /// # Safety
 ///
-/// As for [`copy`], and the source stays valid until then, even if the command fails.
+/// As for [`copy`], and the source stays valid until then, even if the command fails. If that is
+/// with [`DeviceLost`](ErrorKind::DeviceLost), nothing says that the copy has stopped: leak the source.
 pub unsafe fn upload<'a, T: Data>(
-    on: impl Into<Command<'a>>,
+    command: impl Into<Command<'a>>,
     from: *const T,
     to: Ptr<T>,
     len: usize,
 ) -> Result<Event> {
     // SAFETY: the caller's promise.
     unsafe {
-        transfer::<T>(on.into(), End::Host(from.expose_provenance()), End::Raw(to.addr()), len)
+        transfer::<T>(command.into(), End::Host(from.expose_provenance()), End::Raw(to.addr()), len)
     }
 }
 
@@ -59,16 +60,16 @@ pub unsafe fn upload<'a, T: Data>(
 ///
 /// # Safety
 ///
-/// As for [`copy`], and the destination stays valid until then, even if the command fails.
+/// As for [`upload`], of the destination.
 pub unsafe fn download<'a, T: Data>(
-    on: impl Into<Command<'a>>,
+    command: impl Into<Command<'a>>,
     from: Ptr<T>,
     to: *mut T,
     len: usize,
 ) -> Result<Event> {
     // SAFETY: the caller's promise.
     unsafe {
-        transfer::<T>(on.into(), End::Raw(from.addr()), End::Host(to.expose_provenance()), len)
+        transfer::<T>(command.into(), End::Raw(from.addr()), End::Host(to.expose_provenance()), len)
     }
 }
 
@@ -78,36 +79,40 @@ pub unsafe fn download<'a, T: Data>(
 ///
 /// Until the command has ended, nothing else uses them.
 pub unsafe fn fill<'a, T: Data>(
-    on: impl Into<Command<'a>>,
+    command: impl Into<Command<'a>>,
     to: Ptr<T>,
     value: T,
     len: usize,
 ) -> Result<Event> {
     // SAFETY: the caller's promise, and the range holds whole values.
-    unsafe { on.into().direct()?.fill_raw(to.addr(), length::<T>(len)?, as_bytes(&[value])) }
+    unsafe { command.into().direct()?.fill_raw(to.addr(), length::<T>(len)?, as_bytes(&[value])) }
         .map(Event)
 }
 
 /// Starts to move `len` elements of a shared allocation ahead of their use. It is a hint, and does
 /// nothing to the other kinds.
 pub fn migrate<'a, T: Data>(
-    on: impl Into<Command<'a>>,
+    command: impl Into<Command<'a>>,
     start: Ptr<T>,
     len: usize,
     to: Place,
 ) -> Result<Event> {
-    on.into().direct()?.hint(start.addr(), length::<T>(len)?, Hint::Migrate(to.space())).map(Event)
+    command
+        .into()
+        .direct()?
+        .hint(start.addr(), length::<T>(len)?, Hint::Migrate(to.space()))
+        .map(Event)
 }
 
 /// Says how `len` elements of a shared allocation are going to be used. It is a hint, and does
 /// nothing to the other kinds.
 pub fn advise<'a, T: Data>(
-    on: impl Into<Command<'a>>,
+    command: impl Into<Command<'a>>,
     start: Ptr<T>,
     len: usize,
     advice: Advice,
 ) -> Result<Event> {
-    on.into().direct()?.hint(start.addr(), length::<T>(len)?, Hint::Advise(advice)).map(Event)
+    command.into().direct()?.hint(start.addr(), length::<T>(len)?, Hint::Advise(advice)).map(Event)
 }
 
 /// Frees an allocation once every earlier command of `queue` has ended, and every one that may use it

@@ -128,7 +128,7 @@ pub(crate) unsafe fn free(handles: Handles, address: usize) {
 /// # Safety
 ///
 /// The context is alive.
-unsafe fn in_context(context: *mut c_void, call: impl FnOnce() -> cuda::CUresult) {
+pub(crate) unsafe fn in_context(context: *mut c_void, call: impl FnOnce() -> cuda::CUresult) {
     // SAFETY: the caller's promise.
     unsafe {
         cuda::cuCtxPushCurrent_v2(context.cast()).result().unwrap();

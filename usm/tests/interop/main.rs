@@ -2,6 +2,7 @@
 //! that `USM_DEVICE` names. The driver's own calls are made through other crates.
 
 mod adoption;
+mod cuda;
 mod driver;
 mod kernels;
 mod native;

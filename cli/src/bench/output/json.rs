@@ -101,3 +101,23 @@ fn entry<'a>(report: &'a Report, workload: Workload, rows: &Rows, row: &Row) -> 
         }),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use crate::bench::report::tests::report;
+
+    #[test]
+    fn what_was_not_measured_is_listed_with_its_reason() {
+        let mut text = Vec::new();
+        super::write(&report("none"), &mut text).unwrap();
+        let document: Value = serde_json::from_slice(&text).unwrap();
+        let left_out = json!([{"workload": "sparse", "bytes": 1 << 30, "reason": "none"}]);
+        assert_eq!(document["left_out"], left_out);
+        assert_eq!(
+            document["unavailable"][0],
+            json!({"strategy": "driver_shared", "reason": "none"})
+        );
+    }
+}

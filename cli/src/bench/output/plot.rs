@@ -64,7 +64,8 @@ pub(super) fn svg(sweep: &Sweep, strategies: &[Strategy]) -> Result<String> {
     for &strategy in strategies {
         let colour = colour(strategy);
         let medians = points(strategy).map(|(bytes, speeds)| (bytes, speeds[1]));
-        chart.draw_series(LineSeries::new(medians, colour.filled().stroke_width(2)).point_size(3))?;
+        chart
+            .draw_series(LineSeries::new(medians, colour.filled().stroke_width(2)).point_size(3))?;
         chart.draw_series(points(strategy).map(|(bytes, [slow, _, fast])| {
             PathElement::new([(bytes, slow), (bytes, fast)], colour)
         }))?;
@@ -83,6 +84,7 @@ fn thinned(values: Vec<f64>) -> Vec<f64> {
 fn round_numbers(low: f64, high: f64) -> Vec<f64> {
     let digits: &[u8] = if high / low < 100.0 { &[1, 2, 5] } else { &[1] };
     // Parsing gives the float that prints as it was written.
-    let all = (-12..12).flat_map(|power| digits.iter().flat_map(move |d| format!("{d}e{power}").parse()));
+    let all =
+        (-12..12).flat_map(|power| digits.iter().flat_map(move |d| format!("{d}e{power}").parse()));
     thinned(all.filter(|value| (low..high).contains(value)).collect())
 }

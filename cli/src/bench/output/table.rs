@@ -21,7 +21,9 @@ pub(super) fn write(news: News, report: &Report, out: &mut impl Write) -> io::Re
             writeln!(out, "{}\n", workload.summary())?;
             line("size", report.strategies.iter().map(|s| format!("{} ", s.label())), out)
         }
-        (News::Size, Some(sweep)) => sweep.sizes.last().map_or(Ok(()), |rows| write_size(rows, out)),
+        (News::Size, Some(sweep)) => {
+            sweep.sizes.last().map_or(Ok(()), |rows| write_size(rows, out))
+        }
         (News::SweepEnd, Some(sweep)) => {
             for left_out in &sweep.left_out {
                 writeln!(out, "{} is left out: {}.", size(left_out.bytes), left_out.reason)?;

@@ -90,9 +90,9 @@ fn compute<T: Number>(what: Collective, slots: &mut [Slot]) {
     let mut total = None::<T>;
     for slot in slots.iter_mut() {
         let (before, given) = (total, T::unpack(&mut &slot.given[..]));
-        total = Some(before.map_or(given, |before| before.combine(how, given)));
+        total = Some(before.map_or(given, |before| before.__combine(how, given)));
         let result = if let Collective::ExclusiveScan(_) = what { before } else { total };
-        slot.result = word(result.unwrap_or_else(|| T::identity(how)));
+        slot.result = word(result.unwrap_or_else(|| T::__identity(how)));
     }
     if let (Collective::Reduce(_), Some(total)) = (what, total) {
         slots.iter_mut().for_each(|slot| slot.result = word(total));

@@ -175,7 +175,10 @@ impl Kernel {
     pub fn local_bytes(&self) -> usize {
         let variables = self.used_variables.iter().map(|&variable| &self[variable]);
         let local = variables.filter(|variable| variable.space == Space::Local);
-        local.fold(0, |sum, variable| sum.saturating_add(variable.ty.bytes()))
+        let used = local.fold(0, |sum: usize, variable| sum.saturating_add(variable.ty.bytes()));
+        // The host allocates an array even if the kernel only asks for its length.
+        let declared = self.variables.iter().filter(|variable| variable.space == Space::Local);
+        declared.map(|variable| variable.ty.bytes()).fold(used, usize::max)
     }
 }
 

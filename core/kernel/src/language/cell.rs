@@ -13,6 +13,21 @@ use super::Data;
 ///
 /// A cell of a struct has a cell for each field (`table[i].key.fetch_add(1)`), and a cell of an
 /// array has one for each element (`tile[y][x].get()`).
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[kernel]
+/// fn count(value: &u32, counts: &[Cell<u32>]) {
+///     counts[*value as usize].fetch_add(1);
+/// }
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let (values, mut counts) = (DeviceArray::from_slice(&q, &[1, 0, 1])?, DeviceArray::zeroed(&q, 2)?);
+/// q.launch(3, count(&values, &mut counts))?;
+/// assert_eq!(counts.to_vec()?, [1, 2]);
+/// # Ok::<(), usm::Error>(())
+/// ```
 #[repr(transparent)]
 pub struct Cell<T>(pub(crate) UnsafeCell<T>);
 

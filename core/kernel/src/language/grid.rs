@@ -5,6 +5,22 @@ use std::ops::Index;
 /// A whole array with a shape, read as `grid[[y, x]]`. Its argument is `&a.grid(shape)`.
 ///
 /// Each coordinate is checked against its own extent.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[kernel]
+/// fn diagonal(item: Item, matrix: Grid<'_, u8, 2>, out: &mut u8) {
+///     let [i] = item.id();
+///     *out = matrix[[i, i]];
+/// }
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let (matrix, mut out) = (DeviceArray::from_slice(&q, &[1, 2, 3, 4])?, DeviceArray::zeroed(&q, 2)?);
+/// q.launch(2, diagonal(&matrix.grid([2, 2]), &mut out))?;
+/// assert_eq!(out.to_vec()?, [1, 4]);
+/// # Ok::<(), usm::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Grid<'a, T, const D: usize> {
     /// As long as the product of `shape`.

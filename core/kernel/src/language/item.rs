@@ -3,6 +3,22 @@
 use crate::launch::Geometry;
 
 /// A work-item's position in a range. The last dimension is the fastest.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[kernel]
+/// fn product(item: Item<2>, out: &mut usize) {
+///     let [y, x] = item.id();
+///     *out = y * x;
+/// }
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let mut table = DeviceArray::zeroed(&q, 6)?;
+/// q.launch([2, 3], product(&mut table))?;
+/// assert_eq!(table.to_vec()?, [0, 0, 0, 0, 1, 2]);
+/// # Ok::<(), usm::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Item<const D: usize = 1> {
     pub(crate) id: [usize; 3],
@@ -24,6 +40,21 @@ impl<const D: usize> Item<D> {
 }
 
 /// A work-item's position in an `NdRange`, and its access to its work-group.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[kernel]
+/// async fn group_sum(item: NdItem, value: &mut u32) {
+///     *value = item.reduce(*value, Combine::Add).await;
+/// }
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let mut a = DeviceArray::from_slice(&q, &[1, 2, 3, 4])?;
+/// q.launch(NdRange::new([4], [2]), group_sum(&mut a))?;
+/// assert_eq!(a.to_vec()?, [3, 3, 7, 7]);
+/// # Ok::<(), usm::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct NdItem<const D: usize = 1> {
     pub(crate) item: Item<D>,

@@ -36,10 +36,10 @@ mod sealed {
         /// The number with the greatest `__rank`. For a float it is a NaN.
         const __LAST: Self;
 
-        fn widen(self) -> Wide;
-        fn narrow(wide: Wide) -> Self;
-        fn combine(self, how: super::Combine, other: Self) -> Self;
-        fn identity(how: super::Combine) -> Self;
+        fn __widen(self) -> Wide;
+        fn __narrow(wide: Wide) -> Self;
+        fn __combine(self, how: super::Combine, other: Self) -> Self;
+        fn __identity(how: super::Combine) -> Self;
 
         /// An integer of its width that sorts as it does, or for a float as by `total_cmp`.
         /// The algorithms' kernels use it.
@@ -51,7 +51,7 @@ mod sealed {
         where
             Self: Sized,
         {
-            self.combine(how, other)
+            self.__combine(how, other)
         }
     }
 }
@@ -73,6 +73,21 @@ pub trait MinMax: Sized + Sealed {
 }
 
 /// An integer or a float.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[kernel]
+/// fn square<T: Number>(value: &mut T) {
+///     *value = *value * *value;
+/// }
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let mut a = DeviceArray::from_slice(&q, &[1.5f32, -2.0])?;
+/// q.launch(2, square(&mut a))?;
+/// assert_eq!(a.to_vec()?, [2.25, 4.0]);
+/// # Ok::<(), usm::Error>(())
+/// ```
 pub trait Number:
     Data
     + MinMax
@@ -105,7 +120,7 @@ pub trait Number:
     /// `value as Self`, for generic code and for `f16`, which converts by way of `f32`.
     #[inline(always)]
     fn cast(value: impl Number) -> Self {
-        Self::narrow(value.widen())
+        Self::__narrow(value.__widen())
     }
 }
 
@@ -237,12 +252,12 @@ macro_rules! integers {
             const __LAST: Self = Self::MAX;
 
             #[inline(always)]
-            fn widen(self) -> Wide {
+            fn __widen(self) -> Wide {
                 Wide::Int(self as i128)
             }
 
             #[inline(always)]
-            fn narrow(wide: Wide) -> Self {
+            fn __narrow(wide: Wide) -> Self {
                 match wide {
                     Wide::Int(value) => value as Self,
                     Wide::Float(value) => value as Self,
@@ -250,7 +265,7 @@ macro_rules! integers {
             }
 
             #[inline(always)]
-            fn combine(self, how: Combine, other: Self) -> Self {
+            fn __combine(self, how: Combine, other: Self) -> Self {
                 match how {
                     Combine::Add => self.wrapping_add(other),
                     Combine::Mul => self.wrapping_mul(other),
@@ -259,7 +274,7 @@ macro_rules! integers {
                 }
             }
 
-            fn identity(how: Combine) -> Self {
+            fn __identity(how: Combine) -> Self {
                 [0, 1, Self::MAX, Self::MIN][how as usize]
             }
 
@@ -299,12 +314,12 @@ macro_rules! floats {
             const __LAST: Self = Self::from_bits(!0 >> 1);
 
             #[inline(always)]
-            fn widen(self) -> Wide {
+            fn __widen(self) -> Wide {
                 Wide::Float(self.into())
             }
 
             #[inline(always)]
-            fn narrow(wide: Wide) -> Self {
+            fn __narrow(wide: Wide) -> Self {
                 $from(match wide {
                     Wide::Int(value) => value as $wide,
                     Wide::Float(value) => value as $wide,
@@ -312,7 +327,7 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            fn combine(self, how: Combine, other: Self) -> Self {
+            fn __combine(self, how: Combine, other: Self) -> Self {
                 match how {
                     Combine::Add => self + other,
                     Combine::Mul => self * other,
@@ -321,7 +336,7 @@ macro_rules! floats {
                 }
             }
 
-            fn identity(how: Combine) -> Self {
+            fn __identity(how: Combine) -> Self {
                 [$from(0.0), $from(1.0), Self::INFINITY, Self::NEG_INFINITY][how as usize]
             }
 

@@ -22,12 +22,12 @@ mod private {
 
 impl<T: Number> Reducible for T {
     fn __identity(how: Combine) -> Self {
-        <T as Sealed>::identity(how)
+        <T as Sealed>::__identity(how)
     }
 
     #[inline(always)]
     fn __combine(self, how: Combine, other: Self) -> Self {
-        self.combine(how, other)
+        self.__combine(how, other)
     }
 }
 

@@ -17,6 +17,7 @@ const MOST_ITEMS: usize = 4;
 
 /// A longer kernel is bound by its arithmetic, and would only take longer to compile.
 const MOST_STATEMENTS: usize = 200;
+const MOST_PRIVATE_BYTES: usize = 1024;
 
 pub(super) struct Bundle {
     pub(super) items: usize,
@@ -50,7 +51,11 @@ impl Bundle {
     pub(super) fn plan(entry: &Entry, variant: &Variant, plain: &Kernel) -> Option<Self> {
         let mut statements = 0;
         walk(&plain.body, &mut |_| statements += 1);
-        if !variant.may_bundle || plain.loops || statements > MOST_STATEMENTS {
+        // Each copy of the body would have tables and arrays of its own.
+        let has_tables =
+            plain.used_variables.iter().any(|&each| plain[each].space == Space::Constant);
+        let is_large = statements > MOST_STATEMENTS || plain.private_bytes() > MOST_PRIVATE_BYTES;
+        if !variant.may_bundle || plain.loops || has_tables || is_large {
             return None;
         }
         let (mut arrays, patterns) = (Vec::new(), definition(entry.twin).parameters);

@@ -137,7 +137,7 @@ pub(crate) fn resolve_checks(
     });
     let flags = ["group_faulted", "sub_group_faulted", "faulted"]
         .map(|name| b.variable(name, Scalar::Bool));
-    Survivor {
+    let mut survivor = Survivor {
         b,
         faults: &faults,
         uniformity,
@@ -146,8 +146,12 @@ pub(crate) fn resolve_checks(
         listens,
         flags,
         guards: HashMap::new(),
+    };
+    if listens {
+        // A kernel with a reduction runs its body again, and the flags last while the alarm does not.
+        b.when(b.load(flags[Level::Item as usize]), || survivor.sound_alarm());
     }
-    .block(body);
+    survivor.block(body);
     faults.report(b, item);
     Ok(())
 }

@@ -8,8 +8,9 @@ use usm_kernel::launch::Geometry;
 use super::call::{check_device, shown};
 use super::launch::check_group;
 use super::{Command, Indirect, Work};
+use crate::deferred::Deferred;
 use crate::driver::{Location, Native, Ticket};
-use crate::interop::{self, Argument, Built, Deferred, Source};
+use crate::interop::{self, Argument, Built, Source};
 use crate::{Because, Device, ErrorKind, Event, Result, exit};
 
 /// Existing kernels, built for one device.

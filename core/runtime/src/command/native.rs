@@ -4,9 +4,9 @@ use std::ffi::c_void;
 
 use super::call::check_device;
 use super::{Command, Indirect, Work};
+use crate::deferred::Deferred;
 use crate::driver::{Location, Ticket};
 use crate::graph::catching;
-use crate::interop::Deferred;
 use crate::{Because, Device, ErrorKind, Event, Result};
 
 /// Where the driver finds an array, for the work of one native command.

@@ -28,24 +28,21 @@ static AT_START: extern "C" fn() = hook_thread;
 
 #[cfg(target_os = "linux")]
 fn is_main_thread() -> bool {
-    // SAFETY: neither call has a precondition.
-    unsafe { libc::gettid() == libc::getpid() }
+    // SAFETY: neither call has a precondition. The C library has `gettid` only from 2.30.
+    unsafe { libc::syscall(libc::SYS_gettid) == libc::getpid().into() }
 }
 
 #[cfg(not(target_os = "linux"))]
 fn is_main_thread() -> bool {
-    std::thread::current().name() == Some("main")
+    // Windows has ended all other threads by the time that it drops the main one's locals.
+    !cfg!(windows) && std::thread::current().name() == Some("main")
 }
 
 /// Puts our handler ahead of those that drivers have installed so far.
 pub(super) fn hook_process() {
-    // Windows has ended all other threads by the time that a library's handlers run.
-    #[cfg(unix)]
-    {
-        extern "C" fn handler() {
-            drain();
-        }
-        // SAFETY: `handler` is a plain function, valid until the process ends.
-        unsafe { libc::atexit(handler) };
+    extern "C" fn handler() {
+        drain();
     }
+    // SAFETY: `handler` is a plain function, valid until the process ends.
+    unsafe { libc::atexit(handler) };
 }

@@ -13,7 +13,7 @@ use super::{Job, Node, NodeRef, Phase, tasks};
 use crate::command::Work;
 use crate::sync::global;
 use crate::workers::Workers;
-use crate::{cpu, exit, memory, trace};
+use crate::{exit, memory, system, trace};
 
 /// Commands that may be able to move on.
 #[derive(Default)]
@@ -148,7 +148,7 @@ fn awaits(node: &NodeRef, job: &mut Job, enough: impl Fn(&Node, Phase) -> bool) 
 }
 
 fn run_on_host(node: NodeRef) {
-    global!(WORKERS: Workers = Workers::new("usm-host-work", cpu::cores()));
+    global!(WORKERS: Workers = Workers::new("usm-host-work", system::cores()));
     WORKERS.run(move || {
         let (mut woken, mut job) = (Worklist::default(), node.job.lock());
         job.announce(&node, None);

@@ -12,7 +12,7 @@ use super::{NodeRef, Phase, Worklist, unfinished_from};
 use crate::command::Work;
 use crate::sync::{global, thread_local};
 use crate::workers::Workers;
-use crate::{Because, ErrorKind, Result, cpu, exit, trace};
+use crate::{Because, ErrorKind, Result, exit, system, trace};
 
 /// How long an allocation waits for any one task.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -25,7 +25,7 @@ fn running_here() -> Option<NodeRef> {
 
 /// Runs the user's code, which may block or panic, on a thread that nothing else needs.
 pub(crate) fn spawn(code: impl FnOnce() + Send + 'static) {
-    global!(WORKERS: Workers = Workers::growing("usm-host-task", cpu::cores()));
+    global!(WORKERS: Workers = Workers::growing("usm-host-task", system::cores()));
     WORKERS.run(|| drop(catching(code)));
 }
 

@@ -10,9 +10,10 @@ use super::storage::Home;
 use super::{Advice, Block, Kind, Storage};
 use crate::audit::Effect;
 use crate::command::check_device;
+use crate::deferred::{Deferred, OnDrop};
 use crate::driver::{Location, Space};
 use crate::graph::{Access, Edges};
-use crate::interop::{Deferred, Lent, OnDrop};
+use crate::interop::Lent;
 use crate::{Because, Device, ErrorKind, Queue, Result, cpu};
 
 /// The bytes to allocate so that `bytes` of them can start at a multiple of `alignment`.

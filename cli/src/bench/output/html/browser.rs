@@ -42,7 +42,11 @@ fn browser() -> Option<Command> {
     };
     let mut command = Command::new(names.into_iter().find(works)?);
     command.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run"]);
-    command.args(["--disable-background-networking", "--disable-component-update", "--disable-sync"]);
+    command.args([
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+    ]);
     // It refuses to start its sandbox as root.
     if Command::new("id").arg("-u").output().is_ok_and(|output| output.stdout == b"0\n") {
         command.arg("--no-sandbox");
@@ -62,7 +66,8 @@ fn a_browser_shows_the_plot_and_keeps_the_device_name_as_text() {
     let path = folder.path().join("report.html");
     fs::write(&path, page(&report(NAME)).unwrap() + PROBE).unwrap();
     let profile = format!("--user-data-dir={}", folder.path().join("profile").display());
-    let output = browser.args([&profile, "--timeout=60000", "--dump-dom"]).arg(&path).output().unwrap();
+    let output =
+        browser.args([&profile, "--timeout=60000", "--dump-dom"]).arg(&path).output().unwrap();
 
     let document = String::from_utf8_lossy(&output.stdout);
     let bytes = document.split("@@").nth(1).unwrap_or_else(|| panic!("{output:?}"));

@@ -1,0 +1,104 @@
+//! Finding NVRTC's library.
+
+use std::ffi::{c_char, c_int, c_void};
+use std::path::PathBuf;
+
+use libloading::Library;
+
+pub(super) type Program = *mut c_void;
+type Text = *const c_char;
+
+/// The two functions that give one of a program's outputs: its size, and its bytes.
+pub(super) type Output = (
+    unsafe extern "C" fn(Program, *mut usize) -> u32,
+    unsafe extern "C" fn(Program, *mut c_char) -> u32,
+);
+
+pub(super) struct Nvrtc {
+    pub(super) version: [i32; 2],
+    /// The compute capabilities that it compiles for.
+    pub(super) architectures: Vec<i32>,
+    pub(super) describe: unsafe extern "C" fn(u32) -> Text,
+    pub(super) create:
+        unsafe extern "C" fn(*mut Program, Text, Text, c_int, *const Text, *const Text) -> u32,
+    pub(super) compile: unsafe extern "C" fn(Program, c_int, *const Text) -> u32,
+    pub(super) destroy: unsafe extern "C" fn(*mut Program) -> u32,
+    pub(super) log: Output,
+    pub(super) cubin: Output,
+    pub(super) ptx: Output,
+}
+
+/// What each major version's library may be called, newest first.
+fn names(newest: i32) -> Vec<PathBuf> {
+    let majors = (11..=newest).rev();
+    if !cfg!(windows) {
+        let numbered = majors.map(|major| match major {
+            11 => "libnvrtc.so.11.2".into(),
+            _ => format!("libnvrtc.so.{major}").into(),
+        });
+        return numbered.chain(["libnvrtc.so".into()]).collect();
+    }
+    let toolkit = std::env::var_os("CUDA_PATH").map(PathBuf::from);
+    let folders = toolkit.iter().flat_map(|root| [root.join("bin"), root.join("bin").join("x64")]);
+    let folders = Vec::from_iter([PathBuf::new()].into_iter().chain(folders));
+    let file = |major| format!("nvrtc64_{major}{}_0.dll", if major == 11 { 2 } else { 0 });
+    majors.flat_map(|major| folders.iter().map(move |folder| folder.join(file(major)))).collect()
+}
+
+impl Nvrtc {
+    /// The newest that is installed and whose output a driver of that major version can load.
+    pub(super) fn load(driver: i32) -> Result<Self, String> {
+        let mut problem = format!("no NVRTC of version {driver} or earlier can be loaded");
+        for name in names(driver) {
+            // SAFETY: NVIDIA's library is safe to load.
+            let Ok(library) = (unsafe { Library::new(name.as_os_str()) }) else { continue };
+            // It has exit handlers, so it is never unloaded.
+            match Self::of(Box::leak(Box::new(library))) {
+                Ok(nvrtc) if nvrtc.version[0] <= driver => return Ok(nvrtc),
+                Ok(Self { version: [major, _], .. }) => {
+                    problem = format!("NVRTC {major} is too new for a driver of CUDA {driver}");
+                }
+                Err(name) => problem = format!("NVRTC's library lacks {name}"),
+            }
+        }
+        Err(problem)
+    }
+
+    /// The error is the name of a function that is missing.
+    fn of(library: &'static Library) -> Result<Self, &'static str> {
+        type List = unsafe extern "C" fn(*mut c_int) -> u32;
+        macro_rules! get {
+            ($name:literal) => {
+                *library.get($name.as_bytes()).map_err(|_| $name)?
+            };
+        }
+
+        let (mut version, mut count) = ([0; 2], 0);
+        // SAFETY: each function has the type that `nvrtc.h` gives it, and the results are valid to
+        // write. A call that fails leaves zeros, which suit no GPU.
+        unsafe {
+            let get_version: unsafe extern "C" fn(*mut c_int, *mut c_int) -> u32 =
+                get!("nvrtcVersion");
+            let get_count: List = get!("nvrtcGetNumSupportedArchs");
+            let get_architectures: List = get!("nvrtcGetSupportedArchs");
+            let [major, minor] = &mut version;
+            get_version(major, minor);
+            get_count(&mut count);
+            let mut architectures = vec![0; count as usize];
+            if count > 0 {
+                get_architectures(architectures.as_mut_ptr());
+            }
+            Ok(Self {
+                version,
+                architectures,
+                describe: get!("nvrtcGetErrorString"),
+                create: get!("nvrtcCreateProgram"),
+                compile: get!("nvrtcCompileProgram"),
+                destroy: get!("nvrtcDestroyProgram"),
+                log: (get!("nvrtcGetProgramLogSize"), get!("nvrtcGetProgramLog")),
+                cubin: (get!("nvrtcGetCUBINSize"), get!("nvrtcGetCUBIN")),
+                ptx: (get!("nvrtcGetPTXSize"), get!("nvrtcGetPTX")),
+            })
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! The adaptors that give an array a shape.
+
+use std::marker::PhantomData;
+
+use usm_kernel::launch::Geometry;
+
+use super::{Input, Operand, Output};
+use crate::Data;
+
+/// Gives any [`Input`] a shape.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[kernel]
+/// fn transpose(item: Item<2>, from: Grid<'_, u8, 2>, to: &mut u8) {
+///     let [y, x] = item.id();
+///     *to = from[[x, y]];
+/// }
+///
+/// fn turn(q: &Queue, from: &(impl Input<u8> + ?Sized)) -> usm::Result<Vec<u8>> {
+///     let mut to = DeviceArray::zeroed(q, 6)?;
+///     q.launch([3, 2], transpose(&from.grid([2, 3]), &mut to))?;
+///     to.to_vec()
+/// }
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// assert_eq!(turn(&q, &DeviceArray::from_slice(&q, &[1, 2, 3, 4, 5, 6])?)?, [1, 4, 2, 5, 3, 6]);
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub trait Reshape<T: Data>: Input<T> {
+    /// The array with a shape, whose last dimension is the fastest: the argument of a
+    /// [`Grid`](crate::Grid), or of a `&T` when the range is a box inside the shape.
+    ///
+    /// A shape that does not match the length is an error at the launch.
+    fn grid<const D: usize>(&self, shape: [usize; D]) -> GridRef<'_, T, D> {
+        GridRef { operand: shaped(self.operand(), shape), marker: PhantomData }
+    }
+}
+
+/// Gives any [`Output`] a shape.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[kernel]
+/// fn swap(pair: &mut [u8]) {
+///     (pair[0], pair[1]) = (pair[1], pair[0]);
+/// }
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let mut a = DeviceArray::from_slice(&q, &[1, 2, 3, 4])?;
+/// q.launch(2, swap(&mut a.chunks_mut(2)))?;
+/// assert_eq!(a.to_vec()?, [2, 1, 4, 3]);
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub trait ReshapeMut<T: Data>: Output<T> {
+    /// As [`grid`](Reshape::grid), as the argument of a `&mut T`. Elements outside the range keep
+    /// their values.
+    fn grid_mut<const D: usize>(&mut self, shape: [usize; D]) -> GridMut<'_, T, D> {
+        GridMut { operand: shaped((*self).operand(), shape), marker: PhantomData }
+    }
+
+    /// The array as a chunk of `width` elements for each work-item: the argument of a `&mut [T]`.
+    fn chunks_mut(&mut self, width: usize) -> ChunksMut<'_, T> {
+        ChunksMut { operand: shaped((*self).operand(), [width]), marker: PhantomData }
+    }
+}
+
+impl<T: Data, A: Input<T> + ?Sized> Reshape<T> for A {}
+impl<T: Data, A: Output<T> + ?Sized> ReshapeMut<T> for A {}
+
+fn shaped<const D: usize>(operand: Operand<'_>, shape: [usize; D]) -> Operand<'_> {
+    Operand { shape: Some((D, Geometry::widen(shape, 1))), ..operand }
+}
+
+/// An array with a shape: see [`Reshape::grid`].
+#[derive(Clone, Copy, Debug)]
+pub struct GridRef<'a, T, const D: usize> {
+    pub(super) operand: Operand<'a>,
+    marker: PhantomData<fn() -> T>,
+}
+
+/// An array with a shape, to write: see [`ReshapeMut::grid_mut`].
+#[derive(Debug)]
+pub struct GridMut<'a, T, const D: usize> {
+    pub(super) operand: Operand<'a>,
+    marker: PhantomData<fn() -> T>,
+}
+
+/// An array in chunks, to write: see [`ReshapeMut::chunks_mut`].
+#[derive(Debug)]
+pub struct ChunksMut<'a, T> {
+    pub(crate) operand: Operand<'a>,
+    marker: PhantomData<fn() -> T>,
+}
