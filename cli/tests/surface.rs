@@ -47,10 +47,8 @@ fn the_command_line_is_that_of_its_snapshot() {
     }
     let csv = run("bench --quick --sizes 4k --workload upload --csv");
     lines.insert(format!("bench --csv: {}", csv.lines().next().unwrap()));
-    // No machine has every back end, and a CPU skips the second case.
-    for arguments in
-        ["bench --json --quick --sizes 4k", "check --json padding_has_no_element four_billion"]
-    {
+    // The tests of each command cover the keys that only a failure or a lack brings out.
+    for arguments in ["bench --json --quick --sizes 4k", "check --json padding_has_no_element"] {
         let name = format!("{} --json ", arguments.split(' ').next().unwrap());
         describe(&name, &serde_json::from_str(&run(arguments)).unwrap(), &mut lines);
     }

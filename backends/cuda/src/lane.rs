@@ -221,6 +221,12 @@ impl Lane {
         Ok(())
     }
 
+    /// The progress, if the driver need not be asked, as after a wait. It needs no current context.
+    pub(crate) fn progress_if_idle(&self) -> Option<Result<u64>> {
+        let done = self.completed.load(Ordering::Acquire);
+        (done == self.signalled.load(Ordering::Acquire)).then(|| self.check().map(|()| done))
+    }
+
     /// Searches by halves, since each query costs a third of a launch.
     pub(crate) fn progress(&self) -> Result<u64> {
         let mut done = self.completed.load(Ordering::Acquire);

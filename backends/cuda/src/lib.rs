@@ -194,7 +194,8 @@ unsafe impl Driver for Cuda {
     }
 
     fn progress(&self, lane: usize) -> Result<u64> {
-        self.enter()?.lanes[lane].progress()
+        let idle = self.context.get().and_then(|context| context.lanes[lane].progress_if_idle());
+        idle.unwrap_or_else(|| self.enter()?.lanes[lane].progress())
     }
 
     fn wait(&self, ticket: Ticket) -> Result<()> {

@@ -46,16 +46,19 @@ pub(super) fn text(sweep: &Sweep) -> String {
         sentences.push(format!("The winner changes between {below} and {above}."));
         sentences.push(sentence(after));
     }
-    sentences.extend(gain(largest, last.strategy));
+    if let Some(factor) = gain(largest, last.strategy) {
+        let is_alone = last.from_bytes == last.to_bytes;
+        let that =
+            if is_alone { "That".into() } else { format!("At {} that", size(last.to_bytes)) };
+        sentences.push(format!("{that} is {factor:.1} times as fast as a plain copy."));
+    }
     sentences.join(" ")
 }
 
 /// What a strategy gains on the copies that most programs start with.
-fn gain(rows: &Rows, strategy: Strategy) -> Option<String> {
+fn gain(rows: &Rows, strategy: Strategy) -> Option<f64> {
     let factor = rows.of(Strategy::PlainCopy)?.time.median / rows.of(strategy)?.time.median;
-    let at = size(rows.bytes);
-    (!rows.is_a_winner(Strategy::PlainCopy) && factor >= 1.1)
-        .then(|| format!("At {at} that is {factor:.1} times as fast as a plain copy."))
+    (!rows.is_a_winner(Strategy::PlainCopy) && factor >= 1.1).then_some(factor)
 }
 
 #[cfg(test)]
@@ -69,7 +72,7 @@ mod tests {
         assert_eq!(
             text(&sweep(&[small, small, [9.0, 6.0, 3.0, 8.0, 2.0]])),
             "From 4 KiB to 16 KiB, use a HostArray in place. The winner changes between 16 KiB and \
-             64 KiB. At 64 KiB, use a SharedArray. At 64 KiB that is 4.5 times as fast as a plain copy."
+             64 KiB. At 64 KiB, use a SharedArray. That is 4.5 times as fast as a plain copy."
         );
     }
 

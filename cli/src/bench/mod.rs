@@ -90,6 +90,8 @@ impl Options {
 }
 
 pub(crate) fn run(options: &Options, out: &mut impl Write) -> Result<()> {
+    // A driver's compiler may add a handler that puts back the one it found, so ours comes first.
+    let interrupt = &Interrupt::catch()?;
     let device = match &options.device {
         Some(selector) => Device::select(selector).context("--device")?,
         None => Device::best()?,
@@ -105,7 +107,6 @@ pub(crate) fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         }
     }
     let mut page = options.html.as_deref().map(Page::open).transpose()?;
-    let interrupt = &Interrupt::catch()?;
     let sampler =
         Sampler { device: &device, strategies: &strategies, is_quick: options.quick, interrupt };
 

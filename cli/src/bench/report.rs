@@ -7,7 +7,7 @@ use super::workload::Workload;
 use crate::units::size;
 
 /// A strategy is as fast as the winner if a quarter of its samples come within this factor.
-const CLOSE: f64 = 1.05;
+const CLOSE: f64 = 1.1;
 
 pub(super) struct Report {
     pub(super) machine: Machine,

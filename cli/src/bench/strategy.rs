@@ -65,7 +65,7 @@ impl Strategy {
     pub(super) fn absence(self, device: &Device) -> Option<String> {
         let is_raw = matches!(self, Self::DriverShared | Self::DriverPrefetch);
         (is_raw && !raw::offers(device, raw::Kind::Shared)).then(|| match device.backend() {
-            "cuda" => "it would be managed memory, which usm does not use".into(),
+            "cuda" => "usm uses no managed memory".into(),
             _ => format!("the device has none in its memory mode ({})", device.memory_mode()),
         })
     }

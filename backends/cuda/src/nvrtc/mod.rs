@@ -84,9 +84,15 @@ impl Compiler {
         options: impl IntoIterator<Item = &'a str>,
     ) -> Result<Vec<u8>> {
         let text = |text: &str| CString::new(text).unwrap_or_default();
-        // Of two architectures the later one counts, and that may be the user's.
-        let options =
-            Vec::from_iter([text(&self.target())].into_iter().chain(options.into_iter().map(text)));
+        let mut options = Vec::from_iter(options.into_iter().map(text));
+        let is_target = |option: &CString| {
+            [&b"-arch"[..], b"--gpu-architecture"]
+                .iter()
+                .any(|name| option.as_bytes().starts_with(name))
+        };
+        if !options.iter().any(is_target) {
+            options.push(text(&self.target()));
+        }
         let options = Vec::from_iter(options.iter().map(|option| option.as_ptr()));
         let (source, mut program, none) = (text(source), ptr::null_mut(), ptr::null());
         let Nvrtc { create, compile, destroy, log, .. } = self.nvrtc;

@@ -63,6 +63,23 @@ macro_rules! reductions {
 
 reductions! {
     /// The sum of all that a launch adds. Integers wrap.
+    ///
+    /// ```
+    /// use usm::prelude::*;
+    ///
+    /// #[kernel]
+    /// fn survey(value: &i32, mut total: Sum<'_, i32>, mut least: Min<'_, i32>) {
+    ///     total.add(*value);
+    ///     least.update(*value);
+    /// }
+    ///
+    /// let q = Queue::new(&Device::best()?)?;
+    /// let values = DeviceArray::from_slice(&q, &[4, -1, 2])?;
+    /// let (mut total, mut least) = (DeviceArray::zeroed(&q, 1)?, DeviceArray::zeroed(&q, 1)?);
+    /// q.launch(3, survey(&values, &mut total, &mut least))?;
+    /// assert_eq!([total.to_vec()?, least.to_vec()?], [[5], [-1]]);
+    /// # Ok::<(), usm::Error>(())
+    /// ```
     Sum::add, Add;
     /// The least of all that a launch offers; or, of nothing, infinity or the greatest integer.
     Min::update, Min;

@@ -29,7 +29,7 @@ fn launch() -> Samples {
     let queue = CommandQueue::create_default(&context, 0)?;
     let program = Program::create_and_build_from_source(&context, SOURCE, "")?;
     let kernel = Kernel::create(&program, "accumulate")?;
-    let enqueue = cl3::load_library().as_ref().map_err(Clone::clone)?;
+    let enqueue = cl3::load_library().as_ref().map_err(ToString::to_string)?;
     // SAFETY: the buffers have an element for each work-item, and the copies block.
     unsafe {
         let all = |value: u32| {

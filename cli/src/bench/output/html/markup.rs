@@ -18,7 +18,7 @@ const METHOD: [&str; 5] = [
     "Every sample has a new input, and its result is verified. A wrong one ends the run.",
     "Plots show the size divided by the median time, so higher is faster. Their vertical lines join \
      the quartiles, and the tables give half of that distance.",
-    "A strategy counts as a winner, and is shaded, if a quarter of its samples come within 5% of \
+    "A strategy counts as a winner, and is shaded, if a quarter of its samples come within 10% of \
      the least median.",
 ];
 
@@ -75,6 +75,12 @@ pub(super) fn page(report: &Report) -> Result<String> {
     Ok(page.into_string())
 }
 
+/// Keeps each size on one line with its unit.
+fn unbroken(text: &str) -> String {
+    let join = |text: String, unit| text.replace(&format!(" {unit}"), &format!("\u{a0}{unit}"));
+    ["KiB", "MiB", "GiB"].into_iter().fold(text.into(), join)
+}
+
 fn key(strategy: Strategy) -> Markup {
     let RGBColor(red, green, blue) = plot::colour(strategy);
     html! { span { i style=(format!("background: rgb({red} {green} {blue})")) {} (strategy.label()) } }
@@ -86,14 +92,14 @@ fn card(sweep: &Sweep, strategies: &[Strategy]) -> Result<Markup> {
     Ok(html! {
         section id=(workload.name()) {
             h2 { (workload.title()) }
-            p.quiet { small { "Timed: " (workload.summary()) "." } }
+            p.timed { "Timed: " (workload.summary()) "." }
             @if let Some(plot) = plot {
                 div role="img" aria-label="Speed against size. The times are in a table below." {
                     (PreEscaped(plot))
                 }
                 div.key { @for &strategy in strategies { (key(strategy)) } }
             }
-            p.advice { (advice::text(sweep)) }
+            p.advice { (unbroken(&advice::text(sweep))) }
             @for left_out in &sweep.left_out {
                 p.quiet { (size(left_out.bytes)) " is left out: " (left_out.reason) "." }
             }
