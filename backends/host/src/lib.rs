@@ -50,6 +50,7 @@ pub fn discover() -> Discovery {
             float_atomics: true,
             lanes: 1024,
             sub_group_sizes: 0,
+            is_serial: false,
         },
         max_group_size: 1024,
         max_group_extent: [1024; 3],

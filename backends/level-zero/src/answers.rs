@@ -93,6 +93,7 @@ impl Answers {
             exact_f32: module.fp32flags & exact == exact,
             float_atomics: false,
             lanes: 0,
+            is_serial: false,
             sub_group_sizes: sizes
                 .filter(|size| size.is_power_of_two() && **size <= 32)
                 .fold(0, |all, &size| all | size as usize),

@@ -97,6 +97,7 @@ fn features(device: &Device, abilities: &Abilities, fences: u64) -> Result<Featu
         exact_f32: device.single_fp_config()? & exact == exact,
         float_atomics: false,
         lanes: 0,
+        is_serial: abilities.kind == DeviceKind::Cpu,
         sub_group_sizes: sizes
             .filter(|size| size.is_power_of_two() && *size <= 32)
             .fold(0, |all, size| all | size),

@@ -71,6 +71,7 @@ impl Mode {
                 float_atomics: true,
                 lanes: 32,
                 sub_group_sizes: 0,
+                is_serial: false,
             },
             max_group_size: 1024,
             max_group_extent: [64, 1024, 1024],

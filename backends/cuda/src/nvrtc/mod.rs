@@ -31,6 +31,7 @@ impl Compiler {
         float_atomics: true,
         lanes: 32,
         sub_group_sizes: 0,
+        is_serial: false,
     };
 
     /// The compiler for GPUs of a compute capability, such as 90 for 9.0, under a driver of that

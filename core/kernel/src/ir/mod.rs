@@ -106,6 +106,8 @@ pub struct Features {
     /// Failing that, the sizes that a kernel can require its sub-groups to have, added up. Each is
     /// a power of two, and such a sub-group shuffles only as a whole.
     pub sub_group_sizes: usize,
+    /// Whether one core runs a whole work-group, as a loop that its driver vectorises.
+    pub is_serial: bool,
 }
 
 /// A kernel that is ready for an emitter.

@@ -171,8 +171,16 @@ impl KernelFrame<'_> {
         let id =
             from_fn(|axis| b.add(index[axis], self.per_axis(axis, Input::Start(axis), 0, "start")));
         let unknown = if self.is_bundle_full { 0..0 } else { 0..3 };
-        let in_range =
-            unknown.fold(b.boolean(true), |all, axis| b.and(all, b.lt(index[axis], size[axis])));
+        let is_inside = |axis: usize| match self.features.is_serial {
+            // In this form a driver shortens its loop. In the other it masks every vector store, which
+            // can halve the speed. No work-group starts beyond the range.
+            true => {
+                let first = b.mul(group_id[axis], b.size(team.group[axis]));
+                b.lt(team.local_id(b, axis), b.sub(size[axis], first))
+            }
+            false => b.lt(index[axis], size[axis]),
+        };
+        let in_range = unknown.fold(b.boolean(true), |all, axis| b.and(all, is_inside(axis)));
 
         let position = Position { index, id, size, group_id };
         let mut lowerer = Lowerer {

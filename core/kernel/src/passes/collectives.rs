@@ -20,6 +20,8 @@ pub(crate) struct Team {
     pub(crate) sub_group_size: usize,
     /// How many consecutive work-items the hardware can shuffle among, or zero.
     pub(crate) lanes: usize,
+    /// Whether one core runs them all. Every step of a parallel scan then costs as much as a serial one.
+    is_serial: bool,
 }
 
 /// The consecutive work-items that this one is among. All of these are `U32`.
@@ -40,6 +42,7 @@ impl Team {
             group,
             sub_group_size,
             lanes: if can_require { sub_group_size } else { features.lanes },
+            is_serial: features.is_serial,
         }
     }
 
@@ -109,12 +112,14 @@ struct Expander<'a> {
 impl Expander<'_> {
     fn collective(&mut self, level: Level, what: Collective, operands: &[Value]) -> Value {
         let (b, team, own) = (self.b, self.team, operands[0]);
+        let is_one_run = level == Level::Group && team.is_serial;
         let width = match level {
+            _ if is_one_run => team.size(),
             Level::Group if team.lanes > 0 => team.lanes,
             Level::Group => RUN,
             _ => team.sub_group_size,
         };
-        let (run, native) = (team.run(b, width), width <= team.lanes);
+        let (run, native) = (team.run(b, width), width <= team.lanes && !is_one_run);
         let how = match what {
             Collective::Reduce(how)
             | Collective::InclusiveScan(how)

@@ -145,6 +145,7 @@ pub(crate) fn resolve_checks(
         alarm,
         listens,
         flags,
+        exit: None,
         guards: HashMap::new(),
     };
     if listens {
@@ -195,6 +196,9 @@ struct Survivor<'a> {
     listens: bool,
     /// For each level, whether a check of that level or a more uniform one has failed.
     flags: [Value; 3],
+    /// The innermost loop around here that a work-item may leave on its own. A fault does so at
+    /// once, so the accesses in it need no guards.
+    exit: Option<Label>,
     guards: HashMap<Value, Guard>,
 }
 
@@ -226,12 +230,19 @@ impl Survivor<'_> {
                 Statement::Loop(label, body) => {
                     let is_long = self.long_loops.contains(label);
                     let mut looped = b.capture(|| is_long.then(|| self.leave_if_faulted(*label))).0;
+                    let is_own = is_long && self.uniformity.of_loop(*label) == Level::Item;
+                    let outer = self.exit;
+                    self.exit = is_own.then_some(*label).or(outer);
                     looped.extend(self.inner(body));
+                    self.exit = outer;
                     b.emit(Statement::Loop(*label, looped));
                 }
-                Statement::Check { .. } if run.len() == 1 => self.check(statement, control),
+                Statement::Check { .. } if run.len() == 1 && self.exit.is_none() => {
+                    self.check(statement, control)
+                }
                 Statement::Check { .. } => b.when(any_fails(b, run), || {
                     run.iter().for_each(|check| self.check(check, control));
+                    self.exit.iter().for_each(|&exit| b.emit(Statement::Break(exit)));
                 }),
                 Statement::Store(pointer, _) => match self.permission(*pointer, control) {
                     Some(allowed) => b.when(allowed, || b.emit(statement.clone())),
@@ -270,7 +281,7 @@ impl Survivor<'_> {
             let mut guard = Guard { conditions: Vec::new(), opaque: true };
             if let Op::Offset | Op::Part(_) = definition.op {
                 guard = self.guard(definition.operands[0]);
-                guard.conditions.extend(definition.operands.get(2));
+                guard.conditions.extend(definition.operands.get(2).filter(|_| self.exit.is_none()));
             }
             self.guards.insert(value, guard);
         }

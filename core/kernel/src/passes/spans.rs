@@ -74,11 +74,13 @@ pub(super) struct Spans<'a> {
     known: HashMap<Value, Span>,
     /// What `known` held before each change, so that a block's facts end with it.
     before: Vec<(Value, Option<Span>)>,
+    /// Pairs of which a branch has shown the first to be less, as a loop's does for its counter.
+    less: Vec<[Value; 2]>,
 }
 
 impl<'a> Spans<'a> {
     pub(super) fn new(b: &'a Builder, variant: &'a Variant) -> Self {
-        Self { b, variant, known: HashMap::new(), before: Vec::new() }
+        Self { b, variant, known: HashMap::new(), before: Vec::new(), less: Vec::new() }
     }
 
     /// As [`super::rewrite`], where `replace` can ask what holds at each statement.
@@ -96,7 +98,7 @@ impl<'a> Spans<'a> {
         block: Block,
         replace: &mut impl FnMut(&mut Self, Statement),
     ) -> Block {
-        let (b, outset) = (self.b, self.before.len());
+        let (b, outset, pairs) = (self.b, self.before.len(), self.less.len());
         given.into_iter().for_each(|(test, holds)| self.assume(test, holds));
         let leaves = |block: &Block| matches!(block.last(), Some(Statement::Break(_)));
         let (block, ()) = b.capture(|| {
@@ -126,6 +128,7 @@ impl<'a> Spans<'a> {
                 }
             }
         });
+        self.less.truncate(pairs);
         for (value, old) in self.before.drain(outset..).rev() {
             match old {
                 Some(old) => self.known.insert(value, old),
@@ -181,6 +184,7 @@ impl<'a> Spans<'a> {
                 let (a, b) = (self.of(x[1]), self.of(x[2]));
                 Some(span(a.low.min(b.low), a.high.max(b.high)))
             }
+            Op::Binary(Binary::Lt) if self.less.contains(&[x[0], x[1]]) => Some(span(1, 1)),
             Op::Binary(op) => binary(op, self.b.scalar(x[0]), self.of(x[0]), self.of(x[1])),
             _ => None,
         }
@@ -201,6 +205,7 @@ impl<'a> Spans<'a> {
             _ => return,
         };
         if self.b.scalar(less).is_integer() {
+            self.less.extend((gap == 1).then_some([less, greater]));
             let (a, b) = (self.exact(less), self.exact(greater));
             // Otherwise this code is never reached.
             if a.low + gap <= b.high {
