@@ -155,6 +155,7 @@ fn open(
         memory: memory::open(&context, &abilities, mode)?,
         info,
         context,
+        generation: Default::default(),
         turns: (mode.is_in_buffers() || mode == Mode::Coarse).then(Default::default),
         alone: abilities.is_oclgrind().then(Default::default),
         language,

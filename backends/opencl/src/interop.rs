@@ -167,7 +167,7 @@ impl Interop for OpenCl {
     }
 
     fn disown(&self, allocation: Allocation) {
-        self.turns.iter().for_each(|turns| turns.forget(&allocation));
+        self.forget(&allocation);
         self.memory.disown(allocation);
     }
 }

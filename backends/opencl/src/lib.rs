@@ -16,6 +16,7 @@ mod turns;
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use opencl3::context::Context;
@@ -44,6 +45,8 @@ struct OpenCl {
     lanes: Vec<Lane>,
     memory: Box<dyn Memory>,
     context: Arc<Owned<Context>>,
+    /// It grows after each allocation, and before each free.
+    generation: AtomicU64,
     /// Present where the driver tracks whole allocations.
     turns: Option<Turns>,
     /// Held during every call, if the driver cannot take calls from several threads at once.
@@ -90,6 +93,12 @@ impl OpenCl {
 
     fn admit(&self, allocation: &Allocation) {
         self.turns.iter().for_each(|turns| turns.admit(allocation));
+        self.generation.fetch_add(1, Ordering::AcqRel);
+    }
+
+    fn forget(&self, allocation: &Allocation) {
+        self.generation.fetch_add(1, Ordering::AcqRel);
+        self.turns.iter().for_each(|turns| turns.forget(allocation));
     }
 }
 
@@ -114,7 +123,7 @@ unsafe impl Driver for OpenCl {
 
     unsafe fn free(&self, allocation: Allocation) -> Result<()> {
         self.calling(|| {
-            self.turns.iter().for_each(|turns| turns.forget(&allocation));
+            self.forget(&allocation);
             // SAFETY: the caller's promise.
             unsafe { self.memory.free(allocation) }
         })
@@ -148,7 +157,7 @@ unsafe impl Driver for OpenCl {
                 Operation::Copy { from, to, bytes } => memory.copy(slot, from, to, bytes),
                 Operation::Fill { to, pattern, bytes } => memory.fill(slot, to, pattern, bytes),
                 Operation::Launch(launch) => {
-                    launch.native::<Program>()?.enqueue(memory, &launch, slot)
+                    launch.native::<Program>()?.enqueue(self, &launch, slot)
                 }
                 Operation::Replay(_) => Err(Operation::foreign()),
             }

@@ -1,6 +1,7 @@
 //! Building and launching kernels.
 
 use std::ptr;
+use std::sync::atomic::Ordering;
 
 use opencl3::context::Context;
 use opencl3::event::Event;
@@ -13,21 +14,36 @@ use usm_runtime::sync::Mutex;
 use usm_runtime::{Because, ErrorKind, Result};
 
 use crate::lane::Slot;
-use crate::memory::{Memory, Parameters};
+use crate::memory::Parameters;
 use crate::owned::Owned;
 use crate::{OpenCl, failed};
 
 pub(crate) struct Program {
     /// A kernel object holds its arguments, so it is locked from setting them until it is enqueued.
-    /// The flag says whether it has been told of indirectly used allocations, which it keeps too.
-    kernel: Mutex<(Owned<Kernel>, bool)>,
+    kernel: Mutex<(Owned<Kernel>, Held)>,
     pub(crate) group_limit: usize,
+}
+
+/// What a kernel object has been told. Setting a pointer costs Intel's driver a search and an
+/// allocation, so an argument is set only when it changes.
+#[derive(Default)]
+struct Held {
+    /// The value of each input, where it is known.
+    inputs: Vec<Option<[u8; 8]>>,
+    /// The device's `generation` at that time. In another, an address may mean another allocation.
+    generation: u64,
+    is_indirect: bool,
+}
+
+/// How many parameters an input is: where arrays are buffers, an offset follows each.
+fn parameter_count(device: &OpenCl, ty: &Type) -> usize {
+    if device.emitter.offsets && matches!(ty, Type::Pointer(..)) { 2 } else { 1 }
 }
 
 /// The limits that only OpenCL has. The runtime knows nothing of the offsets beside buffers either.
 fn check_limits(device: &OpenCl, kernel: &ir::Kernel) -> Result<()> {
     let (count, bytes) = kernel.typed_inputs().fold((0, 0usize), |(count, end), (_, ty)| {
-        let each = if device.emitter.offsets && matches!(ty, Type::Pointer(..)) { 2 } else { 1 };
+        let each = parameter_count(device, ty);
         (count + each, end.next_multiple_of(ty.bytes()) + each * ty.bytes())
     });
     let variables = kernel.used_variables.iter().map(|&variable| &kernel[variable]);
@@ -92,22 +108,32 @@ impl Program {
         // Rusticl 22 answers 32 for every kernel, and yet runs any group that the device allows.
         let is_understated = device.info.driver.starts_with("rusticl 22.");
         let group_limit = if is_understated { usize::MAX } else { most };
-        Ok(Self { kernel: Mutex::new((built, false)), group_limit })
+        Ok(Self { kernel: Mutex::new((built, Held::default())), group_limit })
     }
 
     /// # Safety
     ///
-    /// As for `Driver::enqueue`, and `memory` is that of the device that built this.
+    /// As for `Driver::enqueue`, on the device that built this.
     pub(crate) unsafe fn enqueue(
         &self,
-        memory: &dyn Memory,
+        device: &OpenCl,
         launch: &Launch<'_>,
         slot: Slot<'_>,
     ) -> Result<Event> {
-        let (kernel, was_indirect) = &mut *self.kernel.lock();
+        let ((kernel, held), memory) = (&mut *self.kernel.lock(), &*device.memory);
+        let generation = device.generation.load(Ordering::Acquire);
+        if std::mem::replace(&mut held.generation, generation) != generation {
+            held.inputs.clear();
+        }
         let mut parameters = Parameters { kernel, next: 0 };
-        for (input, ty) in launch.kernel.typed_inputs() {
+        for (nth, (input, ty)) in launch.kernel.typed_inputs().enumerate() {
             let value = launch.arguments.input(input, ty.as_input());
+            held.inputs.resize(held.inputs.len().max(nth + 1), None);
+            if held.inputs[nth].take() == Some(value) {
+                held.inputs[nth] = Some(value);
+                parameters.next += parameter_count(device, ty) as u32;
+                continue;
+            }
             // SAFETY: the emitter declared parameters for each input, in this order.
             unsafe {
                 match ty {
@@ -115,10 +141,11 @@ impl Program {
                     _ => parameters.push(&value[..ty.bytes()]),
                 }
             }?;
+            held.inputs[nth] = Some(value);
         }
         let indirect = if launch.kernel.follows_pointers { launch.indirect } else { &[] };
-        if *was_indirect || !indirect.is_empty() {
-            *was_indirect = true;
+        if held.is_indirect || !indirect.is_empty() {
+            held.is_indirect = true;
             // SAFETY: the caller's promise.
             unsafe { memory.declare(kernel, indirect, launch.arguments.fault) }?;
         }
