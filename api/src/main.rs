@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use public_api::{Builder, PublicItem};
 use serde_json::Value;
 
-const INTERNAL: [&str; 3] = ["usm_kernel", "usm_macros", "usm_runtime"];
+const INTERNAL: [&str; 2] = ["usm_kernel", "usm_runtime"];
 
 /// Traits that stable Rust cannot name.
 const UNSTABLE: [&str; 3] = ["::Freeze", "::StructuralPartialEq", "::UnsafeUnpin"];
@@ -39,10 +39,30 @@ impl Crate {
         targets.map(|id| &self.json["paths"][id.to_string()]["path"])
     }
 
+    /// Whether an item only serves a trait that users cannot name, or repeats a trait's method.
+    fn is_detail(&self, item: &PublicItem, exported: &[&Value]) -> bool {
+        let inner = |id: u32| &self.json["index"][id.to_string()]["inner"];
+        let trait_of = |id| inner(id)["impl"]["trait"]["id"].as_u64();
+        let is_hidden = |id: u64| {
+            let path = &self.json["paths"][id.to_string()]["path"];
+            match path[0].as_str() {
+                Some("usm") => self.items.iter().all(|item| u64::from(item.id().0) != id),
+                name => {
+                    name.is_none_or(|name| INTERNAL.contains(&name)) && !exported.contains(&path)
+                }
+            }
+        };
+        match item.parent_id().and_then(|parent| trait_of(parent.0)) {
+            Some(id) => is_hidden(id) || inner(item.id().0)["assoc_type"].is_null(),
+            None => trait_of(item.id().0).is_some_and(is_hidden),
+        }
+    }
+
     /// The item that is defined there, and all that belongs to it.
     fn family(&self, path: &Value) -> Result<impl Iterator<Item = &PublicItem>> {
         let roots = self.table("paths").filter(|(_, summary)| summary["path"] == *path);
-        let mut ids: HashSet<u32> = roots.map(|(id, _)| id.parse()).collect::<Result<_, _>>()?;
+        let roots: HashSet<u32> = roots.map(|(id, _)| id.parse()).collect::<Result<_, _>>()?;
+        let mut ids = roots.clone();
         ensure!(self.items.iter().any(|item| ids.contains(&item.id().0)), "{path} was not found");
         let mut children = HashMap::<_, Vec<_>>::new();
         for item in &self.items {
@@ -53,7 +73,10 @@ impl Crate {
             let own = children.remove(&Some(id)).unwrap_or_default();
             unvisited.extend(own.into_iter().filter(|&child| ids.insert(child)));
         }
-        Ok(self.items.iter().filter(move |item| ids.contains(&item.id().0)))
+        // A trait's provided method has one id, whichever implementation it appears in.
+        Ok(self.items.iter().filter(move |item| {
+            roots.contains(&item.id().0) || item.parent_id().is_some_and(|id| ids.contains(&id.0))
+        }))
     }
 }
 
@@ -76,11 +99,14 @@ fn shorten(line: &str) -> String {
 fn main() -> Result<()> {
     let folder = PathBuf::from(std::env::args_os().nth(1).context("usage: usm-api FOLDER")?);
     let usm = Crate::read(&folder, "usm")?;
-    let mut lines = BTreeSet::from_iter(usm.items.iter().map(ToString::to_string));
+    let exported = Vec::from_iter(usm.re_exports());
+    let own = usm.items.iter().filter(|item| !usm.is_detail(item, &exported));
+    let mut lines = BTreeSet::from_iter(own.map(ToString::to_string));
     for name in INTERNAL {
         let internal = Crate::read(&folder, name)?;
-        for path in usm.re_exports().filter(|path| path[0] == name) {
-            lines.extend(internal.family(path)?.map(ToString::to_string));
+        for path in exported.iter().filter(|path| path[0] == name) {
+            let family = internal.family(path)?.filter(|item| !internal.is_detail(item, &exported));
+            lines.extend(family.map(ToString::to_string));
         }
     }
     // The prelude repeats whole items, of which only the names are news.
