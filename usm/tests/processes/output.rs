@@ -28,10 +28,11 @@ pub(crate) fn the_dump_keeps_the_users_names(device: &str) {
     let folder = tempfile::tempdir().unwrap();
     run("compute", &[("USM_DEVICE", &device), ("USM_DUMP", &folder.path().join("new"))]);
     let [file] = &files(&folder.path().join("new"))[..] else { panic!("one kernel, one file") };
-    // SPIR-V has the names as text too.
+    // SPIR-V has the names as text too, but no comment where a function was inlined.
     let source = String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned();
     assert!(
-        ["churn", "rounds", "running_state", "stir"].iter().all(|name| source.contains(name)),
+        ["churn", "rounds", "running_state"].iter().all(|name| source.contains(name)),
         "{source}"
     );
+    assert!(source.contains("stir") || file.extension().unwrap() == "spv", "{source}");
 }

@@ -27,7 +27,7 @@ fn a_launch_keeps_the_arguments_that_it_was_appended_with() {
         rig.set(kernel, 1, 100u32);
         rig.launch(list, kernel, 1, NONE, &[zeroed]);
         rig.set(kernel, 0, values.wrapping_byte_add(32));
-        rig.set(kernel, 0, 0usize);
+        ok!(rig.zeKernelSetArgumentValue(kernel, 0, 8, std::ptr::null()));
         rig.fill(list, values, &[0], 32, zeroed, &[]);
         rig.drain(list);
         assert_eq!(read::<[u32; 8]>(values), [105, 105, 105, 105, 5, 5, 5, 5]);
@@ -93,7 +93,8 @@ fn bad_arguments_are_caught() {
         rig.free(values);
         launch(rig, kernel);
     });
-    caught("takes a size and no value", |rig| rig.set(rig.sharer(null_mut(), 4), 1, 0u32));
+    caught("takes a size and no value", |rig| rig.set(rig.sharer(rig.memory(8), 4), 1, 0u32));
+    caught("a null pointer, which takes no value", |rig| rig.set(adder(rig), 0, 0usize));
     caught("bytes of local memory", |rig| launch(rig, rig.sharer(rig.memory(8), 1 << 20)));
     caught("none on host memory", |rig| launch(rig, rig.adder(rig.module(), rig.host(16))));
     caught("wrote just after the allocation", |rig| {

@@ -10,6 +10,9 @@ use crate::ir::{Scalar, Space, Type};
 /// The most bytes in a value that is not long.
 const SHORT: usize = 1024;
 
+/// The most bytes in a value that is loaded a scalar at a time.
+const SMALL: usize = 64;
+
 pub(super) fn is_long(ty: &Type) -> bool {
     ty.bytes() > SHORT
 }
@@ -40,7 +43,7 @@ impl Writer<'_> {
     pub(super) fn copy(&mut self, ty: &Type, from: Option<Place>, to: Place, volatile: bool) {
         if !is_long(ty) {
             let stored = match from {
-                Some((from, _)) => self.load_stored(ty, from, volatile),
+                Some(from) => self.load_in_parts(ty, from, volatile),
                 None => self.zero(ty),
             };
             return self.store_stored(ty, to.0, stored);
@@ -73,10 +76,24 @@ impl Writer<'_> {
         self.begin(after);
     }
 
+    /// Intel's vectoriser for the CPU crashes on some loads of a whole small composite. Those from
+    /// global memory stay whole, since their alignment is what lets a GPU's be wide.
+    fn load_in_parts(&mut self, ty: &Type, from: Place, volatile: bool) -> Word {
+        if ty.parts() == 0 || ty.bytes() > SMALL || from.1 == Space::Global {
+            return self.load_stored(ty, from.0, volatile);
+        }
+        let parts = Vec::from_iter((0..ty.parts()).map(|index| {
+            let part = self.nth_part(from, ty, index);
+            self.load_in_parts(ty.part(index), part, volatile)
+        }));
+        let stored = self.stored(ty);
+        self.compute(Code::CompositeConstruct, stored, &parts)
+    }
+
     /// The value at a place.
     pub(super) fn read(&mut self, ty: &Type, from: Place, volatile: bool) -> Word {
         if !is_long(ty) {
-            let stored = self.load_stored(ty, from.0, volatile);
+            let stored = self.load_in_parts(ty, from, volatile);
             return self.unpack(ty, stored);
         }
         let holder = self.holder(ty);
