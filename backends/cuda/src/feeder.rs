@@ -30,6 +30,7 @@ pub(crate) struct Feeder<P> {
     /// The launches since anything else happened.
     streak: AtomicU32,
     is_wanted: bool,
+    linger: [Duration; 2],
 }
 
 struct State<P> {
@@ -49,10 +50,10 @@ enum Phase {
 
 impl<P: Send + 'static> Feeder<P> {
     pub(crate) fn new() -> Arc<Self> {
-        Self::with(system::cores() >= CORES)
+        Self::with(system::cores() >= CORES, LINGER)
     }
 
-    fn with(is_wanted: bool) -> Arc<Self> {
+    fn with(is_wanted: bool, linger: [Duration; 2]) -> Arc<Self> {
         let window = (Instant::now(), false);
         Arc::new(Self {
             state: Mutex::new(State { phase: Phase::Absent, packets: Vec::new(), window }),
@@ -61,6 +62,7 @@ impl<P: Send + 'static> Feeder<P> {
             issued: AtomicU64::new(0),
             streak: AtomicU32::new(0),
             is_wanted,
+            linger,
         })
     }
 
@@ -138,7 +140,8 @@ impl<P: Send + 'static> Feeder<P> {
             let mut state = self.state.lock();
             if state.phase == Phase::Spinning && state.packets.is_empty() {
                 state.phase = Phase::Asleep;
-                state = self.woken.wait_while_for(state, LINGER[1], |s| s.phase == Phase::Asleep);
+                state =
+                    self.woken.wait_while_for(state, self.linger[1], |s| s.phase == Phase::Asleep);
                 if state.phase == Phase::Asleep {
                     state.phase = Phase::Absent;
                     return;
@@ -154,7 +157,7 @@ impl<P: Send + 'static> Feeder<P> {
                 self.issued.fetch_add(count, Ordering::Release);
             }
             let began = Instant::now();
-            while !self.is_behind() && began.elapsed() < LINGER[0] {
+            while !self.is_behind() && began.elapsed() < self.linger[0] {
                 std::hint::spin_loop();
             }
         }
@@ -167,14 +170,16 @@ mod tests {
 
     #[test]
     fn packets_are_issued_in_order_whichever_thread_issues_them() {
-        let (feeder, log) = (Feeder::<u32>::with(true), Arc::new(Mutex::new(Vec::new())));
+        // It spins for longer than a time slice, so that it takes packets on a busy machine too.
+        let linger = [50, 200].map(Duration::from_millis);
+        let (feeder, log) = (Feeder::<u32>::with(true, linger), Arc::new(Mutex::new(Vec::new())));
         let issuer = || {
             let log = log.clone();
             move |packets: &mut dyn Iterator<Item = u32>| packets.for_each(|n| log.lock().push(n))
         };
         let (mut next, mut own) = (0, 0);
         // Each pause is long enough for the thread to sleep, and the last for it to end.
-        for pause in [0, 1, 1, 250, 0] {
+        for pause in [0, 100, 100, 400, 0] {
             let (start, taken) = (next, feeder.taken.load(Ordering::Relaxed));
             while next < start + 5000 || feeder.taken.load(Ordering::Relaxed) == taken {
                 assert!(next < start + 100_000_000, "the thread never took a packet");

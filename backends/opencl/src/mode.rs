@@ -176,8 +176,8 @@ mod tests {
     #[test]
     fn a_refusal_names_the_value_and_the_choices() {
         let device = gpu("", true, FINE, 0);
-        assert_eq!(Mode::choose(&device, Some("coarse")), Ok(Coarse));
-        for (value, why) in [("system", "fine-grained system SVM"), ("Fine", "is none of usm,")] {
+        assert_eq!(Mode::choose(&device, Some(" Coarse")), Ok(Coarse));
+        for (value, why) in [("system", "fine-grained system SVM"), ("finer", "is none of usm,")] {
             let reason = Mode::choose(&device, Some(value)).unwrap_err();
             let parts = [&format!("{VARIABLE}={value} "), why, "offers fine, coarse, buffers"];
             assert!(parts.iter().all(|part| reason.contains(part)), "{reason}");

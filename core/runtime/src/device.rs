@@ -1,7 +1,7 @@
 //! A device: a driver, and all that the runtime keeps for it.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
-use std::sync::{Arc, Weak};
 
 use crate::driver::{Driver, Space};
 use crate::graph::NodeRef;
@@ -9,6 +9,7 @@ use crate::lane::Lane;
 use crate::memory::{Mirrors, Pool, Registry, Supplier};
 use crate::programs::Programs;
 use crate::retire::Retirement;
+use crate::roster::Roster;
 use crate::sync::Mutex;
 use crate::{Because, Error, ErrorKind, Info, Queue, Result, exit, system, trace};
 
@@ -29,8 +30,7 @@ pub struct Device {
     /// Device memory that the runtime itself needs.
     pub(crate) own_pool: Arc<Pool>,
     pub(crate) raw: Registry,
-    /// How many queues there have been, and those that may still exist.
-    queues: Mutex<(usize, Vec<Weak<Queue>>)>,
+    queues: Mutex<Roster<Queue>>,
 }
 
 impl Device {
@@ -48,7 +48,7 @@ impl Device {
             own_pool: Pool::new(&supplier, Space::Device, info.memory),
             host_pool: Pool::new(&supplier, Space::Host, system::physical_memory()),
             raw: Registry::default(),
-            queues: Mutex::default(),
+            queues: Mutex::new(Roster::new(info.compute_lanes)),
             clock_offset: AtomicI64::new(i64::MIN),
             id,
             supplier,
@@ -77,22 +77,14 @@ impl Device {
         }
     }
 
-    /// Adds the queue that `make` makes for a compute lane. Those are dealt out in turn.
+    /// Adds the queue that `make` makes for a compute lane.
     pub(crate) fn add_queue(&self, make: impl FnOnce(usize) -> Queue) -> Arc<Queue> {
-        let (count, queues) = &mut *self.queues.lock();
-        let queue = Arc::new(make(*count % self.info().compute_lanes));
-        *count += 1;
-        if queues.len() == queues.capacity() {
-            queues.retain(|queue| queue.strong_count() > 0);
-            queues.reserve(queues.len());
-        }
-        queues.push(Arc::downgrade(&queue));
-        queue
+        self.queues.lock().add(make)
     }
 
     /// The unfinished commands of all its queues.
     pub(crate) fn unfinished(&self) -> impl Iterator<Item = NodeRef> {
-        let queues: Vec<_> = self.queues.lock().1.iter().filter_map(Weak::upgrade).collect();
+        let queues = self.queues.lock().living();
         queues.into_iter().flat_map(|queue| queue.unfinished()).map(|(_, node)| node)
     }
 

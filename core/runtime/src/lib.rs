@@ -30,6 +30,7 @@ mod memory;
 mod programs;
 mod queue;
 mod retire;
+mod roster;
 pub mod sync;
 pub mod system;
 mod trace;
