@@ -24,7 +24,7 @@ enum Command {
     Bench(bench::Options),
     /// Run the conformance suite on each device, in each of its memory modes
     ///
-    /// USM_DEVICE=backend[:index] chooses one device, and USM_OPENCL_MEMORY one mode. The exit status
+    /// USM_OPENCL_MEMORY chooses one mode. The exit status
     /// is 1 if a case fails, crashes or hangs. Please paste the report into bug reports.
     Check(check::Options),
     #[command(hide = true)]

@@ -142,3 +142,17 @@ fn an_interrupted_run_keeps_what_it_measured() {
     let page = fs::read_to_string(&page).unwrap();
     assert!(page.contains("incomplete") && page.contains("<svg") && page.ends_with("</html>"));
 }
+
+#[test]
+fn a_closed_pipe_does_not_cut_the_page_short() {
+    let (page, (reader, writer)) =
+        (tempfile::NamedTempFile::new().unwrap(), std::io::pipe().unwrap());
+    drop(reader);
+    stdout(
+        bench("--device host --sizes 4k --workload upload,sparse --html")
+            .arg(page.path())
+            .stdout(writer),
+    );
+    let page = fs::read_to_string(&page).unwrap();
+    assert!(page.matches("<svg").count() == 2 && !page.contains("incomplete"));
+}

@@ -10,7 +10,7 @@ use serde_json::Value;
 use support::{stdout, usm};
 
 fn run(arguments: &str) -> String {
-    stdout(usm(&Vec::from_iter(arguments.split(' '))).env("USM_DEVICE", "host"))
+    stdout(&mut usm(&Vec::from_iter(arguments.split(' '))))
 }
 
 /// Adds the path and the type of each value, or the value itself if it is one of a fixed set.
@@ -45,10 +45,13 @@ fn the_command_line_is_that_of_its_snapshot() {
         let flags = help.lines().map(str::trim).filter(|line| line.starts_with('-'));
         lines.extend(flags.map(|line| format!("{command} {}", line.split("  ").next().unwrap())));
     }
-    let csv = run("bench --quick --sizes 4k --workload upload --csv");
+    let csv = run("bench --device host --quick --sizes 4k --workload upload --csv");
     lines.insert(format!("bench --csv: {}", csv.lines().next().unwrap()));
     // The tests of each command cover the keys that only a failure or a lack brings out.
-    for arguments in ["bench --json --quick --sizes 4k", "check --json padding_has_no_element"] {
+    for arguments in [
+        "bench --json --device host --quick --sizes 4k",
+        "check --json --device host padding_has_no_element",
+    ] {
         let name = format!("{} --json ", arguments.split(' ').next().unwrap());
         describe(&name, &serde_json::from_str(&run(arguments)).unwrap(), &mut lines);
     }

@@ -18,7 +18,7 @@ impl Interrupted {
 
 impl fmt::Display for Interrupted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("interrupted; the report has what was measured until then")
+        f.write_str("interrupted; whatever was measured until then is kept")
     }
 }
 

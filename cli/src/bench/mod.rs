@@ -5,6 +5,7 @@ mod interrupt;
 mod kernels;
 mod measure;
 mod memory;
+mod options;
 mod output;
 mod pattern;
 mod plan;
@@ -13,81 +14,21 @@ mod strategy;
 mod trial;
 mod workload;
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::io::{self, Write};
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use usm::{Device, ErrorKind};
 
-use crate::units::{parse_size, size};
+use crate::units::size;
 use interrupt::Interrupt;
 pub(crate) use interrupt::Interrupted;
 use measure::Sampler;
-use output::{Format, News, Page};
+pub(crate) use options::Options;
+use output::{News, Page};
 use plan::Room;
 use report::{LeftOut, Report, Sweep};
 use workload::Workload;
-
-#[derive(clap::Args)]
-pub(crate) struct Options {
-    /// The device, as `usm devices` lists it [default: USM_DEVICE, or else the best]
-    #[arg(long, value_name = "BACKEND[:INDEX]")]
-    device: Option<String>,
-    /// The workloads, separated by commas [default: all]
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', ignore_case = true)]
-    workload: Vec<Workload>,
-    /// The sizes of the data, such as "4k,1 MiB,2G" [default: 4 KiB to 1 GiB]
-    #[arg(long, value_delimiter = ',', value_parser = parse_whole_elements, allow_hyphen_values = true)]
-    sizes: Vec<usize>,
-    /// Take fewer samples, and by default stop at 16 MiB
-    #[arg(long)]
-    quick: bool,
-    /// Print JSON instead of tables
-    #[arg(long, conflicts_with = "csv")]
-    json: bool,
-    /// Print CSV instead of tables
-    #[arg(long)]
-    csv: bool,
-    /// Also write a self-contained page with plots
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
-}
-
-fn parse_whole_elements(text: &str) -> Result<usize> {
-    let bytes = parse_size(text)?;
-    let element = size_of::<u32>();
-    ensure!(
-        bytes >= element,
-        "the least size is {element} bytes; commas separate sizes, not digits"
-    );
-    Ok(bytes - bytes % element)
-}
-
-impl Options {
-    /// Each workload with its sizes, in order and without repeats.
-    fn plan(&self) -> Vec<(Workload, Vec<usize>)> {
-        let mut named = self.sizes.clone();
-        named.sort_unstable();
-        named.dedup();
-        let sizes = |workload| match named.is_empty() {
-            true => plan::default_sizes(workload, self.quick),
-            false => named.clone(),
-        };
-        let is_wanted = |own: &Workload| self.workload.is_empty() || self.workload.contains(own);
-        let workloads = Workload::value_variants().iter().copied().filter(is_wanted);
-        workloads.map(|workload| (workload, sizes(workload))).collect()
-    }
-
-    fn format(&self) -> Format {
-        match (self.json, self.csv) {
-            (true, _) => Format::Json,
-            (_, true) => Format::Csv,
-            _ => Format::Table,
-        }
-    }
-}
 
 pub(crate) fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     // A driver's compiler may add a handler that puts back the one it found, so ours comes first.
@@ -100,7 +41,7 @@ pub(crate) fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let (plan, strategies) = (options.plan(), report.strategies.clone());
     let room = Room::of(&device, &strategies)?;
     for (workload, _) in &plan {
-        for &bytes in &options.sizes {
+        for &bytes in &options.named_sizes() {
             if let Some(reason) = room.shortage(*workload, bytes) {
                 bail!("{} does not fit in the workload {}: {reason}", size(bytes), workload.name());
             }
@@ -116,7 +57,11 @@ pub(crate) fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         .with_finish(ProgressFinish::AndClear);
     let mut show = |news, report: &Report| {
         page.as_mut().map_or(Ok(()), |page| page.update(news, report))?;
-        Ok(progress.suspend(|| options.format().write(news, report, out))?)
+        match progress.suspend(|| options.format().write(news, report, out)) {
+            // Nobody reads the output any more, but the page is still wanted.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe && page.is_some() => Ok(()),
+            written => Ok(written?),
+        }
     };
 
     show(News::Start, &report)?;
@@ -177,6 +122,7 @@ fn is_out_of_memory(error: &anyhow::Error) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use super::output::Format;
     use super::*;
 
     #[test]

@@ -52,12 +52,12 @@ impl Strategy {
     pub(super) fn summary(self) -> &'static str {
         match self {
             Self::PlainCopy => "a Vec and a DeviceArray, with staging off",
-            Self::StagedCopy => "a Vec and a DeviceArray",
+            Self::StagedCopy => "a Vec and a DeviceArray, with upload and download",
             Self::PinnedCopy => "a HostArray and a DeviceArray",
             Self::HostInPlace => "a HostArray in place",
             Self::Shared => "a SharedArray",
-            Self::DriverShared => "the driver's own shared allocation",
-            Self::DriverPrefetch => "the driver's own shared allocation, with prefetches",
+            Self::DriverShared => "a shared allocation of usm::raw",
+            Self::DriverPrefetch => "a shared allocation of usm::raw, with prefetches",
         }
     }
 

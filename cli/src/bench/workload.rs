@@ -17,11 +17,8 @@ pub(super) const HOPS: u32 = 1024;
 pub(super) enum Workload {
     Upload,
     Download,
-    #[value(alias = "round-trip")]
     RoundTrip,
-    #[value(alias = "many-passes")]
     ManyPasses,
-    #[value(alias = "in-turn")]
     InTurn,
     Sparse,
     Pipeline,

@@ -14,6 +14,9 @@ use super::protocol::{Absence, Found, MODE, Message, Outcome, Target};
 pub(crate) struct Order {
     #[arg(long)]
     target: Option<String>,
+    /// The only device to list.
+    #[arg(long)]
+    device: Option<String>,
     /// How many of the cases are already done.
     #[arg(long, default_value_t = 0)]
     skip: usize,
@@ -22,7 +25,7 @@ pub(crate) struct Order {
 
 pub(crate) fn serve(order: &Order, out: &mut impl Write) -> Result<()> {
     let Some(target) = &order.target else {
-        return Ok(discover()
+        return Ok(discover(order.device.as_deref())
             .map_or_else(|e| Message::Refused(e.to_string()), Message::Found)
             .send(out)?);
     };
@@ -55,10 +58,13 @@ pub(crate) fn serve(order: &Order, out: &mut impl Write) -> Result<()> {
     Ok(())
 }
 
-fn discover() -> Result<Found> {
+fn discover(selector: Option<&str>) -> Result<Found> {
     let setting = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
     let (devices, forced) = (Device::all(), setting(MODE));
-    let chosen = setting("USM_DEVICE").map(|_| Device::best()).transpose()?;
+    let chosen = selector
+        .map(Device::select)
+        .or_else(|| setting("USM_DEVICE").map(|_| Device::best()))
+        .transpose()?;
     let mut found = Found::default();
     for (index, device) in devices.iter().enumerate() {
         if chosen.as_ref().is_some_and(|chosen| chosen != device) {

@@ -20,6 +20,9 @@ pub(crate) struct Options {
     /// Run only the cases whose names contain one of these
     #[arg(value_name = "PART_OF_A_NAME")]
     filters: Vec<String>,
+    /// Check only this device, as `usm devices` lists it [default: USM_DEVICE, or else all]
+    #[arg(long, value_name = "BACKEND[:INDEX]")]
+    device: Option<String>,
     /// Print JSON instead of a matrix
     #[arg(long)]
     json: bool,
@@ -41,7 +44,8 @@ pub(crate) fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     {
         bail!("no case has `{filter}` in its name; try `runtime::` or `kernels::`");
     }
-    let mut report = Report::new(supervise::discover(options.time_limit)?);
+    let mut report =
+        Report::new(supervise::discover(options.device.as_deref(), options.time_limit)?);
 
     // The bar draws on standard error, and only if that is a terminal.
     let progress = ProgressBar::new((report.runs.len() * names.len()) as u64)

@@ -111,8 +111,9 @@ impl Drop for Child {
 }
 
 /// The targets, or how the search for them ended.
-pub(super) fn discover(limit: Duration) -> Result<Result<Found, Case>> {
-    match Child::start(&[], None)?.expect(limit.max(START_AND_END)) {
+pub(super) fn discover(device: Option<&str>, limit: Duration) -> Result<Result<Found, Case>> {
+    let arguments = Vec::from_iter(device.map(|selector| format!("--device={selector}")));
+    match Child::start(&arguments, None)?.expect(limit.max(START_AND_END)) {
         Ok(Message::Found(found)) => Ok(Ok(found)),
         Ok(_) => bail!("a child process did not list the devices"),
         Err((Outcome::Failed, reason)) => bail!(reason),

@@ -19,7 +19,8 @@ pub struct Options {
     /// Each pointer input is two parameters: a buffer, and then a `ulong` of bytes into it.
     pub offsets: bool,
     /// A load of a word that the kernel goes on to update atomically is an atomic too. It is only a
-    /// first guess, which the atomic checks, but a race detector cannot know that.
+    /// first guess, which the atomic checks, but a race detector cannot know that. So is each use of
+    /// the word that tells a work-group of a fault, which may be seen early without harm.
     pub atomic_guesses: bool,
     /// In a kernel with a barrier, loads are volatile. PoCL 7 otherwise repeats a load where its
     /// value is used after a barrier, though the memory may have changed.

@@ -92,7 +92,9 @@ impl Call<'_> {
     pub(super) fn check(&self, range: &Geometry, device: &Arc<Device>) -> Result<(), String> {
         let dimensions = range.dimensions;
         if let Some(own) = self.entry.dimensions.filter(|&own| own != dimensions) {
-            return Err(format!("its item has {own} dimensions, and the range has {dimensions}"));
+            return Err(format!(
+                "its item is {own}-dimensional, and the range {dimensions}-dimensional; write `Item<{dimensions}>` or `NdItem<{dimensions}>`, or change the range"
+            ));
         }
         if self.entry.needs_groups && range.group.is_none() {
             return Err(
@@ -165,7 +167,11 @@ impl ArrayArgument<'_> {
                 })
             }
             (Role::Element { .. }, None) => expect(len == items, &|| {
-                format!("the range has {items} work-items; make them equal, or pass a slice")
+                let other = match range.dimensions {
+                    1 => "a slice",
+                    _ => "`grid(shape)` or `grid_mut(shape)` for a box inside the array",
+                };
+                format!("the range has {items} work-items; make them equal, or pass {other}")
             }),
             (Role::Result, _) => expect(len == 1, &|| "a reduction needs exactly one".into()),
             (role, Some((dimensions, shape))) => {

@@ -63,7 +63,9 @@ impl Writer<'_> {
         let texts: Vec<_> = operands.iter().map(|&operand| self.text(operand)).collect();
         let (first, scalar) = (&self.kernel[operands[0]].ty, ty.as_input());
         match *op {
-            Op::Load { .. } if self.is_atomic_guess(operands[0]) => {
+            Op::Load { .. }
+                if self.is_atomic_guess(operands[0]) || self.is_atomic_alarm(operands[0]) =>
+            {
                 let (word, operands) = (scalar.unsigned(), [texts[0].clone(), "0".into()]);
                 let bits = self.atomic(Atomic::Or, word, first, &operands);
                 self.dialect.bitcast(word, scalar, &bits)
@@ -121,6 +123,15 @@ impl Writer<'_> {
             Op::Uniform(_) => texts[0].clone(),
             _ => unreachable!("{op:?} is not computed by a statement of a finished kernel"),
         }
+    }
+
+    /// The only variable in local memory that is no array is the word that tells of a fault.
+    pub(super) fn is_atomic_alarm(&self, pointer: Value) -> bool {
+        let Op::Address(variable) = self.kernel[pointer].op else { return false };
+        let variable = &self.kernel[variable];
+        self.options.atomic_guesses
+            && variable.space == Space::Local
+            && variable.ty == Scalar::U32.into()
     }
 
     fn is_atomic_guess(&self, pointer: Value) -> bool {

@@ -150,6 +150,13 @@ impl Writer<'_> {
         let mut jumps = Vec::new();
         match statement {
             Statement::Let(value) => self.define(*value),
+            Statement::Store(pointer, value) if self.is_atomic_alarm(*pointer) => {
+                self.line(format!(
+                    "atomic_xchg(&{}, {});",
+                    self.place(*pointer),
+                    self.bare(*value)
+                ));
+            }
             Statement::Store(pointer, value) => {
                 self.assign(
                     &self.kernel[*value].ty,
