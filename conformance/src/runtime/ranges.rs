@@ -108,7 +108,7 @@ fn impossible_ranges_are_refused(q: &Queue) -> Result<()> {
     refused(q.launch(NdRange::new([8], [0]), increment(&mut a)), &["empty"]);
     refused(q.launch(NdRange::covering([8], [most + 1]), increment(&mut a)), &[&most.to_string()]);
     refused(q.launch([1 << 40, 1 << 40], increment(&mut a)), &["2^62"]);
-    refused(q.launch(8, place::<2>(&mut places)), &["2 dimensions", "has 1"]);
+    refused(q.launch(8, place::<2>(&mut places)), &["2-dimensional", "`Item<1>`"]);
     refused(q.launch(8, with_local(local(1))), &["NdRange"]);
     refused(q.launch(8, never_waits(&mut a)), &["NdRange"]);
     for len in [local_bytes / 4 + 1, usize::MAX] {
