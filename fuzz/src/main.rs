@@ -11,7 +11,17 @@ fn chosen() -> Result<Vec<&'static Case>, String> {
             format!("`{seed}` is not among the seeds that were built, {first} to {last}")
         })
     };
-    let given = std::env::args().skip(1).map(find).collect::<Result<Vec<_>, _>>()?;
+    let expand = |argument: String| match argument
+        .split_once("..")
+        .map(|(a, b)| (a.parse::<u64>(), b.parse()))
+    {
+        Some((Ok(first), Ok(end))) if first < end => {
+            (first..end).map(|seed| seed.to_string()).collect()
+        }
+        _ => vec![argument],
+    };
+    let given =
+        std::env::args().skip(1).flat_map(expand).map(find).collect::<Result<Vec<_>, _>>()?;
     Ok(if given.is_empty() { CASES.iter().collect() } else { given })
 }
 

@@ -1,8 +1,5 @@
 //! The pieces of source that show what a kernel needs. The generator reads this file too.
 
-/// `f64`.
-pub(crate) const F64: &[&str] = &["f64"];
-
 /// Exact `f32`, in which `f16` is computed too.
 pub(crate) const EXACT_F32: &[&str] = &["f32", "f16", "Record"];
 
