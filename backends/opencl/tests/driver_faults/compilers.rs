@@ -112,6 +112,21 @@ fn a_constant_array_of_bytes() -> Outcome {
 }
 
 #[test]
+fn a_copy_of_a_struct_from_a_constant_index() -> Outcome {
+    let source = "
+        typedef struct { uint x, y; } pair;
+        kernel void k(global uchar* bytes) {
+            uint i = get_global_id(0);
+            global pair* pairs = (global pair*)(bytes + 8 * (ulong)bytes[0]);
+            pair first = pairs[AVOID ? i / 8 : 0];
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            if (i < 4) pairs[i] = first;
+        }";
+    let trial = Trial { source, options: "", group: 8, expected: [0, 1].repeat(4) };
+    report("a crash on a struct at a constant index", &[], |device| trial.is_faulty(device))
+}
+
+#[test]
 fn a_copy_of_a_long_array() -> Outcome {
     let source = "
         typedef struct { uint at[4096]; } table;

@@ -26,6 +26,12 @@ fn say(line: String) {
     std::io::stderr().write_all((line + "\n").as_bytes()).unwrap();
 }
 
+/// A failure with `CI=true`, and a printed skip elsewhere.
+pub(crate) fn missing(fault: &str, reason: &str) {
+    assert_ne!(std::env::var("CI").as_deref(), Ok("true"), "{reason}");
+    say(format!("skipped `{fault}`: {reason}"));
+}
+
 /// Each device of this type, after the name of its platform.
 fn devices(kind: cl_device_type) -> Outcome<Vec<(String, Device)>> {
     let (_alone, mut devices) = (ALONE.lock(), Vec::new());
@@ -46,12 +52,7 @@ pub(crate) fn report(
 ) -> Outcome {
     let devices = devices(CL_DEVICE_TYPE_CPU)?;
     if devices.is_empty() {
-        assert_ne!(
-            std::env::var("CI").as_deref(),
-            Ok("true"),
-            "there is no OpenCL driver for the CPU"
-        );
-        say(format!("skipped `{fault}`: there is no OpenCL driver for the CPU"));
+        missing(fault, "there is no OpenCL driver for the CPU");
     }
     report_on(devices, fault, needs, is_faulty)
 }
@@ -103,23 +104,41 @@ pub(crate) struct Trial<'a> {
 
 impl Trial<'_> {
     pub(crate) fn is_faulty(&self, device: &Device) -> Outcome<Option<bool>> {
+        self.is_faulty_as(device, |context, avoid| self.build(context, avoid))
+    }
+
+    /// With the programs that `build` gives, in the place of `source`.
+    pub(crate) fn is_faulty_as(
+        &self,
+        device: &Device,
+        build: impl Fn(&Context, bool) -> Outcome<Program>,
+    ) -> Outcome<Option<bool>> {
+        let run = |avoid| self.launch(device, |context| build(context, avoid));
         let start = Instant::now();
         if !is_child() {
-            assert_eq!(
-                self.run(device, true)?,
-                self.expected,
-                "the way round the fault is wrong too"
-            );
+            assert_eq!(run(true)?, self.expected, "the way round the fault is wrong too");
         }
         let limit = Duration::from_secs(15) + 3 * start.elapsed();
-        goes_wrong(device, limit, || Ok(self.run(device, false)? == self.expected)).map(Some)
+        goes_wrong(device, limit, || Ok(run(false)? == self.expected)).map(Some)
     }
 
     pub(crate) fn run(&self, device: &Device, avoid: bool) -> Outcome<Vec<u32>> {
+        self.launch(device, |context| self.build(context, avoid))
+    }
+
+    fn build(&self, context: &Context, avoid: bool) -> Outcome<Program> {
+        let options = format!("{} -DAVOID={}", self.options, u8::from(avoid));
+        Ok(Program::create_and_build_from_source(context, self.source, &options)?)
+    }
+
+    fn launch(
+        &self,
+        device: &Device,
+        build: impl Fn(&Context) -> Outcome<Program>,
+    ) -> Outcome<Vec<u32>> {
         let context = Context::from_device(device)?;
         let queue = CommandQueue::create_default(&context, 0)?;
-        let options = format!("{} -DAVOID={}", self.options, u8::from(avoid));
-        let program = Program::create_and_build_from_source(&context, self.source, &options)?;
+        let program = build(&context)?;
         let kernel = Kernel::create(&program, "k")?;
         let mut values = Vec::from_iter(0..self.expected.len() as u32);
         // SAFETY: the buffer is as long as `values` and as the range, each kernel stays within its

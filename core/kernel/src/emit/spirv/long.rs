@@ -76,7 +76,7 @@ impl Writer<'_> {
         self.begin(after);
     }
 
-    /// Intel's vectoriser for the CPU crashes on some loads of a whole small composite. Those from
+    /// Intel's compiler for the CPU crashes on some volatile loads of a whole composite. Loads from
     /// global memory stay whole, since their alignment is what lets a GPU's be wide.
     fn load_in_parts(&mut self, ty: &Type, from: Place, volatile: bool) -> Word {
         if ty.parts() == 0 || ty.bytes() > SMALL || from.1 == Space::Global {
