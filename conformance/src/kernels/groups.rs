@@ -10,6 +10,7 @@ cases! {
     a_function_waits_in_a_loop,
     a_leader_rewrites_everyones_slot,
     a_value_outlasts_the_memory_that_it_was_read_from,
+    a_leader_is_steered_by_one_of_two_shared_rows,
     work_groups_combine,
     sub_groups_combine,
     every_type_goes_through_a_group,
@@ -163,6 +164,32 @@ fn check_teams(q: &Queue, shapes: &[[usize; 2]], width: usize) -> Result<()> {
             teams.flat_map(|team| (0..team.len()).map(|i| combined(team, i))).collect();
         assert_eq!(got, expected, "in groups of {rows} by {columns}");
     }
+    Ok(())
+}
+
+fn a_leader_is_steered_by_one_of_two_shared_rows(q: &Queue) -> Result<()> {
+    type Row = [u64; 10];
+
+    #[kernel]
+    async fn follow(item: NdItem, rows: &[Cell<Row>], takes_second: bool, out: &mut Row) {
+        let [id] = item.local_id();
+        rows[id].set([id as u64 + 1; 10]);
+        item.barrier().await;
+        if id == 0 {
+            let mut kept = rows[1].get();
+            if takes_second {
+                kept = rows[2].get();
+            }
+            if kept[0] == 3 && kept[1] < 8 {
+                *out = rows[kept[1] as usize].get();
+            }
+        }
+    }
+
+    let (range, mut global) = (NdRange::new([8], [8]), DeviceArray::zeroed(q, 8)?);
+    assert_eq!(output_of!(q, range, 8, |out| follow(local(8), true, out))[0], [4; 10]);
+    assert_eq!(output_of!(q, range, 8, |out| follow(&mut global, true, out))[0], [4; 10]);
+    assert_eq!(output_of!(q, range, 8, |out| follow(local(8), false, out))[0], [0; 10]);
     Ok(())
 }
 

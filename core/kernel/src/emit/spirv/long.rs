@@ -10,9 +10,6 @@ use crate::ir::{Scalar, Space, Type};
 /// The most bytes in a value that is not long.
 const SHORT: usize = 1024;
 
-/// The most bytes in a value that is loaded a scalar at a time.
-const SMALL: usize = 64;
-
 pub(super) fn is_long(ty: &Type) -> bool {
     ty.bytes() > SHORT
 }
@@ -76,10 +73,10 @@ impl Writer<'_> {
         self.begin(after);
     }
 
-    /// Intel's compiler for the CPU crashes on some volatile loads of a whole composite. Loads from
-    /// global memory stay whole, since their alignment is what lets a GPU's be wide.
+    /// A volatile load goes a scalar at a time: Intel's compiler for the CPU crashes on some of a
+    /// whole composite. Others stay whole, since their alignment is what lets a GPU's be wide.
     fn load_in_parts(&mut self, ty: &Type, from: Place, volatile: bool) -> Word {
-        if ty.parts() == 0 || ty.bytes() > SMALL || from.1 == Space::Global {
+        if ty.parts() == 0 || !volatile {
             return self.load_stored(ty, from.0, volatile);
         }
         let parts = Vec::from_iter((0..ty.parts()).map(|index| {
