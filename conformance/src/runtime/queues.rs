@@ -90,7 +90,8 @@ fn a_prepared_launch_is_checked_and_not_run(q: &Queue) -> Result<()> {
 
 /// This checks no speed: only that each time is positive, and within what the host saw pass.
 fn commands_are_timed_only_on_request(q: &Queue) -> Result<()> {
-    let n = sized(1 << 20, 1 << 10);
+    // Even the small size has to outlast a tick of the device's clock: Oclgrind's is 1 µs.
+    let n = sized(1 << 20, 1 << 16);
     let timed = Queue::builder(q.device()).profiling(true).build()?;
     let (mut a, mut b) = (DeviceArray::zeroed(q, n)?, DeviceArray::zeroed(q, n)?);
     let mut far = DeviceArray::zeroed(&Queue::new(&Device::select("host")?)?, n)?;
