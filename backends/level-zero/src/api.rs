@@ -22,7 +22,10 @@ pub(crate) fn loader() -> Result<&'static Loader> {
 macro_rules! status {
     ($function:ident($($argument:expr),* $(,)?)) => {
         match $crate::api::loader().map(|loader| &loader.$function) {
-            Ok(Ok(function)) => function($($argument),*),
+            Ok(Ok(function)) => {
+                let _turn = $crate::layers::turn(stringify!($function));
+                function($($argument),*)
+            }
             _ => level_zero_sys::ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
         }
     };

@@ -12,9 +12,13 @@ use usm_runtime::sync::Mutex;
 
 use crate::api::{Handle, call, check, status, structure};
 use crate::context::Context;
+use crate::layers;
 
 /// The events in one of the driver's pools.
 const POOL_SIZE: usize = 256;
+
+/// The most nanoseconds that a wait holds up other threads, where calls [take turns](layers::turn).
+const LONGEST_TURN: u64 = 200_000;
 
 pub(crate) struct Events {
     pub(crate) context: Arc<Context>,
@@ -97,8 +101,9 @@ impl Event {
     }
 
     /// Whether it is signalled within so many nanoseconds. A query would do for zero, but this call
-    /// is also where Intel's driver shows what a kernel printed.
+    /// is also where Intel's driver shows what a kernel printed. It may give up early.
     pub(crate) fn wait(&self, timeout: u64) -> Result<bool> {
+        let timeout = if layers::need_turns() { timeout.min(LONGEST_TURN) } else { timeout };
         // SAFETY: the event is alive, and its pool is visible to the host.
         match unsafe { status!(zeEventHostSynchronize(self.handle(), timeout)) } {
             ZE_RESULT_NOT_READY => Ok(false),

@@ -10,6 +10,7 @@ mod events;
 mod interop;
 mod kernel;
 mod lane;
+mod layers;
 mod memory;
 mod module;
 mod operation;
@@ -166,7 +167,7 @@ unsafe impl Driver for LevelZero {
 
     /// The loader's leak checker can then tell what a program has really lost.
     fn is_closed_at_exit(&self) -> bool {
-        std::env::var_os("ZEL_ENABLE_BASIC_LEAK_CHECKER").is_some_and(|value| value == "1")
+        layers::counts_leaks()
     }
 
     fn close(&self) {
