@@ -89,10 +89,10 @@ pub fn silence_planned_panics() {
     }));
 }
 
-/// Runs the cases that `filters` choose, and prints what became of each that did not pass.
-pub fn run(selections: &[Selection], filters: &[String]) -> Tally {
+/// Runs the cases, and prints what became of each that did not pass.
+pub fn run(selections: &[Selection], cases: &[Case]) -> Tally {
     silence_planned_panics();
-    let (cases, mut tally) = (crate::cases(filters), Tally::default());
+    let mut tally = Tally::default();
     for selection in selections {
         let Selection { device, prefix, .. } = selection;
         let cases: Vec<_> = cases.iter().filter(|case| case.name.starts_with(prefix)).collect();

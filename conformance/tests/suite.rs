@@ -70,7 +70,7 @@ fn main() -> ExitCode {
     let selections = Vec::from_iter(real.chain(imitated));
     let filters: Vec<_> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let tally = usm_conformance::run(&selections, &filters);
+    let tally = usm_conformance::run(&selections, &usm_conformance::cases(&filters));
 
     let mut is_clean = true;
     for (mode, driver) in simulated {
