@@ -74,6 +74,9 @@ pub unsafe fn cuda_device(
 /// `release` is called, on another thread, once the array is dropped and its last use has retired.
 /// It is not called if this fails, if the device is lost under a use, or once the process is exiting.
 ///
+/// On Level Zero and with Intel's extension, a kernel that may follow pointers uses every allocation.
+/// None runs while `release` does, so `release` must not wait for commands of this device.
+///
 /// # Safety
 ///
 /// The memory belongs to the device's context, and earlier work on it has ended. Until `release` is

@@ -81,6 +81,44 @@ fn an_allocation_is_released_when_its_last_use_retires() -> Result<()> {
     })
 }
 
+/// On Level Zero such a kernel counts as using every allocation, and the test driver objects to a free.
+#[test]
+fn no_allocation_is_released_beside_a_kernel_that_follows_pointers() -> Result<()> {
+    #[kernel]
+    fn follow(from: Ptr<u32>, sum: &mut u32) {
+        // SAFETY: the command declares the array, which has an element.
+        *sum += unsafe { from.read() };
+    }
+
+    on_each(|q| {
+        if q.device().backend() != "level-zero" {
+            return skip("this case is for Level Zero");
+        }
+        let (handles, (released, watch)) = (interop::handles(q.device())?, mpsc::channel());
+        let (one, mut sums) = (DeviceArray::from_slice(q, &[1])?, DeviceArray::zeroed(q, LEN)?);
+        for _ in 0..50 {
+            let (address, released) = (driver::allocate(handles, 4), released.clone());
+            // SAFETY: the allocation is new, has that length, and is freed only on release.
+            let lent = unsafe {
+                interop::adopt_pointer::<u32>(
+                    q,
+                    with_exposed_provenance_mut(address),
+                    1,
+                    move || {
+                        driver::free(handles, address);
+                        released.send(()).unwrap();
+                    },
+                )
+            }?;
+            q.command().reads(&one).launch(LEN, follow(one.ptr(q.device())?, &mut sums))?;
+            drop(lent);
+            watch.recv_timeout(PATIENCE).unwrap();
+        }
+        assert_eq!(sums.to_vec()?, [50; LEN]);
+        Ok(())
+    })
+}
+
 #[test]
 fn a_context_and_a_buffer_of_the_crate_ocl_come_in() -> Result<()> {
     on_each(|q| {

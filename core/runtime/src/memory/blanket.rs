@@ -35,11 +35,18 @@ impl Blanket {
 
     /// Runs a free while no such kernel is with the driver.
     pub(super) fn lifted<T>(&self, free: impl FnOnce() -> T) -> Option<T> {
+        /// Ends the count even if `free` unwinds, as a user's callback may.
+        struct Counted<'a>(&'a Blanket);
+        impl Drop for Counted<'_> {
+            fn drop(&mut self) {
+                self.0.state.lock().frees -= 1;
+            }
+        }
+
         let mut state = self.state.lock();
         state.frees += 1;
         let is_abandoned = self.lifted.wait_while(state, |state| state.kernels > 0).is_abandoned;
-        let result = (!is_abandoned).then(free);
-        self.state.lock().frees -= 1;
-        result
+        let _counted = Counted(self);
+        (!is_abandoned).then(free)
     }
 }

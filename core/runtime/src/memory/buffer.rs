@@ -117,10 +117,8 @@ impl Buffer {
             error.kind().because(format!("cannot adopt memory on {}: {error}", device.name()))
         })?;
         let supplier = device.supplier.clone();
-        let keeper = Box::new(Deferred::new(OnDrop::new(move || {
-            supplier.driver.interop().inspect(|interop| interop.disown(allocation));
-            release();
-        })));
+        let disown = OnDrop::new(move || supplier.disown(allocation, release));
+        let keeper = Box::new(Deferred::new(disown));
         let start = Location { space: Space::Device, address: allocation.address };
         let alignment = alignment.max(alignment_at(start));
         Ok(Self::over(Kind::Device, device, (start, Home::Lent), bytes, alignment, keeper))

@@ -1,5 +1,6 @@
 //! The way to a driver's allocator, which the pools of one device share.
 
+use std::mem::ManuallyDrop;
 use std::sync::{Arc, OnceLock};
 
 use super::Blanket;
@@ -29,6 +30,17 @@ impl Supplier {
             blanket,
             freer: Workers::new("usm-free", 1),
         })
+    }
+
+    /// Gives an idle allocation back to the user. `release` may free it, so it waits as a free does.
+    pub(super) fn disown(&self, allocation: Allocation, release: impl FnOnce()) {
+        self.driver.interop().inspect(|interop| interop.disown(allocation));
+        if !self.driver.info().blanket_indirect {
+            return release();
+        }
+        // If it cannot be called, it is not dropped either: what it owns may free the memory.
+        let release = ManuallyDrop::new(release);
+        self.blanket.lifted(|| ManuallyDrop::into_inner(release)());
     }
 
     /// Starts to free an idle allocation, and calls `then` when the driver has returned.
