@@ -1,10 +1,17 @@
 # shellcheck shell=bash
 # What the scripts that test drivers share. Each sets `logs` to a folder, and calls `build`.
 
-# Builds the targets that the arguments name. The whole workspace is named too, so that what
-# `cargo test --workspace` built is used again.
+# Sets what every command of cargo is given. With one set of packages and features, each crate is built
+# once, whichever script asks for it.
+choose_workspace() {
+    workspace=(--locked --workspace)
+    ! command -v mpicc >/dev/null || workspace+=(--features usm-examples/mpi)
+}
+choose_workspace
+
+# Builds the targets that the arguments name.
 build() {
-    built=$(cargo build --locked --workspace --message-format json-render-diagnostics "$@")
+    built=$(cargo build "${workspace[@]}" --message-format json-render-diagnostics "$@")
 }
 
 # The path of a program that was built.

@@ -2,6 +2,10 @@
 //!
 //! Rustdoc shows a re-export from another crate as just a name. So this follows each into the
 //! internal crate that defines it, and lists its methods, fields and trait implementations too.
+//!
+//! With `--unnamed-in CHANGELOG`, it prints those lines of its input that the changelog does not name.
+
+mod removals;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -97,6 +101,14 @@ fn shorten(line: &str) -> String {
 }
 
 fn main() -> Result<()> {
+    if let [_, flag, changelog] = &Vec::from_iter(std::env::args_os())[..]
+        && flag == "--unnamed-in"
+    {
+        let (gone, changelog) =
+            (std::io::read_to_string(std::io::stdin())?, std::fs::read_to_string(changelog)?);
+        removals::unnamed(&gone, &changelog).iter().for_each(|line| println!("{line}"));
+        return Ok(());
+    }
     let folder = PathBuf::from(std::env::args_os().nth(1).context("usage: usm-api FOLDER")?);
     let usm = Crate::read(&folder, "usm")?;
     let exported = Vec::from_iter(usm.re_exports());

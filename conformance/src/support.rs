@@ -43,6 +43,17 @@ pub(crate) fn expect_error<T: Debug>(result: usm::Result<T>, kind: ErrorKind, wo
     }
 }
 
+/// Checks that a launch of one work-item is `Unsupported`, with all of `words` and the caller's file.
+#[track_caller]
+pub(crate) fn expect_refusal(q: &Queue, call: Call<'_>, words: &[&str]) -> usm::Result<()> {
+    expect_error(
+        q.launch(1, call),
+        ErrorKind::Unsupported,
+        &[words, &[std::panic::Location::caller().file()]].concat(),
+    );
+    Ok(())
+}
+
 /// Launches a kernel whose last argument is its output, and returns that.
 macro_rules! output_of {
     ($q:expr, $range:expr, $len:expr, |$out:ident| $call:expr) => {{
@@ -55,11 +66,13 @@ macro_rules! output_of {
 
 pub(crate) use output_of;
 
-/// Defines cases that each call a function on the numbers below 64, on the device and directly,
-/// and compare the results.
+/// Defines cases that each call a function on the numbers below 64, on the device and as plain
+/// Rust, and compare the results.
 macro_rules! same_as_rust {
     ($(fn $name:ident($x:ident: u32) -> $result:ty $body:block)*) => {$(
         fn $name(q: &Queue) -> usm::Result<()> {
+            fn plain($x: u32) -> $result $body
+
             #[function]
             fn compute($x: u32) -> $result $body
 
@@ -71,7 +84,7 @@ macro_rules! same_as_rust {
             let numbers = $crate::support::ramp(64);
             let input = DeviceArray::from_slice(q, &numbers)?;
             let results = $crate::support::output_of!(q, 64, 64, |out| apply(&input, out));
-            assert_eq!(results, numbers.into_iter().map(compute).collect::<Vec<_>>());
+            assert_eq!(results, numbers.into_iter().map(plain).collect::<Vec<_>>());
             Ok(())
         }
     )*};

@@ -90,3 +90,35 @@ fn a_cell_is_read_exactly_once_if_it_steers_the_kernel() {
         );
     }
 }
+
+#[kernel]
+fn look_up(table: &[u32], key: &mut u32) {
+    *key = table[*key as usize];
+}
+
+#[test]
+fn the_ir_prints_as_its_snapshot() {
+    let (sender, texts) = mpsc::channel();
+    let simulated = Simulated::builder(Mode::Discrete).on_compile(move |_, kernel| {
+        sender.send(kernel.to_string()).unwrap();
+        Ok(())
+    });
+    let q = Queue::new(&usm::__private::device_on(simulated.build())).unwrap();
+    let [table, mut keys] = [(); 2].map(|()| DeviceArray::zeroed(&q, 8).unwrap());
+    q.launch(NdRange::new([8], [4]), look_up(&table, &mut keys)).unwrap().wait().unwrap();
+    let text = texts.recv().unwrap();
+    assert!(text == include_str!("look_up.ir"), "the IR is now:\n{text}");
+}
+
+#[test]
+fn a_panic_in_the_compiler_is_an_error_that_asks_for_a_report() {
+    let simulated =
+        Simulated::builder(Mode::Discrete).on_compile(|_, _| panic!("a broken emitter"));
+    let q = Queue::new(&usm::__private::device_on(simulated.build())).unwrap();
+    let [input, mut out] = [(); 2].map(|()| DeviceArray::zeroed(&q, 8).unwrap());
+    let error = q.launch(8, double(&input, &mut out)).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Compile);
+    let words = ["`double`", "a broken emitter", "please report"];
+    assert!(words.iter().all(|word| error.to_string().contains(word)), "{error}");
+    assert_eq!(out.to_vec().unwrap(), [0.0; 8]);
+}

@@ -7,6 +7,11 @@ use crate::types::Ty;
 
 impl Generator {
     pub(crate) fn expression(&mut self, ty: &Ty) -> String {
+        // Any operand may change the hash, which shows when it was computed.
+        if self.chance(6) {
+            let mark = self.rng.u8(..);
+            return format!("({{\nnote(hash, {mark}u8);\n({})\n}})", self.expression(ty));
+        }
         if self.fuel <= 0 || self.chance(25) {
             return self.leaf(ty);
         }
@@ -29,8 +34,10 @@ impl Generator {
         match (ty, roll) {
             (_, ..14) => values::CONTROL,
             (_, ..22) => values::ANY,
-            (Ty::Int(_) | Ty::Float(_), ..30) => values::NUMBER,
-            (Ty::Int(_), ..52) => values::INTEGER_OPERATORS,
+            (_, ..26) => values::ORDER,
+            (Ty::Int(_) | Ty::Float(_), ..32) => values::NUMBER,
+            (Ty::Int(_), ..38) => values::INFERRED,
+            (Ty::Int(_), ..56) => values::INTEGER_OPERATORS,
             (Ty::Int("u32"), ..66) => values::BIT_COUNTS,
             (Ty::Int(_), ..76) => values::INTEGER_METHODS,
             (Ty::Int(_), ..88) => values::TO_INTEGER,

@@ -1,4 +1,4 @@
-//! A whole kernel, and the functions that it calls.
+//! A whole kernel.
 
 use fastrand::Rng;
 
@@ -102,33 +102,5 @@ impl Generator {
             "#[kernel]\npub {keyword} random(item: NdItem, row: &Row, common: &[i32], \
              own: &mut [i32], totals: &[Cell<Totals>], hash: &mut u64) {{\n{start}\n{body}}}\n"
         )
-    }
-
-    /// Declares a function that returns a `result`, and returns a call of it.
-    pub(crate) fn call(&mut self, result: &Ty) -> String {
-        let (name, ty) = (self.fresh("function"), self.any_type(1));
-        let (mut parameters, mut arguments) = (format!("mut given: {ty}"), self.expression(&ty));
-        let mut variables = vec![
-            Variable::reference("row", Ty::Row, Access::Read),
-            Variable::value("given", ty, Access::Write),
-        ];
-        let (access, borrow) = self.pick(&[(Access::Read, "&"), (Access::Write, "&mut ")]);
-        if let Some(place) = self.place(access, &|ty| *ty != Ty::Row) {
-            parameters += &format!(", lent: {borrow}{}", place.ty);
-            arguments += &format!(", {borrow}{}", place.text);
-            variables.push(Variable::reference("lent", place.ty, access));
-        }
-
-        let exits = vec![Exit { jump: "return".into(), value: Some(result.clone()) }];
-        let caller = std::mem::replace(&mut self.scope, Scope { exits, ..Scope::default() });
-        self.scope.variables.push(variables.remove(0));
-        self.fuel = self.fuel.max(3);
-        let body = self.body(variables, false, Some(result));
-        self.scope = caller;
-        self.items += &format!(
-            "#[function]\nfn {name}({parameters}, row: &Row, hash: &mut u64) -> {result} \
-             {{\n{body}}}\n\n"
-        );
-        format!("{name}({arguments}, row, hash)")
     }
 }

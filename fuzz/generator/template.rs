@@ -166,7 +166,10 @@ impl Generator {
 
             // Values.
             "Call" => self.call(&ty),
+            "Method" => self.method_call(&ty),
+            "Macro" => self.macro_call(&ty),
             "CallOption" => self.call(&Ty::Option(ty.into())),
+            "Small" => self.rng.u8(1..100).to_string(),
             "Parts" => self.parts(&ty),
             "Len" => ty.parts().len().to_string(),
             "Divisor" => self.divisor(&ty),

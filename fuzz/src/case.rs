@@ -3,8 +3,9 @@
 use fastrand::Rng;
 use usm::prelude::*;
 
-use crate::fixtures::{GROUP, Row, Totals};
-use crate::{inputs, needs};
+use crate::inputs::{self, GROUP, Row, Totals};
+use crate::needs;
+use crate::oracle::Oracle;
 
 pub(crate) const ITEMS: usize = 4 * GROUP;
 
@@ -17,10 +18,20 @@ pub struct Case {
     pub seed: u64,
     /// The kernel, with its own constants and functions.
     pub source: &'static str,
+    pub(crate) oracle: Oracle,
     pub(crate) launch: fn(&Queue, &mut Arrays) -> usm::Result<Event>,
 }
 
-/// A kernel's arguments.
+/// What a kernel starts with.
+pub(crate) struct Given {
+    pub(crate) rows: Vec<Row>,
+    pub(crate) common: Vec<i32>,
+    pub(crate) chunks: Vec<i32>,
+    pub(crate) totals: [Totals; 2],
+    pub(crate) hashes: Vec<u64>,
+}
+
+/// The same, on a device.
 pub(crate) struct Arrays {
     pub(crate) rows: DeviceArray<Row>,
     pub(crate) common: DeviceArray<i32>,
@@ -36,8 +47,17 @@ pub(crate) struct Outputs {
     pub(crate) totals: Vec<Totals>,
 }
 
+impl Outputs {
+    pub(crate) fn new(hashes: Vec<u64>, chunks: &[i32], totals: Vec<Totals>) -> Self {
+        Self {
+            items: hashes.into_iter().zip(chunks.as_chunks().0.iter().copied()).collect(),
+            totals,
+        }
+    }
+}
+
 impl Case {
-    /// Whether a device has all that the kernel needs to give the host's results.
+    /// Whether a device has all that the kernel needs to give Rust's results.
     pub fn fits(&self, device: &Device) -> bool {
         let needs =
             [(needs::EXACT_F32, Capability::ExactF32), (needs::ATOMICS_64, Capability::Atomics64)];
@@ -48,26 +68,25 @@ impl Case {
                 .all(|&(pieces, it)| device.supports(it) || !needs::shows(self.source, pieces))
     }
 
-    pub(crate) fn rows(&self) -> Vec<Row> {
+    pub(crate) fn given(&self) -> Given {
         let mut rng = Rng::with_seed(self.seed);
-        (0..ITEMS).map(|_| inputs::row(&mut rng)).collect()
+        let rows = (0..ITEMS).map(|_| inputs::row(&mut rng)).collect();
+        let [common, chunks] = [CHUNK, ITEMS * CHUNK]
+            .map(|len| (0..len).map(|_| inputs::integer(&mut rng, 32) as i32).collect());
+        let totals = [Totals { sum: 0, least: i32::MAX, debt: 0, greatest: 0, parity: 0 }; 2];
+        Given { rows, common, chunks, totals, hashes: vec![1; ITEMS] }
     }
 
     pub(crate) fn run(&self, q: &Queue) -> usm::Result<Outputs> {
-        let mut rng = Rng::with_seed(!self.seed);
-        let mut integers =
-            |len| (0..len).map(|_| inputs::integer(&mut rng, 32) as i32).collect::<Vec<_>>();
-        let totals = Totals { sum: 0, least: i32::MAX, debt: 0, greatest: 0, parity: 0 };
+        let given = self.given();
         let mut arrays = Arrays {
-            rows: DeviceArray::from_slice(q, &self.rows())?,
-            common: DeviceArray::from_slice(q, &integers(CHUNK))?,
-            chunks: DeviceArray::from_slice(q, &integers(ITEMS * CHUNK))?,
-            totals: DeviceArray::from_slice(q, &[totals; 2])?,
-            hashes: DeviceArray::from_slice(q, &[1; ITEMS])?,
+            rows: DeviceArray::from_slice(q, &given.rows)?,
+            common: DeviceArray::from_slice(q, &given.common)?,
+            chunks: DeviceArray::from_slice(q, &given.chunks)?,
+            totals: DeviceArray::from_slice(q, &given.totals)?,
+            hashes: DeviceArray::from_slice(q, &given.hashes)?,
         };
         (self.launch)(q, &mut arrays)?.wait()?;
-        let (hashes, chunks) = (arrays.hashes.to_vec()?, arrays.chunks.to_vec()?);
-        let items = hashes.into_iter().zip(chunks.as_chunks().0.iter().copied()).collect();
-        Ok(Outputs { items, totals: arrays.totals.to_vec()? })
+        Ok(Outputs::new(arrays.hashes.to_vec()?, &arrays.chunks.to_vec()?, arrays.totals.to_vec()?))
     }
 }

@@ -1,23 +1,25 @@
-//! Comparing a device with the host.
+//! Comparing a device with the oracle.
+
+use std::panic::catch_unwind;
 
 use usm::prelude::*;
 
 use crate::case::{Case, Outputs};
+use crate::oracle;
 
-/// How a device agreed with the host.
+/// How a device agreed with the oracle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Agreement {
     /// Every bit that the kernel wrote was the same.
     Values,
-    /// Both reported a `KernelFault`.
+    /// The oracle panicked, and the device reported a `KernelFault`.
     Fault,
 }
 
-/// Every device but the host, which they are compared with.
+/// Every device, the host among them; or the one that `USM_DEVICE` names.
 pub fn devices() -> Vec<Device> {
     let chosen = std::env::var_os("USM_DEVICE").map(|_| Vec::from_iter(Device::best()));
-    let devices = chosen.unwrap_or_else(Device::all);
-    devices.into_iter().filter(|device| device.backend() != "host").collect()
+    chosen.unwrap_or_else(Device::all)
 }
 
 /// Keeps the faults of random kernels on the host from being printed as panics.
@@ -26,31 +28,29 @@ pub fn hide_faults() {
     std::panic::set_hook(Box::new(move |panic| {
         // Some methods of `core` give a line of their own.
         let file = panic.location().map_or("", |at| at.file());
-        if !file.ends_with("generated.rs") && !file.contains("library/core/") {
+        if !["generated.rs", "oracles.rs", "library/core/"].iter().any(|own| file.contains(own)) {
             print(panic);
         }
     }));
 }
 
 impl Case {
-    /// Runs the kernel on `device` and on the host. An error is a report of the difference.
+    /// Runs the kernel on `device`, and its oracle. An error is a report of the difference.
     pub fn compare(&self, device: &Device) -> Result<Agreement, String> {
-        let run = |device: &Device| self.run(&Queue::new(device)?);
-        let faulted = |error: &usm::Error| error.kind() == ErrorKind::KernelFault;
-        let describe = |result: usm::Result<Outputs>| {
-            result.map_or_else(|error| error.to_string(), |_| "no error".into())
-        };
-        let difference = match (Device::select("host").and_then(|host| run(&host)), run(device)) {
-            (Ok(expected), Ok(actual)) => match self.difference(&expected, &actual) {
+        let expected = catch_unwind(|| oracle::run(self.oracle, self.given())).ok();
+        let difference = match (expected, Queue::new(device).and_then(|q| self.run(&q))) {
+            (Some(expected), Ok(actual)) => match self.difference(&expected, &actual) {
                 Some(difference) => difference,
                 None => return Ok(Agreement::Values),
             },
-            (Err(expected), Err(actual)) if faulted(&expected) && faulted(&actual) => {
+            (None, Err(error)) if error.kind() == ErrorKind::KernelFault => {
                 return Ok(Agreement::Fault);
             }
-            (expected, actual) => {
-                format!("host:   {}\ndevice: {}", describe(expected), describe(actual))
-            }
+            (expected, actual) => format!(
+                "oracle: {}\ndevice: {}",
+                if expected.is_some() { "no panic" } else { "a panic" },
+                actual.map_or_else(|error| error.to_string(), |_| "no error".into()),
+            ),
         };
         Err(format!(
             "seed {} differs on {}\n{difference}\n\n{}",
@@ -65,14 +65,14 @@ impl Case {
         let items: Vec<_> = (0..expected.items.len()).filter(differs).collect();
         let Some(&first) = items.first() else {
             return (expected.totals != actual.totals)
-                .then(|| format!("host:   {:?}\ndevice: {:?}", expected.totals, actual.totals));
+                .then(|| format!("oracle: {:?}\ndevice: {:?}", expected.totals, actual.totals));
         };
         Some(format!(
-            "(hash, own) of work-item {first}, the first of {}\nhost:   {:?}\ndevice: {:?}\n{:?}",
+            "(hash, own) of work-item {first}, the first of {}\noracle: {:?}\ndevice: {:?}\n{:?}",
             items.len(),
             expected.items[first],
             actual.items[first],
-            self.rows()[first],
+            self.given().rows[first],
         ))
     }
 }

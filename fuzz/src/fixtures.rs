@@ -1,43 +1,11 @@
-//! The types and functions that every random kernel can use.
+//! The types and functions that every random kernel can use. The oracle has a copy of this
+//! file without the lines that mark functions.
 
 #![allow(dead_code, reason = "a small set of seeds does not use them all")]
 
 use std::ops::{Add, AddAssign, Mul, Neg, SubAssign};
 
 use usm::prelude::*;
-
-/// The size of a work-group: a whole sub-group and a part of one.
-pub(crate) const GROUP: usize = 48;
-
-/// One work-item's inputs.
-#[derive(Clone, Copy, Debug, Data)]
-#[repr(C)]
-pub(crate) struct Row {
-    pub(crate) u64: [u64; 2],
-    pub(crate) i64: [i64; 2],
-    pub(crate) usize: [usize; 2],
-    pub(crate) isize: [isize; 2],
-    pub(crate) f64: [f64; 2],
-    pub(crate) u32: [u32; 2],
-    pub(crate) i32: [i32; 2],
-    pub(crate) f32: [f32; 2],
-    pub(crate) u16: [u16; 2],
-    pub(crate) i16: [i16; 2],
-    pub(crate) f16: [f16; 2],
-    pub(crate) u8: [u8; 2],
-    pub(crate) i8: [i8; 2],
-}
-
-/// The targets of atomics.
-#[derive(Clone, Copy, Debug, PartialEq, Data)]
-#[repr(C)]
-pub(crate) struct Totals {
-    pub(crate) sum: u32,
-    pub(crate) least: i32,
-    pub(crate) debt: i64,
-    pub(crate) greatest: u64,
-    pub(crate) parity: u64,
-}
 
 /// A tuple struct with operators.
 #[derive(Clone, Copy, Data)]
@@ -190,3 +158,24 @@ pub(crate) fn either<'a, T: Data>(first: bool, a: &'a T, b: &'a T) -> &'a T {
 pub(crate) fn either_mut<'a, T: Data>(first: bool, a: &'a mut T, b: &'a mut T) -> &'a mut T {
     if first { a } else { b }
 }
+
+/// Has the names of built-in methods. It is always in scope, and on a number the built-in ones win.
+pub(crate) trait Rivals: Sized {
+    fn count_ones(&self) -> u32 {
+        unreachable!()
+    }
+
+    fn swap_bytes(self) -> Self {
+        unreachable!()
+    }
+
+    fn wrapping_neg(&mut self) -> Self {
+        unreachable!()
+    }
+}
+
+macro_rules! rivals {
+    ($($ty:ty)*) => { $(impl Rivals for $ty {})* };
+}
+
+rivals!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);

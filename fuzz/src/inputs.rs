@@ -3,9 +3,40 @@
 use std::array::from_fn;
 
 use fastrand::Rng;
-use usm::f16;
+use usm::{Data, f16};
 
-use crate::fixtures::Row;
+/// The size of a work-group: a whole sub-group and a part of one.
+pub(crate) const GROUP: usize = 48;
+
+/// One work-item's inputs.
+#[derive(Clone, Copy, Debug, Data)]
+#[repr(C)]
+pub(crate) struct Row {
+    pub(crate) u64: [u64; 2],
+    pub(crate) i64: [i64; 2],
+    pub(crate) usize: [usize; 2],
+    pub(crate) isize: [isize; 2],
+    pub(crate) f64: [f64; 2],
+    pub(crate) u32: [u32; 2],
+    pub(crate) i32: [i32; 2],
+    pub(crate) f32: [f32; 2],
+    pub(crate) u16: [u16; 2],
+    pub(crate) i16: [i16; 2],
+    pub(crate) f16: [f16; 2],
+    pub(crate) u8: [u8; 2],
+    pub(crate) i8: [i8; 2],
+}
+
+/// The targets of atomics.
+#[derive(Clone, Copy, Debug, PartialEq, Data)]
+#[repr(C)]
+pub(crate) struct Totals {
+    pub(crate) sum: u32,
+    pub(crate) least: i32,
+    pub(crate) debt: i64,
+    pub(crate) greatest: u64,
+    pub(crate) parity: u64,
+}
 
 /// The low `bits` of the result are the value.
 pub(crate) fn integer(rng: &mut Rng, bits: u32) -> u64 {

@@ -7,12 +7,17 @@ use usm::prelude::*;
 
 use crate::case::{CHUNK, Case, ITEMS};
 use crate::fixtures::*;
+use crate::inputs::{GROUP, Row, Totals};
+use crate::oracle::plain;
 
 macro_rules! case {
     ($seed:literal, $module:ident, $source:literal) => {
         Case {
             seed: $seed,
             source: $source,
+            oracle: |item, row, common, own, totals, hash| {
+                Box::pin(plain::$module::random(item, row, common, own, totals, hash))
+            },
             launch: |q, arrays| {
                 let mut own = arrays.chunks.chunks_mut(CHUNK);
                 let (totals, hashes) = (&mut arrays.totals, &mut arrays.hashes);

@@ -1,4 +1,4 @@
-//! Random kernels, compared between each device and the host. See `README.md`.
+//! Random kernels, compared between each device and plain Rust. See `README.md`.
 
 #![forbid(unsafe_code)]
 
@@ -8,6 +8,8 @@ mod fixtures;
 mod inputs;
 mod kernels;
 mod needs;
+mod oracle;
+mod team;
 
 pub use case::Case;
 pub use compare::{Agreement, devices, hide_faults};

@@ -1,4 +1,4 @@
-//! Compares every device with the host, on the kernels that were built or on the seeds given.
+//! Compares every device with the oracle, on the kernels that were built or on the seeds given.
 
 use std::process::ExitCode;
 
@@ -29,7 +29,7 @@ fn chosen() -> Result<Vec<&'static Case>, String> {
 fn run() -> Result<bool, String> {
     let (cases, devices, mut agreed) = (chosen()?, devices(), true);
     if devices.is_empty() {
-        return Err("there is no device to compare with the host".into());
+        return Err("`USM_DEVICE` names no device".into());
     }
     hide_faults();
     for device in &devices {

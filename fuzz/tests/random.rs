@@ -5,7 +5,7 @@ use std::io::Write;
 use usm_fuzz::{Agreement, CASES, devices, hide_faults};
 
 #[test]
-fn every_device_agrees_with_the_host() {
+fn every_device_agrees_with_plain_rust() {
     let devices = devices();
     if !devices.iter().any(|device| device.backend() == "opencl") {
         assert!(std::env::var("CI").as_deref() != Ok("true"), "CI needs an OpenCL device");
@@ -51,7 +51,11 @@ const FAMILIES: &[(&str, &str)] = &[
     ("jumps", "break ',continue ',continue;,return;,return ,: {"),
     ("loops", ": loop {,: while ,: for ,.rev(),.step_by(,.take("),
     ("slices", ".iter(),.iter_mut(),.enumerate(),.zip(,..]"),
-    ("assertions", "assert!("),
+    ("assertions", "assert!(,assert_ne!("),
+    ("traits", "trait Marked,impl Owner,impl Marked,impl Rival, as Marked"),
+    ("types from context", "const { !0,const { 1.0,!0 >> 1;,} as u64"),
+    ("macros", "macro_rules!"),
+    ("order", "_which[{,_tries += 1"),
     ("work-groups", "async fn,tile[,.barrier(),.reduce(,_scan(,.broadcast(,.sub_group(),.shuffle"),
     ("atomics", ".fetch_add(,.fetch_min(,.fetch_max(,.fetch_xor("),
 ];

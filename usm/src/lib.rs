@@ -68,20 +68,21 @@ pub mod prelude {
 /// What the macros' output is written with. It is not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use usm_kernel::host::{Kernel, Param, param};
+    pub use usm_kernel::host::{Kernel, Param, Sample, param};
     pub use usm_kernel::language::Fields as CellFields;
     pub use usm_kernel::language::closure;
     pub use usm_kernel::launch::Options;
     pub use usm_kernel::map_as_data;
-    pub use usm_kernel::twin::syntax::*;
-    pub use usm_kernel::twin::{
-        Builtin, DerefTest, Generic, Intrinsic, NoDeref, Operator, Receiver, Record as RecordKind,
-        Reflect, Ty, awaited, hash, infer, operator, structure,
-    };
+    pub use usm_kernel::twin::generated::*;
 
     pub use usm_runtime::panic_message;
 
     pub use crate::array::{Elements, ElementsMut, Shareable};
     pub use crate::call::{Argument, Arguments, CallBuilder, View};
     pub use crate::device::device_on;
+
+    /// As [`std_macros`], for `local!`.
+    pub mod own_macros {
+        pub use crate::local;
+    }
 }

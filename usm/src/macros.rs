@@ -126,6 +126,10 @@ pub use usm_macros::Args;
 /// For a length that is chosen at launch, pass [`local(len)`](fn@crate::local) instead.
 #[macro_export]
 macro_rules! local {
+    // `#[kernel]` has made a parameter of the declaration.
+    (@declared $parameter:tt $written:path) => {
+        $parameter
+    };
     ($($declaration:tt)*) => {
         ::core::compile_error!(
             "only a `#[kernel]` can declare local memory; pass it here as `&[Cell<T>]`"

@@ -4,7 +4,7 @@ use std::ops::{Add, Deref, MulAssign, Neg};
 
 use usm::prelude::*;
 
-use crate::support::{expect_error, output_of, same_as_rust};
+use crate::support::{expect_refusal, output_of, same_as_rust};
 
 cases! {
     free_functions, a_generic_assignment_finds_its_place_first, methods_and_operators, vectors,
@@ -255,11 +255,6 @@ fn structs_have_the_hosts_layout(q: &Queue) -> usm::Result<()> {
     });
     assert_eq!(output_of!(q, 3, 3, |out| merge(nested(50), &input, &mut cells, out)), expected);
     assert_eq!(cells.to_vec()?, expected);
-    Ok(())
-}
-
-fn expect_refusal(q: &Queue, call: Call<'_>, words: &[&str]) -> usm::Result<()> {
-    expect_error(q.launch(1, call), ErrorKind::Unsupported, &[words, &[file!()]].concat());
     Ok(())
 }
 

@@ -6,6 +6,7 @@ mod floats;
 mod functions;
 mod groups;
 mod integers;
+mod meaning;
 mod parameters;
 mod syntax;
 mod table;
@@ -15,6 +16,7 @@ pub(crate) fn cases(list: &mut Vec<crate::Case>) {
     parameters::cases(list);
     syntax::cases(list);
     functions::cases(list);
+    meaning::cases(list);
     integers::cases(list);
     floats::cases(list);
     atomics::cases(list);

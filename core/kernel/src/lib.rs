@@ -27,9 +27,9 @@ mod matrix;
 mod passes;
 pub mod twin;
 
-#[cfg(feature = "num-complex")]
-use complex::prelude::{__private, Float, Int, Number};
 pub use lower::translate;
+#[cfg(feature = "num-complex")]
+use twin::generated as __private;
 
 /// Why a kernel cannot be translated, in words for its author.
 #[derive(Debug, thiserror::Error)]
@@ -37,4 +37,12 @@ pub use lower::translate;
 pub struct Refusal {
     reason: String,
     at: ir::Line,
+    /// Whether the fault is the compiler's own, which the verifier found.
+    pub is_defect: bool,
+}
+
+impl Refusal {
+    fn new(reason: impl Into<String>, at: ir::Line) -> Self {
+        Self { reason: reason.into(), at, is_defect: false }
+    }
 }

@@ -1,11 +1,12 @@
 //! `#[derive(Args)]`: a struct of kernel parameters, and beside it a struct of their arguments.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
-use syn::{Data, DeriveInput, Error, Fields, Result};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::{Data, DeriveInput, Error, Fields, Result, parse_quote};
 
-use crate::generics;
 use crate::parameter::{Parameter, nested};
+use crate::{generics, structs};
 
 pub(crate) fn derive(input: DeriveInput) -> Result<TokenStream> {
     let DeriveInput { ident: name, vis, generics: all, data, .. } = &input;
@@ -39,13 +40,33 @@ pub(crate) fn derive(input: DeriveInput) -> Result<TokenStream> {
         (&own.params, generics::arguments(&own), own.split_for_impl());
     let (all_generics, type_generics, _) = all.split_for_impl();
     let names: Vec<_> = fields.named.iter().flat_map(|field| &field.ident).collect();
-    let labels: Vec<_> = names.iter().map(ToString::to_string).collect();
+    let labels: Vec<_> = names.iter().map(|name| name.unraw().to_string()).collect();
     let types = fields.named.iter().map(|field| &field.ty);
     let heads = fields.named.iter().map(|syn::Field { attrs, vis, ident, .. }| {
         let docs = attrs.iter().filter(|attr| attr.path().is_ident("doc"));
         quote!(#(#docs)* #vis #ident)
     });
-    let (list, pattern) = (nested(kinds.iter()), nested(names.iter()));
+    let values = Vec::from_iter((0..names.len()).map(|index| format_ident!("__usm_{index}")));
+    let (list, pattern) = (nested(kinds.iter()), nested(values.iter()));
+    let visible_in = fields.named.iter().map(|field| structs::visible_in(&field.vis));
+    let settled = generics::settled(all);
+    let mut settling = all.clone();
+    let settles = all.type_params().map(|syn::TypeParam { ident, .. }| -> syn::WherePredicate {
+        parse_quote!(#ident: #private::Settle<Same = #ident>)
+    });
+    settling.make_where_clause().predicates.extend(settles);
+    let settling = &settling.where_clause;
+
+    let message = format!(
+        "a device would not run the `Drop` of `{name}`; make it a method, and call that in the kernel"
+    );
+    let has_no_drop = quote_spanned! {name.span()=>
+        ::core::assert!(!::core::mem::needs_drop::<#name<'static, #chosen>>(), #message)
+    };
+    let (check_now, check_on_use) = match params.is_empty() {
+        true => (quote!(const _: () = #has_no_drop;), quote!()),
+        false => (quote!(), quote!(const { #has_no_drop };)),
+    };
     let doc = format!("The arguments for a kernel's parameter of type [`{name}`].");
 
     Ok(quote! {
@@ -53,22 +74,37 @@ pub(crate) fn derive(input: DeriveInput) -> Result<TokenStream> {
         #[allow(missing_debug_implementations)]
         #vis struct #arguments<'a, #params> #bounds { #(#heads: #held),* }
 
+        #check_now
+
         unsafe impl #all_generics #private::Reflect for #name #type_generics #bounds {
             fn __ty() -> #private::Ty {
-                let fields = [#((#labels, <#types as #private::Reflect>::__ty())),*];
-                #private::Ty::Record(#private::RecordKind::Args, fields.into())
+                #check_on_use
+                let __usm_id = ::core::any::TypeId::of::<#name<'static, #chosen>>();
+                let __usm_kind = #private::RecordKind::Args(__usm_id, #private::list(&[#(#visible_in),*]));
+                let __usm_fields = [#((#labels, <#types as #private::Reflect>::__ty())),*];
+                #private::Ty::Record(__usm_kind, ::core::convert::Into::into(__usm_fields))
             }
         }
 
         impl #all_generics #private::Receiver for #name #type_generics #bounds {}
 
-        impl #impl_generics #private::param::Record for #name<'static, #chosen> #bounds {
+        impl #all_generics #private::Settle for #name #type_generics #settling {
+            type Same = #name<#settled>;
+        }
+
+        impl #all_generics #private::Owner for #name #type_generics #settling {
+            fn sample() -> ::std::boxed::Box<Self> {
+                ::std::boxed::Box::new(<#private::param::Fields<#name<'static, #chosen>> as #private::Sample>::sample())
+            }
+        }
+
+        unsafe impl #impl_generics #private::param::Record for #name<'static, #chosen> #bounds {
             type Params = #list;
             type At<'a> = #name<'a, #chosen>;
 
             #[inline(always)]
             fn assemble<'a>(#pattern: <Self::Params as #private::Param>::At<'a>) -> Self::At<'a> {
-                #name { #(#names),* }
+                #name { #(#names: #values),* }
             }
         }
 
@@ -79,8 +115,8 @@ pub(crate) fn derive(input: DeriveInput) -> Result<TokenStream> {
         unsafe impl #impl_generics #private::Arguments for #name<'static, #chosen> #bounds {
             type Of<'a> = #arguments<'a, #chosen>;
 
-            fn push<'a>(call: &mut #private::CallBuilder<'a>, arguments: Self::Of<'a>) {
-                #(call.argument::<#kinds>(#labels, arguments.#names);)*
+            fn push<'a>(__usm_call: &mut #private::CallBuilder<'a>, __usm_given: Self::Of<'a>) {
+                #(__usm_call.argument::<#kinds>(#labels, __usm_given.#names);)*
             }
         }
     })

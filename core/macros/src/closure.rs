@@ -11,6 +11,7 @@ pub(crate) fn expand(input: Expr) -> Result<TokenStream> {
     let module = quote!(::usm::__private::closure);
     let (captures, code, twin) = match input {
         Expr::Group(inner) => return expand(*inner.expr),
+        Expr::Paren(inner) => return expand(*inner.expr),
         Expr::Path(path) => (
             quote!(()),
             quote!(|(), __usm_arguments| #module::Spread::spread(#path, __usm_arguments)),
@@ -32,9 +33,10 @@ pub(crate) fn expand(input: Expr) -> Result<TokenStream> {
             ));
         }
     };
+    let probes = twin::probes();
     Ok(quote!({
         #[allow(unstable_name_collisions)]
-        let __usm_closure = #module::new(#captures, #code, |__usm_probes| { #twin });
+        let __usm_closure = #module::new(#captures, #code, |#probes| { #twin });
         unsafe { __usm_closure.vouch() }
     }))
 }

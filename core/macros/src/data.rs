@@ -1,10 +1,13 @@
 //! `#[derive(Data)]`.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Data, DeriveInput, Error, Fields, Result, Type, Visibility, parse_quote};
+use syn::{Data, DeriveInput, Error, Fields, Result, Type, parse_quote};
+
+use crate::{generics, link, structs, tokens, twin};
 
 /// Refuses any layout but `repr(C)`, with or without `align`, and `repr(transparent)`.
 fn check_repr(input: &DeriveInput) -> Result<()> {
@@ -46,8 +49,10 @@ impl VisitMut for SpellOutSelf {
 }
 
 pub(crate) fn derive(mut input: DeriveInput) -> Result<TokenStream> {
-    let fields = match &input.data {
-        Data::Struct(data) if !data.fields.is_empty() => data.fields.clone(),
+    let (fields, derives_clone) = match &input.data {
+        Data::Struct(data) if !data.fields.is_empty() => {
+            (data.fields.clone(), structs::derives_clone(data))
+        }
         _ => {
             return Err(Error::new_spanned(
                 &input.ident,
@@ -60,9 +65,9 @@ pub(crate) fn derive(mut input: DeriveInput) -> Result<TokenStream> {
     let (name, vis, private) = (&input.ident, &input.vis, quote!(::usm::__private));
     let (impl_generics, type_generics, bounds) = input.generics.split_for_impl();
 
-    let (members, text): (Vec<_>, _) = (fields.members().collect(), name.to_string());
-    let labels = members.iter().map(|member| member.to_token_stream().to_string());
-    let public = fields.iter().map(|field| matches!(field.vis, Visibility::Public(_)));
+    let (members, text): (Vec<_>, _) = (fields.members().collect(), name.unraw().to_string());
+    let labels = members.iter().map(twin::field_name);
+    let visible_in = fields.iter().map(|field| structs::visible_in(&field.vis));
     let types: Vec<_> = fields.iter().map(|field| &field.ty).collect();
     // Every use goes through this one spelling, so a field that is not data is reported once.
     let data: Vec<_> =
@@ -89,40 +94,62 @@ pub(crate) fn derive(mut input: DeriveInput) -> Result<TokenStream> {
         if let Fields::Named(_) = cells { quote!(#bounds #cells) } else { quote!(#cells #bounds;) };
     let repr = input.attrs.iter().filter(|attr| attr.path().is_ident("repr"));
 
+    let settled = generics::settled(&input.generics);
+    let constructor = matches!(fields, Fields::Unnamed(_)).then(|| {
+        let types = Vec::from_iter(types.iter().map(|&ty| ty.clone()));
+        let link = link::link(quote!(()), &types, &parse_quote!(Self));
+        let (hidden, vis) = (link::hidden(), tokens::disown(vis));
+        quote! {
+            impl #impl_generics #name #type_generics #bounds {
+                #hidden
+                #vis unsafe fn __usm_twin(_: &impl ::core::marker::Sized) -> #link {
+                    unsafe { #private::Link::constructor::<Self, _>(Self) }
+                }
+            }
+        }
+    });
+
     Ok(quote! {
         const _: () = {
             #check_now
+            #constructor
 
             unsafe impl #impl_generics ::usm::Data for #name #type_generics #bounds {
                 const __VALID: () = { #(let () = #data::__VALID;)* #valid };
 
                 #[inline(always)]
-                unsafe fn __load(at: *mut Self) -> Self {
-                    unsafe { Self { #(#members: #data::__load(&raw mut (*at).#members)),* } }
+                unsafe fn __load(__usm_at: *mut Self) -> Self {
+                    unsafe { Self { #(#members: #data::__load(&raw mut (*__usm_at).#members)),* } }
                 }
 
                 #[inline(always)]
-                unsafe fn __store(self, at: *mut Self) {
-                    unsafe { #(#data::__store(self.#members, &raw mut (*at).#members);)* }
+                unsafe fn __store(self, __usm_at: *mut Self) {
+                    unsafe { #(#data::__store(self.#members, &raw mut (*__usm_at).#members);)* }
                 }
             }
 
             unsafe impl #impl_generics #private::Reflect for #name #type_generics #bounds {
                 fn __ty() -> #private::Ty {
-                    use #private::NoDeref as _;
-                    #private::structure::<Self>(
-                        #text,
-                        #private::DerefTest::<Self>::DEREFS,
-                        &[#((#labels, #public, #data::__plain())),*],
-                    )
+                    let __usm_fields = [#((#labels, #visible_in, #data::__plain())),*];
+                    #private::structure::<Self>(#text, #derives_clone, &__usm_fields)
                 }
 
-                fn __scalars(&self, bits: &mut ::std::vec::Vec<u64>) {
-                    #(#data::__append(&self.#members, bits);)*
+                fn __scalars(&self, __usm_bits: &mut ::std::vec::Vec<::core::primitive::u64>) {
+                    #(#data::__append(&self.#members, __usm_bits);)*
                 }
             }
 
             impl #impl_generics #private::Receiver for #name #type_generics #bounds {}
+
+            impl #impl_generics #private::Settle for #name #type_generics #bounds {
+                type Same = #name<#settled>;
+            }
+
+            impl #impl_generics #private::Owner for #name #type_generics #bounds {
+                fn sample() -> ::std::boxed::Box<Self> {
+                    #private::zeroed()
+                }
+            }
 
             impl #impl_generics ::usm::mapping::Mapper for #name #type_generics #bounds {
                 #private::map_as_data!();

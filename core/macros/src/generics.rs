@@ -20,24 +20,30 @@ pub(crate) fn arguments(generics: &Generics) -> TokenStream {
     quote!(#(#names,)*)
 }
 
+/// Likewise, with each type as `Settle` passes it on.
+pub(crate) fn settled(generics: &Generics) -> TokenStream {
+    let arguments = generics.params.iter().map(|param| match param {
+        GenericParam::Type(syn::TypeParam { ident, .. }) => {
+            quote!(<#ident as ::usm::__private::Settle>::Same)
+        }
+        GenericParam::Const(syn::ConstParam { ident, .. }) => quote!(#ident),
+        GenericParam::Lifetime(syn::LifetimeParam { lifetime, .. }) => quote!(#lifetime),
+    });
+    quote!(#(#arguments,)*)
+}
+
 /// A type that mentions every type parameter, for a struct that holds none.
 pub(crate) fn marker(generics: &Generics) -> TokenStream {
     let names = generics.type_params().map(|param| &param.ident);
     quote!(::core::marker::PhantomData<(#(#names,)*)>)
 }
 
-/// `ty` with `lifetime` for each one that `replaces` picks. One that is left out counts as `'_`.
-pub(crate) fn with_lifetime(
-    ty: &Type,
-    lifetime: &Lifetime,
-    replaces: fn(&Lifetime) -> bool,
-) -> Type {
-    struct Replace<'a>(&'a Lifetime, fn(&Lifetime) -> bool);
-    impl VisitMut for Replace<'_> {
+/// `ty` with `'static` for each lifetime, written or left out.
+pub(crate) fn made_static(ty: &Type) -> Type {
+    struct Replace;
+    impl VisitMut for Replace {
         fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
-            if self.1(lifetime) {
-                *lifetime = self.0.clone();
-            }
+            *lifetime = syn::parse_quote!('static);
         }
 
         fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
@@ -46,10 +52,6 @@ pub(crate) fn with_lifetime(
         }
     }
     let mut ty = ty.clone();
-    Replace(lifetime, replaces).visit_type_mut(&mut ty);
+    Replace.visit_type_mut(&mut ty);
     ty
-}
-
-pub(crate) fn made_static(ty: &Type) -> Type {
-    with_lifetime(ty, &syn::parse_quote!('static), |_| true)
 }

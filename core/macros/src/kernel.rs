@@ -34,7 +34,7 @@ pub(crate) fn expand(options: TokenStream, mut function: ItemFn) -> Result<Token
         };
         let name = match &*input.pat {
             Pat::Ident(pattern) => pattern.ident.clone(),
-            _ => format_ident!("argument_{index}"),
+            _ => format_ident!("argument_{index}", span = Span::mixed_site()),
         };
         parameters.push((name, Parameter::of(&input.ty)?));
     }
@@ -87,13 +87,18 @@ struct Locals {
 impl Locals {
     fn replace(&mut self, expr: &mut Expr, name: &str) {
         let Expr::Macro(call) = expr else { return };
-        if call.mac.path.segments.last().is_some_and(|last| last.ident == "local") {
+        let is_declared = call.mac.tokens.to_string().starts_with('@');
+        if !is_declared
+            && call.mac.path.segments.last().is_some_and(|last| last.ident.unraw() == "local")
+        {
             let tokens = &call.mac.tokens;
             match syn::parse2::<syn::TypeArray>(quote!([#tokens])) {
                 Ok(array) => {
                     let span = Span::mixed_site().located_at(call.span());
-                    let name = format_ident!("{name}_{}", self.found.len(), span = span);
-                    *expr = parse_quote!(#name);
+                    let name = format_ident!("__usm_{name}_{}", self.found.len(), span = span);
+                    // The twin confirms that the path which the user wrote means our macro.
+                    let written = std::mem::replace(&mut call.mac.path, parse_quote!(::usm::local));
+                    call.mac.tokens = quote!(@declared #name #written);
                     self.found.push((name, Type::Array(array)));
                 }
                 Err(_) => {
@@ -132,17 +137,18 @@ fn generate(
     let (chosen, marker, all_generics) =
         (generics::arguments(&own), generics::marker(&own), &sig.generics);
 
+    let builder = syn::Ident::new("__usm_call", Span::mixed_site());
     let (mut inputs, mut pushes) = (Vec::new(), Vec::new());
     for (name, parameter) in parameters {
         if let Some((ty, method)) = parameter.argument() {
             let label = name.unraw().to_string();
             inputs.push(quote!(#name: #ty));
-            pushes.push(quote!(__usm_call.#method(#label, #name);));
+            pushes.push(quote!(#builder.#method(#label, #name);));
         }
     }
     let kinds = nested(parameters.iter().map(|(_, parameter)| parameter.kind()));
     // A type that is not what its syntax suggests is reported at the user's parameter.
-    let spans = sig.inputs.iter().map(|input| Span::call_site().located_at(input.span()));
+    let spans = sig.inputs.iter().map(|input| Span::mixed_site().located_at(input.span()));
     let values: Vec<_> =
         spans.enumerate().map(|(i, span)| format_ident!("__usm_{i}", span = span)).collect();
     let pattern = nested(values.iter());
@@ -155,7 +161,7 @@ fn generate(
     if sig.asyncness.is_none() {
         call = quote!(#call; ::core::future::ready(()));
     }
-    let twin = twin::generate(sig, block, quote!(""), quote!(false));
+    let twin = twin::generate(sig, block);
     let permissions = twin::permissions(attrs);
     // `expect` has to stay with the code that fulfils it.
     let (inner, outer): (Vec<_>, Vec<_>) = attrs
@@ -167,37 +173,40 @@ fn generate(
         #(#outer)*
         #[allow(clippy::too_many_arguments, clippy::used_underscore_binding)]
         #vis #safety fn #name<'__usm, #params>(#(#inputs),*) -> ::usm::Call<'__usm> #bounds {
-            #(#inner)*
-            #[allow(unstable_name_collisions)]
-            #[inline(always)]
-            #sig #block
-
-            #permissions
-            fn __usm_twin #all_generics() -> #private::Function #bounds { #twin }
-
-            struct __UsmKernel #impl_generics(#marker) #bounds;
-
-            unsafe impl #impl_generics #private::Kernel for __UsmKernel #type_generics #bounds {
-                const NAME: &'static str = #text;
-                const OPTIONS: #private::Options = #options;
-                type Params = #kinds;
-
-                fn twin() -> #private::Function {
-                    __usm_twin::<#chosen>()
-                }
-
-                #[inline(always)]
-                fn call<'a>(
-                    #pattern: <Self::Params as #private::Param>::At<'a>,
-                ) -> impl ::core::future::Future<Output = ()> {
-                    #call
-                }
-            }
-
+            // In a block of their own, these items hide no parameter.
             #[allow(unused_mut)]
-            let mut __usm_call = unsafe { #private::CallBuilder::new::<__UsmKernel #type_generics>() };
+            let mut #builder = {
+                #(#inner)*
+                #[allow(unstable_name_collisions)]
+                #[inline(always)]
+                #sig #block
+
+                #permissions
+                fn __usm_twin #all_generics() -> #private::Function #bounds { #twin }
+
+                struct __UsmKernel #impl_generics(#marker) #bounds;
+
+                unsafe impl #impl_generics #private::Kernel for __UsmKernel #type_generics #bounds {
+                    const NAME: &'static ::core::primitive::str = #text;
+                    const OPTIONS: #private::Options = #options;
+                    type Params = #kinds;
+
+                    fn twin() -> #private::Function {
+                        __usm_twin::<#chosen>()
+                    }
+
+                    #[inline(always)]
+                    fn call<'a>(
+                        #pattern: <Self::Params as #private::Param>::At<'a>,
+                    ) -> impl ::core::future::Future<Output = ()> {
+                        #call
+                    }
+                }
+
+                unsafe { #private::CallBuilder::new::<__UsmKernel #type_generics>() }
+            };
             #(#pushes)*
-            __usm_call.finish()
+            #builder.finish()
         }
     }
 }

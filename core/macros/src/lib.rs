@@ -2,6 +2,51 @@
 //!
 //! This crate is internal and has no stable API; depend on `usm`.
 //!
+//! # One kernel, expanded
+//!
+//! ```text
+//! #[kernel]
+//! fn shade(x: &mut f32) {
+//!     *x = fade(*x, 0.5);        // `fade` has `#[function]`
+//! }
+//! ```
+//!
+//! The host runs that very function. A device runs a translation of its syntax tree. But syntax
+//! does not say what type `0.5` has, or which `fade` is meant, and a macro cannot ask. So it writes
+//! a *twin* of the function, in which rustc answers. Shortened, the twin is:
+//!
+//! ```text
+//! // 1. A variable for each literal, and a probe for each type that matters.
+//! let half = 0.5;
+//! let (f, a, b, r) = (infer(), infer(), infer(), infer());
+//!
+//! // 2. The dead copy: the body again, with the probes in it. It is checked, and never runs.
+//! let _ = |x: &mut f32| { *x = r.see(f.see(fade)(a.see(*x), b.see(half))); };
+//!
+//! // 3. The builder, which makes the tree at the first launch.
+//! let x = Local(1);
+//! let link = unsafe { fade::__usm_twin() };
+//! let callee = f.callee(link, (a, b, r));
+//! Assign(Deref(x), Call(callee, [Deref(x), constant(&half)]))
+//! ```
+//!
+//! Both sides agree, because the macro decides nothing that rustc decides:
+//!
+//! - **Types.** The dead copy has all the constraints of the original, so `half` is inferred as an
+//!   `f32` there, and the builder reads that same variable.
+//! - **Variables.** The builder declares the user's own `x`, in the same scope. rustc resolves it,
+//!   with its rules of hiding and hygiene.
+//! - **Calls.** `#[function]` gave `fade` a *sibling*, which returns a link to its twin. Each
+//!   function has a type of its own. `f` has that of the one which rustc chose, and `callee`
+//!   refuses a link to any other. Only `unsafe` code can make a link, so safe code cannot forge one.
+//!   A method has no such type to compare, so its link proves that no other method comes first.
+//! - **Spelling.** Where the macro takes a name for `Some` or `assert!`, it adds code that
+//!   compiles only if that is so.
+//!
+//! The module `twin` of `usm-kernel` has what the twin is written with, and those proofs.
+//!
+//! # Spans
+//!
 //! Generated `unsafe` keeps the macro's own span and has no `allow`, so that it passes a user's
 //! `forbid(unsafe_code)`. What comes from the user keeps its spans, so that rustc reports a mistake
 //! once, though it sees two copies of it.
@@ -14,24 +59,32 @@ mod data;
 mod function;
 mod generics;
 mod kernel;
+mod link;
 mod mapper;
 mod parameter;
+mod structs;
+mod tokens;
 mod twin;
 
 use proc_macro::TokenStream;
 use quote::ToTokens;
-use syn::{DeriveInput, Error, Expr, Item, parse_macro_input};
+use syn::parse::Parse;
+use syn::{Error, Item};
+
+type Expansion = syn::Result<proc_macro2::TokenStream>;
+
+fn expand<T: Parse>(input: TokenStream, write: impl FnOnce(T) -> Expansion) -> TokenStream {
+    let parsed = syn::parse2(tokens::regroup(input.into()));
+    parsed.and_then(write).unwrap_or_else(Error::into_compile_error).into()
+}
 
 /// Expands an attribute. If it refuses the item, that is kept, so that its uses still resolve.
-fn attribute(
-    input: TokenStream,
-    expand: impl FnOnce(Item) -> syn::Result<proc_macro2::TokenStream>,
-) -> TokenStream {
-    let item = parse_macro_input!(input as Item);
-    let original = item.to_token_stream();
-    expand(item)
-        .unwrap_or_else(|error| [error.into_compile_error(), original].into_iter().collect())
-        .into()
+fn attribute(input: TokenStream, write: impl FnOnce(Item) -> Expansion) -> TokenStream {
+    expand(input, |item: Item| {
+        let original = item.to_token_stream();
+        write(item)
+            .or_else(|error| Ok([error.into_compile_error(), original].into_iter().collect()))
+    })
 }
 
 #[proc_macro_attribute]
@@ -53,10 +106,11 @@ pub fn function(options: TokenStream, input: TokenStream) -> TokenStream {
             "`#[function]` takes no options; put them on the `#[kernel]`",
         )),
         Item::Fn(function) => function::free(function),
-        Item::Impl(block) => function::methods(block),
+        Item::Impl(block) => function::of_impl(block),
+        Item::Trait(item) => function::of_trait(item),
         other => Err(Error::new_spanned(
             other,
-            "`#[function]` goes on a free function or an `impl` block",
+            "`#[function]` goes on a free function, an `impl` block or a trait",
         )),
     })
 }
@@ -64,31 +118,23 @@ pub fn function(options: TokenStream, input: TokenStream) -> TokenStream {
 #[proc_macro]
 #[expect(missing_docs, reason = "it is documented where `usm` exports it")]
 pub fn closure(input: TokenStream) -> TokenStream {
-    closure::expand(parse_macro_input!(input as Expr))
-        .unwrap_or_else(Error::into_compile_error)
-        .into()
+    expand(input, closure::expand)
 }
 
 #[proc_macro_derive(Data)]
 #[expect(missing_docs, reason = "it is documented where `usm` exports it")]
 pub fn derive_data(input: TokenStream) -> TokenStream {
-    data::derive(parse_macro_input!(input as DeriveInput))
-        .unwrap_or_else(Error::into_compile_error)
-        .into()
+    expand(input, data::derive)
 }
 
 #[proc_macro_derive(Args)]
 #[expect(missing_docs, reason = "it is documented where `usm` exports it")]
 pub fn derive_args(input: TokenStream) -> TokenStream {
-    args::derive(parse_macro_input!(input as DeriveInput))
-        .unwrap_or_else(Error::into_compile_error)
-        .into()
+    expand(input, args::derive)
 }
 
 #[proc_macro_derive(Mapper, attributes(mapper))]
 #[expect(missing_docs, reason = "it is documented where `usm` exports it")]
 pub fn derive_mapper(input: TokenStream) -> TokenStream {
-    mapper::derive(parse_macro_input!(input as DeriveInput))
-        .unwrap_or_else(Error::into_compile_error)
-        .into()
+    expand(input, mapper::derive)
 }

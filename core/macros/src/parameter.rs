@@ -3,6 +3,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Error, GenericArgument, PathArguments, Result, Type, parse_quote};
 
@@ -42,7 +43,7 @@ fn name_and_arguments(ty: &Type) -> Option<(String, Vec<&GenericArgument>)> {
         PathArguments::AngleBracketed(list) => list.args.iter().collect(),
         _ => Vec::new(),
     };
-    Some((last.ident.to_string(), arguments))
+    Some((last.ident.unraw().to_string(), arguments))
 }
 
 /// The `T` of `Name<T>`.

@@ -54,6 +54,21 @@ fn folder() -> Option<PathBuf> {
     Some(caches?.join("usm"))
 }
 
+/// Writes what `contents` gives for the kernel `name`, if `USM_DUMP` names a folder.
+pub(crate) fn dump(name: &str, extension: &str, contents: impl FnOnce() -> Vec<u8>) {
+    let Some(folder) = variable("USM_DUMP") else { return };
+    // A file's name has at most 255 bytes.
+    let (name, contents) = (&name[..name.floor_char_boundary(200)], contents());
+    let file = folder.join(format!("{name}-{:08x}.{extension}", digest(&contents) as u32));
+    if let Err(error) = fs::create_dir_all(&folder).and_then(|()| fs::write(file, contents)) {
+        // The user asked for this, and may have no subscriber for a log.
+        let _ = std::io::Write::write_fmt(
+            &mut std::io::stderr(),
+            format_args!("usm: USM_DUMP={}: {error}\n", folder.display()),
+        );
+    }
+}
+
 impl Recipe<'_> {
     /// The result of `load` on a cached binary; or else of `compile`, whose binary `save` gives.
     pub fn build<T>(
@@ -62,23 +77,8 @@ impl Recipe<'_> {
         compile: impl FnOnce() -> Result<T>,
         save: impl FnOnce(&T) -> Option<Vec<u8>>,
     ) -> Result<T> {
-        if let Some(folder) = variable("USM_DUMP") {
-            self.dump(&folder);
-        }
+        dump(self.name, self.extension, || self.source.into());
         self.build_in(folder().as_deref(), load, compile, save)
-    }
-
-    fn dump(&self, folder: &Path) {
-        let name = format!("{}-{:08x}.{}", self.name, digest(self.source) as u32, self.extension);
-        if let Err(error) =
-            fs::create_dir_all(folder).and_then(|()| fs::write(folder.join(name), self.source))
-        {
-            // The user asked for this, and may have no subscriber for a log.
-            let _ = std::io::Write::write_fmt(
-                &mut std::io::stderr(),
-                format_args!("usm: USM_DUMP={}: {error}\n", folder.display()),
-            );
-        }
     }
 
     fn build_in<T>(

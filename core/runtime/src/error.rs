@@ -22,7 +22,7 @@ pub enum ErrorKind {
     OutOfMemory,
     /// A kernel indexed out of bounds, divided by zero or panicked.
     KernelFault,
-    /// The driver's compiler rejected a kernel. The message holds its log.
+    /// The driver's compiler rejected a kernel, and the message holds its log; or `usm`'s own failed.
     Compile,
     /// A host task panicked, or returned an error.
     HostTask,

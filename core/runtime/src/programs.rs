@@ -1,6 +1,7 @@
 //! The kernels that a device has compiled.
 
 use std::any::TypeId;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -9,7 +10,7 @@ use usm_kernel::launch::{Entry, Variant};
 
 use crate::driver::Native;
 use crate::sync::Mutex;
-use crate::{Device, ErrorKind, Result, exit};
+use crate::{Device, ErrorKind, Result, cache, exit, panic_message};
 
 /// The most bytes of arrays and structs in one work-item. They live on a stack, which has no check.
 const PRIVATE_MEMORY: usize = 256 << 10;
@@ -58,8 +59,14 @@ impl Device {
     fn compile(&self, entry: &'static Entry, variant: &Variant) -> Result<Program> {
         let (info, refuse) =
             (self.info(), |kind, problem: &str| self.refuse_launch(kind, entry.name, problem));
-        let kernel = usm_kernel::translate(entry, variant, info.features)
-            .map_err(|refusal| refuse(ErrorKind::Unsupported, &refusal.to_string()))?;
+        let defect = |problem: &str| refuse(ErrorKind::Compile, &asking_for_a_report(problem));
+        let kernel = match caught(|| usm_kernel::translate(entry, variant, info.features)) {
+            Ok(Ok(kernel)) => kernel,
+            Ok(Err(refusal)) if refusal.is_defect => return Err(defect(&refusal.to_string())),
+            Ok(Err(refusal)) => return Err(refuse(ErrorKind::Unsupported, &refusal.to_string())),
+            Err(panic) => return Err(defect(&panic)),
+        };
+        cache::dump(entry.name, "ir", || kernel.to_string().into());
         if let Some(feature) = missing(kernel.needs, info.features) {
             return Err(refuse(ErrorKind::Unsupported, &format!("the device has no {feature}")));
         }
@@ -98,8 +105,9 @@ impl Device {
         }
 
         self.check()?;
-        let native = exit::guarded(|| self.driver.compile(entry, &kernel));
+        let native = caught(|| exit::guarded(|| self.driver.compile(entry, &kernel)));
         exit::hook();
+        let native = native.map_err(|panic| defect(&panic))?;
         let native = native.map_err(|error| refuse(error.kind(), &error.to_string()))?;
         let most = self.driver.group_limit(&*native);
         if group_size <= most {
@@ -117,6 +125,17 @@ impl Device {
             )),
         }
     }
+}
+
+/// The result of a step of our compiler, or the message of its panic.
+fn caught<T>(step: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(step)).map_err(|panic| panic_message(&*panic).into())
+}
+
+fn asking_for_a_report(problem: &str) -> String {
+    format!(
+        "usm's compiler failed: {problem}. That is a bug in usm; please report it, with the kernel"
+    )
 }
 
 /// The variant with half the work-group, if the user left that open.

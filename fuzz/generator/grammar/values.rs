@@ -11,6 +11,8 @@ pub(crate) const CONTROL: &[&str] = &[
     "({\nlet mut $Name = 0;\n$ValueLoop loop {\n$Name += 1;\nif $Name > 3 {\nbreak '$Name $T;\n}\n$Block\n}\n})",
     "$Call",
     "$Call",
+    "$Method",
+    "$Method",
     "$CallOption.unwrap_or($T)",
     "$CallOption.unwrap_or($T)",
     "$O$Try",
@@ -26,6 +28,27 @@ pub(crate) const ANY: &[&str] = &[
     "$IsData(*either($bool, &{ $T }, &{ $T }))",
     "replace($IsData$Borrow, $T)",
     "$O$Try",
+];
+
+/// Operands that change what another operand means.
+pub(crate) const ORDER: &[&str] = &[
+    "({\n$Place = $T;\n($T)\n})",
+    "({\nlet $Name = ([$T, $T], [$T, $T]);\nlet mut $Name_which = &$Name.0;\n$Name_which[{\n$Name_which = &$Name.1;\n$bool as usize\n}]\n})",
+    "({\nlet $Name = ([$T], [$T, $T]);\nlet mut $Name_which = &$Name.0[..];\n$Name_which[{\n$Name_which = &$Name.1;\n1\n}]\n})",
+    "({\nlet $Name = ([$T], [$T]);\nlet mut $Name_which = &$Name.0;\n$Name_which[..{\n$Name_which = &$Name.1;\n1\n}][0]\n})",
+    "({\nlet mut $Name_tries = 0u8;\nmatch $Freeze$I {\n$Pattern | $Pattern | _ if {\n$Name_tries += 1;\n$Name_tries == 2\n} => $T,\n_ => [$T, $T][usize::from($Name_tries % 2)],\n}\n})",
+];
+
+/// Integers whose types only their context decides, and what macros make.
+pub(crate) const INFERRED: &[&str] = &[
+    "($T + $Small)",
+    "($T ^ const { !0 / 3 })",
+    "$T.wrapping_mul(const { !0 >> 2 })",
+    "({\nlet $Name = !0 >> 1;\nassert!($I.count_ones() < 99, \"{}\", $Name == #T::ZERO);\n$Name as u64 as #T\n})",
+    "({\nlet $Name = !0 >> 1;\nassert_ne!($Name, #T::ZERO);\n$Name as u64 as #T\n})",
+    "((({\nnote(hash, $Small);\n3000000000\n} as u64) >> 30) as #T)",
+    "$Macro",
+    "$Macro",
 ];
 
 pub(crate) const NUMBER: &[&str] = &[
@@ -160,6 +183,8 @@ pub(crate) const TO_FLOAT: &[&str] = &[
     "($Primitive as #T)",
     "($f32 as #T)",
     "($f64 as #T)",
+    "($T * const { 1.0 / 3.0 })",
+    "($T + 0.1)",
     "#T::from($f16)",
     "#T::from($i16)",
 ];

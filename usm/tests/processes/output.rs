@@ -27,12 +27,17 @@ pub(crate) fn kernels_print(device: &str) {
 pub(crate) fn the_dump_keeps_the_users_names(device: &str) {
     let folder = tempfile::tempdir().unwrap();
     run("compute", &[("USM_DEVICE", &device), ("USM_DUMP", &folder.path().join("new"))]);
-    let [file] = &files(&folder.path().join("new"))[..] else { panic!("one kernel, one file") };
-    // SPIR-V has the names as text too, but no comment where a function was inlined.
-    let source = String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned();
+    let files = files(&folder.path().join("new"));
+    let extensions = Vec::from_iter(files.iter().map(|file| file.extension().unwrap()));
     assert!(
-        ["churn", "rounds", "running_state"].iter().all(|name| source.contains(name)),
-        "{source}"
+        files.len() == 2 && extensions.contains(&"ir".as_ref()),
+        "the IR and the source: {files:?}"
     );
-    assert!(source.contains("stir") || file.extension().unwrap() == "spv", "{source}");
+    for (file, extension) in files.iter().zip(extensions) {
+        // SPIR-V has the names as text too, but no comment where a function was inlined.
+        let source = String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned();
+        let names = ["churn", "rounds", "running_state"];
+        assert!(names.iter().all(|name| source.contains(name)), "{source}");
+        assert!(source.contains("stir") || extension == "spv", "{source}");
+    }
 }

@@ -1,19 +1,23 @@
 //! Leads each operator and method of `Complex` to the twin of its stand-in.
 
+use std::any::TypeId;
 use std::ops::Neg;
 
 use num_complex::Complex;
+use num_traits::float::FloatCore;
+use num_traits::{Num, Signed};
 use usm_macros::function;
 
 use super::arithmetic::*;
 use super::transcendental::*;
 use crate::language::{Float, Number};
 use crate::twin::syntax::Callee;
-use crate::twin::{Intrinsic, Operator, Resolve, Twin, hash};
+use crate::twin::{ByPath, ByShared, ByValue, Has, Operator, Probe, Twin, hash, item_of};
 
 macro_rules! twin {
     ($function:ident) => {
-        || $function::<T>::__usm_twin($function::<T>)()
+        // SAFETY: the link goes no further.
+        || unsafe { $function::<T>::__usm_twin(&()) }.tree()
     };
 }
 
@@ -57,30 +61,46 @@ binary! {
 operator!("Neg", [Number + Neg<Output = T>] Complex<T>, (), neg);
 operator!("PartialEq", [Number] Complex<T>, Complex<T>, eq);
 
-/// In a call such as `Complex::new(a, b)`, only the function that is called says what `T` is.
-pub trait Gives<T, Parameters> {}
+/// Tells these rows from those of the numbers.
+pub struct Row;
 
-impl<T, F: Fn() -> Complex<T>> Gives<T, [(); 0]> for F {}
-impl<T, F: Fn(T) -> Complex<T>> Gives<T, [(); 1]> for F {}
-impl<T, F: Fn(T, T) -> Complex<T>> Gives<T, [(); 2]> for F {}
-
+/// Each row has the bounds of the stand-in and those of `num-complex`, without which a method of that
+/// name would be the user's. A constructor's probes say what `T` is.
 macro_rules! functions {
-    ($bounds:tt $($function:ident $(($parameters:literal))?)*) => {
-        $(functions!(@ $bounds $function $($parameters)?);)*
+    ($($bounds:tt $probes:ty => $way:ty: $($function:ident)*;)*) => {
+        $($(functions!(@ $bounds $probes, $way, $function);)*)*
     };
-    (@ [$($bounds:tt)*] $function:ident $($parameters:literal)?) => {
-        #[diagnostic::do_not_recommend]
-        impl<T: $($bounds)*, Called $(: Gives<T, [(); $parameters]>)?> Resolve<Called>
-            for Intrinsic<Complex<T>, { hash(stringify!($function)) }>
-        {
-            fn callee(_: Option<&'static str>) -> Callee {
-                Callee::Function(twin!($function), None)
+    (@ [$($bounds:tt)*] $probes:ty, $way:ty, $function:ident) => {
+        impl<T: $($bounds)*, K, P> Has<{ hash(stringify!($function)) }, K, $probes, Row> for Complex<T> {
+            type Way = $way;
+
+            fn callee() -> Callee {
+                Callee::Function(twin!($function))
             }
         }
     };
 }
 
-functions!([Number] new(2) from(1) i(0) norm_sqr scale unscale powu);
-functions!([Number + Neg<Output = T>] conj inv powi l1_norm);
-functions!([Float] from_polar(2) cis(1) norm arg to_polar exp ln sqrt powf powc);
-functions!([Float] sin cos sinh cosh is_nan is_finite is_infinite);
+functions! {
+    [Number] (Probe<T>, P) => (): new;
+    [Number + Num] (Probe<Complex<T>>, P) => (): i;
+    [Number + Num] P => ByShared: norm_sqr scale unscale powu;
+    [Number + Num + Neg<Output = T>] P => ByShared: conj inv powi;
+    [Number + Signed] P => ByShared: l1_norm;
+    [Float + num_traits::Float] (Probe<T>, P) => (): from_polar cis;
+    [Float + num_traits::Float] P => ByValue:
+        norm arg to_polar exp ln sqrt powf powc sin cos sinh cosh;
+    [Float + FloatCore] P => ByValue: is_nan is_finite is_infinite;
+}
+
+impl<T: Number + Num, P> Has<{ hash("from") }, ByPath, (Probe<T>, P), Row> for Complex<T> {
+    type Way = ();
+
+    fn callee() -> Callee {
+        Callee::Function(twin!(from))
+    }
+
+    fn item() -> Option<TypeId> {
+        item_of(<Self as From<T>>::from)
+    }
+}

@@ -11,19 +11,7 @@ mod transcendental;
 use num_complex::Complex;
 
 use crate::language::{Cell, Data, Fields};
-use crate::twin::{Receiver, Reflect, Ty, plain, structure};
-
-/// What the output of `#[function]` expects at the root of `usm`.
-pub(crate) mod prelude {
-    pub(crate) use crate::language::{Float, Int, Number};
-
-    pub(crate) mod __private {
-        pub(crate) use crate::twin::syntax::*;
-        pub(crate) use crate::twin::{
-            Builtin, Generic, Intrinsic, Receiver, hash, infer, operator,
-        };
-    }
-}
+use crate::twin::{Receiver, Reflect, Settle, Ty, plain, structure};
 
 // SAFETY: it is `repr(C)`, and two fields of one type leave no padding.
 #[diagnostic::do_not_recommend]
@@ -53,7 +41,7 @@ impl<T: Data> crate::mapper::Mapper for Complex<T> {
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Data> Reflect for Complex<T> {
     fn __ty() -> Ty {
-        structure::<Self>("Complex", false, &["re", "im"].map(|name| (name, true, plain::<T>())))
+        structure::<Self>("Complex", true, &["re", "im"].map(|name| (name, "", plain::<T>())))
     }
 
     fn __scalars(&self, bits: &mut Vec<u64>) {
@@ -69,3 +57,8 @@ unsafe impl<T: Data> Fields for Complex<T> {
 
 #[diagnostic::do_not_recommend]
 impl<T: Data> Receiver for Complex<T> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Data> Settle for Complex<T> {
+    type Same = Complex<T::Same>;
+}

@@ -8,9 +8,9 @@ pub mod spirv;
 
 use crate::ir::{Definition, Kernel, Op, Scalar, Space, Statement, Type, Value, walk};
 
-/// The name of a kernel's function, in every language.
+/// The name of a kernel's function, in every language. OpenCL has a built-in `enqueue_kernel`.
 pub fn entry_point(kernel: &Kernel) -> String {
-    identifier(kernel.name, "kernel")
+    identifier(&format!("usm_{}", kernel.name), "kernel")
 }
 
 /// What some OpenCL drivers need written differently.
@@ -34,14 +34,16 @@ pub struct Options {
     pub nvidia: bool,
 }
 
-/// A name that no dialect reserves: keywords and built-ins have no such suffix, and macros are
-/// in upper case.
+/// A name that no dialect reserves: keywords and built-ins have no such suffix, and macros are in
+/// upper case, except those of OpenCL's extensions. It is short, since PoCL names files after it.
 fn identifier(name: &str, suffix: impl std::fmt::Display) -> String {
+    const LONGEST: usize = 64;
+
     let letter = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
-    let name: String = name.trim_start_matches("r#").chars().map(letter).collect();
+    let name: String = name.chars().take(LONGEST).map(letter).collect();
     let name = name.trim_matches('_');
-    let prefix = if name.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "v" };
-    format!("{prefix}{name}_{suffix}")
+    let is_free = name.starts_with(|c: char| c.is_ascii_alphabetic()) && !name.starts_with("cl_");
+    format!("{}{name}_{suffix}", if is_free { "" } else { "v" })
 }
 
 /// Whether the whole work-group waits in it. A sub-group's barrier says nothing of the others.

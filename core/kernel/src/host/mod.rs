@@ -6,10 +6,12 @@
 pub(crate) mod meeting;
 pub mod param;
 mod run;
+mod sample;
 
 use std::any::TypeId;
 
 pub use param::Param;
+pub use sample::Sample;
 
 use crate::launch::{Entry, Options};
 use crate::twin::Function;

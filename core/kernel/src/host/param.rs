@@ -139,11 +139,15 @@ kinds! {
 }
 
 /// A parameter that is passed by value, or that takes no argument.
+///
+/// # Safety
+///
+/// `parameter` describes the bytes that `pack` gives, and the type is what its twin says.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take `{Self}` by value",
     note = "pass a number, `bool`, an array of numbers, or a struct with `#[derive(Data)]`"
 )]
-pub trait ByValue: Copy + 'static {
+pub unsafe trait ByValue: Copy + 'static {
     /// Gives `append` the bytes to pass.
     fn pack(&self, append: &mut impl FnMut(&[u8]));
     /// Takes such bytes off the front of `bytes`.
@@ -152,8 +156,9 @@ pub trait ByValue: Copy + 'static {
     fn parameter() -> Parameter;
 }
 
+// SAFETY: data is passed as its own bytes.
 #[diagnostic::do_not_recommend]
-impl<T: Data> ByValue for T {
+unsafe impl<T: Data> ByValue for T {
     fn pack(&self, append: &mut impl FnMut(&[u8])) {
         append(as_bytes(slice::from_ref(self)));
     }
@@ -171,7 +176,8 @@ impl<T: Data> ByValue for T {
     }
 }
 
-impl ByValue for bool {
+// SAFETY: a `Bool` is passed as one byte.
+unsafe impl ByValue for bool {
     fn pack(&self, append: &mut impl FnMut(&[u8])) {
         u8::from(*self).pack(append);
     }
@@ -375,7 +381,11 @@ macro_rules! reductions {
 reductions!(Sum Add, Min Min, Max Max);
 
 /// A struct of parameters, with `'static` for its lifetime. `#[derive(Args)]` implements it.
-pub trait Record: Reflect + 'static {
+///
+/// # Safety
+///
+/// `Params` has the kind of each field, in order, and `assemble` only puts them together.
+pub unsafe trait Record: Reflect + 'static {
     /// Its fields.
     type Params: Param;
     /// The struct, with this lifetime.

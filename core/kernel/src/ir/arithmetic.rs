@@ -50,7 +50,7 @@ impl Builder {
 
     pub(crate) fn binary(&self, op: Binary, left: Value, right: Value) -> Value {
         let ty = self.scalar(left);
-        debug_assert_eq!(ty, self.scalar(right), "the operands of {op:?} differ");
+        assert_eq!(ty, self.scalar(right), "the operands of {op:?} differ");
         if ty == Scalar::F16 {
             let result =
                 self.binary(op, self.convert(left, Scalar::F32), self.convert(right, Scalar::F32));

@@ -1,11 +1,12 @@
 //! Writes IR. It takes `&self` throughout, so that calls can nest as expressions do.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{
-    Block, Declaration, Definition, Input, Label, Line, Op, Region, Scalar, Site, Space, Statement,
-    Type, Value, Variable,
+    Block, Bounds, Declaration, Definition, Input, Label, Line, Op, Region, Scalar, Site, Space,
+    Statement, Type, Value, Variable,
 };
 
 #[derive(Default)]
@@ -19,6 +20,10 @@ pub(crate) struct Builder {
     pub(crate) conflict: Cell<Option<Line>>,
     /// The loops that are known to end soon, whatever the values are.
     pub(crate) short_loops: RefCell<Vec<Label>>,
+    /// The conditions of the checks that were dropped because they always hold.
+    pub(crate) proved: RefCell<HashSet<Value>>,
+    /// The inputs that point to what the kernel may only read.
+    pub(crate) read_only: RefCell<Vec<Value>>,
     regions: RefCell<Vec<RegionState>>,
     inputs: RefCell<Vec<(Input, Value)>>,
     labels: Cell<usize>,
@@ -184,13 +189,14 @@ impl Builder {
         )
     }
 
-    /// A pointer moved on by `count` values, which may be followed only if `valid`.
-    pub(crate) fn offset(&self, pointer: Value, count: Value, valid: Option<Value>) -> Value {
-        match valid.filter(|&valid| self.known(valid) != Some(1)) {
-            Some(valid) => self.define(self.ty(pointer), Op::Offset, &[pointer, count, valid]),
-            None if self.known(count) == Some(0) => pointer,
-            None => self.define(self.ty(pointer), Op::Offset, &[pointer, count]),
+    /// A pointer moved on by `count` values.
+    pub(crate) fn offset(&self, pointer: Value, count: Value, bounds: Bounds) -> Value {
+        let mut operands = vec![pointer, count];
+        if let Bounds::Checked(valid) | Bounds::CheckedAxes(valid) | Bounds::Tested(valid) = bounds
+        {
+            operands.extend((self.known(valid) != Some(1)).then_some(valid));
         }
+        self.define(self.ty(pointer), Op::Offset(bounds), &operands)
     }
 
     pub(crate) fn aggregate(&self, ty: Type, parts: &[Value]) -> Value {
@@ -227,14 +233,16 @@ impl Builder {
 
     pub(crate) fn site(&self, message: &'static str) -> usize {
         let mut sites = self.sites.borrow_mut();
-        sites.push(Site { line: self.line.get(), message });
+        sites.push(Site { line: self.line.get(), message, has_details: false });
         sites.len() - 1
     }
 
     /// Faults unless `ok`. The code that follows has to be harmless even then.
     pub(crate) fn check(&self, ok: Value, message: &'static str, details: &[Value]) {
         if self.known(ok) != Some(1) {
-            self.emit(Statement::Check { ok, site: self.site(message), details: details.to_vec() });
+            let site = self.site(message);
+            self.sites.borrow_mut()[site].has_details = !details.is_empty();
+            self.emit(Statement::Check { ok, site, details: details.to_vec() });
         }
     }
 

@@ -10,14 +10,19 @@
 mod arithmetic;
 mod builder;
 mod operation;
+mod print;
 mod types;
+mod verify;
 
 use std::fmt;
 
 pub(crate) use builder::Builder;
 pub(crate) use operation::walk;
-pub use operation::{Atomic, Binary, Block, Collective, Input, Level, Math, Op, Piece, Statement};
+pub use operation::{
+    Atomic, Binary, Block, Bounds, Collective, Input, Level, Math, Op, Piece, Statement,
+};
 pub use types::{Field, Pointee, Region, Scalar, Space, Struct, Type};
+pub(crate) use verify::{Stage, verify};
 
 /// Names a [`Definition`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -79,11 +84,16 @@ pub struct Site {
     pub line: Line,
     /// What goes wrong there, with `{0}` and `{1}` for the details; or what waits there.
     pub message: &'static str,
+    /// Whether it has details. The user's own messages have none, whatever they look like.
+    pub has_details: bool,
 }
 
 impl Site {
     /// The message, with its details.
     pub fn describe(&self, details: [u64; 2]) -> String {
+        if !self.has_details {
+            return self.message.into();
+        }
         self.message.replace("{0}", &details[0].to_string()).replace("{1}", &details[1].to_string())
     }
 }

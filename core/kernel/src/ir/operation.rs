@@ -152,6 +152,25 @@ pub enum Collective {
     Read,
 }
 
+/// Why an [`Op::Offset`] stays inside its array. The verifier looks for the checks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bounds {
+    /// A check that the index is less than the length comes first.
+    Checked(Value),
+    /// The same, for the index along each axis of a grid.
+    CheckedAxes(Value),
+    /// The source reaches it only if this is true: it is in an `Option`, or a pattern has matched.
+    Tested(Value),
+    /// The index counts up to the length.
+    Counted,
+    /// It starts a shorter slice, and is not followed itself.
+    SubSlice,
+    /// The runtime has checked the array's length against the range.
+    Launch,
+    /// The array has an element for each member of the work-group.
+    Member,
+}
+
 /// How a value is computed from its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {
@@ -193,7 +212,7 @@ pub enum Op {
     /// A pointer to an element or a field of what the operand points to.
     Part(usize),
     /// A pointer moved on by so many values. A third operand says whether it may be followed.
-    Offset,
+    Offset(Bounds),
     /// The value that the first operand pointed to, before it was changed with the others.
     Atomic(Atomic),
     /// The first operand of the hardware lane that the second names, among the mask in the third.

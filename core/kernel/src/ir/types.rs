@@ -1,5 +1,6 @@
 //! The types of IR values.
 
+use std::any::TypeId;
 use std::sync::Arc;
 
 /// A number or a truth value. `usize` and `isize` are the 64-bit integers.
@@ -106,14 +107,29 @@ pub enum Type {
 pub struct Struct {
     /// Its name in the source.
     pub name: &'static str,
+    /// Its type in the source, since two of those can have one name and one shape.
+    pub id: Option<TypeId>,
     /// Its alignment, which may exceed that of its fields.
     pub alignment: usize,
     /// Its fields, in order.
     pub fields: Vec<Field>,
-    /// Whether it implements `Deref`, so that the name of a private field may mean another.
-    pub derefs: bool,
+    /// Whether its `Clone` is known to do no more than clone each field.
+    pub derives_clone: bool,
     /// What it points to, if it is a `Ptr`.
     pub pointee: Option<Pointee>,
+}
+
+impl Struct {
+    /// One that the translation makes for itself.
+    pub(crate) fn new(
+        name: &'static str,
+        alignment: usize,
+        fields: impl IntoIterator<Item = (&'static str, Type)>,
+    ) -> Self {
+        let fields = fields.into_iter().map(|(name, ty)| Field { name, visible_in: "", ty });
+        let fields = fields.collect();
+        Self { name, id: None, alignment, fields, derives_clone: true, pointee: None }
+    }
 }
 
 /// What a `Ptr` points to. It is a function, and is never compared, because it may contain itself.
@@ -133,8 +149,8 @@ impl Eq for Pointee {}
 pub struct Field {
     /// Its name or number in the source.
     pub name: &'static str,
-    /// Whether it is `pub`.
-    pub public: bool,
+    /// The path of the module that can see it, which is empty if all can.
+    pub visible_in: &'static str,
     /// Its type.
     pub ty: Type,
 }

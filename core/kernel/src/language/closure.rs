@@ -7,8 +7,9 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crate::host::param::ByValue;
-use crate::twin::syntax::Callee;
-use crate::twin::{Function, Parameter, Probe, Reflect, Resolve, Twin, Ty, infer, stateless};
+use crate::twin::{
+    Function, Parameter, Probe, Receiver, Reflect, Settle, Twin, Ty, infer, stateless,
+};
 
 mod private {
     pub trait Sealed {}
@@ -21,7 +22,9 @@ mod private {
     message = "`{Self}` is not a closure that a kernel can call with `{Args}`",
     note = "write `closure!(|x| …)`, or `closure!(name)` for a `#[function]`"
 )]
-pub trait Closure<Args>: ByValue + Reflect + Send + Sync + private::Sealed {
+pub trait Closure<Args>:
+    ByValue + Reflect + Receiver + Settle<Same = Self> + Send + Sync + private::Sealed
+{
     /// What it returns.
     type Output;
 
@@ -30,26 +33,10 @@ pub trait Closure<Args>: ByValue + Reflect + Send + Sync + private::Sealed {
 
     #[doc(hidden)]
     const __TWIN: Twin;
-
-    /// The sibling of `call`.
-    #[doc(hidden)]
-    fn __usm_call_of_1(&self, _: Args, _: Self::Output) -> Sibling<Self, Args> {
-        Sibling(PhantomData)
-    }
-}
-
-/// Leads a call of `F` to its twin.
-pub struct Sibling<F, Args>(PhantomData<(F, Args)>);
-
-#[diagnostic::do_not_recommend]
-impl<F: Closure<Args>, Args> Resolve for Sibling<F, Args> {
-    fn callee(_: Option<&'static str>) -> Callee {
-        Callee::Function(F::__TWIN, None)
-    }
 }
 
 /// What a closure captured: `(a, (b, ()))`.
-pub trait Captures: Copy + Send + Sync + Reflect + 'static {
+pub trait Captures: private::Sealed + Copy + Send + Sync + Reflect + 'static {
     /// As [`ByValue::pack`].
     fn pack(&self, _append: &mut impl FnMut(&[u8])) {}
     /// As [`ByValue::unpack`].
@@ -57,6 +44,9 @@ pub trait Captures: Copy + Send + Sync + Reflect + 'static {
     /// As [`ByValue::parameter`].
     fn parameter() -> Parameter;
 }
+
+impl private::Sealed for () {}
+impl<T, Rest> private::Sealed for (T, Rest) {}
 
 impl Captures for () {
     fn unpack(_: &mut &[u8]) {}
@@ -87,12 +77,38 @@ pub trait Spread<Args, Output> {
     fn spread(self, arguments: Args) -> Output;
 }
 
+/// The arguments of such a function.
+pub trait Tuple {
+    /// A probe for each, and then one for the result.
+    type Probes<R>;
+
+    /// Those probes.
+    fn probes<R>() -> Self::Probes<R>;
+}
+
+/// The probes of a call that a closure passes its arguments on to.
+pub fn passed_on<C, A: Tuple, R>(_: Probes<C, A, R>) -> A::Probes<R> {
+    A::probes()
+}
+
 macro_rules! spread {
+    (@type) => { (Probe<R>, ()) };
+    (@type $first:ident $($rest:ident)*) => { (Probe<$first>, spread!(@type $($rest)*)) };
+    (@value) => { (infer(), ()) };
+    (@value $first:ident $($rest:ident)*) => { (infer(), spread!(@value $($rest)*)) };
     ($(($($ty:ident $index:tt),+))*) => {$(
         impl<F: Fn($($ty),+) -> R, $($ty,)+ R> Spread<($($ty,)+), R> for F {
             #[inline(always)]
             fn spread(self, arguments: ($($ty,)+)) -> R {
                 self($(arguments.$index),+)
+            }
+        }
+
+        impl<$($ty),+> Tuple for ($($ty,)+) {
+            type Probes<R> = spread!(@type $($ty)+);
+
+            fn probes<R>() -> Self::Probes<R> {
+                spread!(@value $($ty)+)
             }
         }
     )*};
@@ -155,8 +171,9 @@ where
     };
 }
 
+// SAFETY: it is passed as its captures are.
 #[diagnostic::do_not_recommend]
-impl<C: Captures, A: 'static, R: 'static, F: 'static, W: 'static> ByValue
+unsafe impl<C: Captures, A: 'static, R: 'static, F: 'static, W: 'static> ByValue
     for Captured<C, A, R, F, W>
 {
     fn pack(&self, append: &mut impl FnMut(&[u8])) {
@@ -185,6 +202,12 @@ unsafe impl<C: Captures, A, R, F, W> Reflect for Captured<C, A, R, F, W> {
 }
 
 impl<C, A, R, F, W> private::Sealed for Captured<C, A, R, F, W> {}
+
+impl<C, A, R, F, W> Receiver for Captured<C, A, R, F, W> {}
+
+impl<C, A, R, F, W> Settle for Captured<C, A, R, F, W> {
+    type Same = Self;
+}
 
 impl<C: Copy, A, R, F, W> Clone for Captured<C, A, R, F, W> {
     fn clone(&self) -> Self {

@@ -6,7 +6,7 @@ use half::f16;
 
 use crate::ir::Type;
 use crate::mapper::Mapper;
-use crate::twin::{Receiver, Reflect, plain};
+use crate::twin::{Receiver, Reflect, Settle, plain};
 
 /// A type that arrays can hold: plain bytes that mean the same on the host and on every device.
 ///
@@ -20,7 +20,9 @@ use crate::twin::{Receiver, Reflect, plain};
     message = "`{Self}` is not plain data that a device can hold",
     note = "use numbers, arrays of them, or a `#[repr(C)]` struct with `#[derive(Data)]`; store a `bool` or an enum as an integer"
 )]
-pub unsafe trait Data: Copy + Send + Sync + Mapper + Reflect + Receiver + 'static {
+pub unsafe trait Data:
+    Copy + Send + Sync + Mapper + Reflect + Receiver + Settle<Same = Self> + 'static
+{
     /// Fails to compile if a generic struct has padding. Whatever relies on the layout names it.
     #[doc(hidden)]
     const __VALID: () = ();

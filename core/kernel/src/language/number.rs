@@ -9,7 +9,7 @@ use std::ops::{
 use half::f16;
 
 use super::Data;
-use crate::twin::{Builtin, Primitive};
+use crate::twin::Primitive;
 
 /// How a work-group or a sub-group combines its values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +26,18 @@ pub enum Combine {
 }
 
 mod sealed {
+    use crate::twin::syntax::Callee;
+    use crate::twin::{Bounded, Link, Unchecked};
+
+    /// The siblings of `T::min` and its like. Only a bound brings them into scope, as it does `MinMax`.
+    macro_rules! siblings {
+        ($($name:ident)*) => {$(
+            unsafe fn $name(_: &impl Sized) -> Link<(), Unchecked> {
+                Link::new(Callee::Intrinsic, None)
+            }
+        )*};
+    }
+
     /// Holds any number exactly.
     pub enum Wide {
         Int(i128),
@@ -53,6 +65,16 @@ mod sealed {
         {
             self.__combine(how, other)
         }
+
+        /// Tells a twin that the type is a parameter with the bound `Number`.
+        fn __usm_bound(self) -> Bounded
+        where
+            Self: Sized,
+        {
+            Bounded
+        }
+
+        siblings!(__usm_path_min __usm_path_max __usm_path_clamp);
     }
 }
 
@@ -91,7 +113,6 @@ pub trait MinMax: Sized + Sealed {
 pub trait Number:
     Data
     + MinMax
-    + Builtin
     + Primitive
     + Debug
     + Display

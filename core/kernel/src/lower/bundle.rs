@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::Flow;
 use super::call::definition;
 use super::entry::KernelFrame;
-use crate::ir::{Field, Input, Kernel, Space, Statement, Struct, Type, Value, walk};
+use crate::ir::{Bounds, Input, Kernel, Space, Statement, Struct, Type, Value, walk};
 use crate::launch::{Entry, Variant, WIDE};
 use crate::twin::Parameter;
 use crate::twin::syntax::Pattern;
@@ -73,9 +73,7 @@ impl Bundle {
     /// The elements of one thread, aligned as a whole.
     fn of(&self, element: &Type) -> Type {
         let ty = element.clone().array(self.items);
-        let (alignment, fields) = (ty.bytes(), vec![Field { name: "items", public: true, ty }]);
-        let shape = Struct { name: "bundle", alignment, fields, derefs: false, pointee: None };
-        Type::Struct(Arc::new(shape))
+        Type::Struct(Arc::new(Struct::new("bundle", ty.bytes(), [("items", ty)])))
     }
 }
 
@@ -92,7 +90,9 @@ impl KernelFrame<'_> {
         let in_place = Vec::from_iter(bundle.arrays.iter().enumerate().map(|(number, array)| {
             let region = b.region(Some(Space::Global), false);
             let ty = Type::Pointer(region, bundle.of(&array.element).into());
-            b.offset(b.input(Input::Array(number), ty, array.name), thread, None)
+            let start = b.input(Input::Array(number), ty, array.name);
+            b.read_only.borrow_mut().extend((!array.is_written).then_some(start));
+            b.offset(start, thread, Bounds::Launch)
         }));
         let is_full = b.le(b.add(first, b.size(bundle.items)), self.size(2));
         let mut run = |items: usize, bundles: &[Value]| {

@@ -24,14 +24,13 @@ pub(super) fn definition(twin: Twin) -> Definition {
 
 impl Lowerer<'_> {
     pub(super) fn call(&mut self, call: Call) -> Flow {
-        let Callee::Function(twin, path) = call.callee else { return self.intrinsic(call, false) };
-        let (function, name) = (definition(twin), call.name);
-        if function.hidden || path.map_or(name != function.name, |path| path != function.path) {
-            return self.refuse(format!(
-                "`{name}` here is not the function of that name that has `#[function]`; mark this \
-                 one too, or rename one of them"
-            ));
-        }
+        let twin = match call.callee {
+            Callee::Function(twin) => twin,
+            Callee::Intrinsic => return self.intrinsic(call, false),
+            Callee::Constructor(ty) => return self.construct(ty, call.arguments),
+            Callee::Refused(reason) => return self.refuse(format!("`{}` {reason}", call.name)),
+        };
+        let function = definition(twin);
         self.expect_await(call, function.waits)?;
 
         let mut arguments = Vec::new();
@@ -72,7 +71,7 @@ impl Lowerer<'_> {
 
         let caller = std::mem::replace(
             &mut self.frame,
-            Frame { result: Some(function.result), ..Frame::default() },
+            Frame { result: Some(function.result), module: function.module, ..Frame::default() },
         );
         let line = b.line.replace(Line { file: function.file, number: 0 });
         self.callers.push(twin);

@@ -1,12 +1,14 @@
 //! Blocks, branches, loops, and the ways out of them.
 
 use super::expression::unwrapped;
+use super::operators::cast;
 use super::pattern::Mismatch;
 use super::{Exit, Flow, Lowerer, Place, Slot, Stop, Val, reached};
 use crate::ir::{Label, Statement};
-use crate::twin::syntax::{Arm, Expr, Node, Pattern, Target};
+use crate::twin::syntax::{Expr, Node, Target};
+use crate::twin::{Record, Ty};
 
-fn has_pattern(test: Node) -> bool {
+pub(super) fn has_pattern(test: Node) -> bool {
     match *unwrapped(test) {
         Expr::Matches(..) => true,
         Expr::And(left, right) => has_pattern(left) || has_pattern(right),
@@ -104,22 +106,31 @@ impl Lowerer<'_> {
         Err(Stop::Diverged)
     }
 
-    pub(super) fn question_mark(&mut self, inner: Node) -> Flow {
+    /// `?`. If it `converts`, it calls `From` on the error.
+    pub(super) fn question_mark(&mut self, inner: Node, converts: bool) -> Flow {
         let (b, whole) = (self.b, Place::from(self.value(inner)?));
         let Some(result) = self.frame.result else {
             return self.refuse("`?` has nothing to return");
         };
         b.when(b.not(whole.leaves[0]), || {
-            let is_result =
-                matches!(whole.ty, crate::twin::Ty::Record(crate::twin::Record::Result, _));
-            let error = is_result.then(|| self.read(self.part(&whole, 2))).transpose()?;
+            let is_result = matches!(whole.ty, Ty::Record(Record::Result, _));
+            let mut error = is_result.then(|| self.read(self.part(&whole, 2))).transpose()?;
+            if let (Some(error), Ty::Record(_, fields), true) = (&mut error, result, converts) {
+                // Only `std` can convert between numbers, and it loses nothing.
+                let (Some(_), Some(to)) = (error.ty.scalar(), fields[2].1.scalar()) else {
+                    return self.refuse(
+                        "this `?` calls a `From`, which a device cannot run; convert the error in a `match`",
+                    );
+                };
+                *error = self.plain(cast(b, error.leaf(), to));
+            }
             reached(self.leave(None, self.variant(result, false, error)?))
         })?;
         self.read(self.part(&whole, 1))
     }
 
     /// Lowers a condition, and its patterns' bindings. Control goes to `otherwise` if it fails.
-    fn condition(&mut self, test: Node, otherwise: Label) -> Flow<()> {
+    pub(super) fn condition(&mut self, test: Node, otherwise: Label) -> Flow<()> {
         match *test {
             Expr::At(line, inner) => self.at(line, |this| this.condition(inner, otherwise)),
             Expr::And(left, right) => {
@@ -134,13 +145,13 @@ impl Lowerer<'_> {
     }
 
     /// Lowers one of the ways to a result.
-    fn arm(&mut self, body: Option<Node>, slot: &mut Slot) -> Flow<()> {
+    pub(super) fn arm(&mut self, body: Option<Node>, slot: &mut Slot) -> Flow<()> {
         reached(self.value_or_unit(body))?.map_or(Ok(()), |value| self.fill_slot(slot, value))
     }
 
     /// Lowers an arm that runs unless `test` breaks to the label that it is given, and then leaves
     /// for `end`.
-    fn guarded_arm(
+    pub(super) fn guarded_arm(
         &mut self,
         test: impl FnOnce(&mut Self, Label) -> Flow<()>,
         body: Node,
@@ -174,40 +185,6 @@ impl Lowerer<'_> {
             first.and(second)?;
             b.emit(Statement::If(test, then, otherwise));
         }
-        self.read_slot(slot)
-    }
-
-    pub(super) fn choose(&mut self, scrutinee: Node, arms: &[Arm]) -> Flow {
-        let (b, place) = (self.b, self.place(scrutinee)?);
-        let (end, mut slot) = (b.label(), Slot::new("matched"));
-        let (block, flow) = b.capture(|| {
-            for (index, &Arm(pattern, guard, body)) in arms.iter().enumerate() {
-                if index + 1 == arms.len() && guard.is_none() {
-                    self.bind(pattern, place.clone(), Mismatch::Impossible)?;
-                    return self.arm(Some(body), &mut slot);
-                }
-                // A guard is tried again with the bindings of each alternative that matches.
-                let alternatives = match (pattern, guard) {
-                    (Pattern::Or(alternatives), Some(_)) if pattern.binds() => alternatives,
-                    _ => std::slice::from_ref(&pattern),
-                };
-                for pattern in alternatives {
-                    if guard.is_some() && pattern.binds_in_alternatives() {
-                        return self.refuse(
-                            "a guard cannot follow a nested `|` that binds; write an arm for each",
-                        );
-                    }
-                    let test = |this: &mut Self, next| {
-                        this.bind(pattern, place.clone(), Mismatch::Break(next))?;
-                        guard.map_or(Ok(()), |guard| this.condition(guard, next))
-                    };
-                    self.guarded_arm(test, body, &mut slot, end)?;
-                }
-            }
-            Ok(())
-        });
-        flow?;
-        b.emit(Statement::Block(end, block));
         self.read_slot(slot)
     }
 

@@ -8,7 +8,8 @@ use super::reduction::{Reduction, reduces};
 use super::{Flow, Frame, Lowerer, Place, Position, Stop, Val, reached};
 use crate::Refusal;
 use crate::ir::{
-    Builder, Features, Input, Kernel, Line, Op, Scalar, Space, Statement, Type, Value, walk,
+    Bounds, Builder, Features, Input, Kernel, Line, Op, Scalar, Space, Stage, Statement, Type,
+    Value, verify, walk,
 };
 use crate::launch::{Entry, Form, Variant};
 use crate::passes::{self, Team};
@@ -18,13 +19,36 @@ use crate::twin::{Parameter, Record, Ty};
 /// Translates a kernel for a device with these features, and checks it.
 pub fn translate(entry: &Entry, variant: &Variant, features: Features) -> Result<Kernel, Refusal> {
     let plain = translate_with(entry, variant, features, None)?;
-    let bundled = Bundle::plan(entry, variant, &plain)
-        .and_then(|bundle| translate_with(entry, variant, features, Some(&bundle)).ok());
-    // A bundle's elements are private, so a reference that may also point to an array is refused.
-    Ok(match bundled {
-        Some(bundled) => Kernel { stores_first: plain.stores_first, ..bundled },
-        None => plain,
-    })
+    let Some(bundle) = Bundle::plan(entry, variant, &plain) else { return Ok(plain) };
+    match translate_with(entry, variant, features, Some(&bundle)) {
+        Ok(bundled) => Ok(Kernel { stores_first: plain.stores_first, ..bundled }),
+        Err(defect) if defect.is_defect => Err(defect),
+        // A bundle's elements are private, so a reference that may also point to an array is refused.
+        Err(_) => Ok(plain),
+    }
+}
+
+/// Refuses what Rust allows, and the memories of a device do not.
+fn check_spaces(builder: &Builder, body: &[Statement]) -> Result<(), Refusal> {
+    if let Some(at) = builder.conflict.get() {
+        let reason = "one reference may point into two of private, local, global and constant \
+                      memory here; choose between the values instead";
+        return Err(Refusal::new(reason, at));
+    }
+    let (spaces, mut writes_constant) = (builder.spaces(), false);
+    walk(body, &mut |statement| {
+        writes_constant |= matches!(statement, Statement::Store(to, _) if spaces[builder.target(*to).0.0] == Space::Constant);
+    });
+    if writes_constant {
+        let reason = "this kernel changes a constant table; copy it into a `let mut` first";
+        return Err(Refusal::new(reason, builder.line.get()));
+    }
+    Ok(())
+}
+
+fn verified(builder: &Builder, body: &[Statement], stage: Stage) -> Result<(), Refusal> {
+    verify(builder, body, stage)
+        .map_err(|problem| Refusal { is_defect: true, ..Refusal::new(problem, builder.line.get()) })
 }
 
 fn translate_with(
@@ -58,19 +82,6 @@ fn translate_with(
     if let Err(Stop::Refused(refusal)) = flow {
         return Err(refusal);
     }
-    if let Some(at) = builder.conflict.get() {
-        let reason = "one reference may point into two of private, local, global and constant \
-                      memory here; choose between the values instead";
-        return Err(Refusal { reason: reason.into(), at });
-    }
-    let (spaces, mut writes_constant) = (builder.spaces(), false);
-    walk(&body, &mut |statement| {
-        writes_constant |= matches!(statement, Statement::Store(to, _) if spaces[builder.target(*to).0.0] == Space::Constant);
-    });
-    if writes_constant {
-        let reason = "this kernel changes a constant table; copy it into a `let mut` first";
-        return Err(Refusal { reason: reason.into(), at: builder.line.get() });
-    }
     let stores_first = frame.stores_first;
     let body = passes::expand(&builder, body, team);
     // In a loop, a driver's compiler does better by stepping whole addresses.
@@ -78,7 +89,9 @@ fn translate_with(
     walk(&body, &mut |statement| loops |= matches!(statement, Statement::Loop(..)));
     let body =
         if variant.is_small && !loops { passes::narrow(&builder, body, variant) } else { body };
-    let kernel = passes::finish(builder, body, entry.name, team);
+    let (body, used) = passes::remove_dead_code(&builder, body);
+    verified(&builder, &body, Stage::Finished)?;
+    let kernel = passes::finish(builder, body, &used, entry.name, team);
     let with_host = variant.forms.contains(&Form::WithHost);
     let (fast_math, bundle) = (entry.options.fast_math, bundle.map_or(1, |bundle| bundle.items));
     Ok(Kernel { fast_math, bundle, stores_first, with_host, ..kernel })
@@ -112,7 +125,7 @@ pub(super) fn for_each_scalar<const N: usize>(
         Type::Array(_, len) => b.count([0, len, 1].map(|n| b.size(n)), |index| {
             for_each_scalar(
                 b,
-                pointers.map(|array| b.offset(b.part(array, 0), index, None)),
+                pointers.map(|array| b.offset(b.part(array, 0), index, Bounds::Counted)),
                 visit,
             );
         }),
@@ -191,6 +204,7 @@ impl KernelFrame<'_> {
             frame: Frame::default(),
             callers: Vec::new(),
         };
+        let stage = Stage::Lowered(b.values.borrow().len());
         let (body, flow) = b.capture(|| {
             let valid = if self.entry.options.waits { in_range } else { b.boolean(true) };
             let mut arguments = Vec::new();
@@ -201,6 +215,7 @@ impl KernelFrame<'_> {
             reached(lowerer.inline(self.entry.twin, arguments))
         });
         flow?;
+        check_spaces(b, &body).and_then(|()| verified(b, &body, stage)).map_err(Stop::Refused)?;
         for &(array, element) in &self.elements {
             self.stores_first[array] = passes::stores_first(b, &body, element);
         }
@@ -239,6 +254,7 @@ impl KernelFrame<'_> {
     fn slice(&mut self, element: Ty, name: &str) -> Val {
         let (Ty::Plain(ty) | Ty::Cell(ty)) = &element else { unreachable!("arrays hold data") };
         let (array, start) = self.array(ty, matches!(element, Ty::Cell(_)), name);
+        self.b.read_only.borrow_mut().extend(matches!(element, Ty::Plain(_)).then_some(start));
         let len = match self.variant.forms[array] {
             Form::Local(len) => self.b.size(len),
             _ => self.b.input(Input::Len(array), Scalar::U64, &format!("{name}_len")),
@@ -290,7 +306,12 @@ impl KernelFrame<'_> {
                 } else {
                     linear(index, size)
                 };
-                let pointer = b.offset(start, place, optional.then_some(valid));
+                b.read_only.borrow_mut().extend((!mutable).then_some(start));
+                let pointer = b.offset(
+                    start,
+                    place,
+                    if *optional { Bounds::Tested(valid) } else { Bounds::Launch },
+                );
                 if *mutable && !is_grid {
                     self.elements.push((array, pointer));
                 }
@@ -302,7 +323,7 @@ impl KernelFrame<'_> {
             Parameter::Chunk(ty) => {
                 let (array, start) = self.array(ty, false, name);
                 let width = extent(array, 2);
-                let own = b.offset(start, b.mul(linear(index, size), width), None);
+                let own = b.offset(start, b.mul(linear(index, size), width), Bounds::SubSlice);
                 Val {
                     ty: plain(ty).slice().reference(),
                     leaves: vec![own, b.select(valid, width, b.size(0))],

@@ -1,8 +1,8 @@
 //! Expressions that compute a value.
 
 use super::operators::cast;
-use super::{Binding, Flow, Lowerer, Place, Stop, Val};
-use crate::ir::{Piece, Scalar, Statement, Type, Value};
+use super::{Binding, Flow, Lowerer, Stop, Val};
+use crate::ir::{Bounds, Piece, Scalar, Statement, Type, Value};
 use crate::twin::syntax::{Call, Callee, Expr, Fragment, Node};
 use crate::twin::{Record, Ty};
 
@@ -76,7 +76,7 @@ impl Lowerer<'_> {
             Expr::Break(target, value) => self.leave_with(Some(target), value),
             Expr::Return(value) => self.leave_with(None, value),
             Expr::Continue(target) => self.next_round(target),
-            Expr::Try(inner) => self.question_mark(inner),
+            Expr::Try(inner, converts) => self.question_mark(inner, converts),
             Expr::Assert(test, message) => {
                 b.check(self.scalar(test)?, message, &[]);
                 Ok(Val::unit())
@@ -116,11 +116,16 @@ impl Lowerer<'_> {
 
     fn assign(&mut self, left: Node, value: Val) -> Flow<()> {
         match *unwrapped(left) {
-            Expr::Tuple(parts) | Expr::Array(_, parts) => {
-                let whole = Place::from(value);
+            // An empty tuple stands for `_`.
+            Expr::Tuple(parts) => {
+                let is_borrowed = matches!(value.ty, Ty::Ref(_)) && !parts.is_empty();
+                let whole = if is_borrowed { self.peel(value.into())? } else { value.into() };
                 for (index, part) in parts.iter().enumerate() {
-                    // An empty tuple stands for `_`.
-                    self.assign(part, self.read(self.part(&whole, index))?)?;
+                    let own = self.part(&whole, index);
+                    self.assign(
+                        part,
+                        if is_borrowed { self.borrow(own) } else { self.read(own)? },
+                    )?;
                 }
                 return Ok(());
             }
@@ -153,9 +158,16 @@ impl Lowerer<'_> {
         let array = self.allocate("repeated", ty);
         let slice = self.as_slice(array.clone())?;
         b.count([0, len, 1].map(|n| b.size(n)), |index| {
-            self.write(self.element(&slice, index, None), value)
+            self.write(self.element(&slice, index, Bounds::Counted), value)
         })?;
         self.read(array)
+    }
+
+    /// A call of a tuple struct's constructor.
+    pub(super) fn construct(&mut self, ty: &Ty, arguments: &[Node]) -> Flow {
+        let Ty::Plain(Type::Struct(shape)) = ty else { return self.refuse("this is not a struct") };
+        let given = shape.fields.iter().map(|field| field.name).zip(arguments.iter().copied());
+        self.structure(ty, &Vec::from_iter(given), None)
     }
 
     fn structure(&mut self, ty: &Ty, given: &[(&'static str, Node)], rest: Option<Node>) -> Flow {
@@ -163,7 +175,7 @@ impl Lowerer<'_> {
             Ty::Plain(Type::Struct(shape)) => {
                 shape.fields.iter().map(|f| (f.name, Ty::Plain(f.ty.clone()))).collect()
             }
-            Ty::Record(Record::Args, fields) => fields.to_vec(),
+            Ty::Record(Record::Args(..), fields) => fields.to_vec(),
             _ => return self.refuse("this is not a struct"),
         };
         // Fields are evaluated as they are written, and laid out as they are declared.

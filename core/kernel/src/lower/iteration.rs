@@ -4,7 +4,7 @@
 use super::expression::unwrapped;
 use super::pattern::Mismatch;
 use super::{Flow, Lowerer, Place, Val};
-use crate::ir::{Scalar, Value};
+use crate::ir::{Bounds, Scalar, Value};
 use crate::language::Combine;
 use crate::twin::syntax::{Call, Callee, Expr, Node, Pattern, Target};
 use crate::twin::{Record, Ty};
@@ -25,6 +25,8 @@ enum Elements {
     Of(Place),
     /// What references refer to.
     Copied(Box<Self>),
+    /// The same, by `Clone`.
+    Cloned(Box<Self>),
     /// What is at `first + step * position`.
     Strided {
         first: Value,
@@ -115,12 +117,13 @@ impl Lowerer<'_> {
         let b = self.b;
         match *node {
             Expr::At(line, inner) => self.at(line, |this| this.sequence(inner)),
-            Expr::Range(Some(start), end, inclusive) => {
-                let start = self.scalar(start)?;
-                let (end, inclusive) = match end {
-                    Some(end) => (self.scalar(end)?, inclusive),
-                    None => (b.like(start, b.scalar(start).limits().1), true),
-                };
+            // It wraps, as any sum does.
+            Expr::Range(Some(start), None, _) => {
+                let elements = Elements::From(self.scalar(start)?);
+                Ok(Sequence { nonempty: b.boolean(true), last: b.size(usize::MAX), elements })
+            }
+            Expr::Range(Some(start), Some(end), inclusive) => {
+                let (start, end) = (self.scalar(start)?, self.scalar(end)?);
                 let nonempty = if inclusive { b.le(start, end) } else { b.lt(start, end) };
                 let last = b.sub(self.distance(start, end), b.size(usize::from(!inclusive)));
                 Ok(Sequence { nonempty, last, elements: Elements::From(start) })
@@ -198,6 +201,7 @@ impl Lowerer<'_> {
                 Elements::Pairs(of, other.elements.into())
             }
             "enumerate" => Elements::Pairs(Elements::From(zero).into(), of),
+            "cloned" => Elements::Cloned(of),
             _ => Elements::Copied(of),
         };
         Ok(Sequence { nonempty, last, elements })
@@ -209,8 +213,9 @@ impl Lowerer<'_> {
             Elements::From(start) => {
                 Ok(self.plain(b.add(*start, b.convert(position, b.scalar(*start)))))
             }
-            Elements::Of(slice) => Ok(self.borrow(self.element(slice, position, None))),
+            Elements::Of(slice) => Ok(self.borrow(self.element(slice, position, Bounds::Counted))),
             Elements::Copied(of) => self.read(self.target(self.element_at(of, position)?)?),
+            Elements::Cloned(of) => self.clone_of(self.target(self.element_at(of, position)?)?),
             Elements::Strided { first, step, of } => {
                 self.element_at(of, b.add(*first, b.mul(*step, position)))
             }

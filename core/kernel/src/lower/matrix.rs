@@ -7,6 +7,10 @@ use crate::twin::{MATRIX, POINT, Record, Ty};
 /// The names of a vector's elements.
 const AXES: [&str; 6] = ["x", "y", "z", "w", "a", "b"];
 
+pub(super) fn is_matrix(ty: &Ty) -> bool {
+    matches!(ty, Ty::Plain(Type::Struct(shape)) if [MATRIX, POINT].contains(&shape.name))
+}
+
 fn rows(columns: &Place) -> Option<usize> {
     Some(columns.ty.elements()?.0.elements()?.1)
 }

@@ -7,10 +7,12 @@ mod call;
 mod control;
 mod entry;
 mod expression;
+mod guard;
 mod intrinsics;
 mod iteration;
 mod matrix;
 mod operators;
+mod path;
 mod pattern;
 mod place;
 mod reduction;
@@ -72,6 +74,10 @@ struct Frame {
     /// What can be left: the function itself, then each enclosing loop and labelled block.
     exits: Vec<Exit>,
     result: Option<&'static Ty>,
+    /// The path of its module.
+    module: &'static str,
+    /// The alternatives that the pattern before a guard is being tried with.
+    way: guard::Way,
 }
 
 enum Binding {
@@ -93,7 +99,7 @@ struct Exit {
 
 impl Lowerer<'_> {
     fn refuse<T>(&self, reason: impl Into<String>) -> Flow<T> {
-        Err(Stop::Refused(Refusal { reason: reason.into(), at: self.b.line.get() }))
+        Err(Stop::Refused(Refusal::new(reason, self.b.line.get())))
     }
 
     /// Lowers something that is on another line.

@@ -1,6 +1,6 @@
 //! Rust's operators: the built-in ones with their checks, and calls of the user's own.
 
-use super::{Flow, Lowerer, Place, Stop, Val, reached};
+use super::{Flow, Lowerer, Place, Val, reached};
 use crate::ir::{Binary, Builder, Op, Scalar, Type, Value};
 use crate::twin::syntax::Node;
 use crate::twin::{Record, Twin, Ty};
@@ -115,22 +115,12 @@ impl Lowerer<'_> {
         }
         // Rust evaluates the right side first only between its own numbers. With an `f16`, a type
         // parameter or a reference, the operator is a call whose first argument is the place.
-        let b = self.b;
-        let (right_code, right) = b.capture(|| reached(self.value(right)));
-        let (left_code, place) = b.capture(|| reached(self.place(left)));
-        let (right, place) = (right?, place?);
-        let is_call = !concrete || matches!(right, Some(Val { ty: Ty::Ref(_), .. }));
-        let mut sides = [(right_code, right.is_some()), (left_code, place.is_some())];
-        if is_call {
-            sides.reverse();
-        }
-        for (code, finishes) in sides {
-            code.into_iter().for_each(|statement| b.emit(statement));
-            if !finishes {
-                break;
-            }
-        }
-        let (right, place) = right.zip(place).ok_or(Stop::Diverged)?;
+        let (place, right) = if concrete {
+            let right = self.value(right)?;
+            (self.place(left)?, right)
+        } else {
+            (self.place(left)?, self.value(right)?)
+        };
         let right = self.to_scalar(right)?;
         let old = self.to_scalar(self.read(place.clone())?)?;
         self.write(place, self.plain(arithmetic(self.b, op, old, right))).map(|()| Val::unit())

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Binding, Flow, Lowerer, Place, Slot, Val, reached};
-use crate::ir::{Label, Scalar, Statement, Type, Value};
+use crate::ir::{Bounds, Label, Scalar, Statement, Type, Value};
 use crate::twin::syntax::{Bound, Local, Node, Pattern};
 use crate::twin::{Record, Ty};
 
@@ -26,7 +26,7 @@ struct Capture {
 }
 
 impl Pattern {
-    fn children(&self) -> Vec<&'static Self> {
+    pub(super) fn children(&self) -> Vec<&'static Self> {
         match *self {
             Self::Any | Self::Equal(_) | Self::Range(..) => Vec::new(),
             Self::Bind { inner, .. } | Self::Variant(_, inner) => inner.into_iter().collect(),
@@ -172,7 +172,7 @@ impl Lowerer<'_> {
                         Ty::Plain(Type::Struct(shape)) => {
                             shape.fields.iter().position(|field| field.name == name)
                         }
-                        Ty::Record(Record::Args, fields) => {
+                        Ty::Record(Record::Args(..), fields) => {
                             fields.iter().position(|(own, _)| *own == name)
                         }
                         _ => None,
@@ -201,6 +201,12 @@ impl Lowerer<'_> {
                 borrowed = false;
                 parts.push((inner, self.target(self.read(place)?)?));
             }
+            Pattern::Or(alternatives)
+                if let Some(&(_, chosen)) =
+                    self.frame.way.iter().find(|(at, _)| std::ptr::eq(*at, pattern)) =>
+            {
+                parts.push((alternatives[chosen], place))
+            }
             Pattern::Or(alternatives) => {
                 self.alternatives(alternatives, &place, borrowed, mismatch, captures)?
             }
@@ -215,9 +221,9 @@ impl Lowerer<'_> {
             (Bound::Constant(node), _) => return self.value(node),
             (Bound::Integer(value), Some(ty)) => self.b.number(ty, value),
             (Bound::Float(single, _), Some(Scalar::F32)) => {
-                self.b.float(Scalar::F32, single.into())
+                self.b.constant(Scalar::F32, single.into())
             }
-            (Bound::Float(_, double), Some(ty)) => self.b.float(ty, double),
+            (Bound::Float(_, double), Some(ty)) => self.b.float(ty, f64::from_bits(double)),
             (_, None) => return self.refuse("a literal can match only a number"),
         };
         Ok(self.plain(value))
@@ -249,7 +255,8 @@ impl Lowerer<'_> {
                 let indices = (0..before.len())
                     .map(|i| b.size(i))
                     .chain((0..after.len()).map(|i| b.add(tail, b.size(i))));
-                let elements = indices.map(|index| self.element(place, index, Some(fits)));
+                let elements =
+                    indices.map(|index| self.element(place, index, Bounds::Tested(fits)));
                 let middle = rest
                     .map(|rest| (rest, self.sub_slice(place, b.size(before.len()), tail, fits)));
                 return Ok(before

@@ -1,55 +1,37 @@
-//! Expressions that name a place: variables, fields, elements and sub-slices.
+//! The parts of a place: fields, elements and sub-slices.
 
-use super::{Binding, Flow, Lowerer, Place};
-use crate::ir::{Scalar, Type, Value};
+use super::{Flow, Lowerer, Place, Val};
+use crate::ir::{Bounds, Scalar, Type, Value};
 use crate::twin::syntax::{Expr, Node};
 use crate::twin::{Record, Ty};
 
 impl Lowerer<'_> {
-    pub(super) fn place(&mut self, node: Node) -> Flow<Place> {
-        match *node {
-            Expr::At(line, inner) => self.at(line, |this| this.place(inner)),
-            Expr::Constant(name, ty, mut bits) => self.constant(name, ty, &mut bits),
-            Expr::Local(local) => match self.frame.locals.get(&local) {
-                Some(Binding::Bound(place)) => Ok(place.clone()),
-                Some(Binding::Deferred(slot)) => slot.place.clone().ok_or(super::Stop::Diverged),
-                None => self.refuse("this variable is not in scope"),
-            },
-            Expr::Deref(inner) => {
-                let reference = self.value(inner)?;
-                self.target(reference)
-            }
-            Expr::Field(base, name) => {
-                let base = self.place(base)?;
-                self.field(self.peel(base)?, name)
-            }
-            Expr::Index(base, index) => {
-                let base = self.place(base)?;
-                self.index(self.peel(base)?, index)
-            }
-            _ => self.value(node).map(Place::from),
-        }
-    }
-
     pub(super) fn field(&self, base: Place, name: &str) -> Flow<Place> {
         if let Some(element) = self.named_element(&base, name) {
             return Ok(element);
         }
+        // Where a private field is out of sight, rustc looks through `Deref` for one of its name.
+        let can_see = |visible_in: &str| {
+            let inside = self.frame.module.strip_prefix(visible_in);
+            visible_in.is_empty()
+                || inside.is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
+        };
         let index = match &base.ty {
-            Ty::Record(Record::Tuple | Record::Args, fields) => {
-                fields.iter().position(|(own, _)| *own == name)
-            }
-            // Where a private field is out of sight, rustc looks through `Deref` for one of its name.
+            Ty::Record(Record::Tuple, fields) => fields.iter().position(|(own, _)| *own == name),
+            Ty::Record(Record::Args(_, visible_in), fields) => fields
+                .iter()
+                .zip(*visible_in)
+                .position(|((own, _), to)| *own == name && can_see(to)),
             Ty::Plain(Type::Struct(shape)) | Ty::Cell(Type::Struct(shape)) => shape
                 .fields
                 .iter()
-                .position(|field| field.name == name && (field.public || !shape.derefs)),
+                .position(|field| field.name == name && can_see(field.visible_in)),
             _ => None,
         };
         match index {
             Some(index) => Ok(self.part(&base, index)),
             None => self.refuse(format!(
-                "`{name}` may be a field that is reached through `Deref`, which kernels do not \
+                "`{name}` is a field that is reached through `Deref`, which kernels do not \
                  follow; name the whole path to it, or make the struct's own field `pub`"
             )),
         }
@@ -92,14 +74,14 @@ impl Lowerer<'_> {
         slice.leaves[slice.leaves.len() - 1]
     }
 
-    /// An element of a slice, which may be touched only if `valid`.
-    pub(super) fn element(&self, slice: &Place, index: Value, valid: Option<Value>) -> Place {
+    /// An element of a slice, which `bounds` show to be inside it.
+    pub(super) fn element(&self, slice: &Place, index: Value, bounds: Bounds) -> Place {
         let (Ty::Slice(element), [starts @ .., _]) = (&slice.ty, &slice.leaves[..]) else {
             unreachable!("{:?} is not a slice", slice.ty)
         };
         Place::memory(
             (**element).clone(),
-            starts.iter().map(|&start| self.b.offset(start, index, valid)).collect(),
+            starts.iter().map(|&start| self.b.offset(start, index, bounds)).collect(),
         )
     }
 
@@ -110,12 +92,12 @@ impl Lowerer<'_> {
             "index out of bounds: the len is {1} but the index is {0}",
             &[index, self.len(slice)],
         );
-        self.element(slice, index, Some(ok))
+        self.element(slice, index, Bounds::Checked(ok))
     }
 
     /// A part of a slice, which is empty unless `valid`.
     pub(super) fn sub_slice(&self, slice: &Place, start: Value, end: Value, valid: Value) -> Place {
-        let mut leaves = self.element(slice, start, None).leaves;
+        let mut leaves = self.element(slice, start, Bounds::SubSlice).leaves;
         leaves.push(self.b.select(valid, self.b.sub(end, start), self.b.size(0)));
         Place::memory(slice.ty.clone(), leaves)
     }
@@ -128,7 +110,8 @@ impl Lowerer<'_> {
         self.sub_slice(slice, start, end, b.and(ordered, inside))
     }
 
-    fn index(&mut self, base: Place, index: Node) -> Flow<Place> {
+    /// `[]` with a range, or on anything but an array or a slice.
+    pub(super) fn index(&mut self, base: Place, index: Node) -> Flow<Place> {
         let b = self.b;
         if let Some(columns) = self.columns(&base) {
             let index = self.value(index)?;
@@ -162,13 +145,16 @@ impl Lowerer<'_> {
                 );
                 (offset, valid) = (b.add(b.mul(offset, extent), at), b.and(valid, ok));
             }
-            return Ok(self.element(&data, offset, Some(valid)));
+            return Ok(self.element(&data, offset, Bounds::CheckedAxes(valid)));
         }
-        if index.ty.scalar() != Some(Scalar::U64) {
-            return self
-                .refuse("an index has to be a `usize`, or a range that is written in place");
+        self.array_element(base, self.usize_index(self.read(index)?)?)
+    }
+
+    pub(super) fn usize_index(&self, index: Val) -> Flow<Value> {
+        match index.ty.scalar() {
+            Some(Scalar::U64) => Ok(index.leaf()),
+            _ => self.refuse("an index has to be a `usize`, or a range that is written in place"),
         }
-        self.array_element(base, index.leaves[0])
     }
 
     /// An element of an array or a slice, which is checked unless it is known to be there.

@@ -8,7 +8,7 @@ use std::array::from_fn;
 
 use super::Flow;
 use super::entry::{KernelFrame, for_each_scalar};
-use crate::ir::{Collective, Input, Level, Op, Scalar, Statement, Value};
+use crate::ir::{Bounds, Collective, Input, Level, Op, Scalar, Statement, Value};
 use crate::language::Combine;
 use crate::twin::Parameter;
 
@@ -74,13 +74,14 @@ impl KernelFrame<'_> {
             b.count([member, to_combine, b.size(self.team.size())], |index| {
                 for_each_scalar(
                     b,
-                    [accumulator, b.offset(partials, index, None)],
+                    [accumulator, b.offset(partials, index, Bounds::Launch)],
                     &|[own, partial]| {
                         b.store(own, b.combine(how, b.load(own), b.load(partial)));
                     },
                 );
             });
-            let out = b.select(finishing, result, b.offset(partials, driver_group(2), None));
+            let out =
+                b.select(finishing, result, b.offset(partials, driver_group(2), Bounds::Launch));
             for_each_scalar(b, [accumulator, out], &|[own, out]| {
                 let own = b.load(own);
                 let total = b.define(

@@ -201,6 +201,17 @@ impl Lowerer<'_> {
         }
     }
 
+    /// What `Clone` gives, where that is known to be a copy.
+    pub(super) fn clone_of(&self, place: Place) -> Flow {
+        match place.ty.with_own_clone() {
+            None => self.read(place),
+            Some(name) => self.refuse(format!(
+                "this calls the `Clone` of `{name}`, which a device cannot run unless it is derived; \
+                 derive it, or copy with `*`, `copied` or a loop"
+            )),
+        }
+    }
+
     pub(super) fn write(&self, place: Place, value: Val) -> Flow<()> {
         let value = self.coerce(value, &place.ty)?;
         let pointers = self.borrow(place).leaves;

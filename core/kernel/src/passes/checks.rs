@@ -10,13 +10,14 @@ pub(super) fn drop_proven(b: &Builder, body: Block, variant: &Variant) -> Block 
     Spans::new(b, variant).rewrite(body, &mut |spans, statement| {
         if let Statement::Let(value) = statement
             && let definition = b.definition(value)
-            && let (Op::Offset, &[_, _, valid]) = (definition.op, &definition.operands[..])
+            && let (Op::Offset(_), &[_, _, valid]) = (definition.op, &definition.operands[..])
             && spans.holds(valid)
         {
             b.values.borrow_mut()[value.0].operands.truncate(2);
         }
-        if !matches!(statement, Statement::Check { ok, .. } if spans.holds(ok)) {
-            b.emit(statement);
+        match statement {
+            Statement::Check { ok, .. } if spans.holds(ok) => _ = b.proved.borrow_mut().insert(ok),
+            _ => b.emit(statement),
         }
     })
 }

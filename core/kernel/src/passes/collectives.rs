@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use crate::ir::{
-    Block, Builder, Collective, Features, Level, Op, Scalar, Space, Statement, Type, Value,
+    Block, Bounds, Builder, Collective, Features, Level, Op, Scalar, Space, Statement, Type, Value,
 };
 use crate::language::Combine;
 
@@ -186,7 +186,7 @@ impl Expander<'_> {
     }
 
     fn slot(&self, buffer: Value, member: Value) -> Value {
-        self.b.offset(self.b.part(buffer, 0), self.b.convert(member, Scalar::U64), None)
+        self.b.offset(self.b.part(buffer, 0), self.b.convert(member, Scalar::U64), Bounds::Member)
     }
 
     fn publish(&mut self, value: Value) -> Value {

@@ -12,7 +12,7 @@ struct Liveness<'a> {
 }
 
 /// Returns the rest, and which values it uses.
-pub(super) fn remove(builder: &Builder, body: Block) -> (Block, Vec<bool>) {
+pub(crate) fn remove(builder: &Builder, body: Block) -> (Block, Vec<bool>) {
     let values = vec![false; builder.values.borrow().len()];
     let mut live = Liveness { builder, spaces: builder.spaces(), values, read: HashSet::new() };
     loop {

@@ -18,8 +18,8 @@ use super::sensitivity::pin_racing_loads;
 use super::uniformity::{Uniformity, meeting};
 use crate::Refusal;
 use crate::ir::{
-    Atomic, Block, Builder, Collective, Field, Input, Label, Level, Op, Scalar, Space, Statement,
-    Struct, Type, Value, walk,
+    Atomic, Block, Builder, Collective, Input, Label, Level, Op, Scalar, Space, Statement, Struct,
+    Type, Value, walk,
 };
 use crate::language::Combine;
 use crate::launch::Variant;
@@ -46,11 +46,10 @@ impl Faults {
 
     /// Writes the fault, if there was one, to the launch's record, unless that has one already.
     fn report(&self, b: &Builder, item: [Value; 3]) {
-        let field = |name, ty| Field { name, public: true, ty };
         let words = |len| Type::from(Scalar::U64).array(len);
-        let (site, step) = (field("site", Scalar::U32.into()), field("step", Scalar::U32.into()));
-        let fields = vec![site, step, field("details", words(2)), field("item", words(3))];
-        let shape = Struct { name: "fault", alignment: 8, fields, derefs: false, pointee: None };
+        let [site, step] = ["site", "step"].map(|name| (name, Scalar::U32.into()));
+        let shape =
+            Struct::new("fault", 8, [site, step, ("details", words(2)), ("item", words(3))]);
         let region = b.region(Some(Space::Global), true);
         let record = b.input(
             Input::Fault,
@@ -165,7 +164,7 @@ fn leave_on_fault(b: &Builder, body: Block, faults: &Faults, exit: Label) -> Blo
     // Whether a pointer may be followed no longer matters: here it always may.
     walk(&body, &mut |statement| {
         if let Statement::Let(value) = statement
-            && let definition @ crate::ir::Definition { op: Op::Offset, .. } =
+            && let definition @ crate::ir::Definition { op: Op::Offset(_), .. } =
                 &mut b.values.borrow_mut()[value.0]
         {
             definition.operands.truncate(2);
@@ -279,7 +278,7 @@ impl Survivor<'_> {
         let (b, definition) = (self.b, self.b.definition(value));
         if let Type::Pointer(..) = definition.ty {
             let mut guard = Guard { conditions: Vec::new(), opaque: true };
-            if let Op::Offset | Op::Part(_) = definition.op {
+            if let Op::Offset(_) | Op::Part(_) = definition.op {
                 guard = self.guard(definition.operands[0]);
                 guard.conditions.extend(definition.operands.get(2).filter(|_| self.exit.is_none()));
             }

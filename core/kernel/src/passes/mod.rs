@@ -13,6 +13,7 @@ mod spans;
 mod uniformity;
 
 pub(crate) use collectives::{Team, expand};
+pub(crate) use dead_code::remove as remove_dead_code;
 pub(crate) use faults::resolve_checks;
 pub(crate) use first_store::stores_first;
 pub(crate) use narrow::narrow;
@@ -39,9 +40,14 @@ fn rewrite(builder: &Builder, block: Block, replace: &mut impl FnMut(Statement))
     builder.capture(write).0
 }
 
-/// Drops what is unused, and notes what the rest needs of a device.
-pub(crate) fn finish(builder: Builder, body: Block, name: &'static str, team: Team) -> Kernel {
-    let (body, used) = dead_code::remove(&builder, body);
+/// Notes what a kernel that has the `used` values needs of a device.
+pub(crate) fn finish(
+    builder: Builder,
+    body: Block,
+    used: &[bool],
+    name: &'static str,
+    team: Team,
+) -> Kernel {
     let mut kernel = Kernel {
         name,
         group: team.group,

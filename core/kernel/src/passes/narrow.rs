@@ -43,8 +43,8 @@ pub(crate) fn narrow(b: &Builder, body: Block, variant: &Variant) -> Block {
                 let sides = x.iter().map(|&side| b.convert(low(side), half));
                 changes.push((value, definition.op, sides.collect()));
             }
-            Op::Offset if offsets_are_small && is_wide(x[1]) => {
-                changes.push((value, Op::Offset, vec![x[0], b.convert(low(x[1]), Scalar::U64)]));
+            Op::Offset(_) if offsets_are_small && is_wide(x[1]) => {
+                changes.push((value, definition.op, vec![x[0], b.convert(low(x[1]), Scalar::U64)]));
             }
             _ => {}
         }

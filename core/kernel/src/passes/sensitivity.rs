@@ -18,7 +18,7 @@ fn steering_values(builder: &Builder, body: &[Statement]) -> HashSet<Value> {
         Statement::Let(value) => {
             let definition = builder.definition(*value);
             match definition.op {
-                Op::Offset | Op::Collective(..) => pending.extend(&definition.operands[1..]),
+                Op::Offset(_) | Op::Collective(..) => pending.extend(&definition.operands[1..]),
                 Op::Bitcast if matches!(definition.ty, crate::ir::Type::Pointer(..)) => {
                     pending.push(*value)
                 }

@@ -167,5 +167,5 @@ fn refuse(
              this `{what}`; move it out of the branch that depends on the sub-group"
         )
     };
-    (control > needed).then_some(Refusal { reason, at: site.line })
+    (control > needed).then_some(Refusal::new(reason, site.line))
 }

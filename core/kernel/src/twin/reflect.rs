@@ -1,5 +1,6 @@
 //! Describes Rust's types and constants to the translation.
 
+use std::any::TypeId;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -44,19 +45,49 @@ pub fn plain<T: Data>() -> Type {
     }
 }
 
-/// The type of a struct that derives `Data`. Each field has its name, whether it is `pub`, and its type.
-pub fn structure<T>(name: &'static str, derefs: bool, fields: &[(&'static str, bool, Type)]) -> Ty {
-    let fields = fields
-        .iter()
-        .map(|(name, public, ty)| Field { name, public: *public, ty: ty.clone() })
-        .collect();
+/// The type of a struct that is `Data`. Each field has its name, the module that can see it, and its
+/// type.
+pub fn structure<T: 'static>(
+    name: &'static str,
+    derives_clone: bool,
+    fields: &[(&'static str, &'static str, Type)],
+) -> Ty {
+    let field = |(name, visible_in, ty)| Field { name, visible_in, ty };
     Ty::Plain(Type::Struct(Arc::new(Struct {
         name,
+        id: Some(TypeId::of::<T>()),
         alignment: align_of::<T>(),
-        fields,
-        derefs,
+        fields: fields.iter().cloned().map(field).collect(),
+        derives_clone,
         pointee: None,
     })))
+}
+
+/// Who can see a field.
+#[derive(Clone, Copy)]
+pub enum Visibility {
+    /// The module with so many of the first words of the struct's path. With none, everyone.
+    Words(usize),
+    /// The module so many levels above the struct's.
+    Above(usize),
+}
+
+impl Visibility {
+    /// The path of that module, for a struct in `module`.
+    pub fn within(self, module: &'static str) -> &'static str {
+        let ends = module.match_indices("::").map(|(at, _)| at).chain([module.len()]);
+        let ends = Vec::from_iter([0].into_iter().chain(ends));
+        &module[..ends[match self {
+            Self::Words(words) => words,
+            Self::Above(levels) => ends.len() - 1 - levels,
+        }]]
+    }
+}
+
+/// Data whose bytes are all zero.
+pub fn zeroed<T: Data>() -> Box<T> {
+    // SAFETY: every bit pattern is valid `Data`.
+    unsafe { Box::new_zeroed().assume_init() }
 }
 
 macro_rules! reflect {
@@ -86,15 +117,9 @@ by_cast!(u8 => U8, u16 => U16, u32 => U32, u64 => U64, usize => U64);
 by_cast!(Ordering => U8, Scope => U8, Combine => U8);
 
 fn address_of<T: Data>() -> Ty {
-    let fields = vec![Field { name: "address", public: false, ty: Scalar::U64.into() }];
-    let pointee = Some(Pointee(plain::<T>));
-    Ty::Plain(Type::Struct(Arc::new(Struct {
-        name: "Ptr",
-        alignment: 8,
-        fields,
-        derefs: false,
-        pointee,
-    })))
+    let shape = Struct::new("Ptr", 8, [("address", Scalar::U64.into())]);
+    let (id, pointee) = (Some(TypeId::of::<Ptr<T>>()), Some(Pointee(plain::<T>)));
+    Ty::Plain(Type::Struct(Arc::new(Struct { id, pointee, ..shape })))
 }
 
 reflect! {

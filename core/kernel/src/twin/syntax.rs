@@ -1,6 +1,7 @@
 //! A function's syntax, with the types and callees that rustc found.
 //!
 //! A tree is built once for each function and never freed, so its nodes are plain references.
+//! What builds one is never inlined, which would only make a user's build slower.
 
 use super::{Reflect, Ty};
 pub use crate::ir::Binary;
@@ -12,21 +13,25 @@ pub type Twin = fn() -> Function;
 pub type Node = &'static Expr;
 
 /// Keeps a value for the rest of the process.
+#[inline(never)]
 pub fn keep<T>(value: T) -> &'static T {
     Box::leak(Box::new(value))
 }
 
 /// Keeps a list for the rest of the process.
+#[inline(never)]
 pub fn list<T: Copy>(items: &[T]) -> &'static [T] {
     items.to_vec().leak()
 }
 
 /// The description of a type.
+#[inline(never)]
 pub fn ty<T: Reflect + ?Sized>() -> &'static Ty {
     keep(T::__ty())
 }
 
 /// A value that rustc computed.
+#[inline(never)]
 pub fn constant<T: Reflect>(name: &'static str, value: &T) -> Node {
     let mut bits = Vec::new();
     value.__scalars(&mut bits);
@@ -49,10 +54,8 @@ pub struct Function(pub(crate) Definition);
 pub struct Definition {
     /// Its name.
     pub name: &'static str,
-    /// The name of its type as an item, to be sure that a call means this function.
-    pub path: &'static str,
-    /// Whether another function hides it, under the name that its twin is found by.
-    pub hidden: bool,
+    /// The path of the module that it is in, which decides what fields it sees.
+    pub module: &'static str,
     /// The file that it is in.
     pub file: &'static str,
     /// Whether it is `async`.
@@ -88,10 +91,14 @@ pub struct Target(pub u32);
 /// What a call runs.
 #[derive(Clone, Copy, Debug)]
 pub enum Callee {
-    /// A function of the user's, with the name of the item that was called, if it is not a method.
-    Function(Twin, Option<&'static str>),
+    /// A function of the user's.
+    Function(Twin),
+    /// The constructor of this tuple struct.
+    Constructor(&'static Ty),
     /// Something built in, which its name and its receiver identify.
     Intrinsic,
+    /// Nothing, since it is not certain what rustc chose. The reason follows the function's name.
+    Refused(&'static str),
 }
 
 /// A call of a function or a method.
@@ -135,7 +142,7 @@ pub enum Expr {
     Negate(Node, Option<Twin>),
     Not(Node, Option<Twin>),
     Binary(Binary, Node, Node, Option<Twin>),
-    /// The flag says whether the place is known, even in generic code, to be one of Rust's numbers.
+    /// The flag says whether both sides are known, even in generic code, to be Rust's own numbers.
     Compound(Binary, Node, Node, Option<Twin>, bool),
     Assign(Node, Node),
     And(Node, Node),
@@ -167,8 +174,8 @@ pub enum Expr {
     Break(Target, Option<Node>),
     Continue(Target),
     Return(Option<Node>),
-    /// The `?` operator.
-    Try(Node),
+    /// The `?` operator. The flag says whether the error changes its type.
+    Try(Node, bool),
     Assert(Node, &'static str),
     Panic(&'static str),
     Print(&'static [Fragment], &'static [Node]),
@@ -179,8 +186,8 @@ pub enum Expr {
 pub enum Bound {
     /// An integer or a truth value, of the type that is matched.
     Integer(i128),
-    /// A float, read as `f32` and as `f64`.
-    Float(f32, f64),
+    /// The bits of a float, read as `f32` and as `f64`.
+    Float(u32, u64),
     /// A constant.
     Constant(Node),
 }

@@ -1,5 +1,6 @@
 //! Rust's types, as the translation sees them.
 
+use std::any::TypeId;
 use std::sync::Arc;
 
 use crate::ir::{Scalar, Type};
@@ -27,8 +28,8 @@ pub enum Ty {
 pub enum Record {
     /// A tuple, or `()`.
     Tuple,
-    /// A struct with `#[derive(Args)]`.
-    Args,
+    /// A struct with `#[derive(Args)]`, and the module that can see each of its fields.
+    Args(TypeId, &'static [&'static str]),
     /// Whether it is `Some`, and the value.
     Option,
     /// Whether it is `Ok`, the value, and the error.
@@ -126,6 +127,27 @@ impl Ty {
             Self::Array(element, len) => Some(((**element).clone(), *len)),
             _ => None,
         }
+    }
+
+    /// A struct in it, but not behind a reference, whose `Clone` may do more than copy.
+    pub(crate) fn with_own_clone(&self) -> Option<&'static str> {
+        let mut found = None;
+        match self {
+            Self::Plain(plain) => plain.walk(&mut |ty| {
+                if let Type::Struct(shape) = ty
+                    && !shape.derives_clone
+                {
+                    found = Some(shape.name);
+                }
+            }),
+            Self::Record(Record::Args(..), _) => found = Some("Args"),
+            Self::Record(_, fields) => {
+                found = fields.iter().find_map(|(_, ty)| ty.with_own_clone())
+            }
+            Self::Array(element, _) | Self::Slice(element) => found = element.with_own_clone(),
+            Self::Ref(_) | Self::Cell(_) => {}
+        }
+        found
     }
 
     /// How many IR values stand for one of this type, or for a reference to it.

@@ -1,15 +1,25 @@
-//! The twin of a closure. It takes its captures and a tuple of its arguments, and the variable
-//! `__usm_probes` has their types and that of the result.
+//! The twin of a closure. It takes its captures and a tuple of its arguments, and is given
+//! probes of their types and of the result's.
 
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Block, Error, Expr, ExprPath, Ident, Pat, Result, parse_quote};
 
-use super::{Attributes, Writer, node_at, receiver_name};
+use super::{Attributes, Writer, node_at};
 use crate::parameter::nested;
+
+/// The variable with the probes, which the user's code cannot name.
+pub(crate) fn probes() -> Ident {
+    Ident::new("__usm_probes", Span::mixed_site())
+}
+
+fn writer(code: &impl ToTokens) -> Writer {
+    let probes = probes();
+    Writer::new(&code.to_token_stream(), quote!(#probes.2))
+}
 
 /// The variables that a closure captures, and its twin.
 pub(crate) fn of_closure(arguments: &Pat, body: &Expr) -> Result<(Vec<Ident>, TokenStream)> {
@@ -18,15 +28,16 @@ pub(crate) fn of_closure(arguments: &Pat, body: &Expr) -> Result<(Vec<Ident>, To
     attributes.0.map_or(Ok(()), Err)?;
 
     // A trial finds the names that the closure does not declare.
-    let mut trial = Writer::default();
+    let code = quote!(#arguments #body);
+    let mut trial = writer(&code);
     trial.declare(arguments, false)?;
     trial.block(&mut body.clone(), None)?;
-    if let Some(receiver) = trial.free.iter().find(|name| **name == receiver_name(name.span())) {
+    if let Some(receiver) = trial.free.iter().find(|name| **name == trial.receiver(name.span())) {
         let message = "a `closure!` cannot capture `self`; copy what it needs into a variable";
         return Err(Error::new_spanned(receiver, message));
     }
 
-    let (mut writer, captures) = (Writer::default(), nested(trial.free.iter()));
+    let (mut writer, captures) = (writer(&code), nested(trial.free.iter()));
     let patterns =
         [writer.declare(&parse_quote!(#captures), false)?, writer.declare(arguments, false)?];
     let tree = writer.block(&mut body, None)?;
@@ -36,20 +47,20 @@ pub(crate) fn of_closure(arguments: &Pat, body: &Expr) -> Result<(Vec<Ident>, To
 
 /// The twin of a closure that only calls a function.
 pub(crate) fn of_path(path: &ExprPath) -> Result<TokenStream> {
-    let mut writer = Writer::default();
+    let (mut writer, probes) = (writer(path), probes());
     let arguments = quote!(__usm_arguments);
     let patterns = [
         writer.declare(&parse_quote!(()), false)?,
         writer.declare(&parse_quote!(#arguments), false)?,
     ];
-    let (callee, function) = writer.callee(path)?;
+    let (callee, function) = writer.callee(path, quote!(__usm::closure::passed_on(#probes)))?;
     let name = path.path.segments.last().map(|last| last.ident.unraw().to_string());
     let call = quote!(Call(__usm::Call {
         callee: #callee,
         name: #name,
-        arguments: __usm::spread(#arguments, __usm_probes.1.ty()),
+        arguments: __usm::spread(#arguments, #probes.1.ty()),
         receiver: ::core::option::Option::None,
-        result: ::core::option::Option::Some(__usm_probes.2.ty()),
+        result: ::core::option::Option::Some(#probes.2.ty()),
         awaited: false,
     }));
     let dead = quote!(|(), #arguments| __usm::closure::Spread::spread(#function, #arguments));
@@ -64,13 +75,14 @@ impl Writer {
         dead: TokenStream,
         tree: TokenStream,
     ) -> TokenStream {
+        let probes = probes();
         let head = quote! {
             name: "call",
             waits: false,
-            parameters: __usm::list(&[(#captures, __usm_probes.0.ty()), (#arguments, __usm_probes.1.ty())]),
-            result: __usm_probes.2.ty(),
+            parameters: __usm::list(&[(#captures, #probes.0.ty()), (#arguments, #probes.1.ty())]),
+            result: #probes.2.ty(),
         };
-        let dead = quote!(__usm::closure::see(__usm_probes, #dead));
-        self.finish(at, dead, [quote!(""), quote!(false)], head, tree)
+        let dead = quote!(__usm::closure::see(#probes, #dead));
+        self.finish(at, dead, head, tree)
     }
 }

@@ -1,9 +1,10 @@
 //! Blocks, statements, branches and loops.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{BinOp, Block, Error, Expr, Item, Label, Lifetime, Local, Pat, Result, Stmt};
+use syn::{BinOp, Block, Error, Expr, Ident, Item, Label, Lifetime, Local, Pat, Result, Stmt};
 
 use super::{Writer, ends, list, node, node_at, optional};
 
@@ -33,10 +34,12 @@ impl Writer {
                 quote!(Match(#scrutinee, #arms))
             }
             Expr::Loop(looped) => {
-                let (target, body) = self.within(looped.label.as_ref(), true, |this| {
-                    this.block(&mut looped.body, None)
-                })?;
-                quote!(Loop(#target, ::core::option::Option::None, #body))
+                return self.scoped(|this| {
+                    let (target, body) = this.within(looped.label.as_ref(), true, |this| {
+                        this.block(&mut looped.body, None)
+                    })?;
+                    Ok(node_at(span, quote!(Loop(#target, ::core::option::Option::None, #body))))
+                });
             }
             Expr::While(looped) => {
                 return self.scoped(|this| {
@@ -77,7 +80,8 @@ impl Writer {
             }
             Expr::Try(attempt) => {
                 let inner = self.expr(&mut attempt.expr)?;
-                quote!(Try(#inner))
+                let (probe, result) = (self.watch(&mut attempt.expr), &self.result);
+                quote!(Try(#inner, __usm::converts(#probe, #result)))
             }
             _ => {
                 return Err(Error::new_spanned(
@@ -96,31 +100,28 @@ impl Writer {
         is_loop: bool,
         write: impl FnOnce(&mut Self) -> Result<TokenStream>,
     ) -> Result<(TokenStream, TokenStream)> {
-        if let Some(label) = label
-            && self.targets.iter().any(|(own, ..)| *own == Some(label.name.to_string()))
-        {
-            return Err(Error::new_spanned(
-                label,
-                "an enclosing label has this name too; rename one",
-            ));
+        let (number, outer) = (self.number(), self.loops.len());
+        if let Some(label) = label {
+            let name = self.label(&label.name);
+            self.statements.extend(quote!(let #name = __usm::Target(#number);));
         }
-        let number = self.number();
-        self.targets.push((label.map(|label| label.name.to_string()), is_loop, number));
+        self.loops.extend(is_loop.then_some(number));
         let tree = write(self)?;
-        self.targets.pop();
+        self.loops.truncate(outer);
         Ok((quote!(__usm::Target(#number)), tree))
     }
 
+    /// A variable for a label. It has the label's hygiene, so rustc resolves both alike.
+    fn label(&self, label: &Lifetime) -> Ident {
+        format_ident!("{}label_{}", self.prefix, label.ident.unraw(), span = label.ident.span())
+    }
+
     fn target(&self, label: Option<&Lifetime>, keyword: &impl ToTokens) -> Result<TokenStream> {
-        let label = label.map(ToString::to_string);
-        let found = self
-            .targets
-            .iter()
-            .rev()
-            .find(|(own, is_loop, _)| if label.is_some() { *own == label } else { *is_loop });
-        let (.., number) =
-            found.ok_or_else(|| Error::new_spanned(keyword, "there is no such loop here"))?;
-        Ok(quote!(__usm::Target(#number)))
+        match (label, self.loops.last()) {
+            (Some(label), _) => Ok(self.label(label).into_token_stream()),
+            (None, Some(number)) => Ok(quote!(__usm::Target(#number))),
+            (None, None) => Err(Error::new_spanned(keyword, "there is no such loop here")),
+        }
     }
 
     /// A condition. The variables of its patterns stay in scope.
@@ -221,9 +222,10 @@ impl Writer {
                 let ty = &typed.ty;
                 let described = match &mut local.init {
                     Some(init) if has_hole(ty.to_token_stream()) => {
-                        let (probe, value) = (self.probe(ty.span()), &init.expr);
+                        let (probe, typed) = (self.probe(ty.span()), self.fresh(ty.span()));
+                        let value = &init.expr;
                         *init.expr = Expr::Verbatim(
-                            quote!(#probe.see({ let __usm_typed: #ty = #value; __usm_typed })),
+                            quote!(#probe.see({ let #typed: #ty = #value; #typed })),
                         );
                         Some(quote!(#probe.ty()))
                     }
@@ -240,7 +242,7 @@ impl Writer {
 }
 
 /// Whether a type has a `_` in it, other than as a lifetime.
-fn has_hole(tokens: TokenStream) -> bool {
+pub(super) fn has_hole(tokens: TokenStream) -> bool {
     use proc_macro2::TokenTree::{Group, Ident, Punct};
     let mut after_tick = false;
     tokens.into_iter().any(|token| {

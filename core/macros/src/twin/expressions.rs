@@ -1,30 +1,11 @@
-//! Expressions, other than calls and control flow.
+//! Expressions, other than constants, calls and control flow.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{BinOp, Error, Expr, Lit, RangeLimits, Result, Stmt, UnOp};
+use syn::{BinOp, Error, Expr, Lit, RangeLimits, Result, UnOp};
 
-use super::calls::is_capitalised;
-use super::{Writer, ends, list, node, node_at, optional, receiver_name};
-
-/// Whether it is a literal whose type a cast around it would decide.
-fn is_literal(expr: &Expr) -> bool {
-    match expr {
-        Expr::Lit(_) => true,
-        Expr::Paren(inner) => is_literal(&inner.expr),
-        Expr::Group(inner) => is_literal(&inner.expr),
-        Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
-        Expr::Block(block) => {
-            matches!(&block.block.stmts[..], [Stmt::Expr(tail, None)] if is_literal(tail))
-        }
-        _ => false,
-    }
-}
-
-pub(super) fn constant(name: &str, value: impl ToTokens) -> TokenStream {
-    quote_spanned!(value.span()=> ::usm::__private::constant(#name, &#value))
-}
+use super::{Writer, field_name, list, node, node_at, optional};
 
 /// The IR's name for an operator, the name of its trait, and whether it assigns.
 fn operator(op: &BinOp) -> Option<(&'static str, String, bool)> {
@@ -76,10 +57,7 @@ impl Writer {
             {
                 self.literal(expr)
             }
-            Expr::Cast(cast) if is_literal(&cast.expr) => {
-                constant("", quote_spanned!(cast.ty.span()=> (#cast)))
-            }
-            Expr::Const(_) => constant("constant", expr),
+            Expr::Const(_) => self.computed("constant", expr),
             Expr::Paren(inner) => self.expr(&mut inner.expr)?,
             Expr::Group(inner) => self.expr(&mut inner.expr)?,
             Expr::Path(_) => self.path(expr),
@@ -104,17 +82,13 @@ impl Writer {
                     (self.assignee(&mut assign.left)?, self.expr(&mut assign.right)?);
                 node_at(assign.eq_token.span, quote!(Assign(#left, #right)))
             }
-            Expr::Cast(cast) => {
-                let (inner, probe) = (self.expr(&mut cast.expr)?, self.watch(expr));
-                node(quote!(Cast(#inner, #probe.ty())))
-            }
+            Expr::Cast(_) => self.cast(expr)?,
             Expr::Reference(reference) => {
                 let inner = self.expr(&mut reference.expr)?;
                 node(quote!(Borrow(#inner)))
             }
             Expr::Field(field) => {
-                let (base, name) =
-                    (self.expr(&mut field.base)?, field.member.to_token_stream().to_string());
+                let (base, name) = (self.expr(&mut field.base)?, field_name(&field.member));
                 node_at(field.member.span(), quote!(Field(#base, #name)))
             }
             Expr::Index(index) => {
@@ -193,32 +167,6 @@ impl Writer {
         }
     }
 
-    /// Both parts share one variable for a literal, so the tree gets the type that the copy infers.
-    fn literal(&mut self, expr: &mut Expr) -> TokenStream {
-        let name = self.fresh(ends(expr).1);
-        self.declarations.extend(quote!(let #name = #expr;));
-        *expr = Expr::Verbatim(quote!(#name));
-        constant("", name)
-    }
-
-    fn path(&mut self, expr: &mut Expr) -> TokenStream {
-        let Expr::Path(path) = expr else { unreachable!("the caller matched it") };
-        if let Some(name) = path.path.get_ident().filter(|_| path.qself.is_none()) {
-            let name = if name == "self" { receiver_name(name.span()) } else { name.clone() };
-            if self.locals.contains(&name.to_string()) {
-                *expr = Expr::Verbatim(quote!(#name));
-                return node(quote!(Local(#name)));
-            }
-            if !is_capitalised(&name) && !self.free.contains(&name) {
-                self.free.push(name);
-            }
-        }
-        let name = path.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
-        let (value, probe) =
-            (quote_spanned!(path.span()=> const { #path }), self.watch_place(expr));
-        quote_spanned!(probe.span()=> #probe.constant(#name, #value))
-    }
-
     fn binary(&mut self, binary: &mut syn::ExprBinary) -> Result<TokenStream> {
         let (left, right, span) =
             (self.expr(&mut binary.left)?, self.expr(&mut binary.right)?, binary.op.span());
@@ -231,13 +179,14 @@ impl Writer {
         };
         let watched =
             if assigns { self.watch_place(&mut binary.left) } else { self.watch(&mut binary.left) };
-        let twin = overload(&owner, span, &watched, self.watch(&mut binary.right));
+        let other = self.watch(&mut binary.right);
+        let twin = overload(&owner, span, &watched, &other);
         let name = format_ident!("{name}");
         let parts = quote!(__usm::Binary::#name, #left, #right, #twin);
         Ok(node_at(
             span,
             if assigns {
-                quote!(Compound(#parts, #watched.is_concrete()))
+                quote!(Compound(#parts, #watched.is_concrete() && #other.is_concrete()))
             } else {
                 quote!(Binary(#parts))
             },
@@ -259,18 +208,18 @@ impl Writer {
                 ));
             }
             Expr::Paren(inner) => return self.assignee(&mut inner.expr),
+            Expr::Group(inner) => return self.assignee(&mut inner.expr),
             _ => return self.expr(expr),
         };
         let parts = list(parts);
         Ok(node(quote!(Tuple(#parts))))
     }
 
-    pub(super) fn structure(&mut self, expr: &mut Expr) -> Result<TokenStream> {
+    fn structure(&mut self, expr: &mut Expr) -> Result<TokenStream> {
         let Expr::Struct(literal) = expr else { unreachable!("the caller matched it") };
         let mut fields = Vec::new();
         for field in &mut literal.fields {
-            let (name, value) =
-                (field.member.to_token_stream().to_string(), self.expr(&mut field.expr)?);
+            let (name, value) = (field_name(&field.member), self.expr(&mut field.expr)?);
             field.colon_token.get_or_insert_default();
             fields.push(quote!((#name, #value)));
         }

@@ -1,15 +1,17 @@
-//! The macros of `std` that kernels may use.
+//! The macros that kernels may use. Each is recognised by its name, which rustc then confirms.
 
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use proc_macro2::{Group, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Error, Expr, Ident, Lit, LitStr, Macro, Pat, Result, Token, parse_quote_spanned};
 
-use super::{Writer, list, node_at, optional};
+use super::constants::constant;
+use super::{Writer, node, node_at};
 
-fn text_of(expr: Option<&Expr>) -> Option<&LitStr> {
+pub(super) fn text_of(expr: Option<&Expr>) -> Option<&LitStr> {
     match expr? {
         Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Some(text),
         Expr::Group(inner) => text_of(Some(&inner.expr)),
@@ -17,56 +19,33 @@ fn text_of(expr: Option<&Expr>) -> Option<&LitStr> {
     }
 }
 
+fn arguments(call: &Macro) -> Result<Vec<Expr>> {
+    call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).map(Vec::from_iter)
+}
+
 impl Writer {
     /// Replaces `expr`, which is `call`, with its dead copy.
     pub(super) fn macro_call(&mut self, call: &Macro, expr: &mut Expr) -> Result<TokenStream> {
         let span = call.path.span();
-        let name = call.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
-        let arguments = || {
-            call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)
-                .map(Vec::from_iter)
-        };
+        let name = call.path.segments[call.path.segments.len() - 1].ident.unraw().to_string();
         match &*name {
-            "assert" | "assert_eq" | "assert_ne" => {
-                let (mut test, message) = match (&*name, &arguments()?[..]) {
-                    ("assert", [test, rest @ ..]) => (test.clone(), text_of(rest.first()).cloned()),
-                    ("assert_eq", [a, b, rest @ ..]) => {
-                        (parse_quote_spanned!(span=> (#a) == (#b)), text_of(rest.first()).cloned())
-                    }
-                    (_, [a, b, rest @ ..]) => {
-                        (parse_quote_spanned!(span=> (#a) != (#b)), text_of(rest.first()).cloned())
-                    }
-                    _ => {
-                        return Err(Error::new_spanned(call, "this assertion has nothing to test"));
-                    }
-                };
-                let written =
-                    call.delimiter.span().join().source_text().map(|text| format!("{name}!{text}"));
-                let message = message.map_or_else(
-                    || {
-                        format!(
-                            "assertion failed: {}",
-                            written.unwrap_or_else(|| test.to_token_stream().to_string())
-                        )
-                    },
-                    |text| text.value(),
-                );
-                let tree = self.expr(&mut test)?;
-                *expr = Expr::Verbatim(quote!((if (#test) {})));
-                Ok(node_at(span, quote!(Assert(#tree, #message))))
-            }
+            "assert" | "assert_eq" | "assert_ne" => self.assertion(call, &name, expr),
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
-                let (plain, tokens) = (Ident::new(&name["debug_".len()..], span), &call.tokens);
-                *expr = parse_quote_spanned!(span=> if const { ::core::cfg!(debug_assertions) } { #plain!(#tokens) });
-                self.expr(expr)
+                let assertion = self.assertion(call, &name, expr)?;
+                let test = constant(quote!(::core::cfg!(debug_assertions)));
+                Ok(node(quote!(If(#test, #assertion, ::core::option::Option::None))))
             }
             "panic" | "unreachable" | "unimplemented" | "todo" => {
-                let message = text_of(arguments()?.first())
+                self.confirm_macro(call, quote!());
+                let arguments = arguments(call)?;
+                let message = text_of(arguments.first())
                     .map_or_else(|| format!("reached `{name}!`"), LitStr::value);
-                *expr = Expr::Verbatim(quote!((loop {})));
+                let typed = self.message(call, quote!(), &arguments);
+                *expr = Expr::Verbatim(quote!(({ #typed loop {} })));
                 Ok(node_at(span, quote!(Panic(#message))))
             }
             "matches" => {
+                self.confirm_macro(call, quote!((), ()));
                 *expr = call.parse_body_with(|input: ParseStream<'_>| {
                     let (value, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
                     let (pattern, mut guard) = (Pat::parse_multi_with_leading_vert(input)?, None);
@@ -78,10 +57,29 @@ impl Writer {
                 })?;
                 self.expr(expr)
             }
-            "cfg" => Ok(super::expressions::constant("", call)),
-            "print" | "println" => self.print(call, arguments()?, name == "println", expr),
-            // The original reports this.
-            "local" => Ok(quote!(loop {})),
+            "cfg" => Ok(self.computed("", expr)),
+            "print" | "println" => {
+                self.confirm_macro(call, quote!(""));
+                self.print(call, arguments(call)?, name == "println", expr)
+            }
+            "local" => {
+                let declared = |input: ParseStream<'_>| {
+                    input.parse::<Token![@]>().and_then(|_| input.parse::<Ident>())?;
+                    Ok((input.parse::<Ident>()?, input.parse()?))
+                };
+                match call.parse_body_with(declared) {
+                    Ok((parameter, path)) => {
+                        self.confirm_macro(
+                            &Macro { path, ..call.clone() },
+                            quote!(@declared () local),
+                        );
+                        *expr = syn::parse_quote!(#parameter);
+                        self.expr(expr)
+                    }
+                    // The original reports this.
+                    Err(_) => Ok(quote!(loop {})),
+                }
+            }
             _ => Err(Error::new_spanned(
                 call,
                 "kernels cannot see into this macro; write its code out, or use a `#[function]`",
@@ -89,69 +87,83 @@ impl Writer {
         }
     }
 
-    fn print(
-        &mut self,
-        call: &Macro,
-        mut arguments: Vec<Expr>,
-        newline: bool,
-        expr: &mut Expr,
-    ) -> Result<TokenStream> {
-        let refusal = || {
-            Error::new_spanned(
-                call,
-                "kernels print numbers with `{}`, `{name}` or `{:.3}`, in a literal format",
-            )
+    /// Where a glob imports the real macro, a call is ambiguous if its name means any other.
+    fn confirm_macro(&mut self, call: &Macro, harmless: TokenStream) {
+        let (path, segments) = (&call.path, &call.path.segments);
+        let name = &segments[segments.len() - 1].ident;
+        let real = match () {
+            () if name.unraw() == "local" => quote!(own_macros),
+            () if segments[0].ident == "core" => quote!(core_macros),
+            () => quote!(std_macros),
         };
-        let format = match text_of(arguments.first()).cloned() {
-            Some(format) => format,
-            None if arguments.is_empty() => LitStr::new("", call.span()),
-            None => return Err(refusal()),
-        };
-        arguments.drain(..arguments.len().min(1));
+        let import = path.get_ident().is_none().then(|| quote!(use #path;));
+        self.confirm(quote!({ #import { use ::usm::__private::#real::*; #name!(#harmless); } }));
+    }
 
-        let (mut fragments, mut next, whole) =
-            (Vec::new(), 0usize, format.value() + if newline { "\n" } else { "" });
-        let mut rest = &whole[..];
-        while let Some(brace) = rest.find(['{', '}']) {
-            let escaped = rest[brace + 1..].starts_with(&rest[brace..=brace]);
-            let text = &rest[..brace + usize::from(escaped)];
-            fragments.push(quote!(__usm::Fragment::Text(#text)));
-            if escaped {
-                rest = &rest[brace + 2..];
-                continue;
+    fn assertion(&mut self, call: &Macro, name: &str, expr: &mut Expr) -> Result<TokenStream> {
+        let (span, arguments) = (call.path.span(), arguments(call)?);
+        let (mut test, harmless, rest) = match (name.rsplit('_').next(), &arguments[..]) {
+            (Some("assert"), [test, rest @ ..]) => (test.clone(), quote!(true,), rest),
+            (Some("eq"), [a, b, rest @ ..]) => {
+                (parse_quote_spanned!(span=> (#a) == (#b)), quote!((), (),), rest)
             }
-            let (field, after) = rest[brace + 1..].split_once('}').ok_or_else(refusal)?;
-            let (which, style) = field.split_once(':').unwrap_or((field, ""));
-            let decimals = match style.trim_end_matches('?') {
-                "" => None,
-                style => Some(
-                    style
-                        .strip_prefix('.')
-                        .and_then(|n| n.parse::<usize>().ok())
-                        .ok_or_else(refusal)?,
-                ),
-            };
-            let index = if which.is_empty() {
-                next += 1;
-                next - 1
-            } else if let Ok(index) = which.parse() {
-                index
-            } else {
-                let mut name: Ident = syn::parse_str(which).map_err(|_| refusal())?;
-                name.set_span(format.span());
-                arguments.push(syn::parse_quote!(#name));
-                arguments.len() - 1
-            };
-            let decimals = optional(decimals);
-            fragments.push(quote!(__usm::Fragment::Argument(#index, #decimals)));
-            rest = after;
+            (Some("ne"), [a, b, rest @ ..]) => {
+                (parse_quote_spanned!(span=> (#a) != (#b)), quote!((), (),), rest)
+            }
+            _ => return Err(Error::new_spanned(call, "this assertion has nothing to test")),
+        };
+        self.confirm_macro(call, harmless.clone());
+        let message = text_of(rest.first()).map(LitStr::value).unwrap_or_else(|| {
+            let written = call.delimiter.span().join().source_text();
+            let written = written.map(|text| format!("{name}!{text}"));
+            let written = written.unwrap_or_else(|| test.to_token_stream().to_string());
+            format!("assertion failed: {written}")
+        });
+        let (tree, typed) = (self.expr(&mut test)?, self.message(call, harmless, rest));
+        *expr = Expr::Verbatim(quote!((if (#test) { #typed })));
+        Ok(node_at(span, quote!(Assert(#tree, #message))))
+    }
+
+    /// The dead copy of a panic's message. No device computes it, but it may decide a type.
+    fn message(&self, call: &Macro, before: TokenStream, arguments: &[Expr]) -> TokenStream {
+        if arguments.len() < 2 {
+            return TokenStream::new();
         }
-        fragments.push(quote!(__usm::Fragment::Text(#rest)));
-        if arguments.iter().any(|argument| matches!(argument, Expr::Assign(_))) {
-            return Err(refusal());
+        let (path, arguments) = (&call.path, self.rename_self(quote!(#(#arguments),*)));
+        quote_spanned! {path.span()=>
+            let _ = || -> ::usm::__private::MessageThatDoesNotReturn {
+                #path!(#before #arguments);
+                loop {}
+            };
         }
-        let (fragments, trees) = (list(fragments), self.exprs(&mut arguments)?);
-        *expr = Expr::Verbatim(quote!(({ #(let _ = #arguments;)* })));
-        Ok(node_at(call.path.span(), quote!(Print(#fragments, #trees))))
+    }
+
+    fn rename_self(&self, code: TokenStream) -> TokenStream {
+        let tokens = Vec::from_iter(code);
+        let renamed = tokens.iter().enumerate().map(|(at, token)| -> TokenTree {
+            let is_path =
+                matches!(tokens.get(at + 1), Some(TokenTree::Punct(p)) if p.as_char() == ':');
+            let mut renamed: TokenTree = match token {
+                TokenTree::Group(group) => {
+                    Group::new(group.delimiter(), self.rename_self(group.stream())).into()
+                }
+                TokenTree::Ident(name) if name == "self" && !is_path => {
+                    self.receiver(name.span()).into()
+                }
+                TokenTree::Literal(text)
+                    if let Lit::Str(text) = Lit::new(text.clone())
+                        && text.value().contains("{self") =>
+                {
+                    let own: Ident = self.receiver(text.span());
+                    let text = text.value().replace("{self}", &format!("{{{own}}}"));
+                    proc_macro2::Literal::string(&text.replace("{self:", &format!("{{{own}:")))
+                        .into()
+                }
+                other => other.clone(),
+            };
+            renamed.set_span(token.span());
+            renamed
+        });
+        renamed.collect()
     }
 }

@@ -6,10 +6,13 @@
 
 mod calls;
 mod closure;
+mod constants;
 mod control;
 mod expressions;
 mod macros;
+mod methods;
 mod patterns;
+mod print;
 
 use std::collections::BTreeMap;
 
@@ -18,28 +21,34 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::visit_mut::VisitMut;
 use syn::{
-    Attribute, Block, Error, Expr, FnArg, Ident, Pat, ReceiverKind, Result, ReturnType, Signature,
-    Type, parse_quote,
+    Attribute, Block, Error, Expr, FnArg, Ident, Member, Pat, ReceiverKind, Result, ReturnType,
+    Signature, Type, parse_quote,
 };
 
-pub(crate) use closure::{of_closure, of_path};
+pub(crate) use closure::{of_closure, of_path, probes};
+
+use crate::tokens::unused_prefix;
 
 #[derive(Default)]
 struct Writer {
+    /// Starts each name that is made up, and none of the user's.
+    prefix: String,
+    /// A probe of what the function returns.
+    result: TokenStream,
     /// Declares the probes and the literals, ahead of both parts.
     declarations: TokenStream,
-    /// What stands in for the siblings of built-in methods, by name.
+    /// What stands in for the siblings of built-in functions, by name.
     fallbacks: BTreeMap<String, TokenStream>,
-    /// Modules that hold the decoys of methods, by name.
-    decoys: BTreeMap<String, TokenStream>,
+    /// The methods that are called, by name.
+    methods: BTreeMap<String, Ident>,
     /// The statements that come before the node of the innermost scope.
     statements: TokenStream,
-    /// The names of the variables in scope.
-    locals: Vec<String>,
+    /// The names of the variables in scope. Only rustc knows which of two with one name is meant.
+    locals: Vec<Ident>,
     /// The lower-case names that were used, and that are not among those.
     free: Vec<Ident>,
-    /// The enclosing loops and labelled blocks: the label, whether it is a loop, and its number.
-    targets: Vec<(Option<String>, bool, u32)>,
+    /// The numbers of the enclosing loops.
+    loops: Vec<u32>,
     count: u32,
 }
 
@@ -65,15 +74,10 @@ pub(crate) fn result_type(sig: &Signature) -> Type {
 }
 
 /// The body of a function that returns the twin; or one error, if the function cannot have one.
-/// `path` and `hidden` compute the fields of those names.
-pub(crate) fn generate(
-    sig: &Signature,
-    body: &Block,
-    path: TokenStream,
-    hidden: TokenStream,
-) -> TokenStream {
-    Writer::default()
-        .function(sig, body.clone(), path, hidden)
+pub(crate) fn generate(sig: &Signature, body: &Block) -> TokenStream {
+    let result = result_type(sig);
+    Writer::new(&quote!(#sig #body), quote!(__usm::infer::<#result>()))
+        .function(sig, body.clone())
         .unwrap_or_else(Error::into_compile_error)
 }
 
@@ -111,11 +115,6 @@ fn ends(tokens: &impl ToTokens) -> (Span, Span) {
     (first, spans.last().unwrap_or(first))
 }
 
-/// What `self` is called in the twin, where it is not a receiver.
-fn receiver_name(span: Span) -> Ident {
-    Ident::new("__usm_self", span)
-}
-
 fn node(expr: TokenStream) -> TokenStream {
     quote!(__usm::keep(__usm::Expr::#expr))
 }
@@ -124,6 +123,14 @@ fn node(expr: TokenStream) -> TokenStream {
 fn node_at(span: Span, expr: TokenStream) -> TokenStream {
     let (line, inner) = (span.unwrap().line() as u32, node(expr));
     node(quote!(At(#line, #inner)))
+}
+
+/// The name of a field, as `Reflect` gives it.
+pub(crate) fn field_name(member: &Member) -> String {
+    match member {
+        Member::Named(name) => name.unraw().to_string(),
+        Member::Unnamed(index) => index.index.to_string(),
+    }
 }
 
 fn optional(tokens: Option<impl ToTokens>) -> TokenStream {
@@ -139,13 +146,16 @@ fn list(items: impl IntoIterator<Item = TokenStream>) -> TokenStream {
 }
 
 impl Writer {
-    fn function(
-        mut self,
-        sig: &Signature,
-        mut body: Block,
-        path: TokenStream,
-        hidden: TokenStream,
-    ) -> Result<TokenStream> {
+    fn new(code: &TokenStream, result: TokenStream) -> Self {
+        Self { prefix: unused_prefix(code), result, ..Self::default() }
+    }
+
+    /// What `self` is called in the twin, where it is not a receiver.
+    fn receiver(&self, span: Span) -> Ident {
+        format_ident!("{}self", self.prefix, span = span)
+    }
+
+    fn function(mut self, sig: &Signature, mut body: Block) -> Result<TokenStream> {
         let (mut attributes, mut inputs) = (Attributes::default(), sig.inputs.clone());
         inputs.iter_mut().for_each(|input| attributes.visit_fn_arg_mut(input));
         attributes.visit_block_mut(&mut body);
@@ -157,7 +167,7 @@ impl Writer {
                 FnArg::Typed(typed) => *typed.pat,
                 FnArg::Receiver(receiver) => {
                     let (mutability, name) =
-                        (receiver.mutability, receiver_name(receiver.self_token.span));
+                        (receiver.mutability, self.receiver(receiver.self_token.span));
                     parse_quote!(#mutability #name)
                 }
             };
@@ -173,7 +183,7 @@ impl Writer {
         let head = quote! {
             name: #name, waits: #waits, parameters: #parameters, result: __usm::ty::<#result>(),
         };
-        Ok(self.finish(sig.ident.span(), dead, [path, hidden], head, tree))
+        Ok(self.finish(sig.ident.span(), dead, head, tree))
     }
 
     /// The whole twin, around the dead copy and the tree of the body. `head` has the fields of the
@@ -182,35 +192,32 @@ impl Writer {
         self,
         at: Span,
         dead: TokenStream,
-        [path, hidden]: [TokenStream; 2],
         head: TokenStream,
         tree: TokenStream,
     ) -> TokenStream {
         let (line, Self { declarations, statements, .. }) = (at.unwrap().line() as u32, &self);
-        let (fallbacks, decoys) = (self.fallbacks.values(), self.decoys.values());
+        let items = self.call_items();
         quote! {
-            #[allow(unused, nonstandard_style, irrefutable_let_patterns, unstable_name_collisions)]
+            // The original has been linted.
+            #[allow(unused, nonstandard_style, deprecated, overflowing_literals)]
+            #[allow(irrefutable_let_patterns, unstable_name_collisions)]
             #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
-            let definition = {
+            let __usm_definition = {
                 use ::usm::__private as __usm;
-                use ::usm::{Float as _, Int as _, Number as _, __private::Generic as _};
-                trait __UsmFallback { #(#fallbacks)* }
-                impl<T: ?::core::marker::Sized + __usm::Receiver> __UsmFallback for T {}
-                #(#decoys)*
+                use ::usm::__private::{Generic as _, NoOwner as _, traits::*};
+                #items
                 #declarations
                 // Code that cannot be reached has its types checked, but not its borrows.
                 let _ = #dead;
-                let (__usm_path, __usm_hidden) = (#path, #hidden);
                 #statements
                 __usm::Definition {
                     #head
-                    path: __usm_path,
-                    hidden: __usm_hidden,
+                    module: ::core::module_path!(),
                     file: ::core::file!(),
                     body: __usm::keep(__usm::Expr::At(#line, #tree)),
                 }
             };
-            unsafe { ::usm::__private::Function::new(definition) }
+            unsafe { ::usm::__private::Function::new(__usm_definition) }
         }
     }
 
@@ -220,7 +227,8 @@ impl Writer {
     }
 
     fn fresh(&mut self, span: Span) -> Ident {
-        format_ident!("__usm_{}", self.number(), span = span)
+        let number = self.number();
+        format_ident!("{}{number}", self.prefix, span = span)
     }
 
     fn probe(&mut self, span: Span) -> Ident {
@@ -251,6 +259,11 @@ impl Writer {
         let name = self.fresh(Span::call_site());
         self.statements.extend(quote!(let #name = #tree;));
         quote!(#name)
+    }
+
+    /// Has rustc check `code`, with the names that are in scope here. It never runs.
+    fn confirm(&mut self, code: TokenStream) {
+        self.statements.extend(quote!(if false { loop {}; #code; }));
     }
 
     /// Gives `write` a scope of its own.

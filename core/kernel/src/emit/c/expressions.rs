@@ -111,7 +111,7 @@ impl Writer<'_> {
                 };
                 format!("(&{}{})", self.place(operands[0]), selector(whole, index))
             }
-            Op::Offset => {
+            Op::Offset(_) => {
                 match (self.kernel[operands[0]].op, self.place(operands[0]).strip_suffix(".at[0]"))
                 {
                     (Op::Part(0), Some(array)) => format!("(&{array}.at[{}])", strip(&texts[1])),

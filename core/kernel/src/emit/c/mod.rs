@@ -230,7 +230,7 @@ impl Writer<'_> {
         let expression = self.expression(value);
         let is_pure = !matches!(definition.op, Op::Load { .. } | Op::Aggregate)
             && !definition.op.has_effect();
-        let is_path = matches!(definition.op, Op::Part(_) | Op::Offset | Op::Uniform(_));
+        let is_path = matches!(definition.op, Op::Part(_) | Op::Offset(_) | Op::Uniform(_));
         if is_pure
             && definition.name.is_none()
             && (is_path || self.uses[value.0] == 1 && expression.len() < SHORT)

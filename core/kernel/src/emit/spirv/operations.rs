@@ -74,7 +74,7 @@ impl Writer<'_> {
                 self.compute(Code::PtrAccessChain, result, &[x[0], path[0], path[1]])
             }
             // It may lead outside the array, if it is then not followed.
-            Op::Offset => self.compute(Code::PtrAccessChain, result, &x[..2]),
+            Op::Offset(_) => self.compute(Code::PtrAccessChain, result, &x[..2]),
             Op::Shuffle => {
                 self.need(Capability::SubgroupShuffleINTEL);
                 let lane = self.convert(kernel[operands[1]].ty.as_input(), Scalar::U32, x[1]);

@@ -69,7 +69,7 @@ impl Lowerer<'_> {
         let arguments = self.values(rest)?;
 
         let result = match &receiver.ty {
-            _ if name == "clone" => Some(self.read(receiver)?),
+            _ if name == "clone" => Some(self.clone_of(receiver)?),
             // `Ord` for references returns one of them.
             Ty::Plain(Type::Scalar(_))
                 if by_reference
@@ -88,8 +88,13 @@ impl Lowerer<'_> {
             Ty::Plain(Type::Scalar(_)) => {
                 self.number_method(call, receiver.leaves[0], &arguments)?
             }
-            Ty::Record(Record::Option, _) if only_read && name == "unwrap_or" => {
-                let fallback = self.read(self.target(arguments[0].clone())?)?;
+            Ty::Record(Record::Option, fields)
+                if only_read
+                    && name == "unwrap_or"
+                    && matches!(&fields[1].1, Ty::Ref(to) if matches!(**to, Ty::Plain(_))) =>
+            {
+                let fallback =
+                    self.read(self.target(self.coerce(arguments[0].clone(), &fields[1].1)?)?)?;
                 let copied = self.option_method("copied", &receiver, Vec::new())?.map(Place::from);
                 let value = copied
                     .map(|copied| self.option_method(name, &copied, vec![fallback]))
@@ -203,7 +208,10 @@ impl Lowerer<'_> {
             }
             ("as_ref" | "as_mut", _) if is_option => self.option(first, self.borrow(held)),
             ("copied" | "cloned", Ty::Ref(target)) if is_option => {
-                let read = || self.read(self.target(self.read(held.clone())?)?);
+                let read = || {
+                    let place = self.target(self.read(held.clone())?)?;
+                    if name == "cloned" { self.clone_of(place) } else { self.read(place) }
+                };
                 self.option(first, if_first(self.filler(target), &read)?)
             }
             _ => return Ok(None),

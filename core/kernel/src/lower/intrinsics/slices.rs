@@ -1,6 +1,7 @@
 //! The methods of slices and arrays.
 
 use super::{Lowerer, Method, Place, Val};
+use crate::ir::Bounds;
 use crate::twin::Record;
 
 impl Lowerer<'_> {
@@ -10,7 +11,7 @@ impl Lowerer<'_> {
         let number = |index: usize| self.to_scalar(arguments[index].clone());
         let get = |index| {
             let exists = b.lt(index, len);
-            self.option(exists, self.borrow(self.element(&slice, index, Some(exists))))
+            self.option(exists, self.borrow(self.element(&slice, index, Bounds::Tested(exists))))
         };
         Ok(Some(match name {
             "len" => self.plain(len),
@@ -28,8 +29,9 @@ impl Lowerer<'_> {
                 self.write(right, first).map(|()| Val::unit())?
             }
             "fill" => {
+                let value = self.clone_of(arguments[0].clone().into())?;
                 b.count([zero, len, one], |i| {
-                    self.write(self.element(&slice, i, None), arguments[0].clone())
+                    self.write(self.element(&slice, i, Bounds::Counted), value.clone())
                 })?;
                 Val::unit()
             }
@@ -42,8 +44,8 @@ impl Lowerer<'_> {
                 b.check(same, message, &[self.len(&source), len]);
                 b.count([zero, b.select(same, len, zero), one], |i| {
                     self.write(
-                        self.element(&slice, i, None),
-                        self.read(self.element(&source, i, None))?,
+                        self.element(&slice, i, Bounds::Counted),
+                        self.read(self.element(&source, i, Bounds::Counted))?,
                     )
                 })?;
                 Val::unit()
