@@ -144,9 +144,13 @@ pub trait Has<const NAME: u64, K, P, Row> {
 /// Has no implementation.
 pub trait Nowhere {}
 
-// With this to choose from too, rustc reports a row that does not apply as a missing method, and
+// With these two to choose from too, rustc reports a row that does not apply as a missing method, and
 // not as a missing bound.
 impl<const NAME: u64, K, P, T: Nowhere + ?Sized> Has<NAME, K, P, ()> for T {
+    type Way = ();
+}
+
+impl<const NAME: u64, K, P, T: Nowhere + ?Sized> Has<NAME, K, P, ((),)> for T {
     type Way = ();
 }
 
