@@ -26,7 +26,8 @@
 pub use usm_macros::kernel;
 
 /// Lets kernels call a function, or every function of an `impl` block. It stays an ordinary
-/// function on the host.
+/// function on the host. On a trait, it lets kernels in any module call the methods of that trait's
+/// marked `impl` blocks.
 ///
 /// A kernel that calls a free function without this attribute fails with error E0433, which says
 /// that the function "is not a crate or module".
