@@ -130,7 +130,7 @@ fn siblings(function: &ImplItemFn, owner: Option<&Path>) -> TokenStream {
     };
     let (attrs, hidden) = (configured(attrs), hidden());
     let head = quote!(#attrs #hidden #vis unsafe fn);
-    let ([signature, body], path) = (by_path(sig, block, item), path_sibling(name));
+    let ([signature, body], path) = (by_path(sig, block, owner, item), path_sibling(name));
     let mut tokens = quote!(#head #path #all_generics #signature #bounds #body);
 
     let types = twin::parameter_types(sig);

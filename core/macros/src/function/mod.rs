@@ -6,7 +6,10 @@ mod operator;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Error, ItemFn, Meta, Result, Signature, Token, Type, parse_quote};
+use syn::{
+    Attribute, Error, ItemFn, Meta, Path, PathArguments, Result, Signature, Token, Type,
+    parse_quote,
+};
 
 pub(crate) use methods::{of_impl, of_trait};
 
@@ -48,6 +51,10 @@ fn check_attribute(meta: &Meta) -> Result<()> {
         let list = meta
             .require_list()?
             .parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?;
+        // The siblings would stay while the function went.
+        if let Some(nested) = list.iter().skip(1).find(|meta| meta.path().is_ident("cfg")) {
+            return Err(Error::new_spanned(nested, "write this as a plain `#[cfg]`"));
+        }
         return list.iter().skip(1).try_for_each(check_attribute);
     }
     match INERT.contains(&&*name) {
@@ -77,11 +84,29 @@ fn check(attrs: &[Attribute], sig: &Signature) -> Result<()> {
     }
 }
 
+/// A trait's path, as `use` takes it.
+fn without_arguments(owner: &Path) -> Path {
+    let mut owner = owner.clone();
+    owner.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
+    owner
+}
+
+/// A function's twin. In the `impl` of a trait that trait is in scope, so it has to be in the twin.
+fn twin_within(owner: Option<&Path>, sig: &Signature, body: &syn::Block) -> TokenStream {
+    let (owner, twin) = (owner.map(without_arguments).into_iter(), twin::generate(sig, body));
+    quote!(#(#[allow(unused_imports)] use #owner as _;)* #twin)
+}
+
 /// The parameters, the result and the body of the sibling for a call of `item` by its path. The one
 /// parameter lends its lifetime to those that the signature leaves out.
-fn by_path(sig: &Signature, body: &syn::Block, item: TokenStream) -> [TokenStream; 2] {
+fn by_path(
+    sig: &Signature,
+    body: &syn::Block,
+    owner: Option<&Path>,
+    item: TokenStream,
+) -> [TokenStream; 2] {
     let link = link::link(quote!(()), &twin::parameter_types(sig), &twin::result_type(sig));
-    let twin = twin::generate(sig, body);
+    let twin = twin_within(owner, sig, body);
     let body = quote!({
         let __usm_twin: ::usm::__private::Twin = || { #twin };
         unsafe { ::usm::__private::Link::function(#item, __usm_twin) }
@@ -100,7 +125,7 @@ pub(crate) fn free(mut function: ItemFn) -> Result<TokenStream> {
     let (impl_generics, type_generics, bounds) = own.split_for_impl();
     let (chosen, marker, lifetimes) =
         (generics::arguments(&own), generics::marker(&own), sig.generics.lifetimes());
-    let [signature, body] = by_path(sig, block, quote!(#name::<#chosen>));
+    let [signature, body] = by_path(sig, block, None, quote!(#name::<#chosen>));
     let (carrier, hidden, vis) = (link::carrier(name), link::hidden(), disown(vis));
     let permissions = twin::permissions(attrs);
     Ok(quote! {

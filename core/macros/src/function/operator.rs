@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Error, Ident, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, Result};
 
-use crate::twin;
+use super::{twin_within, without_arguments};
 
 const OPERATORS: [&str; 10] =
     ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
@@ -47,7 +47,7 @@ pub(super) fn expand(
     }
     let ((impl_generics, _, bounds), ty) = (block.generics.split_for_impl(), &block.self_ty);
     let (private, twin) =
-        (quote!(::usm::__private), twin::generate(&function.sig, &function.block));
+        (quote!(::usm::__private), twin_within(Some(owner), &function.sig, &function.block));
     let proof = is_the_operator(owner, &last.ident);
     Ok(Some(quote! {
         unsafe impl #impl_generics #private::Operator<{ #private::hash(#name) }, #right> for #ty #bounds {
@@ -60,8 +60,7 @@ pub(super) fn expand(
 /// Code that compiles only if `owner` is the trait of `core` that it is named after. Otherwise the
 /// host would run one function for the operator, and a device another.
 fn is_the_operator(owner: &Path, name: &Ident) -> TokenStream {
-    let mut owner = owner.clone();
-    owner.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
+    let owner = without_arguments(owner);
     let module = if name.unraw() == "PartialEq" { quote!(cmp) } else { quote!(ops) };
     let right = (name.unraw() != "Neg" && name.unraw() != "Not").then(|| quote!(<R>));
     quote_spanned! {name.span()=>
