@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
-use syn::{GenericParam, Generics, Lifetime, Type, TypeReference};
+use syn::{GenericParam, Generics, Lifetime, Type, TypeReference, WherePredicate};
 
 pub(crate) fn without_lifetimes(generics: &Generics) -> Generics {
     let params = generics.params.iter().filter(|param| !matches!(param, GenericParam::Lifetime(_)));
@@ -13,8 +13,9 @@ pub(crate) fn without_lifetimes(generics: &Generics) -> Generics {
 /// The names of the type and constant parameters, each followed by a comma.
 pub(crate) fn arguments(generics: &Generics) -> TokenStream {
     let names = generics.params.iter().filter_map(|param| match param {
-        GenericParam::Type(param) => Some(&param.ident),
-        GenericParam::Const(param) => Some(&param.ident),
+        GenericParam::Type(syn::TypeParam { ident, .. }) => Some(quote!(#ident)),
+        // Without braces, a type of that name would be meant.
+        GenericParam::Const(syn::ConstParam { ident, .. }) => Some(quote!({ #ident })),
         GenericParam::Lifetime(_) => None,
     });
     quote!(#(#names,)*)
@@ -30,6 +31,23 @@ pub(crate) fn settled(generics: &Generics) -> TokenStream {
         GenericParam::Lifetime(syn::LifetimeParam { lifetime, .. }) => quote!(#lifetime),
     });
     quote!(#(#arguments,)*)
+}
+
+/// Whether a `where` clause bounds anything but a type parameter.
+pub(crate) fn bounds_a_type(generics: &Generics) -> bool {
+    let is_parameter = |ty: &Type| matches!(ty, Type::Path(ty) if generics.type_params().any(|own| ty.path.is_ident(&own.ident)));
+    let mut predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    predicates
+        .any(|each| matches!(each, WherePredicate::Type(own) if !is_parameter(&own.bounded_ty)))
+}
+
+/// The generics of a method, with those of its `impl`.
+pub(crate) fn joined(outer: &Generics, inner: &Generics) -> Generics {
+    let mut all = inner.clone();
+    all.params.extend(outer.params.clone());
+    let predicates = outer.where_clause.iter().flat_map(|clause| clause.predicates.clone());
+    all.make_where_clause().predicates.extend(predicates);
+    all
 }
 
 /// A type that mentions every type parameter, for a struct that holds none.

@@ -133,7 +133,7 @@ fn generate(
     let (name, private) = (&sig.ident, quote!(::usm::__private));
     let text = name.unraw().to_string();
     let own = generics::without_lifetimes(&sig.generics);
-    let (params, (impl_generics, type_generics, bounds)) = (&own.params, own.split_for_impl());
+    let (params, (impl_generics, _, bounds)) = (&own.params, own.split_for_impl());
     let (chosen, marker, all_generics) =
         (generics::arguments(&own), generics::marker(&own), &sig.generics);
 
@@ -186,7 +186,7 @@ fn generate(
 
                 struct __UsmKernel #impl_generics(#marker) #bounds;
 
-                unsafe impl #impl_generics #private::Kernel for __UsmKernel #type_generics #bounds {
+                unsafe impl #impl_generics #private::Kernel for __UsmKernel<#chosen> #bounds {
                     const NAME: &'static ::core::primitive::str = #text;
                     const OPTIONS: #private::Options = #options;
                     type Params = #kinds;
@@ -203,7 +203,7 @@ fn generate(
                     }
                 }
 
-                unsafe { #private::CallBuilder::new::<__UsmKernel #type_generics>() }
+                unsafe { #private::CallBuilder::new::<__UsmKernel<#chosen>>() }
             };
             #(#pushes)*
             #builder.finish()

@@ -2,9 +2,12 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{DataStruct, Visibility};
+use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, DataStruct, Path, Result, Token, Visibility};
 
-/// Computes the path of the module that can see a field. Outside it, `x.field` may go through `Deref`.
+/// Computes the path of the module in which `x.field` is surely this field. Where it is out of sight,
+/// rustc looks for one of its name through `Deref`.
 pub(crate) fn visible_in(vis: &Visibility) -> TokenStream {
     let reach = match vis {
         Visibility::Public(_) => quote!(Words(0)),
@@ -17,22 +20,45 @@ pub(crate) fn visible_in(vis: &Visibility) -> TokenStream {
             if up + same == 0 { quote!(Words(#len)) } else { quote!(Above(#levels)) }
         }
     };
-    quote!(::usm::__private::Visibility::#reach.within(::core::module_path!()))
+    quote!({
+        use ::usm::__private::NoDeref as _;
+        let __usm_derefs = ::usm::__private::DerefTest::<Self>::DEREFS;
+        ::usm::__private::Visibility::#reach.within(::core::module_path!(), __usm_derefs)
+    })
+}
+
+/// The source of a span's file, before the span and from it on.
+fn source_around(span: proc_macro::Span) -> Option<(String, String)> {
+    let mut source = std::fs::read_to_string(span.local_file()?).ok()?;
+    let line: usize = source.split_inclusive('\n').take(span.line() - 1).map(str::len).sum();
+    let after = source.split_off(line + source[line..].char_indices().nth(span.column() - 1)?.0);
+    Some((source, after))
+}
+
+fn lists_clone(list: ParseStream<'_>) -> Result<bool> {
+    let paths = Punctuated::<Path, Token![,]>::parse_terminated(list)?;
+    Ok(paths.iter().any(|path| path.segments.last().is_some_and(|last| last.ident == "Clone")))
 }
 
 /// Whether `Clone` is derived, and so only copies. rustc does not show a derive the others, and no
-/// trait tells, so this reads the attributes in the source. If it cannot, the answer is the safe no.
+/// trait tells, so this reads the source. Where it cannot, the answer is the safe no.
 pub(crate) fn derives_clone(data: &DataStruct) -> bool {
-    let at = data.struct_token.span.unwrap();
-    let Some(source) = at.local_file().and_then(|file| std::fs::read_to_string(file).ok()) else {
-        return false;
+    /// How many lines above a struct are searched.
+    const ATTRIBUTES: usize = 40;
+
+    let beside_this_derive =
+        source_around(proc_macro::Span::call_site()).and_then(|(before, after)| {
+            let list = [before.rsplit_once("derive(")?.1, after.split_once(')')?.0].concat();
+            lists_clone.parse_str(&list).ok()
+        });
+    let in_head = |head: ParseStream<'_>| {
+        let (attrs, _) = (head.call(Attribute::parse_outer)?, head.parse::<Visibility>()?);
+        let mut derives = attrs.iter().filter(|attr| attr.path().is_ident("derive"));
+        Ok(derives.any(|attr| attr.parse_args_with(lists_clone).unwrap_or(false)))
     };
-    let lines = source.lines().take(at.line()).enumerate().flat_map(|(index, line)| {
-        let end = if index + 1 == at.line() { at.column() - 1 } else { usize::MAX };
-        line.split("//").next().unwrap_or(line).chars().take(end).filter(|c| !c.is_whitespace())
-    });
-    let before = String::from_iter(lines);
-    let attributes = before.rsplit([';', '{', '}']).next().unwrap_or("");
-    let lists = attributes.split("#[derive(").skip(1).filter_map(|rest| rest.split(')').next());
-    lists.flat_map(|list| list.split(',')).any(|name| name.rsplit("::").next() == Some("Clone"))
+    beside_this_derive == Some(true)
+        || source_around(data.struct_token.span.unwrap()).is_some_and(|(before, _)| {
+            let lines = before.rmatch_indices('\n').map(|(at, _)| at).chain([0]);
+            lines.take(ATTRIBUTES).any(|start| in_head.parse_str(&before[start..]).unwrap_or(false))
+        })
 }

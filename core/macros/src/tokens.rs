@@ -15,16 +15,20 @@ fn is(token: Option<&TokenTree>, symbols: &str) -> bool {
 /// `1 + 2` for `$e`, the host would then compute `x * $e` as `x * 1 + 2`.
 pub(crate) fn regroup(stream: TokenStream) -> TokenStream {
     let tokens = Vec::from_iter(stream);
-    let regrouped = tokens.iter().enumerate().map(|(at, token)| {
+    let regrouped = tokens.iter().enumerate().map(|(at, token)| -> TokenStream {
         let before = |back| tokens.get(at.wrapping_sub(back));
         let is_attribute = is(before(1), "#") || is(before(2), "#") && is(before(1), "!");
         let group = match token {
             TokenTree::Group(group) if !is_attribute => group,
-            other => return other.clone(),
+            other => return other.clone().into(),
         };
         let (inside, mut span) = (regroup(group.stream()), group.span());
         let mut delimiter = group.delimiter();
         if delimiter == Delimiter::None {
+            // In a group, a statement would be parsed as the `let` of a condition.
+            if inside.clone().into_iter().next().is_some_and(|first| first.to_string() == "let") {
+                return inside;
+            }
             delimiter = delimiter_of(&inside, before(1), &tokens[at + 1..]);
             if delimiter != Delimiter::None {
                 span = Span::call_site().located_at(span);
@@ -32,7 +36,7 @@ pub(crate) fn regroup(stream: TokenStream) -> TokenStream {
         }
         let mut group = Group::new(delimiter, inside);
         group.set_span(span);
-        group.into()
+        TokenTree::from(group).into()
     });
     regrouped.collect()
 }

@@ -129,7 +129,7 @@ impl Device {
 
 /// The result of a step of our compiler, or the message of its panic.
 fn caught<T>(step: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(step)).map_err(|panic| panic_message(&*panic).into())
+    catch_unwind(AssertUnwindSafe(step)).map_err(|panic| panic_message(&*panic))
 }
 
 fn asking_for_a_report(problem: &str) -> String {

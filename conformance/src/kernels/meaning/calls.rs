@@ -9,6 +9,7 @@ cases! {
     a_marked_trait_is_called_from_any_module, a_path_chooses_between_traits,
     a_generic_method_is_that_of_its_types,
     a_trait_that_is_not_in_scope_is_refused, a_path_to_an_unmarked_trait_is_refused,
+    a_bound_supplies_into, a_where_clause_that_chooses_an_impl_is_refused,
 }
 
 #[derive(Clone, Copy, Data, PartialEq, Eq, PartialOrd, Ord)]
@@ -119,4 +120,48 @@ fn a_path_to_an_unmarked_trait_is_refused(q: &Queue) -> usm::Result<()> {
     }
 
     expect_refusal(q, measure(Pair(2, 3)), &["`norm` here is not the function"])
+}
+
+#[function]
+fn widened<T: Number + Into<u64>>(value: T) -> u64 {
+    value.into()
+}
+
+same_as_rust! {
+    fn a_bound_supplies_into(x: u32) -> u64 {
+        widened(x) + widened(x as u8)
+    }
+}
+
+fn a_where_clause_that_chooses_an_impl_is_refused(q: &Queue) -> usm::Result<()> {
+    #[derive(Clone, Copy, Data)]
+    #[repr(C)]
+    struct Length(u32);
+
+    trait Scale<Unit> {
+        fn scale(self) -> u32;
+    }
+
+    #[function]
+    impl Scale<u8> for Length {
+        fn scale(self) -> u32 {
+            self.0
+        }
+    }
+
+    impl Scale<u32> for Length {
+        fn scale(self) -> u32 {
+            self.0 * 1000
+        }
+    }
+
+    #[kernel]
+    fn measure<Unit: Data>(length: Length)
+    where
+        Length: Scale<Unit>,
+    {
+        assert!(length.scale() > 0);
+    }
+
+    expect_refusal(q, measure::<u32>(Length(2)), &["`scale` is the method of a trait"])
 }

@@ -8,6 +8,8 @@ cases! {
     a_question_mark_widens_a_number, a_derived_clone_copies,
     a_question_mark_that_calls_from_is_refused, a_hand_written_clone_is_refused,
     a_coercion_through_deref_is_refused,
+    a_coercion_to_the_type_of_another_value_is_refused, a_tuple_and_a_slice_are_coerced,
+    a_private_field_is_refused_beside_a_deref,
 }
 
 mod parse {
@@ -21,7 +23,7 @@ mod parse {
 // The attributes may be apart.
 #[derive(Copy, Data)]
 #[repr(C)]
-struct Error(u32);
+struct Error(pub u32);
 
 impl From<parse::Error> for Error {
     fn from(error: parse::Error) -> Self {
@@ -37,6 +39,9 @@ impl std::ops::Deref for Error {
     }
 }
 
+/* Not this:
+#[derive(Clone)]
+*/
 #[derive(Copy, Data)]
 #[repr(C)]
 struct Counted(u32);
@@ -83,7 +88,7 @@ fn a_question_mark_that_calls_from_is_refused(q: &Queue) -> usm::Result<()> {
     expect_refusal(q, fail(1), &["`?` calls a `From`"])
 }
 
-#[expect(clippy::clone_on_copy, clippy::cloned_instead_of_copied, reason = "these call `Clone`")]
+#[allow(clippy::clone_on_copy, reason = "it has to call `Clone`")]
 fn a_hand_written_clone_is_refused(q: &Queue) -> usm::Result<()> {
     #[kernel]
     fn fill(value: Counted) {
@@ -120,4 +125,105 @@ fn a_coercion_through_deref_is_refused(q: &Queue) -> usm::Result<()> {
     }
 
     expect_refusal(q, look(Error(1)), &["coercion"])
+}
+
+fn a_coercion_to_the_type_of_another_value_is_refused(q: &Queue) -> usm::Result<()> {
+    #[function]
+    fn missing<'a>() -> &'a parse::Error {
+        panic!("there is none")
+    }
+
+    #[kernel]
+    fn branch(error: Error) {
+        let inner = if error.0 == 0 { missing() } else { &error };
+        assert!(inner.0 == 100);
+    }
+
+    #[kernel]
+    fn looped(error: Error) {
+        let inner = loop {
+            if error.0 == 0 {
+                break missing();
+            } else if error.0 > 0 {
+                break &error;
+            }
+        };
+        assert!(inner.0 == 100);
+    }
+
+    #[kernel]
+    fn later(error: Error) {
+        let (inner, expected): (&parse::Error, u32);
+        (inner, expected) = (&error, 100);
+        assert!(inner.0 == expected);
+    }
+
+    let calls = [branch(Error(1)), looped(Error(1)), later(Error(1))];
+    calls.into_iter().try_for_each(|call| expect_refusal(q, call, &["coercion"]))
+}
+
+macro_rules! passed_on {
+    ($(#[$attribute:meta])* $name:ident) => {
+        $(#[$attribute])*
+        struct $name(u32);
+    };
+}
+
+passed_on!(
+    #[derive(Clone, Copy, Data)]
+    #[repr(C)]
+    Made
+);
+
+#[function]
+fn total<const N: usize>(values: Option<&[u32; N]>, into: Option<&mut u32>) -> u32 {
+    let mut sum = 0;
+    if let Some(values) = values {
+        for value in values {
+            sum += value;
+        }
+    }
+    if let Some(into) = into {
+        *into = sum;
+    }
+    sum
+}
+
+same_as_rust! {
+    fn a_tuple_and_a_slice_are_coerced(x: u32) -> u32 {
+        let mut made = [Made(0); 2];
+        made.fill(Made(x));
+        let (values, mut sum): (&[u32], u32) = (&[x, 2, 3], total::<0>(None, None));
+        #[allow(clippy::into_iter_on_ref)]
+        for value in values[1..].into_iter() {
+            sum += value;
+        }
+        sum + made[1].0 + total(Some(&[x, x]), None)
+    }
+}
+
+mod twice {
+    #[derive(Clone, Copy, usm::Data)]
+    #[repr(C)]
+    pub(super) struct Outer(u32);
+
+    impl std::ops::Deref for Outer {
+        type Target = super::parse::Error;
+
+        fn deref(&self) -> &Self::Target {
+            &super::parse::Error(100)
+        }
+    }
+}
+
+fn a_private_field_is_refused_beside_a_deref(q: &Queue) -> usm::Result<()> {
+    // It has the same path as the module above, and sees none of its private fields.
+    mod twice {
+        #[usm::kernel]
+        pub(super) fn look(outer: &super::twice::Outer) {
+            assert!(outer.0 == 100);
+        }
+    }
+
+    expect_refusal(q, twice::look(&DeviceArray::zeroed(q, 1)?), &["`0`", "Deref"])
 }

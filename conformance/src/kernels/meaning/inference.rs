@@ -1,5 +1,7 @@
 //! Every expression has the type that it has in the user's function.
 
+#![allow(clippy::unnecessary_cast, reason = "a cast may be all that gives a literal its type")]
+
 use usm::prelude::*;
 
 use crate::support::same_as_rust;
@@ -7,6 +9,7 @@ use crate::support::same_as_rust;
 cases! {
     a_const_block_takes_its_type_from_its_context, a_const_block_is_a_usize_as_an_index,
     a_message_decides_a_type, a_cast_decides_the_type_of_a_literal,
+    a_width_in_a_message_is_a_usize,
 }
 
 #[function]
@@ -45,5 +48,13 @@ same_as_rust! {
             3_000_000_000
         } as u64;
         [large + count, const { 3_000_000_000 } as u64]
+    }
+}
+
+same_as_rust! {
+    fn a_width_in_a_message_is_a_usize(x: u32) -> u32 {
+        let width = 1;
+        assert!(x < 99, "{x:width$}");
+        (width << 31 >> 31) as u32
     }
 }

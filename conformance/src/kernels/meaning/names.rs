@@ -1,6 +1,10 @@
 //! Any identifier will do for a kernel, a parameter, a field or a function.
 
-#![allow(nonstandard_style, reason = "the names are odd on purpose")]
+#![allow(
+    nonstandard_style,
+    clippy::just_underscores_and_digits,
+    reason = "the names are odd on purpose"
+)]
 
 use usm::prelude::*;
 
@@ -68,6 +72,10 @@ fn size_of(value: u32) -> u32 {
 
 #[function]
 impl kernel_t {
+    fn to_ne_bytes(self, more: u32) -> u32 {
+        self.expect(more)
+    }
+
     fn expect(self, more: u32) -> u32 {
         self.int + 2 * self.INT + 3 * self.at + 4 * self.bits + 5 * self.__device__ + more
     }
@@ -75,7 +83,7 @@ impl kernel_t {
 
 same_as_rust! {
     fn fields_and_functions_may_have_any_name(x: u32) -> u32 {
-        kernel_t { int: u32(x), INT: core(x), at: size_of(x), bits: 1, __device__: 2 }.expect(x)
+        kernel_t { int: u32(x), INT: core(x), at: size_of(x), bits: 1, __device__: 2 }.to_ne_bytes(x)
     }
 
     fn the_macros_own_names_are_free(x: u32) -> u32 {

@@ -1,6 +1,7 @@
 //! Operands and places are evaluated in Rust's order.
 
 #![allow(unused_assignments, reason = "whether the old value is used is the question")]
+#![allow(clippy::manual_range_patterns, reason = "each alternative counts")]
 
 use usm::prelude::*;
 

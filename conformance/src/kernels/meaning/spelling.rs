@@ -1,5 +1,7 @@
 //! What is spelt alike is not taken for the same, and what is spelt apart not for different.
 
+#![allow(clippy::unneeded_struct_pattern, reason = "that spelling is tested")]
+
 use usm::prelude::*;
 
 use crate::support::{expect_error, output_of, ramp, same_as_rust};
@@ -7,13 +9,15 @@ use crate::support::{expect_error, output_of, ramp, same_as_rust};
 cases! {
     a_fragment_keeps_its_grouping, hygiene_keeps_names_apart, a_raw_name_is_the_same_name,
     a_capital_does_not_make_a_constructor, a_message_is_shown_as_it_is_written,
+    a_variant_may_have_braces,
 }
 
 /// Defines a case from a body that a macro has written.
 macro_rules! with_fragments {
-    ($x:ident, $sum:expr, $negative:expr, $range:pat) => {
+    ($x:ident, $sum:expr, $negative:expr, $range:pat, $statement:stmt) => {
         same_as_rust! {
             fn a_fragment_keeps_its_grouping($x: u32) -> [u32; 4] {
+                $statement;
                 assert_eq!(2 * $sum, 2 * $x + 4);
                 let matched = if let &$range = &$x { 1 } else { 0 };
                 [$x * $sum, $sum.pow(2), $negative.unsigned_abs(), matched]
@@ -22,7 +26,7 @@ macro_rules! with_fragments {
     };
 }
 
-with_fragments!(x, x + 2, -3i32, 3..=9);
+with_fragments!(x, x + 2, -3i32, 3..=9, let x = x + 1);
 
 macro_rules! with_names {
     ($x:ident, $a:ident, $label:lifetime) => {
@@ -90,4 +94,12 @@ fn a_message_is_shown_as_it_is_written(q: &Queue) -> usm::Result<()> {
     assert!(shown.contains("1 is odd") || shown.contains("{0} is odd"), "{shown}");
     expect_error(error, ErrorKind::KernelFault, &[]);
     Ok(())
+}
+
+same_as_rust! {
+    fn a_variant_may_have_braces(x: u32) -> [u32; 3] {
+        let (half, result) = (x.checked_sub(32), if x < 9 { Ok(x) } else { Err(x) });
+        let held = if let Some { 0: held } = half { held } else { 99 };
+        [held, matches!(half, None {}).into(), matches!(result, Err { .. }).into()]
+    }
 }

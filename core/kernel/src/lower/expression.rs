@@ -67,6 +67,14 @@ impl Lowerer<'_> {
             Expr::Call(call) => self.call(call),
             Expr::Block(target, statements, tail) => self.block(target, statements, tail),
             Expr::Let(pattern, ty, value, otherwise) => self.declare(pattern, ty, value, otherwise),
+            Expr::Declare(variables) => {
+                variables.iter().for_each(|&(local, name, ty)| self.defer(local, name, ty));
+                Ok(Val::unit())
+            }
+            Expr::Typed(None, inner) => self.value(inner),
+            Expr::Typed(Some(ty), inner) => {
+                self.value(inner).and_then(|value| self.coerce(value, ty))
+            }
             Expr::If(test, then, otherwise) => self.branch(test, then, otherwise),
             Expr::Match(scrutinee, arms) => self.choose(scrutinee, arms),
             Expr::Loop(target, test, body) => self.while_loop(target, test, body),

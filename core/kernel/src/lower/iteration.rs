@@ -152,11 +152,11 @@ impl Lowerer<'_> {
 
     /// The elements of an array, or references to those of what a reference refers to.
     fn collection(&mut self, node: Node) -> Flow<Sequence> {
-        let value = self.value(node)?;
-        if let Ty::Ref(_) = value.ty {
-            return self.references_to(self.peel(value.into())?);
+        let place = self.place(node)?;
+        if let Ty::Ref(_) | Ty::Slice(_) = place.ty {
+            return self.references_to(self.peel(place)?);
         }
-        let references = self.references_to(value.into())?;
+        let references = self.references_to(self.read(place)?.into())?;
         Ok(Sequence { elements: Elements::Copied(references.elements.into()), ..references })
     }
 

@@ -82,7 +82,7 @@ struct Frame {
 
 enum Binding {
     Bound(Place),
-    /// Declared without a value. The first assignment gives it a type.
+    /// Declared without a value. Failing a type from rustc, the first assignment gives it one.
     Deferred(Slot),
 }
 

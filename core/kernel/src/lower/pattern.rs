@@ -55,13 +55,9 @@ impl Lowerer<'_> {
         &mut self,
         pattern: &Pattern,
         ty: Option<&Ty>,
-        value: Option<Node>,
+        value: Node,
         otherwise: Option<Node>,
     ) -> Flow {
-        let Some(value) = value else {
-            self.defer(pattern, ty);
-            return Ok(Val::unit());
-        };
         let mut place = self.place(value)?;
         if let Some(ty) = ty.filter(|&ty| *ty != place.ty) {
             place = self.coerce(self.read(place)?, ty)?.into();
@@ -70,13 +66,11 @@ impl Lowerer<'_> {
             .map(|()| Val::unit())
     }
 
-    fn defer(&mut self, pattern: &Pattern, ty: Option<&Ty>) {
-        if let Pattern::Bind { local, name, .. } = *pattern {
-            let mut slot = Slot::new(name);
-            slot.place = ty.map(|ty| self.allocate(name, ty));
-            self.frame.locals.insert(local, Binding::Deferred(slot));
-        }
-        pattern.children().into_iter().for_each(|child| self.defer(child, None));
+    /// Declares a variable that has no value yet.
+    pub(super) fn defer(&mut self, local: Local, name: &'static str, ty: Option<&Ty>) {
+        let mut slot = Slot::new(name);
+        slot.place = ty.map(|ty| self.allocate(name, ty));
+        self.frame.locals.insert(local, Binding::Deferred(slot));
     }
 
     /// Tests `place` against `pattern`, and declares the pattern's variables.
@@ -165,6 +159,14 @@ impl Lowerer<'_> {
             }
             Pattern::Sequence(before, rest, after) => {
                 parts = self.sequence_parts(&place, before, rest, after, mismatch)?
+            }
+            Pattern::Struct(_)
+                if !matches!(
+                    place.ty,
+                    Ty::Plain(Type::Struct(_)) | Ty::Record(Record::Args(..), _)
+                ) =>
+            {
+                return self.refuse("in kernels, only a struct's pattern has braces; remove them");
             }
             Pattern::Struct(fields) => {
                 for &(name, pattern) in fields {

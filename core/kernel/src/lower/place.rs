@@ -31,7 +31,7 @@ impl Lowerer<'_> {
         match index {
             Some(index) => Ok(self.part(&base, index)),
             None => self.refuse(format!(
-                "`{name}` is a field that is reached through `Deref`, which kernels do not \
+                "`{name}` may be a field that is reached through `Deref`, which kernels do not \
                  follow; name the whole path to it, or make the struct's own field `pub`"
             )),
         }
@@ -59,6 +59,7 @@ impl Lowerer<'_> {
     /// An array or a slice, as a slice.
     pub(super) fn as_slice(&self, base: Place) -> Flow<Place> {
         match base.ty.elements() {
+            Some((element, 0)) => self.target(self.filler(&element.slice().reference())),
             Some((element, len)) => {
                 let starts =
                     self.borrow(base).leaves.into_iter().map(|array| self.b.part(array, 0));

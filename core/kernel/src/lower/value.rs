@@ -207,7 +207,7 @@ impl Lowerer<'_> {
             None => self.read(place),
             Some(name) => self.refuse(format!(
                 "this calls the `Clone` of `{name}`, which a device cannot run unless it is derived; \
-                 derive it, or copy with `*`, `copied` or a loop"
+                 derive it beside `Data`, or copy with `*`, `copied` or a loop"
             )),
         }
     }
@@ -273,6 +273,16 @@ impl Lowerer<'_> {
             (from, to) if from == to => return Ok(value),
             (Ty::Ref(from), Ty::Ref(_)) if matches!(**from, Ty::Ref(_)) => {
                 return self.coerce(self.read(self.target(value)?)?, to);
+            }
+            (Ty::Record(Record::Tuple, from), Ty::Record(Record::Tuple, fields))
+                if from.len() == fields.len() =>
+            {
+                let whole = Place::from(value);
+                let fields = fields
+                    .iter()
+                    .enumerate()
+                    .map(|(index, (_, ty))| self.coerce(self.read(self.part(&whole, index))?, ty));
+                return Ok(Val::record(Record::Tuple, fields.collect::<Flow<Vec<_>>>()?));
             }
             (Ty::Ref(from), Ty::Ref(_)) if from.elements().is_some() => {
                 let slice = self.borrow(self.as_slice(self.target(value)?)?);

@@ -26,7 +26,17 @@ use crate::language::{
 /// | `{integer}` or `{float}`, which has none yet | `Variable` | `Other` |
 /// | a type parameter with the bound `Number` | `Other` | `Bounded` |
 pub mod evidence {
-    use super::Concrete;
+    use super::{Concrete, Probe};
+
+    /// The other answer of [`Probe::stand_in`].
+    pub trait Itself<T: ?Sized>: Sized {
+        /// Is found only if the inherent method does not apply.
+        fn stand_in<'a>(self) -> &'a mut T {
+            crate::twin::probe::dead()
+        }
+    }
+
+    impl<T: ?Sized> Itself<T> for Probe<T> {}
 
     /// The type is yet to be inferred.
     pub struct Variable;
@@ -37,7 +47,6 @@ pub mod evidence {
     /// Loses to the inherent method of a number.
     pub trait OfNumber: Sized {
         /// Any name that all numbers have would do.
-        #[expect(clippy::wrong_self_convention, reason = "it has to match the inherent method")]
         fn to_ne_bytes(self) -> Variable {
             Variable
         }
@@ -257,8 +266,33 @@ implement!(Cloneable: {
 
 pub struct Conversions;
 
-impl<K, T: Number + Into<U>, U, P> Has<{ hash("into") }, K, (Probe<U>, P), Conversions> for T {
+/// Evidence that no bound can supply a method.
+pub trait Unbounded {}
+
+implement!(Unbounded: { [T] (T, Other); });
+
+impl<K: Unbounded, T: Number + Into<U>, U, P> Has<{ hash("into") }, K, (Probe<U>, P), Conversions>
+    for T
+{
     type Way = ByValue;
+}
+
+// A bound's own `into` would beat the one that every type has. It cannot if `Into` is among the
+// bounds too, and only then can rustc infer `Bound`.
+impl<T: Number + Into<Bound>, Bound, P> Has<{ hash("into") }, (Other, Bounded), P, [Bound; 0]>
+    for T
+{
+    type Way = ByValue;
+}
+
+impl<T: Number + Into<U>, U> Has<{ hash("into") }, ByPath, (Probe<T>, (Probe<U>, ())), Conversions>
+    for T
+{
+    type Way = ();
+
+    fn item() -> Option<TypeId> {
+        item_of(<T as Into<U>>::into)
+    }
 }
 
 impl<T: Number + From<U>, U, P> Has<{ hash("from") }, ByPath, (Probe<U>, P), Conversions> for T {

@@ -165,7 +165,8 @@ pub trait Owner: Settle {
 /// A method call: the type `R` that it is on, the `Base` behind its `Depth` references, what rustc
 /// `Knew` of that [as a number](super::builtin::evidence), and the probes of the arguments and result.
 pub struct Site<R: ?Sized, Base: ?Sized, Depth, Knew, Probes>(
-    PhantomData<(Probe<R>, Probe<Base>, Depth, Knew, Probes)>,
+    PhantomData<(Probe<R>, Probe<Base>)>,
+    PhantomData<(Depth, Knew, Probes)>,
 );
 
 impl<R: ?Sized, B: ?Sized, D, K, P> Clone for Site<R, B, D, K, P> {
@@ -182,7 +183,7 @@ pub fn site<R: Peel<D> + ?Sized, D, K, P>(
     _: Probe<K>,
     _: P,
 ) -> Site<R, R::Base, D, K, P> {
-    Site(PhantomData)
+    Site(PhantomData, PhantomData)
 }
 
 impl<R: ?Sized, B: Owner, D, K, P> Site<R, B, D, K, P> {
@@ -196,6 +197,13 @@ impl<R: ?Sized, B: Owner, D, K, P> Site<R, B, D, K, P> {
 pub struct Library;
 
 impl Receiver for Library {}
+
+impl<B: Owner> Probe<B> {
+    /// What to ask for [evidence](super::builtin::evidence). A user's struct may have any methods.
+    pub fn stand_in<'a>(self) -> &'a mut Library {
+        dead()
+    }
+}
 
 /// The other answer of [`Site::owner`].
 pub trait NoOwner: Sized {
@@ -238,8 +246,8 @@ impl<R: ?Sized, B: ?Sized, D, K, P> Site<R, B, D, K, P> {
         match link.of_trait.is_none_or(is_in_scope) {
             true => link.callee,
             false => Callee::Refused(
-                "is the method of a trait that may not be in scope here; put `#[function]` on the \
-                 trait too and import it, or call the method by its path, as in `Type::method(x)`",
+                "is the method of a trait that may not be the one in scope here; put `#[function]` on \
+                 the trait too and import it, or call the method by its path, as in `Type::method(x)`",
             ),
         }
     }

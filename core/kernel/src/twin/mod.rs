@@ -63,8 +63,8 @@ pub mod generated {
         Declared, InScope, Link, NoOwner, Owner, Unchecked, Unimplemented, hash, site,
     };
     pub use super::operator::{Generic, Operator, operator};
-    pub use super::probe::{awaited, converts, float_literal, infer, integer_literal};
-    pub use super::reflect::{Reflect, Visibility, structure, zeroed};
+    pub use super::probe::{Opaque, awaited, converts, float_literal, infer, integer_literal};
+    pub use super::reflect::{DerefTest, NoDeref, Reflect, Visibility, structure, zeroed};
     pub use super::rivals::{ByShared, ByUnique, ByValue, Receiver, Unrivalled, base, unrivalled};
     pub use super::settle::Settle;
     pub use super::spelling::{MessageThatDoesNotReturn, core_macros, same, std_macros, traits};

@@ -82,6 +82,23 @@ impl<T> Probe<T> {
     }
 }
 
+impl<T: Reflect> Probe<T> {
+    /// The type, if kernels can keep one of it. It hides [`Opaque`]'s method.
+    pub fn ty_if_known(self) -> Option<&'static Ty> {
+        Some(self.ty())
+    }
+}
+
+/// The other answer of [`Probe::ty_if_known`].
+pub trait Opaque: Sized {
+    /// Is found only if the inherent method does not apply.
+    fn ty_if_known(self) -> Option<&'static Ty> {
+        None
+    }
+}
+
+impl<T> Opaque for Probe<T> {}
+
 /// The types that literals take when they are cast to this one. `1 as u64` makes `1` a `u64`.
 pub trait CastTarget {
     type Integer;

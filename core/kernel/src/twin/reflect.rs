@@ -1,6 +1,8 @@
 //! Describes Rust's types and constants to the translation.
 
 use std::any::TypeId;
+use std::marker::PhantomData;
+use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -73,8 +75,12 @@ pub enum Visibility {
 }
 
 impl Visibility {
-    /// The path of that module, for a struct in `module`.
-    pub fn within(self, module: &'static str) -> &'static str {
+    /// The path of that module, for a struct in `module`. Two modules can have one path, as a
+    /// package's library and its program do. So if the struct `derefs`, only `pub` is relied on.
+    pub fn within(self, module: &'static str, derefs: bool) -> &'static str {
+        if derefs && !matches!(self, Self::Words(0)) {
+            return "no module";
+        }
         let ends = module.match_indices("::").map(|(at, _)| at).chain([module.len()]);
         let ends = Vec::from_iter([0].into_iter().chain(ends));
         &module[..ends[match self {
@@ -83,6 +89,22 @@ impl Visibility {
         }]]
     }
 }
+
+/// Says whether `T` is known to have a `Deref`.
+pub struct DerefTest<T>(PhantomData<T>);
+
+impl<T: Deref> DerefTest<T> {
+    /// It hides [`NoDeref`]'s constant.
+    pub const DEREFS: bool = true;
+}
+
+/// The other answer of [`DerefTest`].
+pub trait NoDeref {
+    /// Is found only if the inherent constant does not apply.
+    const DEREFS: bool = false;
+}
+
+impl<T> NoDeref for DerefTest<T> {}
 
 /// Data whose bytes are all zero.
 pub fn zeroed<T: Data>() -> Box<T> {

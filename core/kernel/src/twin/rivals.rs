@@ -72,8 +72,8 @@ impl<T: Peel<N> + ?Sized, N> Peel<More<N>> for &mut T {
     type Base = T::Base;
 }
 
-/// Stands for what is behind all the references.
-pub fn base<'a, R: Peel<Depth> + ?Sized, Depth>(_: Probe<R>) -> &'a mut R::Base {
+/// Leads to what is behind all the references.
+pub fn base<R: Peel<Depth> + ?Sized, Depth>(_: Probe<R>) -> Probe<R::Base> {
     dead()
 }
 

@@ -163,7 +163,11 @@ pub enum Expr {
     Call(Call),
     Block(Option<Target>, &'static [Node], Option<Node>),
     /// A statement, with its type, its value and its `else`.
-    Let(&'static Pattern, Option<&'static Ty>, Option<Node>, Option<Node>),
+    Let(&'static Pattern, Option<&'static Ty>, Node, Option<Node>),
+    /// A `let` without a value: each variable, with its name and its type.
+    Declare(&'static [(Local, &'static str, Option<&'static Ty>)]),
+    /// Control flow, with the type that rustc coerced each of its values to.
+    Typed(Option<&'static Ty>, Node),
     /// The `let` of a condition.
     Matches(&'static Pattern, Node),
     If(Node, Node, Option<Node>),

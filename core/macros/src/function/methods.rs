@@ -7,8 +7,8 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Attribute, ImplItem, ImplItemFn, ItemImpl, ItemTrait, Path, Result, TraitItem, Type, TypePath,
-    parse_quote,
+    Attribute, ImplItem, ImplItemFn, ItemImpl, ItemTrait, Path, ReceiverKind, Result, TraitItem,
+    Type, TypePath, parse_quote,
 };
 
 use super::{annotate, by_path, check, check_attribute, operator};
@@ -79,7 +79,7 @@ pub(crate) fn of_impl(mut block: ItemImpl) -> Result<TokenStream> {
         proofs = trait_proofs(&block, owner, &functions);
     }
     let ((impl_generics, _, bounds), ty) = (block.generics.split_for_impl(), &block.self_ty);
-    let siblings = functions.iter().map(|function| siblings(function, owner));
+    let siblings = functions.iter().map(|function| siblings(function, &block));
     Ok(quote!(#block #permissions impl #impl_generics #ty #bounds { #(#siblings)* } #proofs))
 }
 
@@ -120,7 +120,8 @@ fn trait_proofs(block: &ItemImpl, owner: &Path, functions: &[ImplItemFn]) -> Tok
     proofs
 }
 
-fn siblings(function: &ImplItemFn, owner: Option<&Path>) -> TokenStream {
+fn siblings(function: &ImplItemFn, around: &ItemImpl) -> TokenStream {
+    let owner = around.trait_.as_ref().map(|(path, _)| path);
     let ImplItemFn { attrs, vis, sig, block, .. } = function;
     let (name, all_generics, bounds) = (&sig.ident, &sig.generics, &sig.generics.where_clause);
     let (private, chosen) = (quote!(::usm::__private), generics::arguments(all_generics));
@@ -130,11 +131,11 @@ fn siblings(function: &ImplItemFn, owner: Option<&Path>) -> TokenStream {
     };
     let (attrs, hidden) = (configured(attrs), hidden());
     let head = quote!(#attrs #hidden #vis unsafe fn);
-    let ([signature, body], path) = (by_path(sig, block, owner, item), path_sibling(name));
+    let ([signature, body], path) = (by_path(sig, block, Some(around), item), path_sibling(name));
     let mut tokens = quote!(#head #path #all_generics #signature #bounds #body);
 
     let types = twin::parameter_types(sig);
-    let (Some(_), [receiver, parameters @ ..]) = (sig.receiver(), &types[..]) else {
+    let (Some(own), [receiver, parameters @ ..]) = (sig.receiver(), &types[..]) else {
         return tokens;
     };
     let (way, assumed) = match receiver {
@@ -142,6 +143,10 @@ fn siblings(function: &ImplItemFn, owner: Option<&Path>) -> TokenStream {
         Type::Reference(_) => (quote!(ByShared), quote!(&Self)),
         _ => (quote!(ByValue), quote!(Self)),
     };
+    // Only `self: Type` can be other than it looks.
+    let confirmed = matches!(own.kind, ReceiverKind::Typed(..)).then(|| {
+        quote!(let _: ::core::marker::PhantomData<#assumed> = ::core::marker::PhantomData::<#receiver>;)
+    });
     let mut of_trait = quote!(::core::option::Option::None);
     if let Some(owner) = owner {
         // A bound's method beats this one, so that only the trait itself can answer.
@@ -164,7 +169,7 @@ fn siblings(function: &ImplItemFn, owner: Option<&Path>) -> TokenStream {
     let method = method_sibling(name, parameters.len());
     tokens.extend(quote! {
         #head #method #all_generics(&mut self, _: impl ::core::marker::Sized) -> #link #bounds {
-            let _: ::core::marker::PhantomData<#assumed> = ::core::marker::PhantomData::<#receiver>;
+            #confirmed
             unsafe { #private::Link::method(Self::#path::<#chosen>(&()), #of_trait) }
         }
     });

@@ -7,7 +7,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::punctuated::Punctuated;
 use syn::{
-    Attribute, Error, ItemFn, Meta, Path, PathArguments, Result, Signature, Token, Type,
+    Attribute, Error, ItemFn, ItemImpl, Meta, Path, PathArguments, Result, Signature, Token, Type,
     parse_quote,
 };
 
@@ -91,9 +91,15 @@ fn without_arguments(owner: &Path) -> Path {
     owner
 }
 
-/// A function's twin. In the `impl` of a trait that trait is in scope, so it has to be in the twin.
-fn twin_within(owner: Option<&Path>, sig: &Signature, body: &syn::Block) -> TokenStream {
-    let (owner, twin) = (owner.map(without_arguments).into_iter(), twin::generate(sig, body));
+/// The twin of a function, which may be in an `impl`. That one's trait is in scope there.
+fn twin_within(block: Option<&ItemImpl>, sig: &Signature, body: &syn::Block) -> TokenStream {
+    let mut sig = sig.clone();
+    if let Some(block) = block {
+        sig.generics = generics::joined(&block.generics, &sig.generics);
+    }
+    let owner =
+        block.and_then(|block| block.trait_.as_ref()).map(|(path, _)| without_arguments(path));
+    let (owner, twin) = (owner.into_iter(), twin::generate(&sig, body));
     quote!(#(#[allow(unused_imports)] use #owner as _;)* #twin)
 }
 
@@ -102,11 +108,11 @@ fn twin_within(owner: Option<&Path>, sig: &Signature, body: &syn::Block) -> Toke
 fn by_path(
     sig: &Signature,
     body: &syn::Block,
-    owner: Option<&Path>,
+    block: Option<&ItemImpl>,
     item: TokenStream,
 ) -> [TokenStream; 2] {
     let link = link::link(quote!(()), &twin::parameter_types(sig), &twin::result_type(sig));
-    let twin = twin_within(owner, sig, body);
+    let twin = twin_within(block, sig, body);
     let body = quote!({
         let __usm_twin: ::usm::__private::Twin = || { #twin };
         unsafe { ::usm::__private::Link::function(#item, __usm_twin) }
@@ -122,7 +128,7 @@ pub(crate) fn free(mut function: ItemFn) -> Result<TokenStream> {
     annotate(&mut function.attrs);
     let ItemFn { attrs, vis, sig, block, .. } = &function;
     let (name, own) = (&sig.ident, generics::without_lifetimes(&sig.generics));
-    let (impl_generics, type_generics, bounds) = own.split_for_impl();
+    let (impl_generics, _, bounds) = own.split_for_impl();
     let (chosen, marker, lifetimes) =
         (generics::arguments(&own), generics::marker(&own), sig.generics.lifetimes());
     let [signature, body] = by_path(sig, block, None, quote!(#name::<#chosen>));
@@ -136,7 +142,7 @@ pub(crate) fn free(mut function: ItemFn) -> Result<TokenStream> {
         #vis struct #carrier #impl_generics #bounds { __usm: #marker }
 
         #permissions
-        impl #impl_generics #carrier #type_generics #bounds {
+        impl #impl_generics #carrier<#chosen> #bounds {
             #hidden
             #vis unsafe fn __usm_twin<#(#lifetimes),*> #signature #body
         }

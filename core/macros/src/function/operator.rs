@@ -47,7 +47,7 @@ pub(super) fn expand(
     }
     let ((impl_generics, _, bounds), ty) = (block.generics.split_for_impl(), &block.self_ty);
     let (private, twin) =
-        (quote!(::usm::__private), twin_within(Some(owner), &function.sig, &function.block));
+        (quote!(::usm::__private), twin_within(Some(block), &function.sig, &function.block));
     let proof = is_the_operator(owner, &last.ident);
     Ok(Some(quote! {
         unsafe impl #impl_generics #private::Operator<{ #private::hash(#name) }, #right> for #ty #bounds {

@@ -58,13 +58,13 @@ impl Writer {
                 ));
             }
         };
-        self.declarations.extend(quote!(let #result = __usm::infer();));
+        self.declarations.extend(quote!(let #result = ::usm::__private::infer();));
         // In a statement of its own, the result is seen before anything coerces it.
         let (first, last) = super::ends(expr);
-        let value = if awaited { quote!(__usm::awaited(#expr)) } else { quote!(#expr) };
+        let value = if awaited { quote!(::usm::__private::awaited(#expr)) } else { quote!(#expr) };
         let after = quote_spanned!(last=> ());
         let after = quote_spanned!(first=> .value #after);
-        let seen = quote!(({ #result.see(#value); #result }));
+        let seen = quote!(({ let _ = #result.see(#value); #result }));
         let seen = seen.into_iter().map(|mut group| {
             group.set_span(first);
             group
@@ -77,7 +77,7 @@ impl Writer {
         let result = optional(CONVERSIONS.contains(&&*text).then(|| quote!(#result.ty())));
         Ok(node_at(
             name.span(),
-            quote!(Call(__usm::Call {
+            quote!(Call(::usm::__private::Call {
                 callee: #callee, name: #text, arguments: #arguments, receiver: #receiver, result: #result, awaited: #awaited,
             })),
         ))
@@ -156,9 +156,10 @@ impl Writer {
     fn path_fallback(&mut self, name: &Ident) {
         let (text, mut sibling) = (name.unraw().to_string(), path_sibling(name));
         sibling.set_span(Span::call_site());
-        let built_in = quote!(__usm::Associated<{ __usm::hash(#text) }, P, Row>);
+        let built_in =
+            quote!(::usm::__private::Associated<{ ::usm::__private::hash(#text) }, P, Row>);
         let fallback = quote! {
-            unsafe fn #sibling<P, Row>(_: &P) -> __usm::Link<(), __usm::Unchecked> where Self: #built_in {
+            unsafe fn #sibling<P, Row>(_: &P) -> ::usm::__private::Link<(), ::usm::__private::Unchecked> where Self: #built_in {
                 unsafe { <Self as #built_in>::link() }
             }
         };

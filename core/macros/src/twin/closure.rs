@@ -53,17 +53,19 @@ pub(crate) fn of_path(path: &ExprPath) -> Result<TokenStream> {
         writer.declare(&parse_quote!(()), false)?,
         writer.declare(&parse_quote!(#arguments), false)?,
     ];
-    let (callee, function) = writer.callee(path, quote!(__usm::closure::passed_on(#probes)))?;
+    let (callee, function) =
+        writer.callee(path, quote!(::usm::__private::closure::passed_on(#probes)))?;
     let name = path.path.segments.last().map(|last| last.ident.unraw().to_string());
-    let call = quote!(Call(__usm::Call {
+    let call = quote!(Call(::usm::__private::Call {
         callee: #callee,
         name: #name,
-        arguments: __usm::spread(#arguments, #probes.1.ty()),
+        arguments: ::usm::__private::spread(#arguments, #probes.1.ty()),
         receiver: ::core::option::Option::None,
         result: ::core::option::Option::Some(#probes.2.ty()),
         awaited: false,
     }));
-    let dead = quote!(|(), #arguments| __usm::closure::Spread::spread(#function, #arguments));
+    let dead =
+        quote!(|(), #arguments| ::usm::__private::closure::Spread::spread(#function, #arguments));
     Ok(writer.closure(path.span(), patterns, dead, node_at(path.span(), call)))
 }
 
@@ -79,10 +81,10 @@ impl Writer {
         let head = quote! {
             name: "call",
             waits: false,
-            parameters: __usm::list(&[(#captures, #probes.0.ty()), (#arguments, #probes.1.ty())]),
+            parameters: ::usm::__private::list(&[(#captures, #probes.0.ty()), (#arguments, #probes.1.ty())]),
             result: #probes.2.ty(),
         };
-        let dead = quote!(__usm::closure::see(#probes, #dead));
+        let dead = quote!(::usm::__private::closure::see(#probes, #dead));
         self.finish(at, dead, head, tree)
     }
 }

@@ -84,7 +84,7 @@ impl Writer {
         let inner = self.expr(&mut cast.expr)?;
         if let Some(hint) = hint {
             let (ty, value) = (&cast.ty, &cast.expr);
-            *cast.expr = Expr::Verbatim(quote!(__usm::#hint::<#ty>(#value)));
+            *cast.expr = Expr::Verbatim(quote!(::usm::__private::#hint::<#ty>(#value)));
         }
         let probe = self.watch(expr);
         Ok(node(quote!(Cast(#inner, #probe.ty()))))

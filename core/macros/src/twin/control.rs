@@ -1,10 +1,12 @@
 //! Blocks, statements, branches and loops.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{BinOp, Block, Error, Expr, Ident, Item, Label, Lifetime, Local, Pat, Result, Stmt};
+use syn::{
+    BinOp, Block, Error, Expr, Ident, Item, Label, Lifetime, Local, LocalInit, Pat, Result, Stmt,
+};
 
 use super::{Writer, ends, list, node, node_at, optional};
 
@@ -15,8 +17,8 @@ impl Writer {
             Expr::Block(block) => return self.block(&mut block.block, block.label.as_ref()),
             Expr::Unsafe(block) => return self.block(&mut block.block, None),
             Expr::If(branch) => {
-                let otherwise =
-                    self.optional_expr(branch.else_branch.as_mut().map(|(_, other)| &mut **other))?;
+                let otherwise = branch.else_branch.as_mut().map(|(_, other)| self.unjoined(other));
+                let otherwise = optional(otherwise.transpose()?);
                 return self.scoped(|this| {
                     let otherwise = this.pin(otherwise);
                     let (test, then) = (
@@ -81,7 +83,7 @@ impl Writer {
             Expr::Try(attempt) => {
                 let inner = self.expr(&mut attempt.expr)?;
                 let (probe, result) = (self.watch(&mut attempt.expr), &self.result);
-                quote!(Try(#inner, __usm::converts(#probe, #result)))
+                quote!(Try(#inner, ::usm::__private::converts(#probe, #result)))
             }
             _ => {
                 return Err(Error::new_spanned(
@@ -103,12 +105,13 @@ impl Writer {
         let (number, outer) = (self.number(), self.loops.len());
         if let Some(label) = label {
             let name = self.label(&label.name);
-            self.statements.extend(quote!(let #name = __usm::Target(#number);));
+            self.made_up.push(name.clone());
+            self.statements.extend(quote!(let #name = ::usm::__private::Target(#number);));
         }
         self.loops.extend(is_loop.then_some(number));
         let tree = write(self)?;
         self.loops.truncate(outer);
-        Ok((quote!(__usm::Target(#number)), tree))
+        Ok((quote!(::usm::__private::Target(#number)), tree))
     }
 
     /// A variable for a label. It has the label's hygiene, so rustc resolves both alike.
@@ -119,7 +122,7 @@ impl Writer {
     fn target(&self, label: Option<&Lifetime>, keyword: &impl ToTokens) -> Result<TokenStream> {
         match (label, self.loops.last()) {
             (Some(label), _) => Ok(self.label(label).into_token_stream()),
-            (None, Some(number)) => Ok(quote!(__usm::Target(#number))),
+            (None, Some(number)) => Ok(quote!(::usm::__private::Target(#number))),
             (None, None) => Err(Error::new_spanned(keyword, "there is no such loop here")),
         }
     }
@@ -151,7 +154,7 @@ impl Writer {
             };
             let (guard, body) = (optional(guard), this.expr(&mut arm.body)?);
             arm.comma.get_or_insert_default();
-            Ok(quote!(__usm::Arm(#pattern, #guard, #body)))
+            Ok(quote!(::usm::__private::Arm(#pattern, #guard, #body)))
         })
     }
 
@@ -184,7 +187,19 @@ impl Writer {
                 );
             }
             match statement {
-                Stmt::Local(local) => trees.push(self.local(local)?),
+                Stmt::Local(Local { let_token, pat, init: Some(init), .. }) => {
+                    trees.push(self.local(let_token.span, pat, init)?)
+                }
+                Stmt::Local(local) => {
+                    let pattern =
+                        if let Pat::Type(typed) = &local.pat { &typed.pat } else { &local.pat };
+                    let names = self.declare_names(pattern, false)?.1;
+                    let (types, watchers) = self.deferred(&names);
+                    let types = list(types);
+                    trees.push(self.pin(node_at(local.let_token.span, quote!(Declare(#types)))));
+                    *statement = Stmt::Expr(Expr::Verbatim(quote!(#local #watchers)), None);
+                }
+
                 Stmt::Item(item @ (Item::Const(_) | Item::Use(_) | Item::Type(_))) => {
                     item.to_tokens(&mut self.statements)
                 }
@@ -195,7 +210,7 @@ impl Writer {
                     ));
                 }
                 Stmt::Expr(expr, None) if index + 1 == count => tail = Some(self.expr(expr)?),
-                Stmt::Expr(expr, _) => trees.push(self.expr(expr).map(|tree| self.pin(tree))?),
+                Stmt::Expr(expr, _) => trees.push(self.unjoined(expr).map(|tree| self.pin(tree))?),
                 _ => {
                     return Err(Error::new_spanned(
                         statement,
@@ -204,40 +219,37 @@ impl Writer {
                 }
             }
         }
+        // An imported constant would hide a variable of ours from the rest of its block.
+        if block.stmts.iter().any(|statement| matches!(statement, Stmt::Item(Item::Use(_)))) {
+            let names = &self.made_up;
+            self.confirm(quote!(#(let mut #names = ();)*));
+        }
         let (trees, tail) = (list(trees), optional(tail));
         Ok(quote!(#trees, #tail))
     }
 
-    fn local(&mut self, local: &mut Local) -> Result<TokenStream> {
-        let (mut value, mut otherwise) = (None, None);
-        if let Some(init) = &mut local.init {
-            value = Some(self.expr(&mut init.expr).map(|tree| self.pin(tree))?);
-            if let Some((_, block)) = &mut init.diverge {
-                otherwise = Some(self.expr(block).map(|tree| self.pin(tree))?);
+    /// A `let` with a value.
+    fn local(&mut self, start: Span, pattern: &Pat, init: &mut LocalInit) -> Result<TokenStream> {
+        let value = self.expr(&mut init.expr).map(|tree| self.pin(tree))?;
+        let otherwise = init.diverge.as_mut().map(|(_, block)| self.unjoined(block)).transpose()?;
+        let otherwise = otherwise.map(|tree| self.pin(tree));
+        let (pattern, ty) = match pattern {
+            // What the holes stand for is learnt from the value.
+            Pat::Type(syn::PatType { pat, ty, .. }) if has_hole(ty.to_token_stream()) => {
+                let (probe, typed, value) =
+                    (self.probe(ty.span()), self.fresh(ty.span()), &init.expr);
+                *init.expr =
+                    Expr::Verbatim(quote!(#probe.see({ let #typed: #ty = #value; #typed })));
+                (&**pat, Some(quote!(#probe.ty())))
             }
-        }
-        let (pattern, ty) = match &mut local.pat {
-            Pat::Type(typed) => {
-                // The type may have holes, so it is learnt from the value where there is one.
-                let ty = &typed.ty;
-                let described = match &mut local.init {
-                    Some(init) if has_hole(ty.to_token_stream()) => {
-                        let (probe, typed) = (self.probe(ty.span()), self.fresh(ty.span()));
-                        let value = &init.expr;
-                        *init.expr = Expr::Verbatim(
-                            quote!(#probe.see({ let #typed: #ty = #value; #typed })),
-                        );
-                        Some(quote!(#probe.ty()))
-                    }
-                    _ => (!has_hole(ty.to_token_stream())).then(|| quote!(__usm::ty::<#ty>())),
-                };
-                (&*typed.pat, described)
+            Pat::Type(syn::PatType { pat, ty, .. }) => {
+                (&**pat, Some(quote!(::usm::__private::ty::<#ty>())))
             }
-            pattern => (&*pattern, None),
+            pattern => (pattern, None),
         };
         let pattern = self.declare(pattern, otherwise.is_some())?;
-        let (ty, value, otherwise) = (optional(ty), optional(value), optional(otherwise));
-        Ok(self.pin(node_at(local.let_token.span, quote!(Let(#pattern, #ty, #value, #otherwise)))))
+        let (ty, otherwise) = (optional(ty), optional(otherwise));
+        Ok(self.pin(node_at(start, quote!(Let(#pattern, #ty, #value, #otherwise)))))
     }
 }
 

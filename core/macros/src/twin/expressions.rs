@@ -72,7 +72,7 @@ impl Writer {
                     owner,
                     span,
                     self.watch_place(&mut unary.expr),
-                    quote!(__usm::infer::<()>()),
+                    quote!(::usm::__private::infer::<()>()),
                 );
                 node(quote!(#kind(#operand, #twin)))
             }
@@ -135,7 +135,7 @@ impl Writer {
             Expr::RawAddr(_) => {
                 return refuse(expr, "kernels have no raw pointers; use a reference, or `Ptr<T>`");
             }
-            _ => self.control(expr)?,
+            _ => self.joined(expr)?,
         })
     }
 
@@ -182,7 +182,7 @@ impl Writer {
         let other = self.watch(&mut binary.right);
         let twin = overload(&owner, span, &watched, &other);
         let name = format_ident!("{name}");
-        let parts = quote!(__usm::Binary::#name, #left, #right, #twin);
+        let parts = quote!(::usm::__private::Binary::#name, #left, #right, #twin);
         Ok(node_at(
             span,
             if assigns {

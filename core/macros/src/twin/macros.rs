@@ -6,10 +6,11 @@ use syn::ext::IdentExt;
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
 use syn::{Error, Expr, Ident, Lit, LitStr, Macro, Pat, Result, Token, parse_quote_spanned};
 
 use super::constants::constant;
-use super::{Writer, node, node_at};
+use super::{Attributes, Writer, node, node_at};
 
 pub(super) fn text_of(expr: Option<&Expr>) -> Option<&LitStr> {
     match expr? {
@@ -19,8 +20,16 @@ pub(super) fn text_of(expr: Option<&Expr>) -> Option<&LitStr> {
     }
 }
 
+/// A macro's arguments were only tokens when the function's attributes were looked at.
+fn without_attributes(mut expr: Expr) -> Result<Expr> {
+    let mut attributes = Attributes::default();
+    attributes.visit_expr_mut(&mut expr);
+    attributes.0.map_or(Ok(expr), Err)
+}
+
 fn arguments(call: &Macro) -> Result<Vec<Expr>> {
-    call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).map(Vec::from_iter)
+    let arguments = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
+    arguments.into_iter().map(without_attributes).collect()
 }
 
 impl Writer {
@@ -54,7 +63,7 @@ impl Writer {
                     }
                     input.parse::<Option<Token![,]>>()?;
                     Ok(parse_quote_spanned!(span=> (match (#value) { #pattern #guard => true, _ => false })))
-                })?;
+                }).and_then(without_attributes)?;
                 self.expr(expr)
             }
             "cfg" => Ok(self.computed("", expr)),
@@ -126,7 +135,10 @@ impl Writer {
 
     /// The dead copy of a panic's message. No device computes it, but it may decide a type.
     fn message(&self, call: &Macro, before: TokenStream, arguments: &[Expr]) -> TokenStream {
-        if arguments.len() < 2 {
+        // A width such as `{x:width$}` is a `usize`.
+        if arguments.len() < 2
+            && !text_of(arguments.first()).is_some_and(|text| text.value().contains('$'))
+        {
             return TokenStream::new();
         }
         let (path, arguments) = (&call.path, self.rename_self(quote!(#(#arguments),*)));

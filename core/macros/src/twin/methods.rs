@@ -48,7 +48,10 @@ impl Writer {
         };
         let ask = quote_spanned!(span=> #owner.#sibling #turbofish(#site));
         let rivals = self.rule_out_rivals(&name, &site, &link);
-        let end = quote_spanned!(span=> #site.callee(#link, #answer, ::core::module_path!()));
+        // An `impl` in this module shows that its trait is in scope, but not with which arguments.
+        let module =
+            if self.has_bound_on_a_type { quote!("") } else { quote!(::core::module_path!()) };
+        let end = quote_spanned!(span=> #site.callee(#link, #answer, #module));
         let callee = quote!({
             #start
             let (#answer, #link) = unsafe { (#owner.#scope(), #ask) };
@@ -62,13 +65,13 @@ impl Writer {
     fn watch_receiver(&mut self, receiver: &mut Expr, span: Span) -> (Ident, Ident) {
         let (first, _) = ends(receiver);
         let (probe, knew) = (self.watch_place(receiver), self.probe(span));
-        let base = quote_spanned!(span=> (*::usm::__private::base(#probe)));
+        let base = quote_spanned!(span=> (*::usm::__private::base(#probe).stand_in()));
         *receiver = Expr::Verbatim(quote_spanned! {first=>
             (*{
                 let _ = #receiver;
                 {
-                    use ::usm::__private::evidence::{OfAnything as _, OfNumber as _};
-                    #knew.see((#base.to_ne_bytes(), #base.__usm_bound()));
+                    use ::usm::__private::evidence::{Itself as _, OfAnything as _, OfNumber as _};
+                    let _ = #knew.see((#base.to_ne_bytes(), #base.__usm_bound()));
                 }
                 #probe.place()
             })
@@ -99,23 +102,24 @@ impl Writer {
         let mut sibling = method_sibling(name, arguments);
         sibling.set_span(Span::call_site());
         let link = quote! {
-            unsafe fn #sibling<S: __usm::Method<{ __usm::hash(#text) }, Row>, Row>(&mut self, _: S)
-            -> __usm::Link<S::Way, __usm::Unchecked> {
+            unsafe fn #sibling<S: ::usm::__private::Method<{ ::usm::__private::hash(#text) }, Row>, Row>(&mut self, _: S)
+            -> ::usm::__private::Link<S::Way, ::usm::__private::Unchecked> {
                 unsafe { S::link() }
             }
         };
-        let answer = quote!(unsafe fn #scope(&mut self) -> __usm::InScope { __usm::InScope::NONE });
+        let answer = quote!(unsafe fn #scope(&mut self) -> ::usm::__private::InScope { ::usm::__private::InScope::NONE });
         self.fallbacks.extend([(sibling.to_string(), link), (scope.to_string(), answer)]);
     }
 
     /// The items that the function's calls use.
     pub(super) fn call_items(&self) -> TokenStream {
         let (fallbacks, methods) = (self.fallbacks.values(), self.methods.values());
-        let methods = methods.map(crate::tokens::disown);
+        let methods =
+            methods.map(|name| Ident::new_raw(&name.unraw().to_string(), Span::call_site()));
         let fallbacks = (!self.fallbacks.is_empty()).then(|| {
             quote! {
                 trait __UsmFallback { #(#fallbacks)* }
-                impl<T: ?::core::marker::Sized + __usm::Receiver> __UsmFallback for T {}
+                impl<T: ?::core::marker::Sized + ::usm::__private::Receiver> __UsmFallback for T {}
             }
         });
         let rivals = (!self.methods.is_empty()).then(|| {

@@ -9,6 +9,7 @@ mod closure;
 mod constants;
 mod control;
 mod expressions;
+mod joins;
 mod macros;
 mod methods;
 mod patterns;
@@ -49,6 +50,10 @@ struct Writer {
     free: Vec<Ident>,
     /// The numbers of the enclosing loops.
     loops: Vec<u32>,
+    /// Every name that was made up.
+    made_up: Vec<Ident>,
+    /// Whether a `where` clause may choose between the implementations of a trait for a struct.
+    has_bound_on_a_type: bool,
     count: u32,
 }
 
@@ -76,7 +81,7 @@ pub(crate) fn result_type(sig: &Signature) -> Type {
 /// The body of a function that returns the twin; or one error, if the function cannot have one.
 pub(crate) fn generate(sig: &Signature, body: &Block) -> TokenStream {
     let result = result_type(sig);
-    Writer::new(&quote!(#sig #body), quote!(__usm::infer::<#result>()))
+    Writer::new(&quote!(#sig #body), quote!(::usm::__private::infer::<#result>()))
         .function(sig, body.clone())
         .unwrap_or_else(Error::into_compile_error)
 }
@@ -116,7 +121,7 @@ fn ends(tokens: &impl ToTokens) -> (Span, Span) {
 }
 
 fn node(expr: TokenStream) -> TokenStream {
-    quote!(__usm::keep(__usm::Expr::#expr))
+    quote!(::usm::__private::keep(::usm::__private::Expr::#expr))
 }
 
 /// A node that knows its line.
@@ -142,7 +147,7 @@ fn optional(tokens: Option<impl ToTokens>) -> TokenStream {
 
 fn list(items: impl IntoIterator<Item = TokenStream>) -> TokenStream {
     let items = items.into_iter();
-    quote!(__usm::list(&[#(#items),*]))
+    quote!(::usm::__private::list(&[#(#items),*]))
 }
 
 impl Writer {
@@ -156,6 +161,8 @@ impl Writer {
     }
 
     fn function(mut self, sig: &Signature, mut body: Block) -> Result<TokenStream> {
+        self.has_bound_on_a_type = crate::generics::bounds_a_type(&sig.generics);
+        self.made_up.push(self.receiver(Span::call_site()));
         let (mut attributes, mut inputs) = (Attributes::default(), sig.inputs.clone());
         inputs.iter_mut().for_each(|input| attributes.visit_fn_arg_mut(input));
         attributes.visit_block_mut(&mut body);
@@ -172,7 +179,7 @@ impl Writer {
                 }
             };
             let tree = self.declare(&pattern, false)?;
-            parameters.push(quote!((#tree, __usm::ty::<#ty>())));
+            parameters.push(quote!((#tree, ::usm::__private::ty::<#ty>())));
             patterns.push(pattern);
         }
         let tree = self.block(&mut body, None)?;
@@ -181,7 +188,7 @@ impl Writer {
         let (dead, parameters) =
             (quote!(|#(#patterns: #types),*| -> #result { loop {}; #body }), list(parameters));
         let head = quote! {
-            name: #name, waits: #waits, parameters: #parameters, result: __usm::ty::<#result>(),
+            name: #name, waits: #waits, parameters: #parameters, result: ::usm::__private::ty::<#result>(),
         };
         Ok(self.finish(sig.ident.span(), dead, head, tree))
     }
@@ -203,18 +210,17 @@ impl Writer {
             #[allow(irrefutable_let_patterns, unstable_name_collisions)]
             #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
             let __usm_definition = {
-                use ::usm::__private as __usm;
-                use ::usm::__private::{Generic as _, NoOwner as _, traits::*};
+                use ::usm::__private::{Generic as _, NoOwner as _, Opaque as _, traits::*};
                 #items
                 #declarations
                 // Code that cannot be reached has its types checked, but not its borrows.
                 let _ = #dead;
                 #statements
-                __usm::Definition {
+                ::usm::__private::Definition {
                     #head
                     module: ::core::module_path!(),
                     file: ::core::file!(),
-                    body: __usm::keep(__usm::Expr::At(#line, #tree)),
+                    body: ::usm::__private::keep(::usm::__private::Expr::At(#line, #tree)),
                 }
             };
             unsafe { ::usm::__private::Function::new(__usm_definition) }
@@ -228,12 +234,13 @@ impl Writer {
 
     fn fresh(&mut self, span: Span) -> Ident {
         let number = self.number();
-        format_ident!("{}{number}", self.prefix, span = span)
+        self.made_up.push(format_ident!("{}{number}", self.prefix, span = span));
+        self.made_up[self.made_up.len() - 1].clone()
     }
 
     fn probe(&mut self, span: Span) -> Ident {
         let probe = self.fresh(span);
-        self.declarations.extend(quote!(let #probe = __usm::infer();));
+        self.declarations.extend(quote!(let #probe = ::usm::__private::infer();));
         probe
     }
 

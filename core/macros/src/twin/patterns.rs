@@ -33,7 +33,7 @@ fn last_word(path: &syn::Path) -> String {
 }
 
 fn keep(pattern: TokenStream) -> TokenStream {
-    quote!(__usm::keep(__usm::Pattern::#pattern))
+    quote!(::usm::__private::keep(::usm::__private::Pattern::#pattern))
 }
 
 fn is_rest(pattern: &Pat) -> bool {
@@ -51,7 +51,7 @@ fn float(digits: &str, negated: bool) -> Result<TokenStream> {
         Literal::u32_suffixed((sign as f32 * digits.parse::<f32>().map_err(unreadable)?).to_bits());
     let double =
         Literal::u64_suffixed((sign * digits.parse::<f64>().map_err(unreadable)?).to_bits());
-    Ok(quote!(__usm::Bound::Float(#single, #double)))
+    Ok(quote!(::usm::__private::Bound::Float(#single, #double)))
 }
 
 fn bound(value: &Expr) -> Result<TokenStream> {
@@ -65,7 +65,7 @@ fn bound(value: &Expr) -> Result<TokenStream> {
         }
         _ => {
             let value = constant(quote!(const { #value }));
-            return Ok(quote!(__usm::Bound::Constant(#value)));
+            return Ok(quote!(::usm::__private::Bound::Constant(#value)));
         }
     };
     let integer = match literal {
@@ -78,22 +78,31 @@ fn bound(value: &Expr) -> Result<TokenStream> {
         Lit::Float(number) => return float(number.base10_digits(), sign.is_some()),
         _ => return Err(Error::new_spanned(value, "kernels have no text; match on numbers")),
     };
-    Ok(quote!(__usm::Bound::Integer(#sign #integer)))
+    Ok(quote!(::usm::__private::Bound::Integer(#sign #integer)))
 }
 
 impl Writer {
     /// Builds a pattern, and brings its variables into scope.
     pub(super) fn declare(&mut self, pattern: &Pat, refutable: bool) -> Result<TokenStream> {
+        self.declare_names(pattern, refutable).map(|(tree, _)| tree)
+    }
+
+    /// The same, and the variables too.
+    pub(super) fn declare_names(
+        &mut self,
+        pattern: &Pat,
+        refutable: bool,
+    ) -> Result<(TokenStream, Vec<Ident>)> {
         let mut bindings = Bindings { found: Vec::new(), refutable };
         let tree = self.pattern(pattern, &mut bindings)?;
         // The tree names each variable, so rustc says which of these are the same one. If a name is
         // really a constant's, this does not compile.
-        for name in bindings.found {
+        for name in &bindings.found {
             let number = self.number();
-            self.statements.extend(quote!(let #name = __usm::Local(#number);));
+            self.statements.extend(quote!(let #name = ::usm::__private::Local(#number);));
             self.locals.push(name.unraw());
         }
-        Ok(self.pin(tree))
+        Ok((self.pin(tree), bindings.found))
     }
 
     /// A variant's tree. A `match` of it and the other variant is complete only if it is the one that
@@ -185,6 +194,13 @@ impl Writer {
                 }
                 _ => self.sequence(&tuple.elems, bindings)?,
             },
+            Pat::Struct(structure)
+                if let name @ ("Some" | "None" | "Ok" | "Err") = &*last_word(&structure.path) =>
+            {
+                let inner =
+                    structure.fields.first().map(|field| self.pattern(&field.pat, bindings));
+                self.variant_pattern(&structure.path, name, inner.transpose()?)
+            }
             Pat::Struct(structure) => {
                 let mut fields = Vec::new();
                 for field in &structure.fields {

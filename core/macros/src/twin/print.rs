@@ -23,6 +23,12 @@ impl Writer {
             )
         };
         let format = match text_of(arguments.first()).cloned() {
+            Some(format) if format.value().contains('\0') => {
+                return Err(Error::new_spanned(
+                    format,
+                    "a device's text ends at a `\\0`; remove it",
+                ));
+            }
             Some(format) => format,
             None if arguments.is_empty() => LitStr::new("", call.span()),
             None => return Err(refusal()),
@@ -35,7 +41,7 @@ impl Writer {
         while let Some(brace) = rest.find(['{', '}']) {
             let escaped = rest[brace + 1..].starts_with(&rest[brace..=brace]);
             let text = &rest[..brace + usize::from(escaped)];
-            fragments.push(quote!(__usm::Fragment::Text(#text)));
+            fragments.push(quote!(::usm::__private::Fragment::Text(#text)));
             if escaped {
                 rest = &rest[brace + 2..];
                 continue;
@@ -63,10 +69,10 @@ impl Writer {
                 arguments.len() - 1
             };
             let decimals = optional(decimals);
-            fragments.push(quote!(__usm::Fragment::Argument(#index, #decimals)));
+            fragments.push(quote!(::usm::__private::Fragment::Argument(#index, #decimals)));
             rest = after;
         }
-        fragments.push(quote!(__usm::Fragment::Text(#rest)));
+        fragments.push(quote!(::usm::__private::Fragment::Text(#rest)));
         if arguments.iter().any(|argument| matches!(argument, Expr::Assign(_))) {
             return Err(refusal());
         }

@@ -53,13 +53,17 @@ impl Writer<'_> {
         }
     }
 
+    /// A null pointer needs its type where it is an operand, or is stored through.
+    pub(super) fn type_nulls(&mut self, operands: &[Value]) {
+        let kernel = self.kernel;
+        for &operand in operands.iter().filter(|&&operand| kernel[operand].op == Op::Null) {
+            self.inline[operand.0] = Some(format!("(({})0)", self.type_name(&kernel[operand].ty)));
+        }
+    }
+
     pub(super) fn expression(&mut self, value: Value) -> String {
         let Definition { ty, op, operands, .. } = &self.kernel[value];
-        // A null pointer needs its type where it is an operand.
-        for &operand in operands.iter().filter(|&&operand| self.kernel[operand].op == Op::Null) {
-            self.inline[operand.0] =
-                Some(format!("(({})0)", self.type_name(&self.kernel[operand].ty)));
-        }
+        self.type_nulls(operands);
         let texts: Vec<_> = operands.iter().map(|&operand| self.text(operand)).collect();
         let (first, scalar) = (&self.kernel[operands[0]].ty, ty.as_input());
         match *op {

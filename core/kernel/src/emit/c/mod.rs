@@ -148,6 +148,7 @@ impl Writer<'_> {
     /// Returns the jumps that it put off, which have to be resumed next.
     fn statement(&mut self, statement: &Statement, innermost_loop: Option<Label>) -> Vec<Label> {
         let mut jumps = Vec::new();
+        self.type_nulls(&statement.operands());
         match statement {
             Statement::Let(value) => self.define(*value),
             Statement::Store(pointer, value) if self.is_atomic_alarm(*pointer) => {
