@@ -293,7 +293,7 @@ impl Lowerer<'_> {
             _ => {}
         }
         self.refuse(
-            "kernels do not follow this coercion; write it out, for instance as `&array[..]`",
+            "kernels do not follow this coercion; write it out, as `&array[..]` or `&outer.field`",
         )
     }
 
