@@ -17,7 +17,7 @@ macro_rules! with_fragments {
     ($x:ident, $sum:expr, $negative:expr, $range:pat, $statement:stmt) => {
         same_as_rust! {
             fn a_fragment_keeps_its_grouping($x: u32) -> [u32; 4] {
-                $statement;
+                $statement
                 assert_eq!(2 * $sum, 2 * $x + 4);
                 let matched = if let &$range = &$x { 1 } else { 0 };
                 [$x * $sum, $sum.pow(2), $negative.unsigned_abs(), matched]
