@@ -1,7 +1,7 @@
 //! Streams of tokens, before they are parsed.
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::parse::Parser;
 use syn::{Expr, Pat};
 
@@ -27,7 +27,8 @@ pub(crate) fn regroup(stream: TokenStream) -> TokenStream {
         if delimiter == Delimiter::None {
             // In a group, a statement would be parsed as the `let` of a condition.
             if inside.clone().into_iter().next().is_some_and(|first| first.to_string() == "let") {
-                return inside;
+                let end = (!is(tokens.get(at + 1), ";")).then(|| quote!(;));
+                return quote!(#inside #end);
             }
             delimiter = delimiter_of(&inside, before(1), &tokens[at + 1..]);
             if delimiter != Delimiter::None {
