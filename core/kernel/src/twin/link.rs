@@ -205,7 +205,7 @@ impl<B: Owner> Probe<B> {
     }
 }
 
-/// The other answer of [`Site::owner`].
+/// The other answer of `Site::owner`.
 pub trait NoOwner: Sized {
     /// Is found only if the inherent method does not apply.
     fn owner(self) -> Library {

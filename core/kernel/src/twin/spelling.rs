@@ -37,6 +37,7 @@ pub mod core_macros {
 
 /// The traits that supply built-in methods. The dead copy imports them, so that a rival at their
 /// position is ambiguous even where the original has only the rival in scope.
+#[doc(hidden)]
 pub mod traits {
     pub use std::clone::Clone as _;
     pub use std::cmp::Ord as _;
