@@ -26,8 +26,10 @@ impl Case {
     }
 
     /// The module that it is in.
+    /// Its module, to a depth of two.
     fn area(&self) -> &str {
-        self.name.rsplit_once("::").map_or("", |(area, _)| area)
+        let ends = self.name.match_indices("::").take(2);
+        &self.name[..ends.last().map_or(0, |(end, _)| end)]
     }
 
     fn write(&self, place: &str, out: &mut impl Write) -> io::Result<()> {
