@@ -44,7 +44,7 @@ pub(crate) const INFERRED: &[&str] = &[
     "($T + $Small)",
     "($T ^ const { !0 / 3 })",
     "$T.wrapping_mul(const { !0 >> 2 })",
-    "({\nlet $Name = !0 >> 1;\nassert!($I.count_ones() < 99, \"{}\", $Name == #T::ZERO);\n$Name as u64 as #T\n})",
+    "({\nlet $Name = !0 >> 1;\nassert!($I.count_ones() < 99, \"{}\", $Name == #T::ZERO);\nnote(hash, $Name as u64 ^ ($Name << 16 << 16) as u64);\n$Name as u64 as #T\n})",
     "({\nlet $Name = !0 >> 1;\nassert_ne!($Name, #T::ZERO);\n$Name as u64 as #T\n})",
     "((({\nnote(hash, $Small);\n3000000000\n} as u64) >> 30) as #T)",
     "$Macro",
