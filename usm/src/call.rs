@@ -199,13 +199,14 @@ macro_rules! arguments {
     )*};
 }
 
-fn reduction<'a, T: Data>(
+fn reduction<'a, T: Reducible>(
     call: &mut CallBuilder<'a>,
     name: &'static str,
     result: &'a mut dyn Output<T>,
 ) {
     call.push(name, Role::Result, (*result).operand());
-    let source = Source::Partials(Layout::new::<T>());
+    // No device keeps a partial result in more than the host's running sum.
+    let source = Source::Partials(Layout::new::<T::__Total>());
     call.0.0.arrays.push(ArrayArgument { name, role: Role::Result, source, len: 0, shape: None });
 }
 

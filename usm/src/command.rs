@@ -124,7 +124,7 @@ impl<'a> Command<'a> {
 
     /// See [`Queue::prefetch`].
     pub fn prefetch<T: Data>(self, array: &(impl Input<T> + ?Sized)) -> Result<Event> {
-        Ok(Event(self.direct()?.prefetch(array.operand().view)))
+        self.direct()?.prefetch(array.operand().view).map(Event)
     }
 
     /// See [`Queue::host_task`].
@@ -159,17 +159,17 @@ impl<'a> Command<'a> {
         // SAFETY: `TaskArrays` admits only host-visible arrays, and holds a `&mut` borrow of each
         // that it says is written. The closure cannot keep a slice, and while it runs, the runtime
         // keeps each array current at home and orders every conflicting use.
-        Ok(Event(unsafe {
+        let submitted = unsafe {
             self.direct()?.host_task(&uses.0, |places| task(S::lend(places)).map_err(with_causes))
-        }))
+        };
+        submitted.map(Event)
     }
 
     /// See [`Queue::group`]. Declared uses hold for all of its kernels.
     pub fn group(self, list: impl FnOnce(&mut CommandGroup) -> Result<()>) -> Result<Event> {
         let mut group = CommandGroup::new(self.queue);
         self.indirect.iter().try_for_each(|&array| group.inner.declare(array))?;
-        list(&mut group)?;
-        self.inner().replay(&group.inner.finish(false)).map(Event)
+        self.inner().replay(&group.listed_by(list, false)?).map(Event)
     }
 
     /// See [`Recording::replay`]. The recording is one for this queue's device.

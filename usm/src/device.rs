@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 use usm_runtime::driver::{Discovery, Driver};
 use usm_runtime::{Because, Info, Sharing};
 
+use crate::selector::Selector;
 use crate::{DeviceKind, ErrorKind, Event, MemoryUsage, Result, Statistics};
 
 /// Something that runs kernels: a GPU, the host's processor, or another driver for it.
@@ -22,7 +23,7 @@ use crate::{DeviceKind, ErrorKind, Event, MemoryUsage, Result, Statistics};
 pub struct Device {
     pub(crate) inner: Arc<usm_runtime::Device>,
     /// Its place among the devices of its back end, unless it is adopted.
-    index: Option<usize>,
+    pub(crate) index: Option<usize>,
 }
 
 /// Something that not every device can do.
@@ -114,18 +115,25 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
         optional!("level-zero", usm_level_zero::discover),
         optional!("opencl", usm_opencl::discover),
     ];
-    let (mut devices, mut absences) = (Vec::new(), Vec::new());
-    for (backend, mut found) in backends {
-        found.drivers.sort_by_key(|driver| rank(driver.info()));
-        let opened =
-            found.drivers.into_iter().map(|driver| usm_runtime::Device::new(driver.into()));
-        devices
-            .extend(opened.enumerate().map(|(index, inner)| Device { inner, index: Some(index) }));
+    let mut absences = Vec::new();
+    let drivers = backends.map(|(backend, found)| {
         absences.extend(found.absences.into_iter().map(|reason| Absence { backend, reason }));
-    }
-    devices.sort_by_key(|device: &Device| rank(device.info()));
-    Registry { devices, absences }
+        found.drivers.into_iter().map(Arc::from).collect()
+    });
+    Registry { devices: in_order(drivers), absences }
 });
+
+/// A device for each driver of each back end, best first.
+pub(crate) fn in_order(backends: [Vec<Arc<dyn Driver>>; 4]) -> Vec<Device> {
+    let mut devices = Vec::new();
+    for mut drivers in backends {
+        drivers.sort_by_key(|driver| rank(driver.info()));
+        let opened = drivers.into_iter().map(usm_runtime::Device::new).enumerate();
+        devices.extend(opened.map(|(index, inner)| Device { inner, index: Some(index) }));
+    }
+    devices.sort_by_key(|device| (rank(device.info()), device.info().is_integrated));
+    devices
+}
 
 fn rank(info: &Info) -> u8 {
     match info.kind {
@@ -136,7 +144,8 @@ fn rank(info: &Info) -> u8 {
 }
 
 impl Device {
-    /// Every device: GPUs first, then the host, then other drivers for the CPU. It is never empty.
+    /// Every device: discrete GPUs, integrated ones, the host, and then other drivers for the CPU.
+    /// It is never empty.
     pub fn all() -> Vec<Self> {
         REGISTRY.devices.clone()
     }
@@ -151,22 +160,20 @@ impl Device {
         }
     }
 
-    /// The device that `backend` or `backend:index` names, such as `host` or `cuda:1`.
+    /// The first of [`all`](Self::all) that a selector names: a back end, a kind, or a back end with
+    /// an index or a kind, such as `host`, `gpu`, `cuda:1` or `opencl:cpu`. SYCL's `*:gpu` and
+    /// `level_zero:0` work too.
     ///
     /// If there is none, the error lists the choices.
     pub fn select(selector: &str) -> Result<Self> {
         let Registry { devices, absences } = &*REGISTRY;
-        let (backend, index) = selector.split_once(':').unwrap_or((selector, "0"));
-        let is_backend = |name: &str| name.eq_ignore_ascii_case(backend.trim());
-        let found = devices.iter().find(|device| {
-            is_backend(device.backend()) && index.trim().parse().ok() == device.index
-        });
-        found.cloned().ok_or_else(|| {
+        let parsed = Selector::new(selector);
+        parsed.find(devices).cloned().ok_or_else(|| {
             let choices: Vec<_> = devices
                 .iter()
                 .map(|device| format!("{} ({})", device.selector(), device.name()))
                 .collect();
-            let reasons = absences.iter().filter(|absence| is_backend(absence.backend));
+            let reasons = absences.iter().filter(|absence| parsed.admits_backend(absence.backend));
             let reasons: String = reasons.map(|absence| format!(" ({})", absence.reason)).collect();
             ErrorKind::NoDevice.because(format!(
                 "no device matches `{selector}`{reasons}; the choices are {}",
@@ -220,6 +227,12 @@ impl Device {
         self.info().kind
     }
 
+    /// Whether its memory is the host's RAM, as a CPU's or an integrated GPU's is. All such devices
+    /// share that with the host, as one budget.
+    pub fn is_integrated(&self) -> bool {
+        self.info().is_integrated
+    }
+
     /// Its number of cores or multiprocessors.
     pub fn compute_units(&self) -> usize {
         self.info().compute_units
@@ -271,13 +284,14 @@ impl Device {
         }
     }
 
-    /// What its own memory is used for now: device arrays, and mirrors of shared arrays.
+    /// What its own memory is used for now, by device arrays and mirrors; and the host memory that
+    /// is held for it.
     pub fn memory(&self) -> MemoryUsage {
         self.inner.memory()
     }
 
-    /// Bounds the sum of [`memory`](Self::memory)'s figures, for the whole process. `usize::MAX`
-    /// lifts the bound.
+    /// Bounds its own memory, `live + pending + pooled` in [`memory`](Self::memory), for the whole
+    /// process. `usize::MAX` lifts the bound.
     ///
     /// If more than that is in use, this frees, waits and evicts as an allocation would. What is
     /// still over the bound stays, and allocations fail until enough of it is dropped.

@@ -13,6 +13,9 @@ use crate::{Call, Data, Event, Input, LaunchRange, Output, Queue, Result};
 /// They run in that order, as one command, on the queue's device. Each is checked, and its kernel
 /// compiled, when it is listed. Their arrays are that device's own, or shared.
 ///
+/// Nothing runs until the closure has returned. So inside it, a command on the queue itself, an
+/// algorithm, or the host's use of what is listed would come out of order, and is `InvalidArgument`.
+///
 /// ```
 /// use usm::prelude::*;
 ///
@@ -26,13 +29,24 @@ use crate::{Call, Data, Event, Input, LaunchRange, Output, Queue, Result};
 /// # Ok::<(), usm::Error>(())
 /// ```
 pub struct CommandGroup {
-    queue: Queue,
+    pub(crate) queue: Queue,
     pub(crate) inner: usm_runtime::Group,
 }
 
 impl CommandGroup {
     pub(crate) fn new(queue: &Queue) -> Self {
         Self { queue: queue.clone(), inner: usm_runtime::Group::new(&queue.inner) }
+    }
+
+    /// Has the user's closure list the operations, and ends the group.
+    pub(crate) fn listed_by(
+        mut self,
+        list: impl FnOnce(&mut Self) -> Result<()>,
+        is_recording: bool,
+    ) -> Result<usm_runtime::Recording> {
+        let _listed = self.inner.list(is_recording);
+        list(&mut self)?;
+        Ok(self.inner.finish(if is_recording { "replay" } else { "group" }, is_recording))
     }
 
     /// Declares that the kernels after this read an array through a [`Ptr`](crate::Ptr).

@@ -19,6 +19,7 @@ pub mod mpi;
 mod queue;
 mod range;
 pub mod raw;
+mod selector;
 mod task;
 mod vector;
 
@@ -39,7 +40,9 @@ pub use usm_kernel::language::{
     AtomicNumber, AtomicRef, Cell, Closure, Combine, Data, Float, Grid, Int, Item, Max, Min,
     MinMax, NdItem, Number, Ptr, Reducible, Scope, SubGroup, Sum, f16,
 };
-pub use usm_runtime::{Advice, DeviceKind, Error, ErrorKind, MemoryUsage, Result, Statistics};
+pub use usm_runtime::{
+    Advice, DeviceKind, Error, ErrorKind, HostMemoryUsage, MemoryUsage, Result, Statistics,
+};
 pub use vector::{Vec2, Vec3, Vec4};
 
 /// Compiles and runs the manual's examples.
@@ -76,6 +79,7 @@ pub mod __private {
     pub use usm_kernel::twin::generated::*;
 
     pub use usm_runtime::panic_message;
+    pub use usm_runtime::system::available_memory;
 
     pub use crate::array::{Elements, ElementsMut, Shareable};
     pub use crate::call::{Argument, Arguments, CallBuilder, View};

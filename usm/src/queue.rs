@@ -233,9 +233,7 @@ impl Queue {
 
     /// Keeps the operations that `list` lists, without running them: see [`Recording`].
     pub fn record(&self, list: impl FnOnce(&mut CommandGroup) -> Result<()>) -> Result<Recording> {
-        let mut group = CommandGroup::new(self);
-        list(&mut group)?;
-        Ok(Recording { queue: self.clone(), inner: group.inner.finish(true) })
+        Ok(Recording { queue: self.clone(), inner: CommandGroup::new(self).listed_by(list, true)? })
     }
 
     /// The unfinished commands of this queue, and all that they wait for, in Graphviz's DOT

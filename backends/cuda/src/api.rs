@@ -1,74 +1,36 @@
-//! Calling the driver.
-//!
-//! `cudarc` gives each function's parameters, but is not called through. Its status is an enum, and
-//! a newer driver may return a number that the enum lacks.
+//! Loading the driver, and calling it.
 
-use std::ffi::{CStr, c_void};
-use std::sync::atomic::{AtomicPtr, Ordering};
-use std::{mem, ptr};
+use std::ffi::CStr;
+use std::ptr;
+use std::sync::LazyLock;
 
-use cudarc::driver::sys::{self, CUresult, CUstreamCaptureMode};
+use libloading::Library;
 use usm_runtime::{Because, ErrorKind, Result};
 
-pub(crate) const SUCCESS: u32 = CUresult::CUDA_SUCCESS as u32;
-pub(crate) const INVALID_VALUE: u32 = CUresult::CUDA_ERROR_INVALID_VALUE as u32;
-pub(crate) const NOT_FOUND: u32 = CUresult::CUDA_ERROR_NOT_FOUND as u32;
-pub(crate) const NOT_READY: u32 = CUresult::CUDA_ERROR_NOT_READY as u32;
-const OUT_OF_MEMORY: u32 = CUresult::CUDA_ERROR_OUT_OF_MEMORY as u32;
+use crate::sys::{CU_STREAM_CAPTURE_MODE_RELAXED, Functions, OUT_OF_MEMORY, SUCCESS};
 
-/// The type of one of `cudarc`'s functions.
-pub(crate) trait Binding {
-    /// The type of the driver's own.
-    type Raw;
-}
+/// The driver's own name. `libcuda.so` is for linking, and is often the toolkit's stub.
+const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
-macro_rules! bindings {
-    () => {};
-    ($first:ident $($rest:ident)*) => {
-        impl<$first, $($rest),*> Binding for unsafe fn($first, $($rest),*) -> CUresult {
-            type Raw = unsafe extern "C" fn($first, $($rest),*) -> u32;
-        }
-        bindings!($($rest)*);
-    };
-}
-
-bindings!(A B C D E F G H I J K);
-
-/// The driver's function of that name, whose address is kept in `cache`.
-///
-/// # Safety
-///
-/// The driver's library is present, and the binding is that function's.
-#[inline]
-pub(crate) unsafe fn find<B: Binding>(
-    _: B,
-    name: &str,
-    cache: &AtomicPtr<c_void>,
-) -> Option<B::Raw> {
-    let mut address = cache.load(Ordering::Acquire);
-    // SAFETY: the caller's promise. The library is never unloaded, and `Raw` is a function pointer.
+/// The driver's functions, or why there are none.
+pub(crate) static DRIVER: LazyLock<Result<Functions, String>> = LazyLock::new(|| {
+    // SAFETY: NVIDIA's library is safe to load. It has exit handlers, so it is never unloaded.
     unsafe {
-        if address.is_null() {
-            address = *sys::culib().get::<*mut c_void>(name.as_bytes()).ok()?;
-            cache.store(address, Ordering::Release);
-        }
-        (!address.is_null()).then(|| mem::transmute_copy(&address))
+        let library =
+            Library::new(LIBRARY).map_err(|_| "the NVIDIA driver's library cannot be loaded")?;
+        Functions::of(Box::leak(Box::new(library)))
+            .map_err(|name| format!("the NVIDIA driver's library lacks {name}; update the driver"))
     }
-}
+});
 
-/// Calls the driver, and gives its status as a number.
+/// Calls the driver, and gives its status.
 macro_rules! status {
-    (@infer $argument:expr) => { _ };
-    ($function:ident($($argument:expr),* $(,)?)) => {{
-        static ADDRESS: std::sync::atomic::AtomicPtr<std::ffi::c_void> =
-            std::sync::atomic::AtomicPtr::new(std::ptr::null_mut());
-        let binding: unsafe fn($($crate::api::status!(@infer $argument)),*) -> _ =
-            cudarc::driver::sys::$function;
-        match $crate::api::find(binding, stringify!($function), &ADDRESS) {
-            Some(function) => function($($argument),*),
-            None => $crate::api::NOT_FOUND,
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        match &*$crate::api::DRIVER {
+            Ok(driver) => (driver.$function)($($argument),*),
+            Err(_) => $crate::sys::NOT_FOUND,
         }
-    }};
+    };
 }
 
 /// Calls the driver, and turns its status into a `Result` that names the call.
@@ -93,12 +55,10 @@ pub(crate) fn check(status: u32, call: &str) -> Result<()> {
 
 #[cold]
 fn name_of(status: u32) -> Option<String> {
-    type Function = unsafe extern "C" fn(u32, *mut *const std::ffi::c_char) -> u32;
     let mut name = ptr::null();
-    // SAFETY: a status came from the library, so it is present. This is the function's type, and it
-    // gives a static string or null.
+    // SAFETY: the result is valid to write, and becomes a static string or stays null.
     unsafe {
-        sys::culib().get::<Function>(b"cuGetErrorName").ok()?(status, &mut name);
+        status!(cuGetErrorName(status, &mut name));
         (!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy().into())
     }
 }
@@ -107,17 +67,17 @@ fn name_of(status: u32) -> Option<String> {
 ///
 /// By default such a capture fails every thread's queries, waits, allocations and frees, and is
 /// spoilt by them.
-pub(crate) struct Relaxed(CUstreamCaptureMode);
+pub(crate) struct Relaxed(u32);
 
 impl Relaxed {
     pub(crate) fn new() -> Self {
-        let mut guard = Self(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED);
+        let mut guard = Self(CU_STREAM_CAPTURE_MODE_RELAXED);
         guard.exchange();
         guard
     }
 
     fn exchange(&mut self) {
-        // SAFETY: only code that has found the driver makes one, and the mode is valid to write.
+        // SAFETY: the mode is valid to write.
         unsafe { status!(cuThreadExchangeStreamCaptureMode(&mut self.0)) };
     }
 }

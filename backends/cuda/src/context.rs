@@ -4,12 +4,12 @@ use std::ops::Deref;
 use std::ptr;
 use std::sync::Arc;
 
-use cudarc::driver::sys::{CUcontext, CUdevice, CUevent};
 use usm_runtime::Result;
 use usm_runtime::deferred::{Deferred, OnDrop};
 use usm_runtime::sync::Mutex;
 
 use crate::lane::Lane;
+use crate::sys::{CUcontext, CUdevice, CUevent};
 use crate::{call, timer};
 
 /// Whatever is made in a context holds this. Destroying that may block, so it is deferred.

@@ -1,31 +1,18 @@
 //! Finding the libraries and the devices.
-//!
-//! `cudarc` panics on a missing library, so that is looked for before any call.
 
 use std::ffi::{CStr, c_void};
 use std::sync::{Arc, OnceLock};
 
-use cudarc::driver::sys::{self, CUdevice_attribute};
 use usm_kernel::ir::Features;
 use usm_runtime::deferred::OnDrop;
 use usm_runtime::driver::{Discovery, Driver};
 use usm_runtime::sync::Mutex;
 use usm_runtime::{Because, DeviceKind, ErrorKind, Info, Result, Sharing};
 
+use crate::api::DRIVER;
 use crate::context::{Context, Current};
-use crate::{Compiler, Cuda, call};
-
-/// Every function of the driver that this crate calls.
-const FUNCTIONS: &str = "cuInit cuDriverGetVersion cuDeviceGetCount cuDeviceGet cuDeviceGetName \
-    cuDeviceGetAttribute cuDeviceTotalMem_v2 cuDevicePrimaryCtxRetain cuCtxGetCurrent \
-    cuCtxSetCurrent cuStreamSynchronize \
-    cuMemAlloc_v2 cuMemFree_v2 cuMemHostAlloc cuMemFreeHost cuMemcpyHtoDAsync_v2 \
-    cuMemcpyDtoHAsync_v2 cuMemcpyDtoDAsync_v2 cuMemsetD8Async cuMemsetD16Async cuMemsetD32Async \
-    cuStreamCreate cuStreamWaitEvent cuEventCreate cuEventRecord cuEventQuery cuEventSynchronize \
-    cuModuleLoadDataEx cuModuleGetFunction cuLaunchKernel cuStreamDestroy_v2 \
-    cuStreamBeginCapture_v2 cuStreamEndCapture cuGraphInstantiateWithFlags cuGraphDestroy \
-    cuGraphExecDestroy cuGraphLaunch cuEventElapsedTime cuEventDestroy_v2 cuModuleUnload \
-    cuCtxGetDevice cuThreadExchangeStreamCaptureMode cuMemHostGetDevicePointer_v2";
+use crate::sys::{self, Attribute, STUB_LIBRARY};
+use crate::{Compiler, Cuda, call, check, status};
 
 /// Every NVIDIA GPU.
 pub fn discover() -> Discovery {
@@ -69,28 +56,25 @@ pub unsafe fn adopt(
 }
 
 fn count_devices() -> Result<i32, String> {
-    // SAFETY: NVIDIA's library is safe to load, and the symbols are only looked up.
-    let missing = unsafe {
-        if !sys::is_culib_present() {
-            return Err("the NVIDIA driver's library cannot be loaded".into());
-        }
-        FUNCTIONS
-            .split_whitespace()
-            .find(|name| sys::culib().get::<*const ()>(name.as_bytes()).is_err())
-    };
-    if let Some(name) = missing {
-        return Err(format!("the NVIDIA driver's library lacks {name}; update the driver"));
+    DRIVER.as_ref()?;
+    // SAFETY: it has no precondition.
+    let status = unsafe { status!(cuInit(0)) };
+    if status == STUB_LIBRARY {
+        return Err(
+            "the library that was loaded as the NVIDIA driver's is the CUDA toolkit's stub \
+                    (error 34); take the folder `stubs` off the library path"
+                .into(),
+        );
     }
     let mut count = 0;
-    // SAFETY: the functions exist, and the result is valid to write.
-    unsafe { call!(cuInit(0)).and_then(|()| call!(cuDeviceGetCount(&mut count))) }
-        .map_err(|error| error.to_string())?;
+    // SAFETY: the driver is initialised, and the result is valid to write.
+    let counted =
+        check(status, "cuInit").and_then(|()| unsafe { call!(cuDeviceGetCount(&mut count)) });
+    counted.map_err(|error| error.to_string())?;
     if count == 0 { Err("the NVIDIA driver has no device".into()) } else { Ok(count) }
 }
 
 fn open(device: sys::CUdevice) -> Result<Cuda> {
-    use CUdevice_attribute::*;
-
     let (mut version, mut memory, mut name) = (0, 0, [0u8; 256]);
     // SAFETY: the driver is initialised, and the results are valid to write.
     unsafe {
@@ -103,7 +87,7 @@ fn open(device: sys::CUdevice) -> Result<Cuda> {
         // SAFETY: as above.
         unsafe { call!(cuDeviceGetAttribute(&mut value, which, device)) }.map(|()| value as usize)
     };
-    let extents = |which: [CUdevice_attribute; 3]| {
+    let extents = |which: [Attribute; 3]| {
         Ok::<_, usm_runtime::Error>([
             attribute(which[0])?,
             attribute(which[1])?,
@@ -111,9 +95,9 @@ fn open(device: sys::CUdevice) -> Result<Cuda> {
         ])
     };
 
-    let capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
-        + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
-    if capability < 60 || attribute(CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING)? == 0 {
+    let capability = 10 * attribute(Attribute::ComputeCapabilityMajor)?
+        + attribute(Attribute::ComputeCapabilityMinor)?;
+    if capability < 60 || attribute(Attribute::UnifiedAddressing)? == 0 {
         return Err(ErrorKind::Unsupported
             .because("it needs compute capability 6.0 and unified addressing"));
     }
@@ -123,34 +107,35 @@ fn open(device: sys::CUdevice) -> Result<Cuda> {
         name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
         driver: format!("CUDA {}.{}, {}", version / 1000, version % 1000 / 10, compiler.version()),
         kind: DeviceKind::Gpu,
-        compute_units: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+        compute_units: attribute(Attribute::MultiprocessorCount)?,
         memory,
         max_allocation: memory,
         alignment: 256,
         sharing: Sharing::Discrete,
+        is_integrated: attribute(Attribute::Integrated)? != 0,
+        has_context_memory: false,
         memory_mode: "device and pinned memory",
         details: Vec::new(),
-        host_atomics: attribute(CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED)? != 0,
+        host_atomics: attribute(Attribute::HostNativeAtomicSupported)? != 0,
         has_addresses: true,
         blanket_indirect: false,
         runs_rust: false,
-        features: Features {
-            lanes: attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE)?,
-            ..Compiler::FEATURES
-        },
-        max_group_size: attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+        features: Features { lanes: attribute(Attribute::WarpSize)?, ..Compiler::FEATURES },
+        max_group_size: attribute(Attribute::MaxThreadsPerBlock)?,
         max_group_extent: extents([
-            CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z,
-            CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y,
-            CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X,
+            Attribute::MaxBlockDimZ,
+            Attribute::MaxBlockDimY,
+            Attribute::MaxBlockDimX,
         ])?,
         max_groups: extents([
-            CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z,
-            CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y,
-            CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X,
+            Attribute::MaxGridDimZ,
+            Attribute::MaxGridDimY,
+            Attribute::MaxGridDimX,
         ])?,
-        local_memory: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?,
+        local_memory: attribute(Attribute::MaxSharedMemoryPerBlock)?
+            .max(attribute(Attribute::MaxSharedMemoryPerBlockOptin)?),
         private_memory: usize::MAX,
+        stack_memory: usize::MAX,
         max_argument_bytes: 4096,
         max_fill_pattern: 4,
         compute_lanes: 4,

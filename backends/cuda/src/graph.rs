@@ -2,13 +2,13 @@
 
 use std::ptr;
 
-use cudarc::driver::sys::{CUgraphExec, CUstream, CUstreamCaptureMode};
 use usm_runtime::Result;
 use usm_runtime::driver::Sink;
 use usm_runtime::sync::Mutex;
 
 use crate::context::{Entered, Shared};
 use crate::lane::new_stream;
+use crate::sys::{CU_STREAM_CAPTURE_MODE_RELAXED, CUgraphExec, CUstream};
 use crate::{call, operation};
 
 /// The driver's graph objects are not thread-safe, hence the lock.
@@ -32,8 +32,7 @@ impl Graph {
         context: &Entered<'_>,
         list: &mut dyn FnMut(&mut Sink<'_>) -> Result<()>,
     ) -> Result<Self> {
-        let (stream, mode) =
-            (new_stream(&context.current)?, CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED);
+        let (stream, mode) = (new_stream(&context.current)?, CU_STREAM_CAPTURE_MODE_RELAXED);
         let (mut graph, mut executable) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: the caller's promise; the context is current, and the results are valid to write.
         // An executable graph needs neither the stream nor the graph that it was made from.

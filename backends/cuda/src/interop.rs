@@ -4,14 +4,14 @@ use std::ffi::{CStr, c_void};
 use std::ptr;
 use std::sync::Arc;
 
-use cudarc::driver::sys::{self, CUfunction};
 use usm_runtime::driver::{Location, Native, Operation, Ticket};
 use usm_runtime::interop::{Argument, Body, Built, Handles, Interop, Launch, Source, refuse};
 use usm_runtime::{Because, ErrorKind, Result};
 
 use crate::Cuda;
-use crate::api::{INVALID_VALUE, SUCCESS};
+use crate::api::DRIVER;
 use crate::module::{Function, Module};
+use crate::sys::{INVALID_VALUE, SUCCESS};
 
 struct Foreign {
     function: Function,
@@ -21,9 +21,7 @@ struct Foreign {
 }
 
 fn parameter_sizes(function: Function) -> Option<Vec<usize>> {
-    type Query = unsafe extern "C" fn(CUfunction, usize, *mut usize, *mut usize) -> u32;
-    // SAFETY: this is the function's type.
-    let query = unsafe { sys::culib().get::<Query>(b"cuFuncGetParamInfo") }.ok()?;
+    let query = DRIVER.as_ref().ok()?.cuFuncGetParamInfo?;
     let mut sizes = Vec::new();
     loop {
         let (mut offset, mut size) = (0, 0);
@@ -57,10 +55,13 @@ impl Interop for Cuda {
     fn kernel(&self, module: &Arc<Native>, name: &CStr) -> Result<Option<Built>> {
         let module = module.clone().downcast::<Module>().map_err(|_| Operation::foreign())?;
         let context = self.enter()?;
-        Ok(module.function(&context, name)?.map(|function| {
-            let sizes = parameter_sizes(function);
-            let parameters = sizes.as_ref().map(Vec::len);
-            Built { native: Box::new(Foreign { function, sizes, _module: module }), parameters }
+        let Some(function) = module.function(&context, name)? else { return Ok(None) };
+        function.allow_local_memory(&context, self.info.local_memory)?;
+        let sizes = parameter_sizes(function);
+        let parameters = sizes.as_ref().map(Vec::len);
+        Ok(Some(Built {
+            native: Box::new(Foreign { function, sizes, _module: module }),
+            parameters,
         }))
     }
 

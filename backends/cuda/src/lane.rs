@@ -11,15 +11,17 @@ use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use cudarc::driver::sys::{CUevent, CUevent_flags, CUevent_st, CUstream, CUstream_flags};
 use usm_runtime::driver::LANE_DEPTH;
 use usm_runtime::sync::Mutex;
 use usm_runtime::{Error, Result};
 
-use crate::api::{NOT_READY, Relaxed};
+use crate::api::Relaxed;
 use crate::context::{Current, Entered, Shared};
 use crate::feeder::Feeder;
 use crate::program::Prepared;
+use crate::sys::{
+    CU_EVENT_DISABLE_TIMING, CU_STREAM_NON_BLOCKING, CUevent, CUevent_st, CUstream, NOT_READY,
+};
 use crate::timer::{self, Timer};
 use crate::{call, check, status};
 
@@ -63,7 +65,7 @@ pub(crate) struct Lane {
 pub(crate) fn new_stream(_: &Current) -> Result<CUstream> {
     let mut stream = ptr::null_mut();
     // SAFETY: a context is current, and the result is valid to write.
-    unsafe { call!(cuStreamCreate(&mut stream, CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) }?;
+    unsafe { call!(cuStreamCreate(&mut stream, CU_STREAM_NON_BLOCKING)) }?;
     Ok(stream)
 }
 
@@ -116,7 +118,7 @@ impl Lane {
         // SAFETY: the result is valid to write, and the event and the stream are of one context.
         unsafe {
             if event.is_null() {
-                call!(cuEventCreate(&mut event, CUevent_flags::CU_EVENT_DISABLE_TIMING as u32))?;
+                call!(cuEventCreate(&mut event, CU_EVENT_DISABLE_TIMING))?;
                 self.slot(last).event.store(event, Ordering::Release);
             }
             call!(cuEventRecord(event, self.stream))?;

@@ -13,6 +13,7 @@ mod module;
 mod nvrtc;
 mod operation;
 mod program;
+mod sys;
 mod timer;
 
 use std::ops::Range;
@@ -20,7 +21,6 @@ use std::ptr;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use cudarc::driver::sys;
 use usm_kernel::ir;
 use usm_kernel::launch::Entry;
 use usm_runtime::driver::{
@@ -102,7 +102,6 @@ impl Cuda {
 }
 
 // SAFETY: each lane is a stream, and a command counts only once an event after it has completed.
-// `discover` has seen to it that every function that is called exists.
 unsafe impl Driver for Cuda {
     fn info(&self) -> &Info {
         &self.info

@@ -3,11 +3,11 @@
 use std::ffi::{CStr, c_void};
 use std::ptr;
 
-use cudarc::driver::sys::{CUfunction, CUjit_option, CUmodule, CUstream};
 use usm_runtime::{Because, ErrorKind, Result};
 
-use crate::api::{NOT_FOUND, Relaxed};
+use crate::api::Relaxed;
 use crate::context::{Entered, Shared};
+use crate::sys::{self, CUfunction, CUmodule, CUstream, NOT_FOUND};
 use crate::{call, check, status};
 
 /// Unloading it waits for the context's work.
@@ -36,10 +36,7 @@ impl Module {
     pub(crate) unsafe fn load(context: &Entered<'_>, image: &[u8]) -> Result<Self> {
         let _relaxed = Relaxed::new();
         let (mut handle, mut log) = (ptr::null_mut(), vec![0u8; 16 << 10]);
-        let mut options = [
-            CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
-            CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
-        ];
+        let mut options = [sys::CU_JIT_ERROR_LOG_BUFFER, sys::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
         let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
         let (image, options, values) =
             (image.as_ptr().cast(), options.as_mut_ptr(), values.as_mut_ptr());
@@ -76,6 +73,21 @@ impl Drop for Module {
 }
 
 impl Function {
+    /// Lets a launch ask for as much local memory as makes `total` with what the function declares.
+    /// Unless it is told, the driver stops at 48 KiB.
+    pub(crate) fn allow_local_memory(self, _: &Entered<'_>, total: usize) -> Result<()> {
+        let (mut declared, _relaxed) = (0, Relaxed::new());
+        let (own, most) = (
+            sys::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+            sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+        );
+        // SAFETY: the function is loaded in the current context, and the result is valid to write.
+        unsafe {
+            call!(cuFuncGetAttribute(&mut declared, own, self.0))?;
+            call!(cuFuncSetAttribute(self.0, most, total as i32 - declared))
+        }
+    }
+
     /// # Safety
     ///
     /// The stream's context is current, and the function may run with these arguments. The driver

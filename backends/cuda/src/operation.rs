@@ -1,12 +1,12 @@
 //! Putting one operation in a stream.
 
-use cudarc::driver::sys::CUstream;
 use usm_runtime::driver::{Operation, Space};
 use usm_runtime::{Because, ErrorKind, Result};
 
 use crate::call;
 use crate::graph::Graph;
 use crate::program::Program;
+use crate::sys::CUstream;
 
 /// The most work-items, or bytes of a fill, that take a GPU no more than a few microseconds.
 const BRIEF: usize = 1 << 16;

@@ -4,7 +4,6 @@ use std::ffi::{CString, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use cudarc::driver::sys::CUstream;
 use smallvec::SmallVec;
 use usm_kernel::emit::c::{self, Dialect};
 use usm_kernel::emit::entry_point;
@@ -17,9 +16,12 @@ use usm_runtime::{Because, ErrorKind, Result};
 use crate::Compiler;
 use crate::context::Entered;
 use crate::module::{Function, Module};
+use crate::sys::CUstream;
 
 pub(crate) struct Program {
     function: Function,
+    /// The local memory that each launch asks for.
+    local_bytes: usize,
     has_run: AtomicBool,
     _module: Deferred<Module>,
 }
@@ -29,6 +31,7 @@ pub(crate) struct Prepared {
     function: Function,
     group: [usize; 3],
     groups: [usize; 3],
+    local_bytes: usize,
     values: SmallVec<[u64; 24]>,
 }
 
@@ -44,7 +47,14 @@ impl Program {
             let module = Deferred::new(unsafe { Module::load(context, &image) }?);
             let absent = || ErrorKind::Compile.because("the built module lacks its kernel");
             let function = module.function(context, &name)?.ok_or_else(absent)?;
-            Ok((Self { function, has_run: AtomicBool::new(false), _module: module }, image))
+            let local_bytes = c::dynamic_local_bytes(kernel);
+            if local_bytes > 0 {
+                function.allow_local_memory(context, local_bytes)?;
+            }
+            Ok((
+                Self { function, local_bytes, has_run: AtomicBool::new(false), _module: module },
+                image,
+            ))
         };
         let source = &c::source(kernel, Dialect::Cuda);
         let toolchain = &compiler.toolchain(kernel.fast_math);
@@ -72,6 +82,7 @@ impl Program {
             function: self.function,
             group: launch.kernel.group,
             groups: launch.groups,
+            local_bytes: self.local_bytes,
             values,
         }
     }
@@ -89,6 +100,8 @@ impl Prepared {
         let mut pointers: SmallVec<[*mut c_void; 24]> =
             self.values.iter_mut().map(|value| ptr::from_mut(value).cast()).collect();
         // SAFETY: the caller's promise. The emitter declared a parameter for each input, in this order.
-        unsafe { self.function.launch(stream, self.group, self.groups, 0, &mut pointers) }
+        unsafe {
+            self.function.launch(stream, self.group, self.groups, self.local_bytes, &mut pointers)
+        }
     }
 }

@@ -5,13 +5,12 @@ use std::ops::Range;
 use std::ptr;
 use std::time::Duration;
 
-use cudarc::driver::sys::{self, CUevent, CUevent_flags, CUstream};
 use usm_runtime::Result;
 use usm_runtime::driver::Ticket;
 use usm_runtime::sync::Mutex;
 
-use crate::api::NOT_FOUND;
-use crate::{call, check};
+use crate::call;
+use crate::sys::{CU_EVENT_DEFAULT, CUevent, CUstream};
 
 /// It belongs to a lane, so its context is current in every method.
 #[derive(Default)]
@@ -27,7 +26,7 @@ struct Events {
 fn new_event() -> Result<CUevent> {
     let mut event = ptr::null_mut();
     // SAFETY: a context is current, and the result is valid to write.
-    unsafe { call!(cuEventCreate(&mut event, CUevent_flags::CU_EVENT_DEFAULT as u32)) }?;
+    unsafe { call!(cuEventCreate(&mut event, CU_EVENT_DEFAULT)) }?;
     Ok(event)
 }
 
@@ -48,15 +47,9 @@ pub(crate) fn origin(stream: CUstream) -> Result<CUevent> {
 }
 
 fn elapsed(from: CUevent, to: CUevent) -> Result<Duration> {
-    type Function = unsafe extern "C" fn(*mut f32, CUevent, CUevent) -> u32;
     let mut milliseconds = 0.0;
-    // SAFETY: this is the function's type, the events are complete, and the result is valid to
-    // write. `cudarc` binds only a later version of it, which drivers before CUDA 12.8 lack.
-    let status = unsafe {
-        let function = sys::culib().get::<Function>(b"cuEventElapsedTime");
-        function.map_or(NOT_FOUND, |call| call(&mut milliseconds, from, to))
-    };
-    check(status, "cuEventElapsedTime")?;
+    // SAFETY: the events are complete, and the result is valid to write.
+    unsafe { call!(cuEventElapsedTime(&mut milliseconds, from, to)) }?;
     Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1000.0).unwrap_or_default())
 }
 

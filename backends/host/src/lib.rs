@@ -5,7 +5,6 @@
 mod kernels;
 mod lane;
 
-use std::alloc::{self, Layout};
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,7 +12,7 @@ use std::time::Duration;
 use usm_kernel::ir::{self, Features};
 use usm_kernel::launch::Entry;
 use usm_runtime::driver::{Allocation, Discovery, Driver, Native, Operation, Space, Ticket};
-use usm_runtime::{Because, DeviceKind, ErrorKind, Info, Result, Sharing, system};
+use usm_runtime::{DeviceKind, Info, Result, Sharing, ram, system};
 
 use kernels::Program;
 use lane::{Lanes, Task};
@@ -36,6 +35,8 @@ pub fn discover() -> Discovery {
         max_allocation: system::physical_memory(),
         alignment: ALIGNMENT,
         sharing: Sharing::System,
+        is_integrated: true,
+        has_context_memory: false,
         memory_mode: "system memory",
         details: Vec::new(),
         host_atomics: true,
@@ -51,12 +52,14 @@ pub fn discover() -> Discovery {
             lanes: 1024,
             sub_group_sizes: 0,
             is_serial: false,
+            folds_zeros: false,
         },
         max_group_size: 1024,
         max_group_extent: [1024; 3],
         max_groups: [usize::MAX; 3],
         local_memory: 1 << 20,
         private_memory: usize::MAX,
+        stack_memory: usize::MAX,
         max_argument_bytes: 64 << 10,
         max_fill_pattern: 16,
         compute_lanes: LANES,
@@ -79,11 +82,6 @@ struct Host {
     lanes: Arc<Lanes>,
 }
 
-/// With no alignment asked for, large blocks come zeroed from the system and are not touched.
-fn layout(bytes: usize) -> Option<Layout> {
-    Layout::from_size_align(bytes.checked_add(ALIGNMENT)?, 1).ok()
-}
-
 // SAFETY: a lane runs its tasks in order, and counts a command only after its last one.
 unsafe impl Driver for Host {
     fn info(&self) -> &Info {
@@ -91,13 +89,7 @@ unsafe impl Driver for Host {
     }
 
     fn allocate(&self, space: Space, bytes: usize) -> Result<Allocation> {
-        // SAFETY: the layout is not empty.
-        let handle = layout(bytes)
-            .map_or(0, |layout| unsafe { alloc::alloc_zeroed(layout) }.expose_provenance());
-        if handle == 0 {
-            return Err(ErrorKind::OutOfMemory.because(format!("the system refused {bytes} bytes")));
-        }
-        Ok(Allocation { space, address: handle.next_multiple_of(ALIGNMENT), bytes, handle })
+        ram::allocate(space, bytes, ALIGNMENT)
     }
 
     fn needs_indirect_list(&self) -> bool {
@@ -105,12 +97,8 @@ unsafe impl Driver for Host {
     }
 
     unsafe fn free(&self, allocation: Allocation) -> Result<()> {
-        if let Some(layout) = layout(allocation.bytes) {
-            // SAFETY: `allocate` got this pointer with this layout, and nothing uses it.
-            unsafe {
-                alloc::dealloc(std::ptr::with_exposed_provenance_mut(allocation.handle), layout)
-            };
-        }
+        // SAFETY: the caller's promise.
+        unsafe { ram::free(allocation, ALIGNMENT) };
         Ok(())
     }
 

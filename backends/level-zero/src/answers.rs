@@ -94,6 +94,7 @@ impl Answers {
             float_atomics: false,
             lanes: 0,
             is_serial: false,
+            folds_zeros: false,
             sub_group_sizes: sizes
                 .filter(|size| size.is_power_of_two() && **size <= 32)
                 .fold(0, |all, &size| all | size as usize),

@@ -2,7 +2,7 @@
 
 use level_zero_sys::*;
 use usm_runtime::driver::RawKind;
-use usm_runtime::{Because, DeviceKind, ErrorKind, Info, Result, Sharing};
+use usm_runtime::{Because, DeviceKind, ErrorKind, Info, Result, Sharing, system};
 
 use crate::answers::Answers;
 use crate::api::{Handle, text};
@@ -112,6 +112,9 @@ impl Properties {
             max_allocation: if is_relaxed { memory } else { self.ordinary_limit },
             alignment: ALIGNMENT,
             sharing,
+            is_integrated: kind == DeviceKind::Cpu
+                || device.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED != 0,
+            has_context_memory: true,
             memory_mode: "Level Zero's unified shared memory",
             details: vec![
                 ("USM", self.access.describe()),
@@ -132,6 +135,11 @@ impl Properties {
             local_memory: compute.maxSharedLocalMemory as usize,
             // A driver for the CPU runs a whole work-group on one thread's stack.
             private_memory: if kind == DeviceKind::Cpu { 1 << 20 } else { usize::MAX },
+            stack_memory: if kind == DeviceKind::Cpu {
+                system::thread_stack() / 2
+            } else {
+                usize::MAX
+            },
             max_argument_bytes: answers.module.maxArgumentsSize as usize,
             max_fill_pattern: 1 << widest.clamp(1, ALIGNMENT).ilog2(),
             compute_lanes: COMPUTE_LANES,

@@ -104,6 +104,11 @@ impl Abilities {
         self.driver == "rusticl"
     }
 
+    /// Whether it is Rusticl's device for the CPU.
+    pub(crate) fn is_llvmpipe(&self) -> bool {
+        self.is_rusticl() && self.kind == DeviceKind::Cpu
+    }
+
     pub(crate) fn is_pocl(&self) -> bool {
         self.driver == "Portable Computing Language"
     }

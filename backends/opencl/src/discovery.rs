@@ -90,11 +90,21 @@ pub unsafe fn adopt(
     }
 }
 
+/// That of the driver, if its version starts with a number.
+fn major_version(device: &Device) -> Result<Option<u32>, ClError> {
+    Ok(device.driver_version()?.split('.').next().and_then(|major| major.parse().ok()))
+}
+
 /// What keeps a device from being used in any mode, if anything.
 fn lack(device: &Device, abilities: &Abilities) -> Result<Option<&'static str>, ClError> {
     let floats = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
     let requirements = [
         (abilities.version >= (1, 2), "is older than OpenCL 1.2"),
+        (
+            !abilities.is_llvmpipe() || major_version(device)?.is_some_and(|major| major >= 25),
+            "is left out: before Mesa 25, it may end a loop after 65,535 rounds and carry on with \
+             wrong values; update Mesa, or use the device `host`",
+        ),
         (
             device.available()? && device.compiler_available()?,
             "is not available, or has no compiler",
@@ -140,14 +150,14 @@ fn open(
 
     let mut info = info::describe(&device, &abilities, mode)?;
     info.details.push(("kernels", language.name().into()));
-    let major = device.driver_version()?.split('.').next().and_then(|major| major.parse().ok());
+    let major = major_version(&device)?;
     let emitter = Options {
         offsets: mode.is_in_buffers(),
         atomic_guesses: abilities.is_oclgrind(),
         copy_loops: abilities.is_rusticl(),
         masked_bytes: abilities.is_rusticl(),
         nvidia: abilities.is_nvidia(),
-        pinned_loads: abilities.is_pocl() && major.is_none_or(|major: u32| major >= 7),
+        pinned_loads: abilities.is_pocl() && major.is_none_or(|major| major >= 7),
     };
     let context = Arc::new(Owned::new(context()?));
     Ok(Ok(OpenCl {
@@ -161,7 +171,6 @@ fn open(
         language,
         takes_spirv: spirv_versions(&device, &abilities).next().is_some(),
         emitter,
-        constant_memory: device.max_constant_buffer_size()? as usize,
         newest_language: match abilities.version.0 {
             ..2 => "",
             2 => "-cl-std=CL2.0",

@@ -6,7 +6,7 @@ use opencl3::device::{
 };
 use opencl3::error_codes::ClError;
 use usm_kernel::ir::Features;
-use usm_runtime::{DeviceKind, Info, Sharing};
+use usm_runtime::{DeviceKind, Info, Sharing, system};
 
 use crate::abilities::Abilities;
 use crate::memory::ALIGNMENT;
@@ -52,6 +52,8 @@ pub(crate) fn describe(
         }),
         alignment: ALIGNMENT,
         sharing,
+        is_integrated: abilities.is_integrated,
+        has_context_memory: matches!(sharing, Sharing::Discrete | Sharing::Allocations),
         memory_mode: mode.description(),
         details: vec![
             ("SVM", abilities.describe_svm()),
@@ -71,6 +73,12 @@ pub(crate) fn describe(
         local_memory: device.local_mem_size()? as usize,
         // A driver for the CPU runs a whole work-group on one thread, whose stack may be 2 MiB.
         private_memory: if kind == DeviceKind::Cpu { 1 << 20 } else { usize::MAX },
+        // Intel's lowers a kernel's largest work-group to fit. PoCL overflows, and keeps values of its own too.
+        stack_memory: if kind == DeviceKind::Cpu && abilities.is_pocl() {
+            system::thread_stack() / 2
+        } else {
+            usize::MAX
+        },
         max_argument_bytes: device.max_parameter_size()?,
         max_fill_pattern: ALIGNMENT,
         compute_lanes: 2,
@@ -91,13 +99,15 @@ fn features(device: &Device, abilities: &Abilities, fences: u64) -> Result<Featu
     let sizes = if can_require { device.get_data(SUB_GROUP_SIZES)? } else { Vec::new() };
     let sizes = sizes.as_chunks().0.iter().map(|&size| usize::from_ne_bytes(size));
     Ok(Features {
-        f64: has("cl_khr_fp64"),
+        // Rusticl offers it only on request, and on the CPU gets some results wrong.
+        f64: has("cl_khr_fp64") && !abilities.is_llvmpipe(),
         atomics64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
         fences: fences & fence == fence,
         exact_f32: device.single_fp_config()? & exact == exact,
         float_atomics: false,
         lanes: 0,
         is_serial: abilities.kind == DeviceKind::Cpu,
+        folds_zeros: abilities.is_rusticl(),
         sub_group_sizes: sizes
             .filter(|size| size.is_power_of_two() && *size <= 32)
             .fold(0, |all, size| all | size),

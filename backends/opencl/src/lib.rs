@@ -55,8 +55,6 @@ struct OpenCl {
     /// Whether the driver takes any version of SPIR-V.
     takes_spirv: bool,
     emitter: emit::Options,
-    /// `CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE`.
-    constant_memory: usize,
     /// The option that selects an OpenCL C with fences and sub-groups.
     newest_language: &'static str,
 }

@@ -46,13 +46,10 @@ fn check_limits(device: &OpenCl, kernel: &ir::Kernel) -> Result<()> {
         let each = parameter_count(device, ty);
         (count + each, end.next_multiple_of(ty.bytes()) + each * ty.bytes())
     });
-    let variables = kernel.used_variables.iter().map(|&variable| &kernel[variable]);
-    let tables = variables.filter(|v| v.space == ir::Space::Constant).map(|v| v.ty.bytes()).sum();
     let room = device.info.max_argument_bytes;
     let limits = [
         (bytes, room, "bytes of arguments"),
         (count, if room <= 1024 { 128 } else { 255 }, "scalar arguments"),
-        (tables, device.constant_memory, "bytes of constant tables"),
     ];
     match limits.into_iter().find(|(needed, limit, _)| needed > limit) {
         Some((needed, limit, what)) => Err(ErrorKind::InvalidArgument.because(format!(

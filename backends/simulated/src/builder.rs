@@ -19,6 +19,7 @@ pub(crate) struct Habits {
     pub(crate) late_reports: bool,
     pub(crate) native_recordings: bool,
     pub(crate) group_limit: Option<usize>,
+    pub(crate) pinned_limit: Option<usize>,
 }
 
 /// Makes a [`Simulated`] device. Every habit starts switched off.
@@ -57,6 +58,12 @@ impl Builder {
     /// The bytes of device memory, beyond which an allocation is `OutOfMemory`. The default is 1 GiB.
     pub fn memory(mut self, bytes: usize) -> Self {
         self.info.memory = bytes;
+        self
+    }
+
+    /// The bytes of host memory, beyond which an allocation is `OutOfMemory`. By default there is no end.
+    pub fn pinned_limit(mut self, bytes: usize) -> Self {
+        self.habits.pinned_limit = Some(bytes);
         self
     }
 

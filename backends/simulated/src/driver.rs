@@ -72,7 +72,11 @@ unsafe impl Driver for Simulated {
                 format!("an allocation has {bytes} bytes, and the limits are 1 and {most}");
             return state.judge(BrokenPromise.found(message)).ok_or_else(misuse);
         }
-        let fits = space == Space::Host || bytes <= self.info.memory - state.counts.device_bytes;
+        let room = match space {
+            Space::Host => state.habits.pinned_limit.unwrap_or(usize::MAX),
+            Space::Device => self.info.memory,
+        };
+        let fits = bytes <= room - *state.counts.bytes_in(space);
         let reuse = state.habits.reuses_addresses;
         let allocation = fits.then(|| state.heap.allocate(space, bytes, reuse)).flatten();
         allocation.inspect(|_| state.note(Logged::Allocate(space, bytes))).ok_or_else(|| {

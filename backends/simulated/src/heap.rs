@@ -3,6 +3,7 @@
 use std::alloc::{self, Layout};
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use usm_runtime::driver::{Allocation, Location, Space};
 
@@ -20,6 +21,12 @@ const MOST_JUNK: usize = 64 << 20;
 /// back, nothing else can be at their addresses.
 const QUARANTINE: (usize, usize) = (256, 64 << 20);
 
+/// The end of each block that belongs to a context, on any device, by its address.
+fn blocks_of_contexts() -> MutexGuard<'static, BTreeMap<usize, usize>> {
+    static ENDS: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
+    ENDS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 pub(crate) struct Block {
     pub(crate) allocation: Allocation,
     /// How many allocations came before it.
@@ -27,8 +34,9 @@ pub(crate) struct Block {
     is_freed: bool,
 }
 
-#[derive(Default)]
 pub(crate) struct Heap {
+    /// Whether its blocks must not reach another simulated device.
+    is_of_a_context: bool,
     /// By address, freed ones in quarantine included.
     blocks: BTreeMap<usize, Block>,
     /// The addresses of those, oldest first.
@@ -45,6 +53,11 @@ fn layout(bytes: usize) -> Option<Layout> {
 }
 
 impl Heap {
+    pub(crate) fn new(is_of_a_context: bool) -> Self {
+        let (blocks, freed, freed_bytes, serial) = Default::default();
+        Self { is_of_a_context, blocks, freed, freed_bytes, serial }
+    }
+
     /// A block of junk, unless the system refuses.
     pub(crate) fn allocate(
         &mut self,
@@ -63,6 +76,9 @@ impl Heap {
         // SAFETY: the block has this many bytes, and nothing uses it.
         unsafe { start.write_bytes(JUNK, bytes.min(MOST_JUNK)) };
         let block = Block { allocation, serial: self.serial, is_freed: false };
+        if self.is_of_a_context {
+            blocks_of_contexts().insert(allocation.address, block.range().end);
+        }
         self.blocks.insert(allocation.address, block);
         self.serial += 1;
         Some(allocation)
@@ -118,6 +134,13 @@ impl Heap {
         self.around(address).map(|block| block.allocation.space)
     }
 
+    /// Whether an address is in another context's block.
+    pub(crate) fn is_another_contexts(&self, address: usize) -> bool {
+        let holds = |(_, &end): (_, &usize)| address < end;
+        self.around(address).is_none()
+            && blocks_of_contexts().range(..=address).next_back().is_some_and(holds)
+    }
+
     /// The live block that holds these bytes, or `None` if they are not this driver's.
     pub(crate) fn locate(&self, at: Location, bytes: usize) -> Verdict<Option<&Block>> {
         let Location { space, address } = at;
@@ -148,6 +171,7 @@ impl Block {
     }
 
     fn release(self) {
+        blocks_of_contexts().remove(&self.allocation.address);
         if let Some(layout) = layout(self.allocation.bytes) {
             let start = std::ptr::with_exposed_provenance_mut(self.allocation.handle);
             // SAFETY: `allocate` got this pointer with this layout, and the block has left the heap.

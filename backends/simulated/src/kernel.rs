@@ -55,6 +55,11 @@ pub(crate) fn check_needs(kernel: &ir::Kernel, info: &Info) -> Verdict {
     for (what, bytes, limit) in [
         ("local memory", kernel.local_bytes(), info.local_memory),
         ("private memory", kernel.private_bytes().saturating_mul(items), info.private_memory),
+        (
+            "stack",
+            (kernel.private_bytes() + kernel.bytes_across_barriers()).saturating_mul(items),
+            info.stack_memory,
+        ),
         ("arguments", arguments, info.max_argument_bytes),
     ] {
         promise!(bytes <= limit, "`{name}` has {bytes} bytes of {what}, and the limit is {limit}");

@@ -16,6 +16,9 @@ impl State {
     /// Checks memory that the device copies. Returns the address of its block, if that is ours.
     pub(crate) fn copyable(&self, at: Location, bytes: usize) -> Verdict<Option<usize>> {
         match self.heap.locate(at, bytes)? {
+            None if self.heap.is_another_contexts(at.address) => {
+                ForbiddenAccess.found(format!("{:#x} is another context's memory", at.address))
+            }
             None if at.space == Space::Device => {
                 UseAfterFree.found(format!("{:#x} is in no allocation of this device", at.address))
             }

@@ -46,7 +46,7 @@ impl State {
         Self {
             habits: builder.habits,
             random: fastrand::Rng::with_seed(builder.seed),
-            heap: Heap::default(),
+            heap: Heap::new(builder.info.has_context_memory),
             copies: Copies::default(),
             lanes: (0..lanes).map(|_| Lane::new(lanes)).collect(),
             panics: BTreeMap::new(),

@@ -120,6 +120,9 @@ pub struct ArrayValue {
     pub len: usize,
     /// Its shape, if it is a grid; the width of a chunk comes last.
     pub shape: Option<[usize; 3]>,
+    /// Its bytes, if the launch is to write them all and read none first. Until then they are
+    /// whatever their block held before.
+    pub replaced_bytes: usize,
 }
 
 /// Which of its two launches a kernel with a reduction is in.
@@ -144,10 +147,12 @@ pub struct Arguments {
     pub stage: Option<Stage>,
     /// The by-value arguments, end to end.
     pub values: SmallVec<[u8; 48]>,
-    /// The array arguments, in order.
+    /// The array arguments, in order, and then the kernel's tables.
     pub arrays: SmallVec<[ArrayValue; 4]>,
     /// The address of a zeroed [`FaultRecord`] in host memory.
     pub fault: usize,
+    /// The address of the buffer of [`crate::print`], if the kernel needs one.
+    pub print: usize,
     /// Which of its command's operations this is, for that record.
     pub step: u32,
 }
@@ -163,7 +168,7 @@ impl Arguments {
                 bytes[..ty.bytes()].copy_from_slice(&self.values[offset..offset + ty.bytes()]);
                 return bytes;
             }
-            Input::Array(array) => self.arrays[array].address,
+            Input::Array(array) | Input::Table(array) => self.arrays[array].address,
             Input::Len(array) => self.arrays[array].len,
             Input::Shape(array, axis) => self.arrays[array].shape.map_or(0, |shape| shape[axis]),
             Input::Start(axis) => self.geometry.start[axis],
@@ -173,6 +178,8 @@ impl Arguments {
             Input::GroupsPerPartial => groups().iter().product::<usize>().div_ceil(partials),
             Input::Finishing => self.stage.is_some_and(|stage| stage.finishing).into(),
             Input::Fault => self.fault,
+            Input::Zero => 0,
+            Input::Print => self.print,
             Input::Step => {
                 let mut bytes = [0; 8];
                 bytes[..4].copy_from_slice(&self.step.to_ne_bytes());
@@ -184,10 +191,18 @@ impl Arguments {
 
     /// Records that the kernel panicked, unless its command has a fault already.
     ///
+    /// It also clears what the kernel was to replace. A later kernel may still run on that, and
+    /// could show what the block held before, in its own panic or by printing.
+    ///
     /// # Safety
     ///
-    /// The host can reach the fault record, and nothing else is using it.
+    /// The host can reach the fault record and the arrays, and nothing else is using them.
     pub unsafe fn note_panic(&self) {
+        for array in self.arrays.iter().filter(|array| array.replaced_bytes > 0) {
+            let start = std::ptr::with_exposed_provenance_mut::<u8>(array.address);
+            // SAFETY: the caller's promise, and the launch may write these bytes.
+            unsafe { start.write_bytes(0, array.replaced_bytes) };
+        }
         // SAFETY: the caller's promise.
         let record =
             unsafe { &mut *std::ptr::with_exposed_provenance_mut::<FaultRecord>(self.fault) };

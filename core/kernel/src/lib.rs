@@ -25,6 +25,7 @@ pub mod mapper;
 #[cfg(feature = "nalgebra")]
 mod matrix;
 mod passes;
+pub mod print;
 pub mod twin;
 
 pub use lower::translate;

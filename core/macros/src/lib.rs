@@ -62,20 +62,48 @@ mod kernel;
 mod link;
 mod mapper;
 mod parameter;
+mod size;
 mod structs;
 mod tokens;
 mod twin;
 
 use proc_macro::TokenStream;
 use quote::ToTokens;
+use size::Shortener;
 use syn::parse::Parse;
+use syn::visit_mut::VisitMut;
 use syn::{Error, Item};
 
 type Expansion = syn::Result<proc_macro2::TokenStream>;
 
-fn expand<T: Parse>(input: TokenStream, write: impl FnOnce(T) -> Expansion) -> TokenStream {
-    let parsed = syn::parse2(tokens::regroup(input.into()));
-    parsed.and_then(write).unwrap_or_else(Error::into_compile_error).into()
+/// What a macro is given.
+trait Input: Parse {
+    fn shorten(&mut self, _: &mut Shortener) {}
+}
+
+impl Input for syn::DeriveInput {}
+
+impl Input for Item {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        shortener.visit_item_mut(self);
+    }
+}
+
+impl Input for syn::Expr {
+    fn shorten(&mut self, shortener: &mut Shortener) {
+        shortener.visit_expr_mut(self);
+    }
+}
+
+fn expand<T: Input>(input: TokenStream, write: impl FnOnce(T) -> Expansion) -> TokenStream {
+    let expand = || {
+        let (code, mut shortener) = (input.into(), Shortener::default());
+        size::check_brackets(&code)?;
+        let mut parsed: T = syn::parse2(tokens::regroup(code))?;
+        parsed.shorten(&mut shortener);
+        shortener.error.map_or_else(|| write(parsed), Err)
+    };
+    expand().unwrap_or_else(Error::into_compile_error).into()
 }
 
 /// Expands an attribute. If it refuses the item, that is kept, so that its uses still resolve.

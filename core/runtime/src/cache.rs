@@ -103,7 +103,12 @@ impl Recipe<'_> {
         if let Some(binary) = save(&built)
             && let Err(error) = store(folder, &path, &[key, binary].concat())
         {
-            tracing::debug!("`{}` is not cached in {}: {error}", self.name, folder.display());
+            crate::log::log!(
+                debug,
+                "`{}` is not cached in {}: {error}",
+                self.name,
+                folder.display()
+            );
         }
         Ok(built)
     }
@@ -210,8 +215,12 @@ mod tests {
 
     #[test]
     fn a_folder_that_cannot_be_written_only_misses() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        assert_eq!([(); 2].map(|()| cached(&file.path().join("usm"), "v1", "a")), [false; 2]);
+        let test = || {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            assert_eq!([(); 2].map(|()| cached(&file.path().join("usm"), "v1", "a")), [false; 2]);
+        };
+        // It logs, and in this crate's tests the thread that does so is `shuttle`'s.
+        shuttle::check_random(test, 1);
     }
 
     #[test]

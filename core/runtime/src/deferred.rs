@@ -3,7 +3,10 @@
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
 
-use crate::{exit, graph};
+use crate::graph::catching;
+use crate::sync::global;
+use crate::workers::Workers;
+use crate::{exit, system};
 
 /// A value that is dropped on a thread of its own, since that may block, or run the user's code.
 /// Once the process is exiting, it is leaked.
@@ -31,13 +34,13 @@ impl<T: Send + 'static> Deref for Deferred<T> {
 impl<T: Send + 'static> Drop for Deferred<T> {
     fn drop(&mut self) {
         let value = ManuallyDrop::new(self.0.take());
-        graph::spawn(move || {
-            let _ = exit::guarded(|| {
-                drop(ManuallyDrop::into_inner(value));
-                Ok(())
-            });
-        });
+        later(Box::new(|| drop(ManuallyDrop::into_inner(value))));
     }
+}
+
+fn later(release: Box<dyn FnOnce() + Send>) {
+    global!(WORKERS: Workers = Workers::growing("usm-release", system::cores()));
+    WORKERS.run(|| drop(exit::guarded(|| Ok(catching(release)))));
 }
 
 /// Calls a closure when it is dropped.

@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
 use crate::driver::{Driver, Space};
 use crate::graph::NodeRef;
 use crate::lane::Lane;
-use crate::memory::{Mirrors, Pool, Registry, Supplier};
+use crate::memory::{Mirrors, Pool, Pools, Registry, Supplier};
 use crate::programs::Programs;
 use crate::retire::Retirement;
 use crate::roster::Roster;
 use crate::sync::Mutex;
-use crate::{Because, Error, ErrorKind, Info, Queue, Result, exit, system, trace};
+use crate::throttle::Throttle;
+use crate::{Because, Error, ErrorKind, Info, Queue, Result, exit, trace};
 
 /// One device of one back end.
 pub struct Device {
@@ -25,10 +26,11 @@ pub struct Device {
     pub(crate) retirement: Retirement,
     pub(crate) programs: Programs,
     pub(crate) mirrors: Mirrors,
-    device_pool: Arc<Pool>,
-    host_pool: Arc<Pool>,
-    /// Device memory that the runtime itself needs.
-    pub(crate) own_pool: Arc<Pool>,
+    pub(crate) pools: Pools,
+    /// Counts the unfinished commands that are host tasks, or have had to follow one.
+    pub(crate) commands_behind_tasks: Arc<Throttle>,
+    /// Counts the bytes of host memory that are dropped, and held by such commands.
+    pub(crate) dropped_behind_tasks: Arc<Throttle>,
     pub(crate) raw: Registry,
     queues: Mutex<Roster<Queue>>,
 }
@@ -44,9 +46,9 @@ impl Device {
             retirement: Retirement::new(),
             programs: Programs::default(),
             mirrors: Mirrors::new(),
-            device_pool: Pool::new(&supplier, Space::Device, info.memory),
-            own_pool: Pool::new(&supplier, Space::Device, info.memory),
-            host_pool: Pool::new(&supplier, Space::Host, system::physical_memory()),
+            pools: Pools::new(&supplier),
+            commands_behind_tasks: Throttle::new(200_000),
+            dropped_behind_tasks: Throttle::new(256 << 20),
             raw: Registry::default(),
             queues: Mutex::new(Roster::new(info.compute_lanes)),
             clock_offset: AtomicI64::new(i64::MIN),
@@ -72,8 +74,8 @@ impl Device {
 
     pub(crate) fn pool(&self, space: Space) -> &Arc<Pool> {
         match space {
-            Space::Device => &self.device_pool,
-            Space::Host => &self.host_pool,
+            Space::Device => &self.pools.device,
+            Space::Host => &self.pools.host,
         }
     }
 

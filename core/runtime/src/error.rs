@@ -1,8 +1,10 @@
 //! The one error type.
 
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use crate::log;
 
 /// The result of a call into `usm`.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -52,6 +54,17 @@ struct Cause {
     failed_a_command: AtomicBool,
     /// Set once a call has returned this cause as a command's failure.
     reported: AtomicBool,
+    /// Set once there is no need to log it.
+    logged: AtomicBool,
+}
+
+/// The causes that have failed a command, among some that are gone.
+static FAILURES: Mutex<Vec<Weak<Cause>>> = Mutex::new(Vec::new());
+
+/// Logs each failure that nothing has read, and that would be logged when it is dropped.
+pub(crate) fn log_unnoticed() {
+    let failures = std::mem::take(&mut *FAILURES.lock().unwrap_or_else(PoisonError::into_inner));
+    failures.iter().filter_map(Weak::upgrade).for_each(|cause| cause.log_if_unnoticed());
 }
 
 impl Error {
@@ -70,7 +83,21 @@ impl Error {
     }
 
     pub(crate) fn note_failed_command(&self) {
-        self.0.failed_a_command.store(true, Ordering::Relaxed);
+        if !self.0.failed_a_command.swap(true, Ordering::Relaxed) {
+            let mut failures = FAILURES.lock().unwrap_or_else(PoisonError::into_inner);
+            if failures.len() == failures.capacity() {
+                failures.retain(|cause| cause.strong_count() > 0);
+                let left = failures.len();
+                failures.reserve(left);
+            }
+            failures.push(Arc::downgrade(&self.0));
+        }
+    }
+
+    /// The same error, which is not logged even if nothing reads it.
+    pub(crate) fn quiet(self) -> Self {
+        self.0.logged.store(true, Ordering::Relaxed);
+        self
     }
 
     /// The same error, as a cause of its own if a call has already returned this one.
@@ -88,15 +115,6 @@ impl Error {
     }
 }
 
-/// Logs through `tracing`. The subscriber is the user's code, and must not unwind through a lock.
-macro_rules! log {
-    ($level:ident, $($event:tt)*) => {
-        drop($crate::graph::catching(|| tracing::$level!($($event)*)))
-    };
-}
-
-pub(crate) use log;
-
 /// Makes errors. It is a trait so that the constructor stays out of the API of `usm`.
 pub trait Because {
     /// An error of this kind.
@@ -111,15 +129,25 @@ impl Because for ErrorKind {
             message: message.into(),
             failed_a_command: AtomicBool::new(false),
             reported: AtomicBool::new(false),
+            logged: AtomicBool::new(false),
         }))
+    }
+}
+
+impl Cause {
+    fn log_if_unnoticed(&self) {
+        if self.failed_a_command.load(Ordering::Relaxed)
+            && !self.reported.load(Ordering::Relaxed)
+            && !self.logged.swap(true, Ordering::Relaxed)
+        {
+            log::loss(self.kind, format!("a command failed unnoticed: {}", self.message));
+        }
     }
 }
 
 impl Drop for Cause {
     fn drop(&mut self) {
-        if *self.failed_a_command.get_mut() && !*self.reported.get_mut() {
-            log!(error, kind = ?self.kind, "a command failed unnoticed: {}", self.message);
-        }
+        self.log_if_unnoticed();
     }
 }
 

@@ -14,38 +14,34 @@ pub(crate) const RECORD: usize = size_of::<FaultRecord>();
 #[derive(Default)]
 pub(crate) struct Faults {
     /// A record in host memory for each command in flight, all zero unless a kernel has faulted.
-    ring: OnceLock<Location>,
+    /// With it, whether kernels can reach that.
+    ring: OnceLock<(Location, bool)>,
     /// One record in device memory, which is cleared before a command and copied to the ring after
     /// it. It serves kernels that cannot reach the ring, and replays, whose addresses are fixed.
     relay: OnceLock<Location>,
     /// The blocks of those two.
-    blocks: Mutex<Vec<Arc<Block>>>,
+    pub(crate) blocks: Mutex<Vec<Arc<Block>>>,
 }
 
 impl Faults {
     /// The record of a command, if the lane has ever been given a kernel.
     pub(crate) fn slot(&self, number: u64) -> Option<Location> {
-        Some(self.ring.get()?.plus((number % LANE_DEPTH) as usize * RECORD))
+        Some(self.ring.get()?.0.plus((number % LANE_DEPTH) as usize * RECORD))
     }
 
     pub(crate) fn relay(&self) -> Option<Location> {
         self.relay.get().copied()
     }
 
-    /// Keeps the records for good, since a lost device may still write them.
-    pub(crate) fn leak(&self) {
-        self.blocks.lock().iter().for_each(|block| block.leak());
-    }
-
-    /// Gives up the records. The lane is idle, and takes no more commands.
-    pub(crate) fn release(&self) {
-        self.blocks.lock().clear();
+    /// Whether all kernels have to use the relay.
+    pub(crate) fn is_out_of_reach(&self) -> bool {
+        self.ring.get().is_some_and(|(_, is_reached)| !is_reached)
     }
 
     /// The block of a thread that lost the race is released at once.
-    fn install(&self, place: &OnceLock<Location>, block: Arc<Block>) {
+    fn install<T>(&self, place: &OnceLock<T>, value: T, block: Arc<Block>) {
         let mut blocks = self.blocks.lock();
-        if place.set(block.start()).is_ok() {
+        if place.set(value).is_ok() {
             blocks.push(block);
         }
     }
@@ -63,20 +59,27 @@ impl Faults {
 }
 
 impl Device {
-    /// Readies a lane for kernels, and perhaps for replays. It may wait for memory, so it is
-    /// called before submission.
-    pub(crate) fn prepare_lane(self: &Arc<Self>, lane: usize, for_replays: bool) -> Result<()> {
+    /// Readies a lane for kernels, and perhaps for replays and printing. It may wait for memory, so
+    /// it is called before submission.
+    pub(crate) fn prepare_lane(
+        self: &Arc<Self>,
+        lane: usize,
+        replays: bool,
+        prints: bool,
+    ) -> Result<()> {
         let faults @ Faults { ring, relay, .. } = &self.lanes[lane].faults;
         if ring.get().is_none() {
             let bytes = LANE_DEPTH as usize * RECORD;
-            let block = self.allocate(Space::Host, bytes, None)?.block;
+            let (block, is_drivers) = self.allocate_own(Space::Host, bytes)?;
             // SAFETY: the block is host memory of at least this size, and not yet shared.
             unsafe { crate::cpu::bytes_mut(block.start(), bytes) }.fill(0);
-            faults.install(ring, block);
+            let is_reached = is_drivers && self.info().sharing != Sharing::Separate;
+            faults.install(ring, (block.start(), is_reached), block);
         }
-        if relay.get().is_none() && (for_replays || self.info().sharing == Sharing::Separate) {
-            faults.install(relay, self.allocate_own(RECORD)?);
+        if relay.get().is_none() && (replays || faults.is_out_of_reach()) {
+            let (block, _) = self.allocate_own(Space::Device, RECORD)?;
+            faults.install(relay, block.start(), block);
         }
-        Ok(())
+        if prints { self.lanes[lane].printing.prepare(self) } else { Ok(()) }
     }
 }

@@ -49,6 +49,11 @@ pub struct Info {
     pub alignment: usize,
     /// How much memory is shared with the host.
     pub sharing: Sharing,
+    /// Whether its memory is the host's RAM, as a CPU's or an integrated GPU's is.
+    pub is_integrated: bool,
+    /// Whether its host blocks belong to its context, so that no other device of the back end may
+    /// be given their addresses.
+    pub has_context_memory: bool,
     /// The driver's mechanism for memory, in words.
     pub memory_mode: &'static str,
     /// What else the driver says about memory, as labels and values for a person.
@@ -73,6 +78,8 @@ pub struct Info {
     pub local_memory: usize,
     /// Bytes of private arrays and structs for all the work-items of one work-group.
     pub private_memory: usize,
+    /// The same, with the scalars that they keep across a barrier.
+    pub stack_memory: usize,
     /// Bytes of arguments for one kernel.
     pub max_argument_bytes: usize,
     /// The widest pattern of a fill, a power of two.

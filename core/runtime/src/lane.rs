@@ -4,15 +4,16 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
+use usm_kernel::print;
 
-use crate::command::Work;
-use crate::driver::{LANE_DEPTH, Operation, Ticket};
+use crate::command::{Records, Work};
+use crate::driver::{LANE_DEPTH, Location, Operation, Ticket};
 use crate::faults::{Faults, RECORD};
 use crate::graph::{Job, NodeRef, Phase, Worklist};
-
+use crate::printing::Printing;
 use crate::sync::Mutex;
 use crate::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering};
-use crate::{Device, Error, ErrorKind, Result, Sharing, exit, trace};
+use crate::{Device, Error, ErrorKind, Result, exit, trace};
 
 #[derive(Default)]
 pub(crate) struct Lane {
@@ -28,6 +29,7 @@ pub(crate) struct Lane {
     /// The highest number that has retired.
     pub(crate) retired: AtomicU64,
     pub(crate) faults: Faults,
+    pub(crate) printing: Printing,
     /// When the last timed command ended.
     pub(crate) busy_until: AtomicI64,
 }
@@ -35,7 +37,7 @@ pub(crate) struct Lane {
 #[derive(Default)]
 pub(crate) struct Commands {
     pub(crate) in_flight: VecDeque<InFlight>,
-    /// Commands that were ready when the lane was full, or when a free had to come first.
+    /// Commands that were ready when the lane was full, or when a free or a print had to come first.
     pub(crate) backlog: VecDeque<NodeRef>,
 }
 
@@ -50,6 +52,20 @@ impl Lane {
     /// Whether it has a command in flight. It takes no lock, since most lanes are idle.
     pub(crate) fn is_busy(&self) -> bool {
         self.entered.load(Ordering::Acquire) > self.retired.load(Ordering::Acquire)
+    }
+
+    /// Keeps what kernels record in for good, since a lost device may still write there.
+    pub(crate) fn leak(&self) {
+        for blocks in [&self.faults.blocks, &self.printing.blocks] {
+            blocks.lock().iter().for_each(|block| block.leak());
+        }
+    }
+
+    /// Gives that memory up. The lane is idle, and takes no more commands.
+    pub(crate) fn release(&self) {
+        [&self.faults.blocks, &self.printing.blocks]
+            .iter()
+            .for_each(|blocks| blocks.lock().clear());
     }
 
     fn hold_back(&self, commands: &mut Commands, node: &NodeRef) {
@@ -85,12 +101,18 @@ impl Device {
         let lists_raw =
             follows_pointers && self.driver.needs_indirect_list() && !self.raw.is_empty();
         job.is_blanket = lists_raw || follows_pointers && self.info().blanket_indirect;
-        if job.is_blanket && !self.supplier.blanket.try_begin() {
+        let prints = job.work.prints();
+        if prints && lane.printing.is_taken.load(Ordering::Acquire)
+            || job.is_blanket && !self.supplier.blanket.try_begin()
+        {
             lane.hold_back(&mut lane.commands.lock(), node);
             self.watch_lanes();
             return Ok(());
         }
 
+        if prints {
+            lane.printing.is_taken.store(true, Ordering::Release);
+        }
         if lists_raw {
             self.raw.list(&mut job.locations);
         }
@@ -153,23 +175,31 @@ impl Device {
         // are this command's while it runs.
         let enqueue =
             &mut |operation: Operation<'_>| unsafe { self.driver.enqueue(ticket, operation) };
-        let (faults, work) = (&self.lanes[ticket.lane].faults, &mut job.work);
-        let slot = faults.slot(ticket.number);
+        let (Lane { faults, printing, .. }, work) = (&self.lanes[ticket.lane], &mut job.work);
+        let (slot, printed) =
+            (faults.slot(ticket.number), printing.places().filter(|_| work.prints()));
+        let records = |fault: Option<Location>| Records {
+            fault: fault.map_or(0, |at| at.address),
+            print: printed.map_or(0, |[buffer, _]| buffer.address),
+        };
         let relay = faults.relay().filter(|&relay| {
             // SAFETY: these are the command's locations.
-            let is_native = unsafe { work.use_native(&*self.driver, &job.locations, relay) };
-            is_native || self.info().sharing == Sharing::Separate
+            let is_native =
+                unsafe { work.use_native(&*self.driver, locations, records(Some(relay))) };
+            is_native || faults.is_out_of_reach()
         });
         let relayed = relay.zip(slot).filter(|_| work.can_fault());
-        if let Some((to, _)) = relayed {
-            enqueue(Operation::Fill { to, pattern: &[0], bytes: RECORD })?;
+        // Each is cleared first, and copied to the host last: so many bytes for each of the two.
+        let carried = [
+            relayed.map(|(from, to)| (from, to, [RECORD; 2])),
+            printed.map(|[from, to]| (from, to, [print::HEADER_BYTES, print::BYTES])),
+        ];
+        for &(to, _, [bytes, _]) in carried.iter().flatten() {
+            enqueue(Operation::Fill { to, pattern: &[0], bytes })?;
         }
-        work.for_each_operation(
-            &job.locations,
-            relay.or(slot).map_or(0, |at| at.address),
-            enqueue,
-        )?;
-        relayed.map_or(Ok(()), |(from, to)| enqueue(Operation::Copy { from, to, bytes: RECORD }))
+        work.for_each_operation(locations, records(relay.or(slot)), enqueue)?;
+        let mut carried = carried.into_iter().flatten();
+        carried.try_for_each(|(from, to, [_, bytes])| enqueue(Operation::Copy { from, to, bytes }))
     }
 }
 

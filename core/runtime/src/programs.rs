@@ -1,7 +1,7 @@
 //! The kernels that a device has compiled.
 
 use std::any::TypeId;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -15,9 +15,15 @@ use crate::{Device, ErrorKind, Result, cache, exit, panic_message};
 /// The most bytes of arrays and structs in one work-item. They live on a stack, which has no check.
 const PRIVATE_MEMORY: usize = 256 << 10;
 
+/// The stack of the thread that compiles. Our compiler and the drivers' both recurse over a long
+/// expression, and only the pages that they touch take memory.
+const STACK: usize = 128 << 20;
+
 pub(crate) struct Program {
     pub(crate) kernel: ir::Kernel,
     pub(crate) native: Box<Native>,
+    /// Whether it prints through its lane's buffer. A kernel that runs as Rust prints by itself.
+    pub(crate) prints: bool,
 }
 
 #[derive(Default)]
@@ -51,7 +57,18 @@ impl Device {
         if let Some(program) = slot.program.get() {
             return Ok(program.clone());
         }
-        let program = Arc::new(self.compile(entry, &key.1)?);
+        let compiled = std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().name("usm-compile".into()).stack_size(STACK);
+            thread.spawn_scoped(scope, || self.compile(entry, &key.1)).map(|thread| thread.join())
+        });
+        exit::hook();
+        let program = Arc::new(match compiled {
+            Ok(outcome) => outcome.unwrap_or_else(|panic| resume_unwind(panic))?,
+            Err(error) => {
+                let problem = format!("no thread can be started to compile it: {error}");
+                return Err(self.refuse_launch(ErrorKind::OutOfMemory, entry.name, &problem));
+            }
+        });
         Ok(slot.program.get_or_init(|| program).clone())
     }
 
@@ -77,7 +94,11 @@ impl Device {
         let (private, group_size) =
             (kernel.private_bytes(), variant.group.iter().product::<usize>());
         let private_limit = PRIVATE_MEMORY.min(info.private_memory / group_size);
-        if private > private_limit
+        let (stack, stack_limit) = (
+            private.saturating_add(kernel.bytes_across_barriers()),
+            info.stack_memory / group_size,
+        );
+        if (private > private_limit || stack > stack_limit)
             && private <= PRIVATE_MEMORY
             && let Some(smaller) = halved(variant)
         {
@@ -88,6 +109,11 @@ impl Device {
             .fold(0, |end: usize, (_, ty)| end.next_multiple_of(ty.bytes()) + ty.bytes());
         let limits = [
             (private, private_limit, "private memory; use smaller arrays, or a smaller work-group"),
+            (
+                stack,
+                stack_limit,
+                "private memory, with the values that last across a barrier; keep fewer, or use a smaller work-group",
+            ),
             (
                 kernel.local_bytes(),
                 info.local_memory,
@@ -106,12 +132,12 @@ impl Device {
 
         self.check()?;
         let native = caught(|| exit::guarded(|| self.driver.compile(entry, &kernel)));
-        exit::hook();
         let native = native.map_err(|panic| defect(&panic))?;
         let native = native.map_err(|error| refuse(error.kind(), &error.to_string()))?;
         let most = self.driver.group_limit(&*native);
         if group_size <= most {
-            return Ok(Program { kernel, native });
+            let prints = !kernel.prints.is_empty() && !info.runs_rust;
+            return Ok(Program { kernel, native, prints });
         }
         let mut candidates = std::iter::successors(halved(variant), halved);
         match candidates.find(|smaller| smaller.group.iter().product::<usize>() <= most) {

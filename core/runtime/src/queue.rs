@@ -5,10 +5,12 @@ use std::sync::Arc;
 use slotmap::{DefaultKey, DenseSlotMap};
 use smallvec::SmallVec;
 
-use crate::graph::{self, Edges, Identity, Node, NodeRef};
+use crate::command::Tables;
+use crate::graph::{self, Edges, Identity, Node, NodeRef, Phase};
 use crate::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use crate::sync::{Condvar, Mutex, global};
-use crate::{Device, Error, Result, trace};
+use crate::throttle::Load;
+use crate::{Device, Error, Result, listing, trace};
 
 /// Submission waits once this many commands are unfinished that need nothing more from the user.
 const BACKLOG: usize = 1000;
@@ -35,6 +37,7 @@ pub struct Queue {
     pub(crate) id: u64,
     /// The lane that runs this queue's kernels.
     pub(crate) lane: usize,
+    pub(crate) tables: Tables,
     /// Unfinished commands that need no gate and no host task.
     running: AtomicUsize,
     state: Mutex<State>,
@@ -48,6 +51,8 @@ struct State {
     unfinished: DenseSlotMap<DefaultKey, (u64, NodeRef)>,
     /// The entry of the last command that took its turn in an in-order queue.
     last: DefaultKey,
+    /// The entry of the last command that prints.
+    last_to_print: DefaultKey,
     failures: Vec<(u64, Error)>,
     /// Retired nodes, oldest first, kept so that a steady stream of commands allocates nothing.
     spare: std::collections::VecDeque<NodeRef>,
@@ -71,6 +76,7 @@ impl Queue {
             options,
             id: IDS.fetch_add(1, Relaxed),
             lane,
+            tables: Tables::default(),
             running: AtomicUsize::new(0),
             state: Mutex::default(),
             drained: Condvar::default(),
@@ -79,6 +85,7 @@ impl Queue {
 
     /// Waits for every earlier command, and returns the first cause that no call has returned yet.
     pub fn wait(&self) -> Result<()> {
+        listing::check_wait(self.id)?;
         let earlier = self.unfinished();
         graph::check_wait(earlier.iter().map(|(_, node)| node))?;
         // Newest first, so that one wait in the driver covers most of them.
@@ -116,6 +123,9 @@ impl Queue {
         device: Option<&Arc<Device>>,
         identity: Identity,
     ) -> NodeRef {
+        if may_wait {
+            self.device.commands_behind_tasks.wait();
+        }
         let mut state = self.state.lock();
         // Newcomers wait too, or they could keep the count from ever falling.
         if may_wait && (state.throttled > 0 || self.running.load(Relaxed) >= BACKLOG) {
@@ -130,21 +140,38 @@ impl Queue {
         Node::renew(spare, device, identity)
     }
 
-    /// Enters a new command. If `turn` is given, it gains an edge from the last that took its turn.
-    pub(crate) fn enter(self: &Arc<Self>, node: &NodeRef, turn: Option<&mut Edges>) -> Membership {
+    /// Enters a new command. If it `takes_turn`, it gains an edge from the last that did. If it
+    /// `prints`, it does from the last that does, unless that needs a gate or a task.
+    pub(crate) fn enter(
+        self: &Arc<Self>,
+        node: &NodeRef,
+        takes_turn: bool,
+        prints: bool,
+        edges: &mut Edges,
+    ) -> Membership {
         let mut state = self.state.lock();
         state.submitted += 1;
         let place = state.submitted;
         let key = state.unfinished.insert((place, node.clone()));
-        if let Some(edges) = turn {
+        if takes_turn {
             let last = std::mem::replace(&mut state.last, key);
             state.unfinished.get(last).iter().for_each(|(_, before)| edges.add(before, false));
+        }
+        if prints {
+            let last = std::mem::replace(&mut state.last_to_print, key);
+            let last = state.unfinished.get(last).filter(|(_, node)| node.phase() >= Phase::Free);
+            last.iter().for_each(|(_, before)| edges.add(before, false));
         }
         Membership { queue: self.clone(), key, started: false }
     }
 }
 
 impl Membership {
+    /// Notes that the command is a host task, or follows one.
+    pub(crate) fn follow_task(&self) -> Load {
+        self.queue.device.commands_behind_tasks.add(1)
+    }
+
     /// Notes that the command will finish unaided.
     pub(crate) fn start(&mut self) {
         self.started = true;

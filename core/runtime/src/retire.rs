@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::driver::Ticket;
-use crate::error::log;
 use crate::graph::{Job, Node, Worklist};
+use crate::log::log;
 
 use crate::sync::atomic::{AtomicBool, Ordering};
 use crate::sync::{Instant, Mutex, thread};
@@ -111,12 +111,19 @@ impl Device {
         }
 
         let mut job = node.job.lock();
+        if job.work.prints() {
+            if complete && job.failure.is_none() {
+                // SAFETY: the command has the buffer, and the driver took all of it.
+                unsafe { lane.printing.write(&job.work) };
+            }
+            lane.printing.is_taken.store(false, Ordering::Release);
+        }
         if !complete {
             // Nothing says that the device has stopped touching these. The work holds its kernels,
             // and what a native command captured.
             std::mem::forget(std::mem::take(&mut job.work));
             job.blocks.iter().for_each(|block| block.leak());
-            lane.faults.leak();
+            lane.leak();
             job.failure = loss;
         } else {
             job.failure = self.take_fault(&node, &job, ticket).or(job.failure.take());

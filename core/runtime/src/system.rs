@@ -1,7 +1,9 @@
 //! What the operating system says of this machine and this process.
 
+use std::io::Write;
 use std::sync::LazyLock;
 
+pub use os::thread_stack;
 pub(crate) use os::time_used;
 
 /// The number of threads that the process may run at once.
@@ -21,6 +23,54 @@ pub fn physical_memory() -> usize {
     let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     let limit = |path| std::fs::read_to_string(path).ok()?.trim().parse().ok();
     limit_files(&groups).into_iter().filter_map(limit).fold(installed, usize::min)
+}
+
+/// Bytes of memory that the process can take now, beyond what it has, without making the system
+/// swap or passing a limit. Only Linux is asked; elsewhere this is [`physical_memory`].
+pub fn available_memory() -> usize {
+    let read = |path: &str| std::fs::read_to_string(path).unwrap_or_default();
+    let number = |path: &str, label: &str| -> Option<usize> {
+        read(path)
+            .lines()
+            .find_map(|line| line.strip_prefix(label)?.split_whitespace().next()?.parse().ok())
+    };
+    let kibibytes = |path, label| number(path, label).map(|count| count << 10);
+    let within = |limit, used| {
+        let (limit, used) =
+            (number("/proc/self/limits", limit)?, kibibytes("/proc/self/status", used)?);
+        Some(limit.saturating_sub(used))
+    };
+    let in_group = |limit: String| {
+        // The rest of a group's memory is the cache of files, which makes way.
+        let details = format!("{}/memory.stat", limit.rsplit_once('/')?.0);
+        let used = number(&details, "anon ").or_else(|| number(&details, "total_rss "))?;
+        Some(number(&limit, "")?.saturating_sub(used))
+    };
+    let own = [
+        kibibytes("/proc/meminfo", "MemAvailable:"),
+        within("Max address space", "VmSize:"),
+        within("Max data size", "VmData:"),
+    ];
+    let groups = limit_files(&read("/proc/self/cgroup")).into_iter().map(in_group);
+    groups.chain(own).flatten().fold(physical_memory(), usize::min)
+}
+
+/// Has the C library give the system its unused pages, which it otherwise keeps in the heap.
+pub(crate) fn shrink_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it has no precondition.
+    unsafe {
+        libc::malloc_trim(0)
+    };
+}
+
+/// Writes without the lock of `std`, which a thread may hold while it waits for a command.
+pub(crate) fn write_to_stdout(text: &str) {
+    #[cfg(unix)]
+    let own = std::os::fd::AsFd::as_fd(&std::io::stdout()).try_clone_to_owned();
+    #[cfg(windows)]
+    let own = std::os::windows::io::AsHandle::as_handle(&std::io::stdout()).try_clone_to_owned();
+    let _ = own.and_then(|own| std::fs::File::from(own).write_all(text.as_bytes()));
 }
 
 /// The files that may hold a memory limit for these control groups, or for those around them.
@@ -51,6 +101,19 @@ mod os {
             (libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time), time)
         };
         (status == 0).then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+    }
+
+    /// The bytes of stack that a driver's thread has, unless it asks for another size.
+    pub fn thread_stack() -> usize {
+        let (mut attributes, mut bytes) = (std::mem::MaybeUninit::uninit(), 512 << 10);
+        // SAFETY: the attributes are read only once they are initialised.
+        unsafe {
+            if libc::pthread_attr_init(attributes.as_mut_ptr()) == 0 {
+                libc::pthread_attr_getstacksize(attributes.as_ptr(), &mut bytes);
+                libc::pthread_attr_destroy(attributes.as_mut_ptr());
+            }
+        }
+        bytes
     }
 
     pub(super) fn installed_memory() -> Option<usize> {
@@ -87,6 +150,11 @@ mod os {
         let is_known =
             unsafe { GetProcessTimes(GetCurrentProcess(), created, exited, kernel, user) };
         (is_known != 0).then(|| Duration::from_nanos((*kernel + *user).saturating_mul(100)))
+    }
+
+    /// The bytes of stack that a driver's thread has, unless it asks for another size.
+    pub fn thread_stack() -> usize {
+        1 << 20
     }
 
     pub(super) fn installed_memory() -> Option<usize> {

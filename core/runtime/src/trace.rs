@@ -11,9 +11,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Instant;
 
-use crate::error::log;
 use crate::graph::Node;
-use crate::{Because, Device, ErrorKind, Result};
+use crate::{Because, Device, ErrorKind, Result, log};
 
 /// The "process" of the host's own threads. Devices count from 1.
 const HOST: u64 = 0;
@@ -55,7 +54,7 @@ fn with_file(write: impl FnOnce(&mut BufWriter<File>) -> std::io::Result<bool>) 
     let Ok(Some(sink)) = &*SINK else { return };
     let mut sink = sink.lock().unwrap_or_else(PoisonError::into_inner);
     let stays_open = sink.as_mut().map_or(Ok(false), write).unwrap_or_else(|error| {
-        log!(error, "USM_TRACE: the trace ends early: {error}");
+        log::loss(ErrorKind::Other, format!("USM_TRACE: the trace ends early: {error}"));
         false
     });
     sink.take_if(|_| !stays_open);

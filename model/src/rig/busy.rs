@@ -118,14 +118,15 @@ unsafe impl Driver for Watched {
     }
 
     unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()> {
-        if let Operation::Launch(launch) = operation
-            && self.info().blanket_indirect
-            && launch.kernel.name == "follow"
-        {
+        let follows =
+            matches!(operation, Operation::Launch(launch) if launch.kernel.name == "follow");
+        // SAFETY: the caller's promise.
+        let outcome = unsafe { self.inner.enqueue(ticket, operation) };
+        // A dead device may have refused such a command before its kernel.
+        if self.info().blanket_indirect && (follows || outcome.is_err() && self.inner.is_dead()) {
             self.ledger.0.lock().accesses.push((self.index, ticket, None));
         }
-        // SAFETY: the caller's promise.
-        unsafe { self.inner.enqueue(ticket, operation) }
+        outcome
     }
 
     fn signal(&self, ticket: Ticket) -> Result<()> {

@@ -113,6 +113,8 @@ impl Rig {
             mirrors_host: info.sharing == Sharing::Separate,
             mirrors_own: info.sharing <= Sharing::Discrete,
             mirrors_others: info.sharing < Sharing::System,
+            is_simulated: info.backend == "simulated",
+            has_context_memory: info.has_context_memory,
             has_addresses: info.has_addresses,
         });
         traits.collect()

@@ -19,6 +19,9 @@ pub(crate) struct Traits {
     pub(crate) mirrors_own: bool,
     /// Whether it mirrors those that were made for another device.
     pub(crate) mirrors_others: bool,
+    /// Whether it is simulated, and so mirrors those of a device with `has_context_memory` anyway.
+    pub(crate) is_simulated: bool,
+    pub(crate) has_context_memory: bool,
     /// Whether its kernels can follow pointers.
     pub(crate) has_addresses: bool,
 }
@@ -54,7 +57,10 @@ impl Model {
         let mirrored = match (array.kind, array.device == device) {
             (Some(Kind::Host), true) => traits.mirrors_host,
             (Some(Kind::Shared), true) => traits.mirrors_own,
-            (Some(Kind::Shared), false) => traits.mirrors_others,
+            (Some(Kind::Shared), false) => {
+                traits.mirrors_others
+                    || traits.is_simulated && self.traits[array.device].has_context_memory
+            }
             _ => false,
         };
         if mirrored && !array.addressed.has(device) { block(array.values.len()) } else { 0 }

@@ -2,9 +2,9 @@
 
 use usm_runtime::Because;
 
-use super::Scalar;
 use super::sum::total;
-use crate::{Closure, DeviceArray, ErrorKind, Input, Number, Queue, Result, closure, kernel};
+use super::{Scalar, submit, temporary};
+use crate::{Closure, ErrorKind, Input, Number, Queue, Result, closure, kernel};
 
 /// A rank and an index. The least of them wins.
 type Candidate = [u64; 2];
@@ -42,17 +42,20 @@ pub fn maximum<T: Number>(
 fn extreme<T: Number>(
     queue: &Queue,
     input: &(impl Input<T> + ?Sized),
-    name: &str,
+    name: &'static str,
     flip: u64,
 ) -> Result<(Scalar<usize>, Scalar<T>)> {
     if input.is_empty() {
         return Err(ErrorKind::InvalidArgument
             .because(format!("cannot run `{name}`: `input` is empty, so it has no {name}")));
     }
-    let winner = total(queue, (input, input), candidate(flip), lesser::<T>())?;
-    let (mut index, mut value) = (DeviceArray::zeroed(queue, 1)?, DeviceArray::zeroed(queue, 1)?);
-    queue.launch(1, look_up(input, &winner, &mut index, &mut value))?;
-    Ok((Scalar(index), Scalar(value)))
+    let (_, found) = submit(queue, name, |group| {
+        let winner = total(group, (input, input), candidate(flip), lesser::<T>())?;
+        let (mut index, mut value) = (temporary(group, 1)?, temporary(group, 1)?);
+        group.launch(1, look_up(input, &winner, &mut index, &mut value))?;
+        Ok((Scalar(index), Scalar(value)))
+    })?;
+    Ok(found)
 }
 
 #[allow(clippy::eq_op, reason = "only a NaN differs from itself")]

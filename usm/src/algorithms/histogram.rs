@@ -1,9 +1,10 @@
 //! Histograms. Each work-group counts in local memory, and adds its counts to the totals.
 
 use super::shape::{Shape, place_in_group};
+use super::{submit, temporary};
 use crate::{
-    AtomicNumber, Cell, Closure, Data, DeviceArray, Event, Input, Int, Item, NdItem, Number,
-    Output, Queue, Result, function, kernel, local,
+    AtomicNumber, Cell, Closure, Data, Event, Input, Int, Item, NdItem, Number, Output, Queue,
+    Result, function, kernel, local,
 };
 
 /// How many bins a work-group counts in local memory. Any others go straight to the totals.
@@ -38,12 +39,14 @@ pub fn histogram<T: Data, C: Int>(
 ) -> Result<Event> {
     let near = NEAR_BINS.min(queue.device().local_memory() / 8);
     let shape = Shape::new(queue.device(), DEPTHS, &|_| 4 * near);
-    // With a spare total, the second launch reads something of the first, and so shares its
-    // failure, even if there is no bin.
     let (bins, range) = (counts.len(), shape.range(input.len()));
-    let mut totals = DeviceArray::zeroed(queue, bins + 1)?;
-    queue.launch(range, count_for_histogram(input, shape.span, bin, local(near), &mut totals))?;
-    queue.launch(bins, store_counts(&totals, counts))
+    let (event, ()) = submit(queue, "histogram", |group| {
+        let mut totals = temporary(group, bins)?;
+        group
+            .launch(range, count_for_histogram(input, shape.span, bin, local(near), &mut totals))?;
+        group.launch(bins, store_counts(&totals, counts))
+    })?;
+    Ok(event)
 }
 
 /// Adds one to a count in local memory.
@@ -73,7 +76,6 @@ async fn count_for_histogram<T: Data, F: Closure<(T,), Output = usize>>(
     totals: &[Cell<Total>],
 ) {
     let (member, [width]) = (place_in_group(item), item.local_size());
-    let totals = &totals[..totals.len() - 1];
     let near = &near[..near.len().min(totals.len())];
     for index in (member..near.len()).step_by(width) {
         near[index].set(0);

@@ -1,6 +1,6 @@
 //! Parallel algorithms, on arrays of any kind and on any device.
 //!
-//! Each submits a few kernels to a queue and returns without waiting for them. One that computes a
+//! Each submits one command to a queue and returns without waiting for it. One that computes a
 //! value returns a [`Scalar`], which stays on the device until it is read. Operators, transforms
 //! and predicates are made by [`closure!`](crate::closure).
 //!
@@ -53,7 +53,24 @@ pub use sort::{sort, sort_pairs};
 pub use sum::{dot, sum};
 use usm_runtime::Because;
 
-use crate::{ErrorKind, Result};
+use crate::{CommandGroup, Data, DeviceArray, ErrorKind, Event, Queue, Result};
+
+/// Submits the operations that `list` lists as one command with this name, so that no replay on
+/// another thread can change an array between them.
+fn submit<R>(
+    queue: &Queue,
+    name: &'static str,
+    list: impl FnOnce(&mut CommandGroup) -> Result<R>,
+) -> Result<(Event, R)> {
+    let mut group = CommandGroup::new(queue);
+    let result = list(&mut group)?;
+    Ok((Event(queue.command().inner().replay(&group.inner.finish(name, false))?), result))
+}
+
+/// A new array for the operations of `group`.
+fn temporary<T: Data>(group: &CommandGroup, len: usize) -> Result<DeviceArray<T>> {
+    DeviceArray::zeroed(&group.queue, len)
+}
 
 /// Checks that two arguments of `algorithm`, each given as its name and its length, are as long.
 fn expect_equal(algorithm: &str, (one, len): (&str, usize), other: (&str, usize)) -> Result<()> {

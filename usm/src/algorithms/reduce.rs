@@ -1,10 +1,11 @@
 //! Reductions by the user's operator, which keep the elements in order.
 
-use super::Scalar;
 use super::runs::{conclude, total_runs};
 use super::shape::{Shape, place_in_group};
+use super::{Scalar, submit, temporary};
 use crate::{
-    Cell, Closure, Data, DeviceArray, Input, NdItem, Queue, Result, closure, kernel, local,
+    Cell, Closure, CommandGroup, Data, DeviceArray, Input, NdItem, Queue, Result, closure, kernel,
+    local,
 };
 
 /// `init` and all the elements, combined by `op`. That has to be associative, but need not commute.
@@ -31,7 +32,7 @@ pub fn reduce<T: Data>(
     init: T,
     op: impl Closure<(T, T), Output = T>,
 ) -> Result<Scalar<T>> {
-    transform_reduce(queue, input, init, op, same())
+    in_order(queue, "reduce", input, init, op, same())
 }
 
 /// As [`reduce`], of what `transform` makes of each element.
@@ -53,15 +54,29 @@ pub fn transform_reduce<T: Data, U: Data>(
     op: impl Closure<(U, U), Output = U>,
     transform: impl Closure<(T,), Output = U>,
 ) -> Result<Scalar<U>> {
-    let init = optional(queue, Some(init))?;
-    if input.is_empty() {
-        return Ok(Scalar(init));
-    }
-    let mut totals = tile_totals(queue, input, &init, op, transform)?;
-    while totals.len() > 1 {
-        totals = tile_totals(queue, &totals, &init, op, same())?;
-    }
-    Ok(Scalar(totals))
+    in_order(queue, "transform_reduce", input, init, op, transform)
+}
+
+fn in_order<T: Data, U: Data>(
+    queue: &Queue,
+    name: &'static str,
+    input: &(impl Input<T> + ?Sized),
+    init: U,
+    op: impl Closure<(U, U), Output = U>,
+    transform: impl Closure<(T,), Output = U>,
+) -> Result<Scalar<U>> {
+    let (_, total) = submit(queue, name, |group| {
+        let init = optional(group, Some(init))?;
+        if input.is_empty() {
+            return Ok(init);
+        }
+        let mut totals = tile_totals(group, input, &init, op, transform)?;
+        while totals.len() > 1 {
+            totals = tile_totals(group, &totals, &init, op, same())?;
+        }
+        Ok(totals)
+    })?;
+    Ok(Scalar(total))
 }
 
 /// The transform that changes nothing. As it is one type, its kernels are compiled once.
@@ -70,25 +85,28 @@ pub(super) fn same<T: Data>() -> impl Closure<(T,), Output = T> {
 }
 
 /// An array of one element or none. Unlike an argument, it can be of any size.
-pub(super) fn optional<T: Data>(queue: &Queue, value: Option<T>) -> Result<DeviceArray<T>> {
-    let mut array = DeviceArray::zeroed(queue, value.iter().len())?;
-    value.map(|value| queue.fill(&mut array, value)).transpose()?;
+pub(super) fn optional<T: Data>(
+    group: &mut CommandGroup,
+    value: Option<T>,
+) -> Result<DeviceArray<T>> {
+    let mut array = temporary(group, value.iter().len())?;
+    value.map(|value| group.fill(&mut array, value)).transpose()?;
     Ok(array)
 }
 
 /// The total of each tile of [`Shape::tiled`]. If there is only one, it starts from `init`.
 pub(super) fn tile_totals<T: Data, U: Data>(
-    queue: &Queue,
+    group: &mut CommandGroup,
     input: &(impl Input<T> + ?Sized),
     init: &DeviceArray<U>,
     op: impl Closure<(U, U), Output = U>,
     transform: impl Closure<(T,), Output = U>,
 ) -> Result<DeviceArray<U>> {
-    let shape = Shape::tiled::<U>(queue.device());
-    let mut totals = DeviceArray::zeroed(queue, shape.groups(input.len()))?;
+    let shape = Shape::tiled::<U>(group.queue.device());
+    let mut totals = temporary(group, shape.groups(input.len()))?;
     let (tile, runs) = (local(shape.span), local(shape.width));
     let call = reduce_in_order(input, init, op, transform, tile, runs, &mut totals);
-    queue.launch(shape.range(input.len()), call.replacing(&["totals"]))?;
+    group.launch(shape.range(input.len()), call.replacing(&["totals"]))?;
     Ok(totals)
 }
 
@@ -116,7 +134,7 @@ async fn reduce_in_order<T: Data, U: Data, F, M>(
     }
     item.barrier().await;
     let count = total_runs(item, op, tile, tile.len().min(input.len() - start), runs);
-    // Only a lone work-group gets it. With a constant index, Rusticl 22.3 crashes on a struct.
+    // Only a lone work-group gets it.
     let carry = init.get(totals.len() - 1).copied();
     conclude(item, op, (runs, count), carry, totals).await;
 }

@@ -1,12 +1,13 @@
 //! Scans. One launch totals each tile, the totals are scanned in the same way, and a last launch
 //! scans each tile from the total of those before it.
 
-use super::expect_equal;
 use super::reduce::{optional, same, tile_totals};
 use super::runs::{before, join, load, meet, total_runs};
 use super::shape::{Shape, place_in_group};
+use super::{expect_equal, submit, temporary};
 use crate::{
-    Cell, Closure, Data, DeviceArray, Event, Input, NdItem, Output, Queue, Result, kernel, local,
+    Cell, Closure, CommandGroup, Data, DeviceArray, Event, Input, NdItem, Output, Queue, Result,
+    kernel, local,
 };
 
 /// Sets each element of `output` to those of `input` up to it, combined by `op`. That has to be
@@ -29,7 +30,8 @@ pub fn inclusive_scan<T: Data>(
     op: impl Closure<(T, T), Output = T>,
 ) -> Result<Event> {
     expect_equal("inclusive_scan", ("input", input.len()), ("output", output.len()))?;
-    scan(queue, input, output, &optional(queue, None)?, op)
+    submit(queue, "inclusive_scan", |group| scan(group, input, output, None, op))
+        .map(|(event, ())| event)
 }
 
 /// As [`inclusive_scan`], of `init` and the elements before each.
@@ -52,28 +54,41 @@ pub fn exclusive_scan<T: Data>(
     op: impl Closure<(T, T), Output = T>,
 ) -> Result<Event> {
     expect_equal("exclusive_scan", ("input", input.len()), ("output", output.len()))?;
-    scan(queue, input, output, &optional(queue, Some(init))?, op)
+    submit(queue, "exclusive_scan", |group| scan(group, input, output, Some(init), op))
+        .map(|(event, ())| event)
 }
 
-/// The scan is exclusive if `init` has an element.
-fn scan<T: Data>(
-    queue: &Queue,
+/// The scan is exclusive if there is an `init`.
+pub(super) fn scan<T: Data>(
+    group: &mut CommandGroup,
+    input: &(impl Input<T> + ?Sized),
+    output: &mut (impl Output<T> + ?Sized),
+    init: Option<T>,
+    op: impl Closure<(T, T), Output = T>,
+) -> Result<()> {
+    let init = optional(group, init)?;
+    scan_from(group, input, output, &init, op)
+}
+
+fn scan_from<T: Data>(
+    group: &mut CommandGroup,
     input: &(impl Input<T> + ?Sized),
     output: &mut (impl Output<T> + ?Sized),
     init: &DeviceArray<T>,
     op: impl Closure<(T, T), Output = T>,
-) -> Result<Event> {
-    let shape = Shape::tiled::<T>(queue.device());
+) -> Result<()> {
+    let shape = Shape::tiled::<T>(group.queue.device());
     let (range, groups) = (shape.range(input.len()), shape.groups(input.len()));
     let mut carries = None;
     if groups > 1 {
-        let totals = tile_totals(queue, input, init, op, same())?;
-        scan(queue, &totals, carries.insert(DeviceArray::zeroed(queue, groups)?), init, op)?;
+        let totals = tile_totals(group, input, init, op, same())?;
+        let carries = carries.insert(temporary(group, groups)?);
+        scan_from(group, &totals, carries, init, op)?;
     }
     let (tile, runs) = (local(shape.span), local(shape.width));
     let carries = carries.as_ref().unwrap_or(init);
     let call = scan_tiles(input, carries, !init.is_empty(), op, tile, runs, output);
-    queue.launch(range, call.replacing(&["output"]))
+    group.launch(range, call.replacing(&["output"]))
 }
 
 /// `carries` is the same sort of scan, of the tiles' totals.

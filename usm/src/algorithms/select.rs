@@ -1,12 +1,12 @@
 //! Stream compaction: count in each tile, scan the counts, and copy.
 
 use super::runs::load;
+use super::scan::scan;
 use super::shape::{Shape, place_in_group};
 use super::sum::{add, span_totals};
-use super::{Scalar, inclusive_scan};
+use super::{Scalar, submit, temporary};
 use crate::{
-    Cell, Closure, Combine, Data, DeviceArray, Input, NdItem, Output, Queue, Result, closure,
-    kernel, local,
+    Cell, Closure, Combine, Data, Input, NdItem, Output, Queue, Result, closure, kernel, local,
 };
 
 /// Copies the elements for which `predicate` holds to the start of `output`, in order, and returns
@@ -32,13 +32,15 @@ pub fn select<T: Data>(
     predicate: impl Closure<(T,), Output = bool>,
 ) -> Result<Scalar<usize>> {
     let shape = Shape::tiled::<T>(queue.device());
-    let counts = span_totals(queue, shape, (input, input), one_if(predicate), add())?;
-    let mut ends = DeviceArray::zeroed(queue, counts.len())?;
-    inclusive_scan(queue, &counts, &mut ends, add())?;
+    let (_, count) = submit(queue, "select", |group| {
+        let counts = span_totals(group, shape, (input, input), one_if(predicate), add())?;
+        let mut ends = temporary(group, counts.len())?;
+        scan(group, &counts, &mut ends, None, add())?;
 
-    let (mut count, tile) = (DeviceArray::zeroed(queue, 1)?, local(shape.span));
-    let call = select_tiles(input, &ends, predicate, tile, output, &mut count);
-    queue.launch(shape.range(input.len()), call)?;
+        let (mut count, tile) = (temporary(group, 1)?, local(shape.span));
+        let call = select_tiles(input, &ends, predicate, tile, output, &mut count);
+        group.launch(shape.range(input.len()), call).map(|()| count)
+    })?;
     Ok(Scalar(count))
 }
 

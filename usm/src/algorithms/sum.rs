@@ -1,20 +1,28 @@
 //! Reductions whose operator commutes, so that each work-item combines elements as it loads them.
+//!
+//! Nothing combines more than 17 values in a row: elements make a batch, batches a block, and
+//! blocks a work-item's total. So the error of a sum of floats grows with the logarithm of its length.
 
-use super::runs::conclude;
+use std::any::Any;
+
+use super::runs::{conclude, join};
 use super::shape::{Shape, WIDTH, place_in_group};
-use super::{Scalar, expect_equal};
+use super::{Scalar, expect_equal, submit, temporary};
 use crate::{
-    Cell, Closure, Combine, Data, DeviceArray, DeviceKind, Input, NdItem, Number, Queue, Result,
-    closure, kernel, local,
+    Cell, Closure, Combine, CommandGroup, Data, DeviceArray, DeviceKind, Input, NdItem, Number,
+    Queue, Result, closure, kernel, local,
 };
 
 /// How many loads a work-item can have under way at once.
 const BATCH: usize = 16;
 
-/// The fewest batches of each member of a work-group, and of a member who is alone.
-const BATCHES: [usize; 2] = [2, 256];
+/// The batches in a block.
+const BLOCK: usize = 16;
 
-/// The sum of the elements, or zero if there are none. Integers wrap.
+/// The fewest batches of each member of a work-group, and the most, which a member who is alone has.
+const BATCHES: [usize; 2] = [2, BLOCK * BLOCK];
+
+/// The sum of the elements, or zero if there are none. Integers wrap, and `f16` is summed as `f32`.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -25,7 +33,7 @@ const BATCHES: [usize; 2] = [2, 256];
 /// # Ok::<(), usm::Error>(())
 /// ```
 pub fn sum<T: Number>(queue: &Queue, input: &(impl Input<T> + ?Sized)) -> Result<Scalar<T>> {
-    total(queue, (input, input), first(), add()).map(Scalar)
+    add_up(queue, "sum", (input, input), widened::<T, T::__Wide>())
 }
 
 /// The sum of the products of the elements of two arrays of one length. Integers wrap.
@@ -45,7 +53,30 @@ pub fn dot<T: Number>(
     right: &(impl Input<T> + ?Sized),
 ) -> Result<Scalar<T>> {
     expect_equal("dot", ("left", left.len()), ("right", right.len()))?;
-    total(queue, (left, right), product(), add()).map(Scalar)
+    add_up(queue, "dot", (left, right), product::<T, T::__Wide>())
+}
+
+/// The sum of what `term` makes of each pair of elements, rounded to their type once.
+fn add_up<T: Number, W: Number>(
+    queue: &Queue,
+    name: &'static str,
+    inputs: (&(impl Input<T> + ?Sized), &(impl Input<T> + ?Sized)),
+    term: impl Closure<(usize, T, T), Output = W>,
+) -> Result<Scalar<T>> {
+    let (_, sum) = submit(queue, name, |group| {
+        let wide = total(group, inputs, term, add())?;
+        if const { size_of::<T>() < size_of::<W>() } {
+            let mut sum = temporary(group, 1)?;
+            return group.launch(1, round_sum(&wide, &mut sum)).map(|()| sum);
+        }
+        Ok(*(Box::new(wide) as Box<dyn Any>).downcast().expect("only `f16` is widened"))
+    })?;
+    Ok(Scalar(sum))
+}
+
+#[kernel]
+fn round_sum<W: Number, T: Number>(wide: &W, sum: &mut T) {
+    *sum = T::cast(*wide);
 }
 
 // A closure's type has the generic parameters of the function around it. These keep the types of
@@ -59,46 +90,50 @@ fn first<T: Data>() -> impl Closure<(usize, T, T), Output = T> {
     closure!(|_: usize, element: T, _: T| element)
 }
 
-fn product<T: Number>() -> impl Closure<(usize, T, T), Output = T> {
-    closure!(|_: usize, a: T, b: T| a.__join(Combine::Mul, b))
+fn widened<T: Number, W: Number>() -> impl Closure<(usize, T, T), Output = W> {
+    closure!(|_: usize, element: T, _: T| W::cast(element))
+}
+
+fn product<T: Number, W: Number>() -> impl Closure<(usize, T, T), Output = W> {
+    closure!(|_: usize, a: T, b: T| W::cast(a).__join(Combine::Mul, W::cast(b)))
 }
 
 /// Combines what `term` makes of each index and the two elements there. Of nothing, it is all zero.
 pub(super) fn total<T: Data, U: Data>(
-    queue: &Queue,
+    group: &mut CommandGroup,
     inputs: (&(impl Input<T> + ?Sized), &(impl Input<T> + ?Sized)),
     term: impl Closure<(usize, T, T), Output = U>,
     op: impl Closure<(U, U), Output = U>,
 ) -> Result<DeviceArray<U>> {
     if inputs.0.is_empty() {
-        return DeviceArray::zeroed(queue, 1);
+        return temporary(group, 1);
     }
     // A GPU's spans grow until one batch totals their totals.
-    let grown = match queue.device().kind() {
+    let grown = match group.queue.device().kind() {
         DeviceKind::Gpu => inputs.0.len().div_ceil((WIDTH * BATCH).pow(2)),
         _ => 0,
     };
-    let depths = BATCHES.map(|batches| 1 + batches.max(grown) * BATCH);
-    let shape = Shape::new(queue.device(), depths, &|width| width * size_of::<U>());
-    let mut totals = span_totals(queue, shape, inputs, term, op)?;
+    let depths = BATCHES.map(|batches| 1 + grown.clamp(batches, BATCHES[1]) * BATCH);
+    let shape = Shape::new(group.queue.device(), depths, &|width| width * size_of::<U>());
+    let mut totals = span_totals(group, shape, inputs, term, op)?;
     while totals.len() > 1 {
-        totals = span_totals(queue, shape, (&totals, &totals), first(), op)?;
+        totals = span_totals(group, shape, (&totals, &totals), first(), op)?;
     }
     Ok(totals)
 }
 
 /// As [`total`], for each span.
 pub(super) fn span_totals<T: Data, U: Data>(
-    queue: &Queue,
+    group: &mut CommandGroup,
     shape: Shape,
     (input, other): (&(impl Input<T> + ?Sized), &(impl Input<T> + ?Sized)),
     term: impl Closure<(usize, T, T), Output = U>,
     op: impl Closure<(U, U), Output = U>,
 ) -> Result<DeviceArray<U>> {
-    let mut totals = DeviceArray::zeroed(queue, shape.groups(input.len()))?;
+    let mut totals = temporary(group, shape.groups(input.len()))?;
     let runs = local(shape.width);
     let call = reduce_in_any_order(input, other, shape.span, term, op, runs, &mut totals);
-    queue.launch(shape.range(input.len()), call.replacing(&["totals"]))?;
+    group.launch(shape.range(input.len()), call.replacing(&["totals"]))?;
     Ok(totals)
 }
 
@@ -122,7 +157,7 @@ async fn reduce_in_any_order<T: Data, U: Data, M, F>(
     let (input, other) = (&input[start..end], &other[start..end]);
     if member < input.len() {
         let mut total = term.call((start + member, input[member], other[member]));
-        let mut next = member + width;
+        let (mut next, mut batches, mut blocks) = (member + width, 0, None);
         // A whole batch needs no test between its loads, so they are all under way at once.
         loop {
             let (left, right) = (&input[next.min(input.len())..], &other[next.min(other.len())..]);
@@ -132,9 +167,15 @@ async fn reduce_in_any_order<T: Data, U: Data, M, F>(
             if right.len() <= (BATCH - 1) * width {
                 break;
             }
-            for step in 0..BATCH {
+            let mut batch = term.call((start + next, left[0], right[0]));
+            for step in 1..BATCH {
                 let at = step * width;
-                total = op.call((total, term.call((start + next + at, left[at], right[at]))));
+                batch = op.call((batch, term.call((start + next + at, left[at], right[at]))));
+            }
+            if batches < BLOCK {
+                (total, batches) = (op.call((total, batch)), batches + 1);
+            } else {
+                (blocks, total, batches) = (Some(join(op, blocks, total)), batch, 1);
             }
             next += BATCH * width;
         }
@@ -144,7 +185,7 @@ async fn reduce_in_any_order<T: Data, U: Data, M, F>(
                 total = op.call((total, term.call((start + at, a, b))));
             }
         }
-        runs[member].set(total);
+        runs[member].set(join(op, blocks, total));
     }
     conclude(item, op, (runs, width.min(input.len())), None, totals).await;
 }

@@ -18,6 +18,7 @@ pub(crate) use operand::{Cells, Flat, Operand, Sealed};
 pub use operand::{Elements, ElementsMut, Input, Output, Shareable};
 pub use shape::{ChunksMut, GridMut, GridRef, Reshape, ReshapeMut};
 pub use slice::{Slice, SliceMut};
+use usm_kernel::language::as_bytes;
 use usm_runtime::interop::Lent;
 use usm_runtime::{Because, Buffer};
 
@@ -78,8 +79,11 @@ impl<T: Data, K: Kind> Array<T, K> {
 
     /// A copy of `data`, for the device of `queue`.
     pub fn from_slice(queue: &Queue, data: &[T]) -> Result<Self> {
-        let mut array = Self::zeroed(queue, data.len())?;
-        queue.upload(data, &mut array)?;
+        let array = Self::zeroed(queue, data.len())?;
+        // SAFETY: the array is new, and is as long.
+        unsafe {
+            queue.command().inner().initialising().upload(as_bytes(data), array.buffer.view())
+        }?;
         Ok(array)
     }
 

@@ -1,10 +1,12 @@
 //! Starting children, and the work that several of them do.
 
 use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Child, Command};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, thread};
 
 use usm::Result;
 use usm::prelude::*;
@@ -46,22 +48,34 @@ pub(crate) fn compute(device: Device) -> Result<()> {
     Ok(())
 }
 
-/// A child that is running.
+/// A child that is running, with its role, and the files of its stdout and stderr.
 #[must_use]
-pub(crate) struct Started(String, Child);
+pub(crate) struct Started(String, Child, [File; 2]);
 
 pub(crate) fn start(role: &str, variables: Variables<'_>) -> Started {
     let mut command = Command::new(env::current_exe().unwrap());
     command.env("CHILD_ROLE", role).env("USM_CACHE", "off").env_remove("USM_DEVICE");
     command.envs(variables.iter().map(|(name, value)| (name, value.as_ref())));
-    Started(role.into(), command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap())
+    let files = [(); 2].map(|()| tempfile::tempfile().unwrap());
+    let [stdout, stderr] = files.each_ref().map(|file| file.try_clone().unwrap());
+    Started(role.into(), command.stdout(stdout).stderr(stderr).spawn().unwrap(), files)
 }
 
 impl Started {
-    /// What the child prints, which fits a pipe. It has to end well, quietly and in time.
+    /// The child's stdout. It has to end well and in time, and to say nothing on stderr, unless that
+    /// it dropped the gate of [`start_work`].
     #[track_caller]
     pub(crate) fn finish(self) -> String {
-        let (Self(role, mut child), deadline) = (self, Instant::now() + TIME_LIMIT);
+        let (role, [stdout, stderr]) = (self.0.clone(), self.outputs());
+        let is_of_the_gate = |line: &str| line.contains("unnoticed: a gate was dropped");
+        assert!(stderr.lines().all(is_of_the_gate), "{role}: {stderr}");
+        stdout
+    }
+
+    /// The child's stdout and stderr. It has to end well and in time.
+    #[track_caller]
+    pub(crate) fn outputs(self) -> [String; 2] {
+        let (Self(role, mut child, files), deadline) = (self, Instant::now() + TIME_LIMIT);
         while child.try_wait().unwrap().is_none() {
             if Instant::now() > deadline {
                 child.kill().unwrap();
@@ -69,10 +83,14 @@ impl Started {
             }
             thread::sleep(Duration::from_millis(2));
         }
-        let Output { status, stdout, stderr } = child.wait_with_output().unwrap();
-        let stderr = String::from_utf8_lossy(&stderr);
-        assert!(status.success() && stderr.is_empty(), "{role}: {status}: {stderr}");
-        String::from_utf8(stdout).unwrap()
+        let outputs = files.map(|mut file| {
+            let mut text = String::new();
+            file.rewind().and_then(|()| file.read_to_string(&mut text)).unwrap();
+            text
+        });
+        let status = child.wait().unwrap();
+        assert!(status.success(), "{role}: {status}: {}", outputs[1]);
+        outputs
     }
 }
 

@@ -1,9 +1,11 @@
 //! What shows only from outside a process: starting without drivers, exiting with work in flight,
-//! printing, and the environment variables. This program runs itself as each child.
+//! printing, logging, and the environment variables. This program runs itself as each child.
 
 mod cache;
 mod children;
-mod output;
+mod dump;
+mod losses;
+mod printing;
 mod shutdown;
 #[cfg(target_os = "linux")]
 mod start;
@@ -17,7 +19,8 @@ use usm::{Device, Result};
 fn child(role: &str) -> Result<()> {
     match role.split_once(' ').unwrap_or((role, "")) {
         ("compute", _) => children::compute(Device::best()?),
-        ("print", _) => output::child(),
+        ("print", what) => printing::child(what),
+        ("losses", how) => losses::child(how),
         ("cache", edition) => cache::child(edition),
         ("shutdown", how) => shutdown::child(how),
         #[cfg(unix)]
@@ -42,11 +45,12 @@ fn main() -> Result<()> {
         let mut chosen: Vec<Test> = vec![
             shutdown::exits_are_quiet,
             shutdown::device_queue_array_and_event_drop_in_every_order,
-            output::kernels_print,
+            printing::kernels_print_as_rust_does_and_in_order,
         ];
         if device.backend() != "host" {
             chosen.extend([
-                output::the_dump_keeps_the_users_names,
+                dump::the_dump_keeps_the_users_names,
+                printing::a_full_buffer_says_how_many_lines_it_lost,
                 cache::the_cache_is_used_and_survives_damage,
                 cache::a_changed_helper_or_option_misses_the_cache,
                 #[cfg(target_os = "linux")]
@@ -60,6 +64,7 @@ fn main() -> Result<()> {
         println!("skipped the dump and the cache: there is no driver");
     }
     let without_a_device: &[Test] = &[
+        losses::what_no_call_returns_is_told_once,
         #[cfg(target_os = "linux")]
         start::missing_drivers_are_absences,
         #[cfg(target_os = "linux")]

@@ -27,6 +27,20 @@ pub(crate) fn child(how: &str) -> Result<()> {
             begun.recv().unwrap();
             thread::sleep(Duration::from_millis(30));
         }
+        "guards" => {
+            let (q, (sender, begun)) = (Queue::new(&Device::best()?)?, mpsc::channel());
+            for sender in [sender.clone(), sender] {
+                let mut a = HostArray::<u32>::zeroed(&q, 4 << 20)?;
+                thread::spawn(move || {
+                    let mut guard = a.write().unwrap();
+                    sender.send(()).unwrap();
+                    loop {
+                        std::hint::black_box(&mut *guard).fill(1);
+                    }
+                });
+            }
+            assert_eq!(begun.iter().take(2).count(), 2);
+        }
         order => {
             let (device, q, a, event, _gate) = work()?;
             let mut handles: Vec<(char, Box<dyn Any>)> = vec![
@@ -43,7 +57,7 @@ pub(crate) fn child(how: &str) -> Result<()> {
 }
 
 pub(crate) fn exits_are_quiet(device: &str) {
-    for how in ["drop", "static", "thread-local", "other-thread", "exit", "compiling"] {
+    for how in ["drop", "static", "thread-local", "other-thread", "exit", "compiling", "guards"] {
         // With nothing cached, PoCL is still compiling when the process ends.
         let cold = tempfile::tempdir().unwrap();
         run(

@@ -44,7 +44,12 @@ pub(crate) fn child(how: &str) -> Result<()> {
     });
     let driver = DRIVER.get_or_init(|| builder.build());
     let device = usm::__private::device_on(driver.clone());
-    if is_slow {
+    if how == "in-a-task" {
+        let q = usm::Queue::new(&device)?;
+        add_handler();
+        let array = usm::SharedArray::<u32>::zeroed(&q, 4)?;
+        return q.host_task(&array, |_| std::process::exit(0))?.wait();
+    } else if is_slow {
         thread::spawn(|| start_work(device).map(drop));
         compiling.recv().unwrap();
     } else {
@@ -66,7 +71,8 @@ pub(crate) fn child(how: &str) -> Result<()> {
 }
 
 pub(crate) fn an_exit_waits_for_the_driver_but_not_for_ever(_: &str) {
-    let ways = ["running", "compiling", "other-thread", "stuck"];
+    let ways = ["running", "compiling", "other-thread", "in-a-task", "stuck"];
     let children = ways.map(|how| start(&format!("teardown {how}"), &[]));
-    assert_eq!(children.map(|child| child.finish()), ["idle\n", "idle\n", "idle\n", "busy\n"]);
+    // A driver that is still busy after the wait is not torn down at all.
+    assert_eq!(children.map(|child| child.finish()), ["idle\n", "idle\n", "idle\n", "idle\n", ""]);
 }

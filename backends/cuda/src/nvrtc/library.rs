@@ -46,22 +46,15 @@ fn names(newest: i32) -> Vec<PathBuf> {
 }
 
 impl Nvrtc {
-    /// The newest that is installed and whose output a driver of that major version can load.
-    pub(super) fn load(driver: i32) -> Result<Self, String> {
-        let mut problem = format!("no NVRTC of version {driver} or earlier can be loaded");
-        for name in names(driver) {
+    /// Those that are installed, from the major version `newest` down; or what is wrong with one.
+    pub(super) fn installed(newest: i32) -> impl Iterator<Item = Result<Self, String>> {
+        names(newest).into_iter().filter_map(|name| {
             // SAFETY: NVIDIA's library is safe to load.
-            let Ok(library) = (unsafe { Library::new(name.as_os_str()) }) else { continue };
+            let library = unsafe { Library::new(name.as_os_str()) }.ok()?;
             // It has exit handlers, so it is never unloaded.
-            match Self::of(Box::leak(Box::new(library))) {
-                Ok(nvrtc) if nvrtc.version[0] <= driver => return Ok(nvrtc),
-                Ok(Self { version: [major, _], .. }) => {
-                    problem = format!("NVRTC {major} is too new for a driver of CUDA {driver}");
-                }
-                Err(name) => problem = format!("NVRTC's library lacks {name}"),
-            }
-        }
-        Err(problem)
+            let nvrtc = Self::of(Box::leak(Box::new(library)));
+            Some(nvrtc.map_err(|name| format!("NVRTC's library lacks {name}")))
+        })
     }
 
     /// The error is the name of a function that is missing.

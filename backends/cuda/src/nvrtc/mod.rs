@@ -32,30 +32,44 @@ impl Compiler {
         lanes: 32,
         sub_group_sizes: 0,
         is_serial: false,
+        folds_zeros: false,
     };
 
-    /// The compiler for GPUs of a compute capability, such as 90 for 9.0, under a driver of that
-    /// version of CUDA.
+    /// The newest compiler for GPUs of a compute capability, such as 90 for 9.0, under a driver of
+    /// that version of CUDA.
     pub fn new(capability: i32, driver: [i32; 2]) -> Result<Self> {
-        let absent = |reason: String| {
-            let suffix = if driver[0] < 13 { format!("-cu{}", driver[0]) } else { String::new() };
-            ErrorKind::Unsupported.because(format!(
-                "{reason}; install the CUDA toolkit {}, or put the libraries of the PyPI package \
-                 `nvidia-cuda-nvrtc{suffix}` on the library path",
-                driver[0]
-            ))
-        };
-        let nvrtc = Nvrtc::load(driver[0]).map_err(absent)?;
+        let mut problem = None;
+        for nvrtc in Nvrtc::installed(driver[0]) {
+            match nvrtc.and_then(|nvrtc| Self::of(nvrtc, capability, driver)) {
+                Ok(compiler) => return Ok(compiler),
+                Err(reason) => drop(problem.get_or_insert(reason)),
+            }
+        }
+        // CUDA 13 compiles for no capability below 7.5, though its drivers still run those.
+        let wanted = if capability < 75 { driver[0].min(12) } else { driver[0] };
+        let problem = problem
+            .unwrap_or_else(|| format!("no NVRTC of version {wanted} or earlier can be loaded"));
+        let suffix = if wanted < 13 { format!("-cu{wanted}") } else { String::new() };
+        Err(ErrorKind::Unsupported.because(format!(
+            "{problem}; install the CUDA toolkit {wanted}, or put the libraries of the PyPI package \
+             `nvidia-cuda-nvrtc{suffix}` on the library path"
+        )))
+    }
+
+    /// The error says why this NVRTC will not do.
+    fn of(nvrtc: Nvrtc, capability: i32, driver: [i32; 2]) -> Result<Self, String> {
+        let [own, _] = nvrtc.version;
+        if own > driver[0] {
+            return Err(format!("NVRTC {own} is too new for a driver of CUDA {}", driver[0]));
+        }
         let known = nvrtc.architectures.iter().filter(|known| (1..=capability).contains(known));
-        let (major, minor) = (capability / 10, capability % 10);
         let Some(&architecture) = known.max() else {
-            return Err(absent(format!(
-                "this NVRTC is too new for compute capability {major}.{minor}"
-            )));
+            let (major, minor) = (capability / 10, capability % 10);
+            return Err(format!("NVRTC {own} is too new for compute capability {major}.{minor}"));
         };
         let native = architecture == capability;
         if !native && nvrtc.version > driver {
-            return Err(absent("the driver is too old for the PTX of this NVRTC".into()));
+            return Err(format!("the driver is too old for the PTX of NVRTC {own}"));
         }
         Ok(Self { nvrtc, architecture, native })
     }

@@ -1,6 +1,5 @@
 //! Host memory that is no allocation of a shared kind: ordinary, or pinned for a GPU's copies.
 
-use std::alloc::{self, Layout};
 use std::collections::HashMap;
 use std::ptr;
 use std::sync::Arc;
@@ -16,37 +15,22 @@ use opencl3::memory::{
 use opencl3::types::CL_BLOCKING;
 use usm_runtime::driver::{Allocation, Space};
 use usm_runtime::sync::Mutex;
-use usm_runtime::{Because, ErrorKind, Result};
+use usm_runtime::{Result, ram};
 
 use super::ALIGNMENT;
 use crate::owned::Owned;
 use crate::{failed, lane};
 
-/// With no alignment of its own, so that the system can hand out zero pages without touching them.
-fn padded(bytes: usize) -> Result<Layout> {
-    Layout::array::<u8>(bytes.saturating_add(ALIGNMENT)).map_err(|_| short_of(bytes))
-}
-
-fn short_of(bytes: usize) -> usm_runtime::Error {
-    ErrorKind::OutOfMemory.because(format!("the system refused {bytes} bytes"))
-}
-
-/// Ordinary memory. The handle is what the allocator returned.
 pub(super) fn allocate(space: Space, bytes: usize) -> Result<Allocation> {
-    // SAFETY: padding keeps the layout from being empty.
-    let handle = unsafe { alloc::alloc_zeroed(padded(bytes)?) }.expose_provenance();
-    if handle == 0 {
-        return Err(short_of(bytes));
-    }
-    Ok(Allocation { space, address: handle.next_multiple_of(ALIGNMENT), bytes, handle })
+    ram::allocate(space, bytes, ALIGNMENT)
 }
 
 /// # Safety
 ///
 /// It came from [`allocate`], and nothing uses it.
-pub(super) unsafe fn free(Allocation { handle, bytes, .. }: Allocation) -> Result<()> {
-    // SAFETY: the caller's promise, and the layout is the same.
-    unsafe { alloc::dealloc(ptr::with_exposed_provenance_mut(handle), padded(bytes)?) };
+pub(super) unsafe fn free(allocation: Allocation) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe { ram::free(allocation, ALIGNMENT) };
     Ok(())
 }
 

@@ -50,8 +50,10 @@ impl Halving {
             stage: None,
             step: 3,
             values: Default::default(),
-            arrays: [ArrayValue { address: block.address, len: 64, shape: None }][..].into(),
+            arrays: [ArrayValue { address: block.address, len: 64, ..Default::default() }][..]
+                .into(),
             fault: rig.block(Space::Device).address,
+            print: 0,
         };
         let native = rig.compile(entry, &kernel).unwrap();
         (rig, Self { block, kernel, native, arguments })

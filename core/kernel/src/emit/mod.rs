@@ -6,7 +6,7 @@ pub mod c;
 #[cfg(feature = "spirv")]
 pub mod spirv;
 
-use crate::ir::{Definition, Kernel, Op, Scalar, Space, Statement, Type, Value, walk};
+use crate::ir::{Definition, Kernel, Op, Space, Statement, Type, Value, walk};
 
 /// The name of a kernel's function, in every language. OpenCL has a built-in `enqueue_kernel`.
 pub fn entry_point(kernel: &Kernel) -> String {
@@ -70,15 +70,5 @@ impl Options {
         let is_register =
             space == Space::Private && matches!(op, Op::Address(_)) && target.parts() == 0;
         (self.pinned_loads && space != Space::Constant && !is_register).then_some(space)
-    }
-}
-
-/// How `printf` is told to print a scalar. `long` marks an integer of 64 bits.
-fn conversion(ty: Scalar, decimals: Option<usize>, long: &str) -> String {
-    let long = if ty.bytes() == 8 { long } else { "" };
-    match decimals {
-        Some(decimals) if ty.is_float() => format!("%.{decimals}f"),
-        _ if ty.is_float() => format!("%.{}g", if ty == Scalar::F64 { 17 } else { 9 }),
-        _ => format!("%{long}{}", if ty.is_signed() { 'd' } else { 'u' }),
     }
 }

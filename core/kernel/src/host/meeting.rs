@@ -8,7 +8,7 @@ use std::task::Poll;
 
 use crate::host::param::ByValue;
 use crate::ir::{Collective, Level};
-use crate::language::Number;
+use crate::language::{Combine, Number, Total};
 
 /// Any number, in the leading bytes.
 type Word = [u8; 8];
@@ -87,10 +87,15 @@ fn compute<T: Number>(what: Collective, slots: &mut [Slot]) {
         }
         return;
     };
-    let mut total = None::<T>;
+    let (mut total, mut sum) = (None::<T>, <T::__Sum as Total<T>>::ZERO);
     for slot in slots.iter_mut() {
         let (before, given) = (total, T::unpack(&mut &slot.given[..]));
-        total = Some(before.map_or(given, |before| before.__combine(how, given)));
+        sum = sum.add(given);
+        total = Some(match before {
+            None => given,
+            Some(_) if how == Combine::Add => sum.value(),
+            Some(before) => before.__combine(how, given),
+        });
         let result = if let Collective::ExclusiveScan(_) = what { before } else { total };
         slot.result = word(result.unwrap_or_else(|| T::__identity(how)));
     }

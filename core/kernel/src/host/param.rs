@@ -7,7 +7,7 @@ use std::slice;
 
 use crate::ir::Scalar;
 use crate::language::{
-    Cell, Combine, Data, Grid, Item, Max, Min, NdItem, Reducible, Sum, as_bytes,
+    Cell, Combine, Data, Grid, Item, Max, Min, NdItem, Reducible, Sum, Total, as_bytes,
 };
 use crate::launch::{Arguments, ArrayValue, Geometry};
 use crate::twin::{Parameter, Reflect, plain};
@@ -346,30 +346,30 @@ param! {
     fn at(memory, _) -> &'a [Cell<T>; N] { memory.first_chunk().expect("N cells") }
 }
 
-/// One thread's share of a reduction.
-pub struct Accumulator<T> {
-    value: std::cell::Cell<T>,
+/// One thread's share of a reduction of `T`s, which it keeps as an `S`.
+pub struct Accumulator<T, S> {
+    value: std::cell::Cell<S>,
     result: *mut T,
-    partials: *mut T,
+    partials: *mut S,
 }
 
 macro_rules! reductions {
-    ($($name:ident $how:ident),*) => {$(param! {
+    ($($name:ident $how:ident, $state:ty = $start:expr, $merge:expr, $finish:expr;)*) => {$(param! {
         [T: Reducible] $name<'static, T>, Parameter::Reduction(plain::<T>(), Combine::$how);
-        fn bind(cursor) -> Accumulator<T> {
-            let value = T::__identity(Combine::$how).into();
-            Accumulator { value, result: cursor.array().0, partials: cursor.array().0 }
+        fn bind(cursor) -> Accumulator<T, $state> {
+            Accumulator { value: std::cell::Cell::new($start), result: cursor.array().0, partials: cursor.array().0 }
         }
         fn at(state, _) -> $name<'a, T> { $name(&state.value) }
         #[inline(always)]
         unsafe fn end(state: Self::State, launch: &Arguments, part: usize) {
+            let (merge, finish): (fn($state, $state) -> $state, fn($state) -> T) = ($merge, $finish);
             // SAFETY: there is one result, and a partial result for each part of the first launch,
             // which is over when the second runs.
             unsafe {
                 match launch.stage {
                     Some(stage) if stage.finishing => {
                         let partials = slice::from_raw_parts(state.partials, stage.partials).iter();
-                        *state.result = partials.fold(state.value.get(), |a, &b| a.__combine(Combine::$how, b));
+                        *state.result = finish(partials.copied().fold(state.value.get(), merge));
                     }
                     _ => *state.partials.add(part) = state.value.get(),
                 }
@@ -378,7 +378,11 @@ macro_rules! reductions {
     })*};
 }
 
-reductions!(Sum Add, Min Min, Max Max);
+reductions! {
+    Sum Add, T::__Total = Total::ZERO, Total::merge, Total::value;
+    Min Min, T = T::__identity(Combine::Min), |a, b| a.__combine(Combine::Min, b), |least| least;
+    Max Max, T = T::__identity(Combine::Max), |a, b| a.__combine(Combine::Max, b), |most| most;
+}
 
 /// A struct of parameters, with `'static` for its lifetime. `#[derive(Args)]` implements it.
 ///

@@ -5,7 +5,7 @@ use super::Param;
 use super::param::{
     ByValue, Cells, Chunk, Element, ElementMut, Fields, Optional, Record, Slice, Value,
 };
-use crate::language::{Data, Grid, Max, Min, Reducible, Sum};
+use crate::language::{Data, Grid, Max, Min, Reducible, Sum, Total};
 use crate::twin::generated::zeroed;
 
 /// A kind of parameter that can be a field.
@@ -37,7 +37,7 @@ samples! {
     [T: Data] Chunk<T> => &mut [];
     [T: Data] Cells<T> => &[];
     [T: Data, const D: usize] Grid<'static, T, D> => Grid { data: &[], shape: [0; D] };
-    [T: Reducible] Sum<'static, T> => Sum(accumulator());
+    [T: Reducible] Sum<'static, T> => Sum(Box::leak(Box::new(std::cell::Cell::new(Total::ZERO))));
     [T: Reducible] Min<'static, T> => Min(accumulator());
     [T: Reducible] Max<'static, T> => Max(accumulator());
     [R: Record<Params: Sample>] Fields<R> => R::assemble(R::Params::sample());

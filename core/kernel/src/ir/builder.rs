@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{
-    Block, Bounds, Declaration, Definition, Input, Label, Line, Op, Region, Scalar, Site, Space,
-    Statement, Type, Value, Variable,
+    Block, Bounds, Contents, Declaration, Definition, Input, Label, Line, Op, Region, Scalar, Site,
+    Space, Statement, Table, Type, Value, Variable,
 };
 
 #[derive(Default)]
@@ -24,11 +24,26 @@ pub(crate) struct Builder {
     pub(crate) proved: RefCell<HashSet<Value>>,
     /// The inputs that point to what the kernel may only read.
     pub(crate) read_only: RefCell<Vec<Value>>,
+    pub(crate) prints: RefCell<Vec<crate::print::Site>>,
+    pub(crate) tables: RefCell<Vec<Table>>,
+    /// The values that the source may make a stride of, each with its line.
+    pub(crate) strides: RefCell<Vec<(Value, Stride, Line)>>,
     regions: RefCell<Vec<RegionState>>,
     inputs: RefCell<Vec<(Input, Value)>>,
+    constants: RefCell<Vec<Value>>,
     labels: Cell<usize>,
     /// The block that is being written.
     current: RefCell<Block>,
+}
+
+/// What a value has to do with the stride of a loop. A number is an axis.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stride {
+    GlobalSize(usize),
+    LocalSize(usize),
+    GroupCount(usize),
+    /// The distance that an iterator has come, by its steps.
+    Steps,
 }
 
 /// Regions merge as pointers are stored, which also settles each pointer's space.
@@ -127,7 +142,14 @@ impl Builder {
             .collect()
     }
 
-    fn unify(&self, a: &Type, b: &Type) {
+    /// Says that all that is in a region is in this space now.
+    pub(crate) fn relocate(&self, region: Region, space: Space) {
+        let root = self.root(region);
+        self.regions.borrow_mut()[root.0].space = Some(space);
+    }
+
+    /// Merges the regions of two types that are otherwise the same.
+    pub(crate) fn unify(&self, a: &Type, b: &Type) {
         match (a, b) {
             (Type::Array(a, _), Type::Array(b, _)) => self.unify(a, b),
             (Type::Pointer(left, a), Type::Pointer(right, b)) => {
@@ -147,6 +169,33 @@ impl Builder {
             }
             _ => {}
         }
+    }
+
+    /// A pointer to a table of this type, which follows `arrays` array arguments.
+    pub(crate) fn table(&self, name: &str, ty: &Type, contents: Contents, arrays: usize) -> Value {
+        let (table, mut tables) =
+            (Table { contents, alignment: ty.alignment() }, self.tables.borrow_mut());
+        let number = tables.iter().position(|known| *known == table).unwrap_or(tables.len());
+        if number == tables.len() {
+            tables.push(table);
+        }
+        let pointer = Type::Pointer(self.region(Some(Space::Global), false), ty.clone().into());
+        self.input(Input::Table(arrays + number), pointer, name)
+    }
+
+    /// A pointer to a constant with these bits. Those that are equal share one variable.
+    pub(crate) fn constant_table(&self, name: &str, ty: &Type, bits: Vec<u64>) -> Value {
+        let is_equal = |&known: &Value| {
+            let Op::Address(variable) = self.definition(known).op else { return false };
+            let known = &self.variables.borrow()[variable.0];
+            known.ty == *ty && known.contents == bits
+        };
+        let known = self.constants.borrow().iter().copied().find(is_equal);
+        known.unwrap_or_else(|| {
+            let new = self.declare(name, ty.clone(), Space::Constant, bits);
+            self.constants.borrow_mut().push(new);
+            new
+        })
     }
 
     /// A pointer to a new variable.
@@ -233,7 +282,12 @@ impl Builder {
 
     pub(crate) fn site(&self, message: &'static str) -> usize {
         let mut sites = self.sites.borrow_mut();
-        sites.push(Site { line: self.line.get(), message, has_details: false });
+        sites.push(Site {
+            line: self.line.get(),
+            message,
+            has_details: false,
+            reads_variables: false,
+        });
         sites.len() - 1
     }
 

@@ -9,18 +9,21 @@
 
 mod arithmetic;
 mod builder;
+mod footprint;
 mod operation;
 mod print;
 mod types;
 mod verify;
 
+use std::collections::HashSet;
 use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
 
-pub(crate) use builder::Builder;
+pub(crate) use builder::{Builder, Stride};
+pub(crate) use footprint::copied_at_once;
 pub(crate) use operation::walk;
-pub use operation::{
-    Atomic, Binary, Block, Bounds, Collective, Input, Level, Math, Op, Piece, Statement,
-};
+pub use operation::{Atomic, Binary, Block, Bounds, Collective, Input, Level, Math, Op, Statement};
 pub use types::{Field, Pointee, Region, Scalar, Space, Struct, Type};
 pub(crate) use verify::{Stage, verify};
 
@@ -86,6 +89,26 @@ pub struct Site {
     pub message: &'static str,
     /// Whether it has details. The user's own messages have none, whatever they look like.
     pub has_details: bool,
+    /// Whether the host formats values into the message, by code that is not in the IR.
+    pub(crate) reads_variables: bool,
+}
+
+/// Data that a kernel only reads, and that the runtime puts in global memory for it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    /// Its bytes.
+    pub contents: Contents,
+    /// What its address has to be a multiple of.
+    pub alignment: usize,
+}
+
+/// The bytes of a [`Table`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum Contents {
+    /// These bytes of the by-value arguments.
+    Argument(Range<usize>),
+    /// The same in every launch.
+    Constant(Arc<[u8]>),
 }
 
 impl Site {
@@ -118,6 +141,8 @@ pub struct Features {
     pub sub_group_sizes: usize,
     /// Whether one core runs a whole work-group, as a loop that its driver vectorises.
     pub is_serial: bool,
+    /// Whether its driver simplifies arithmetic on a constant zero wrongly.
+    pub folds_zeros: bool,
 }
 
 /// A kernel that is ready for an emitter.
@@ -145,6 +170,12 @@ pub struct Kernel {
     pub can_fault: bool,
     /// Where it may fault.
     pub sites: Vec<Site>,
+    /// What it prints.
+    pub prints: Vec<crate::print::Site>,
+    /// What its [`Input::Table`]s point to, in order.
+    pub tables: Vec<Table>,
+    /// For each axis, a line that takes a stride which is wrong if the range has padding there.
+    pub strides: [Option<Line>; 3],
     /// For each array argument: whether every work-item stores its element before any load of it.
     pub stores_first: Vec<bool>,
     /// Which of `f64`, `atomics64` and `fences` it uses.
@@ -156,6 +187,7 @@ pub struct Kernel {
     pub(crate) values: Vec<Definition>,
     pub(crate) variables: Vec<Declaration>,
     pub(crate) spaces: Vec<Space>,
+    pub(crate) copied_at_once: HashSet<Value>,
 }
 
 impl Kernel {
@@ -165,32 +197,6 @@ impl Kernel {
             Definition { op: Op::Input(input), ty, .. } => Some((*input, ty)),
             _ => None,
         })
-    }
-
-    /// At most how many bytes of arrays and structs a work-item keeps.
-    pub fn private_bytes(&self) -> usize {
-        let variables = self.used_variables.iter().map(|&variable| &self[variable]);
-        let mut types: Vec<_> =
-            variables.filter(|v| v.space == Space::Private).map(|v| &v.ty).collect();
-        walk(&self.body, &mut |statement| {
-            if let Statement::Let(value) = statement {
-                types.push(&self[*value].ty);
-            }
-        });
-        types
-            .into_iter()
-            .filter(|ty| ty.parts() > 0)
-            .fold(0, |sum, ty| sum.saturating_add(ty.bytes()))
-    }
-
-    /// The bytes of local memory that a work-group needs.
-    pub fn local_bytes(&self) -> usize {
-        let variables = self.used_variables.iter().map(|&variable| &self[variable]);
-        let local = variables.filter(|variable| variable.space == Space::Local);
-        let used = local.fold(0, |sum: usize, variable| sum.saturating_add(variable.ty.bytes()));
-        // The host allocates an array even if the kernel only asks for its length.
-        let declared = self.variables.iter().filter(|variable| variable.space == Space::Local);
-        declared.map(|variable| variable.ty.bytes()).fold(used, usize::max)
     }
 }
 

@@ -30,6 +30,12 @@ pub enum Input {
     Finishing,
     /// The address of the fault record.
     Fault,
+    /// Zero, which the driver's compiler cannot know.
+    Zero,
+    /// The address of the buffer that it prints to.
+    Print,
+    /// The address of one of the kernel's tables, which come after the array arguments.
+    Table(usize),
     /// Which of its command's operations the launch is, as a `u32`.
     Step,
 }
@@ -274,21 +280,13 @@ pub enum Statement {
     },
     /// A sequentially consistent fence.
     Fence(crate::language::Scope),
-    /// Prints text and values.
-    Print(Vec<Piece>),
+    /// Prints scalars, by an index into the kernel's prints. A finished kernel has none: see
+    /// `passes::printing`.
+    Print(usize, Vec<Value>),
     /// Stands in a loop that may never end, which a C++ compiler must not assume away.
     MayNotEnd,
     /// Says where the code that follows came from.
     Comment(String),
-}
-
-/// A part of what is printed.
-#[derive(Clone, Debug)]
-pub enum Piece {
-    /// Fixed text.
-    Text(&'static str),
-    /// A scalar, with the number of decimals if one was asked for.
-    Value(Value, Option<usize>),
 }
 
 impl Statement {
@@ -299,11 +297,7 @@ impl Statement {
             Self::If(condition, ..) => vec![*condition],
             Self::Check { ok, details, .. } => [*ok].iter().chain(details).copied().collect(),
             Self::Barrier { mask, .. } => mask.iter().copied().collect(),
-            Self::Print(pieces) => {
-                let value =
-                    |piece: &Piece| if let Piece::Value(v, _) = piece { Some(*v) } else { None };
-                pieces.iter().filter_map(value).collect()
-            }
+            Self::Print(_, values) => values.clone(),
             _ => Vec::new(),
         }
     }

@@ -19,7 +19,7 @@
 use std::collections::HashMap;
 use std::fmt::{self, Display, Formatter};
 
-use super::{Bounds, Kernel, Op, Piece, Scalar, Space, Statement, Type, Value, Variable};
+use super::{Bounds, Kernel, Op, Scalar, Space, Statement, Type, Value, Variable};
 
 impl Display for Scalar {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -145,17 +145,7 @@ impl Printer<'_> {
                 Statement::Check { .. } => (format!("check {operands}"), None),
                 Statement::Barrier { level, .. } => (format!("barrier {level:?} {operands}"), None),
                 Statement::Fence(scope) => (format!("fence {scope:?}"), None),
-                Statement::Print(pieces) => {
-                    let piece =
-                        |piece: &Piece| if let Piece::Text(text) = piece { *text } else { "{}" };
-                    (
-                        format!(
-                            "print {:?} {operands}",
-                            String::from_iter(pieces.iter().map(piece))
-                        ),
-                        None,
-                    )
-                }
+                Statement::Print(..) => (format!("print {operands}"), None),
                 Statement::MayNotEnd => ("may_not_end".into(), None),
                 Statement::Comment(text) => (format!("// {text}"), None),
             };

@@ -49,6 +49,11 @@ impl Scalar {
         !self.is_float() && self != Self::Bool
     }
 
+    /// What a sum of many is computed in.
+    pub(crate) fn widened(self) -> Self {
+        if self == Self::F16 { Self::F32 } else { self }
+    }
+
     /// The unsigned integer of the same size.
     pub(crate) fn unsigned(self) -> Self {
         [Self::U8, Self::U16, Self::U32, Self::U64][self.bytes().ilog2() as usize]
@@ -172,6 +177,14 @@ impl Type {
         }
     }
 
+    pub(crate) fn alignment(&self) -> usize {
+        match self {
+            Self::Array(element, _) => element.alignment(),
+            Self::Struct(shape) => shape.alignment,
+            Self::Scalar(_) | Self::Pointer(..) => self.bytes(),
+        }
+    }
+
     /// The scalar that a driver is passed for an input of this type.
     pub fn as_input(&self) -> Scalar {
         if let Self::Scalar(scalar) = self { *scalar } else { Scalar::U64 }
@@ -196,6 +209,20 @@ impl Type {
             Self::Array(element, _) => element,
             Self::Struct(shape) => &shape.fields[index].ty,
             Self::Scalar(_) | Self::Pointer(..) => unreachable!("{self:?} has no parts"),
+        }
+    }
+
+    /// The same shape, with what `replace` gives in place of each scalar.
+    pub(crate) fn map_scalars(&self, replace: &impl Fn(Scalar) -> Self) -> Self {
+        match self {
+            Self::Scalar(scalar) => replace(*scalar),
+            Self::Array(element, len) => element.map_scalars(replace).array(*len),
+            Self::Pointer(region, to) => Self::Pointer(*region, to.map_scalars(replace).into()),
+            Self::Struct(shape) => {
+                let field = |field: &Field| Field { ty: field.ty.map_scalars(replace), ..*field };
+                let fields = shape.fields.iter().map(field).collect();
+                Self::Struct(Arc::new(Struct { fields, ..**shape }))
+            }
         }
     }
 

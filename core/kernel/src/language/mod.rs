@@ -10,6 +10,7 @@ mod item;
 mod number;
 mod ptr;
 mod reduction;
+mod total;
 
 pub use atomic::{AtomicNumber, AtomicRef, Scope};
 pub use cell::{Cell, Fields};
@@ -22,3 +23,4 @@ pub use item::{Item, NdItem};
 pub use number::{Combine, Float, Int, MinMax, Number};
 pub use ptr::Ptr;
 pub use reduction::{Max, Min, Reducible, Sum};
+pub(crate) use total::Total;

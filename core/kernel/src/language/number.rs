@@ -8,7 +8,8 @@ use std::ops::{
 
 use half::f16;
 
-use super::Data;
+use super::total::Compensated;
+use super::{Data, Total};
 use crate::twin::Primitive;
 
 /// How a work-group or a sub-group combines its values.
@@ -44,7 +45,13 @@ mod sealed {
         Float(f64),
     }
 
-    pub trait Sealed {
+    pub trait Sealed: Sized {
+        /// What the host sums many of them in.
+        type __Sum: super::Total<Self>;
+
+        /// What the algorithms' kernels sum many of them in.
+        type __Wide: super::Number;
+
         /// The number with the greatest `__rank`. For a float it is a NaN.
         const __LAST: Self;
 
@@ -59,18 +66,12 @@ mod sealed {
 
         /// `combine`, for those kernels, in which `how` is a constant.
         #[inline(always)]
-        fn __join(self, how: super::Combine, other: Self) -> Self
-        where
-            Self: Sized,
-        {
+        fn __join(self, how: super::Combine, other: Self) -> Self {
             self.__combine(how, other)
         }
 
         /// Tells a twin that the type is a parameter with the bound `Number`.
-        fn __usm_bound(self) -> Bounded
-        where
-            Self: Sized,
-        {
+        fn __usm_bound(self) -> Bounded {
             Bounded
         }
 
@@ -270,6 +271,9 @@ pub trait Float: Number + Neg<Output = Self> {
 macro_rules! integers {
     ($($ty:ty: $double:ty),*) => {$(
         impl Sealed for $ty {
+            type __Sum = Self;
+            type __Wide = Self;
+
             const __LAST: Self = Self::MAX;
 
             #[inline(always)]
@@ -330,8 +334,11 @@ macro_rules! integers {
 integers!(i8: i16, i16: i32, i32: i64, i64: i128, isize: i128, u8: u16, u16: u32, u32: u64, u64: u128, usize: u128);
 
 macro_rules! floats {
-    ($($ty:ident by $wide:ident, $from:expr, $methods:ident, $erf:ident, $erfc:ident;)*) => {$(
+    ($($ty:ident by $wide:ident in $sum:ty, $from:expr, $methods:ident, $erf:ident, $erfc:ident;)*) => {$(
         impl Sealed for $ty {
+            type __Sum = $sum;
+            type __Wide = $wide;
+
             const __LAST: Self = Self::from_bits(!0 >> 1);
 
             #[inline(always)]
@@ -397,9 +404,9 @@ macro_rules! floats {
 }
 
 floats! {
-    f16 by f32, f16::from_f32, through_f32, erff, erfcf;
-    f32 by f32, f32::from, inherent, erff, erfcf;
-    f64 by f64, f64::from, inherent, erf, erfc;
+    f16 by f32 in f64, f16::from_f32, through_f32, erff, erfcf;
+    f32 by f32 in f64, f32::from, inherent, erff, erfcf;
+    f64 by f64 in Compensated, f64::from, inherent, erf, erfc;
 }
 
 macro_rules! float_constants {

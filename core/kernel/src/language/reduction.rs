@@ -3,10 +3,13 @@
 use std::cell::Cell;
 
 use super::number::Sealed;
-use super::{Combine, Data, Number};
+use super::{Combine, Data, Number, Total};
 
 /// What a launch can reduce: a [`Number`], or an array of them, element by element.
 pub trait Reducible: Data + private::Sealed {
+    #[doc(hidden)]
+    type __Total: Total<Self>;
+
     #[doc(hidden)]
     fn __identity(how: Combine) -> Self;
 
@@ -21,6 +24,8 @@ mod private {
 }
 
 impl<T: Number> Reducible for T {
+    type __Total = T::__Sum;
+
     fn __identity(how: Combine) -> Self {
         <T as Sealed>::__identity(how)
     }
@@ -32,6 +37,8 @@ impl<T: Number> Reducible for T {
 }
 
 impl<T: Reducible, const N: usize> Reducible for [T; N] {
+    type __Total = [T::__Total; N];
+
     fn __identity(how: Combine) -> Self {
         [T::__identity(how); N]
     }
@@ -43,26 +50,28 @@ impl<T: Reducible, const N: usize> Reducible for [T; N] {
 }
 
 macro_rules! reductions {
-    ($($(#[$doc:meta])* $name:ident::$method:ident, $how:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident::$method:ident, $state:ty, $take:expr;)*) => {$(
         $(#[$doc])*
         ///
         /// Its argument is `&mut a`, of one element, which the result replaces. The order of
         /// combination depends only on the device and the range, so floats repeat bit for bit.
         #[derive(Debug)]
-        pub struct $name<'a, T: Reducible>(pub(crate) &'a Cell<T>);
+        pub struct $name<'a, T: Reducible>(pub(crate) &'a Cell<$state>);
 
         impl<T: Reducible> $name<'_, T> {
             /// Takes one more value into the result.
             #[inline(always)]
             pub fn $method(&mut self, value: T) {
-                self.0.set(self.0.get().__combine(Combine::$how, value));
+                let take: fn($state, T) -> $state = $take;
+                self.0.set(take(self.0.get(), value));
             }
         }
     )*};
 }
 
 reductions! {
-    /// The sum of all that a launch adds. Integers wrap.
+    /// The sum of all that a launch adds. Integers wrap. Floats are summed with more digits than
+    /// they have, so the error grows at most with the logarithm of their number.
     ///
     /// ```
     /// use usm::prelude::*;
@@ -80,9 +89,9 @@ reductions! {
     /// assert_eq!([total.to_vec()?, least.to_vec()?], [[5], [-1]]);
     /// # Ok::<(), usm::Error>(())
     /// ```
-    Sum::add, Add;
+    Sum::add, T::__Total, Total::add;
     /// The least of all that a launch offers; or, of nothing, infinity or the greatest integer.
-    Min::update, Min;
+    Min::update, T, |least, value| least.__combine(Combine::Min, value);
     /// The greatest of all that a launch offers; or, of nothing, the opposite of [`Min`]'s.
-    Max::update, Max;
+    Max::update, T, |greatest, value| greatest.__combine(Combine::Max, value);
 }

@@ -52,8 +52,8 @@ impl Bundle {
         let mut statements = 0;
         walk(&plain.body, &mut |_| statements += 1);
         // Each copy of the body would have tables and arrays of its own.
-        let has_tables =
-            plain.used_variables.iter().any(|&each| plain[each].space == Space::Constant);
+        let has_tables = !plain.tables.is_empty()
+            || plain.used_variables.iter().any(|&each| plain[each].space == Space::Constant);
         let is_large = statements > MOST_STATEMENTS || plain.private_bytes() > MOST_PRIVATE_BYTES;
         if !variant.may_bundle || plain.loops || has_tables || is_large {
             return None;

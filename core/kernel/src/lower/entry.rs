@@ -4,17 +4,23 @@ use std::array::from_fn;
 
 use super::bundle::Bundle;
 use super::call::definition;
-use super::reduction::{Reduction, reduces};
+use super::reduction::{Reduction, reduces, widened};
 use super::{Flow, Frame, Lowerer, Place, Position, Stop, Val, reached};
 use crate::Refusal;
 use crate::ir::{
-    Bounds, Builder, Features, Input, Kernel, Line, Op, Scalar, Space, Stage, Statement, Type,
-    Value, verify, walk,
+    Bounds, Builder, Contents, Features, Input, Kernel, Line, Op, Scalar, Space, Stage, Statement,
+    Type, Value, verify, walk,
 };
 use crate::launch::{Entry, Form, Variant};
 use crate::passes::{self, Team};
 use crate::twin::syntax::Pattern;
-use crate::twin::{Parameter, Record, Ty};
+use crate::twin::{Parameter, Record, Ty, accumulator_of};
+
+/// OpenCL promises 128 arguments, and half of those are left for the arrays and the range.
+const DIRECT_VALUES: usize = 64;
+
+/// OpenCL's compilers take 256 levels of braces, and the passes add a few.
+const NESTING: usize = 250;
 
 /// Translates a kernel for a device with these features, and checks it.
 pub fn translate(entry: &Entry, variant: &Variant, features: Features) -> Result<Kernel, Refusal> {
@@ -46,6 +52,16 @@ fn check_spaces(builder: &Builder, body: &[Statement]) -> Result<(), Refusal> {
     Ok(())
 }
 
+/// How many branches, blocks and loops lie inside each other.
+fn nesting(block: &[Statement]) -> usize {
+    let depth = |statement: &Statement| match statement {
+        Statement::If(_, then, otherwise) => 1 + nesting(then).max(nesting(otherwise)),
+        Statement::Block(_, body) | Statement::Loop(_, body) => 1 + nesting(body),
+        _ => 0,
+    };
+    block.iter().map(depth).max().unwrap_or(0)
+}
+
 fn verified(builder: &Builder, body: &[Statement], stage: Stage) -> Result<(), Refusal> {
     verify(builder, body, stage)
         .map_err(|problem| Refusal { is_defect: true, ..Refusal::new(problem, builder.line.get()) })
@@ -74,6 +90,8 @@ fn translate_with(
         is_bundle_full: false,
         next_array: 0,
         next_value: 0,
+        direct_values: 0,
+        strides: [None; 3],
         reductions: Vec::new(),
         stores_first: vec![false; variant.forms.len()],
         elements: Vec::new(),
@@ -82,19 +100,34 @@ fn translate_with(
     if let Err(Stop::Refused(refusal)) = flow {
         return Err(refusal);
     }
-    let stores_first = frame.stores_first;
+    if nesting(&body) > NESTING {
+        let reason = format!(
+            "its branches and loops nest more than {NESTING} deep, with its functions inlined; \
+             write a `match` for a long chain of `else if`"
+        );
+        return Err(Refusal::new(reason, builder.line.get()));
+    }
+    let KernelFrame { stores_first, strides, .. } = frame;
+    let body = passes::remove_moves(&builder, body);
+    let body = passes::expand_prints(&builder, body);
     let body = passes::expand(&builder, body, team);
+    let hides_zeros = features.folds_zeros && !entry.options.fast_math;
+    let body = if hides_zeros { passes::hide_zeros(&builder, body) } else { body };
     // In a loop, a driver's compiler does better by stepping whole addresses.
     let mut loops = false;
     walk(&body, &mut |statement| loops |= matches!(statement, Statement::Loop(..)));
     let body =
         if variant.is_small && !loops { passes::narrow(&builder, body, variant) } else { body };
     let (body, used) = passes::remove_dead_code(&builder, body);
+    passes::move_large_tables(&builder, &used, variant.forms.len());
+    if !features.f64 {
+        passes::keep_f64_as_bits(&builder, &used);
+    }
     verified(&builder, &body, Stage::Finished)?;
     let kernel = passes::finish(builder, body, &used, entry.name, team);
     let with_host = variant.forms.contains(&Form::WithHost);
     let (fast_math, bundle) = (entry.options.fast_math, bundle.map_or(1, |bundle| bundle.items));
-    Ok(Kernel { fast_math, bundle, stores_first, with_host, ..kernel })
+    Ok(Kernel { fast_math, bundle, stores_first, strides, with_host, ..kernel })
 }
 
 pub(super) struct KernelFrame<'a> {
@@ -109,6 +142,9 @@ pub(super) struct KernelFrame<'a> {
     pub(super) is_bundle_full: bool,
     next_array: usize,
     next_value: usize,
+    /// How many scalars of the by-value arguments are arguments of the driver's.
+    direct_values: usize,
+    strides: [Option<Line>; 3],
     pub(super) reductions: Vec<Reduction>,
     stores_first: Vec<bool>,
     /// The array and the pointer of each `&mut T` that covers its whole array.
@@ -179,7 +215,7 @@ impl KernelFrame<'_> {
         index: [Value; 3],
     ) -> Flow<()> {
         let (b, team, function) = (self.b, self.team, definition(self.entry.twin));
-        (self.next_array, self.next_value) = (0, 0);
+        (self.next_array, self.next_value, self.direct_values) = (0, 0, 0);
         let size = from_fn(|axis| self.size(axis));
         let id =
             from_fn(|axis| b.add(index[axis], self.per_axis(axis, Input::Start(axis), 0, "start")));
@@ -216,6 +252,10 @@ impl KernelFrame<'_> {
         });
         flow?;
         check_spaces(b, &body).and_then(|()| verified(b, &body, stage)).map_err(Stop::Refused)?;
+        if self.entry.needs_groups {
+            let (waits, dimensions) = (self.entry.options.waits, self.variant.dimensions);
+            self.strides = passes::find_strides(b, &body, waits, dimensions);
+        }
         for &(array, element) in &self.elements {
             self.stores_first[array] = passes::stores_first(b, &body, element);
         }
@@ -262,6 +302,26 @@ impl KernelFrame<'_> {
         Val { ty: element.slice().reference(), leaves: vec![start, len] }
     }
 
+    /// A by-value argument: as the driver's arguments while there is room, and else as a table.
+    fn by_value(&mut self, ty: &Type, name: &str) -> Value {
+        let (b, bytes) = (self.b, self.next_value..self.next_value + ty.bytes());
+        let (mut offset, scalars) = (bytes.start, ty.scalars().len());
+        self.next_value = bytes.end;
+        if scalars > 1 && self.direct_values + scalars > DIRECT_VALUES {
+            return b.load(b.table(name, ty, Contents::Argument(bytes), self.variant.forms.len()));
+        }
+        self.direct_values += scalars;
+        b.assemble(ty, &mut |scalar| {
+            let input = Input::Value { offset };
+            offset += scalar.bytes();
+            // Drivers pass no `bool`.
+            match scalar {
+                Scalar::Bool => b.ne(b.input(input, Scalar::U8, name), b.constant(Scalar::U8, 0)),
+                _ => b.input(input, scalar, name),
+            }
+        })
+    }
+
     /// `valid` says whether the work-item is in the range.
     fn argument(
         &mut self,
@@ -280,18 +340,7 @@ impl KernelFrame<'_> {
         let plain = |ty: &Type| Ty::Plain(ty.clone());
         Ok(match parameter {
             Parameter::Value(ty) if ty.bytes() == 0 => lowerer.array(&plain(ty), &[])?,
-            Parameter::Value(ty) => lowerer.plain(b.assemble(ty, &mut |scalar| {
-                let offset = self.next_value;
-                self.next_value += scalar.bytes();
-                // Drivers pass no `bool`.
-                match scalar {
-                    Scalar::Bool => b.ne(
-                        b.input(Input::Value { offset }, Scalar::U8, name),
-                        b.constant(Scalar::U8, 0),
-                    ),
-                    _ => b.input(Input::Value { offset }, scalar, name),
-                }
-            })),
+            Parameter::Value(ty) => lowerer.plain(self.by_value(ty, name)),
             Parameter::Element { ty, optional, .. } if self.bundle.is_some() => {
                 self.next_array += 1;
                 let leaves = vec![self.bundled_elements[self.next_array - 1]];
@@ -336,14 +385,14 @@ impl KernelFrame<'_> {
                 Val::record(Record::Grid, [self.slice(plain(ty), name), lowerer.plain(shape)])
             }
             Parameter::Reduction(ty, how) => {
-                let accumulator = b.variable(name, ty.clone());
+                let own = accumulator_of(ty, *how);
+                let accumulator = b.variable(name, own.clone());
+                let partial = ty.map_scalars(&|scalar| widened(scalar, *how).into());
                 let (result, partials) =
-                    (self.array(ty, true, name).1, self.array(ty, true, "partials").1);
+                    (self.array(ty, true, name).1, self.array(&partial, true, "partials").1);
                 self.reductions.push(Reduction { how: *how, accumulator, result, partials });
-                Val::record(
-                    Record::Reduction(*how),
-                    [lowerer.borrow(Place::memory(plain(ty), vec![accumulator]))],
-                )
+                let place = Place::memory(plain(&own), vec![accumulator]);
+                Val::record(Record::Reduction(*how), [lowerer.borrow(place)])
             }
             Parameter::LocalArray(ty, 0) => lowerer.array(&plain(ty), &[])?,
             Parameter::LocalArray(ty, len) => Val {

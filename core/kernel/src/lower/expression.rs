@@ -2,8 +2,9 @@
 
 use super::operators::cast;
 use super::{Binding, Flow, Lowerer, Stop, Val};
-use crate::ir::{Bounds, Piece, Scalar, Statement, Type, Value};
-use crate::twin::syntax::{Call, Callee, Expr, Fragment, Node};
+use crate::ir::{Bounds, Statement, Type, Value};
+use crate::print::{self, Format};
+use crate::twin::syntax::{Call, Callee, Expr, Message, Node};
 use crate::twin::{Record, Ty};
 
 /// The expression without its line.
@@ -86,14 +87,15 @@ impl Lowerer<'_> {
             Expr::Continue(target) => self.next_round(target),
             Expr::Try(inner, converts) => self.question_mark(inner, converts),
             Expr::Assert(test, message) => {
-                b.check(self.scalar(test)?, message, &[]);
+                let holds = self.scalar(test)?;
+                self.assert(holds, message);
                 Ok(Val::unit())
             }
             Expr::Panic(message) => {
-                b.check(b.boolean(false), message, &[]);
+                self.assert(b.boolean(false), message);
                 Err(Stop::Diverged)
             }
-            Expr::Print(fragments, arguments) => self.print(fragments, arguments),
+            Expr::Print(format, arguments) => self.print(format, arguments),
             Expr::Range(..) => {
                 self.refuse("a range cannot be kept; write it in the `for` or the index itself")
             }
@@ -207,22 +209,25 @@ impl Lowerer<'_> {
         })
     }
 
-    fn print(&mut self, fragments: &[Fragment], arguments: &[Node]) -> Flow {
+    fn assert(&self, holds: Value, Message(text, has_values): Message) {
+        let sites = self.b.sites.borrow().len();
+        self.b.check(holds, text, &[]);
+        self.b.sites.borrow_mut()[sites..]
+            .iter_mut()
+            .for_each(|site| site.reads_variables = has_values);
+    }
+
+    fn print(&mut self, format: Format, arguments: &[Node]) -> Flow {
+        if arguments.len() > print::MOST_VALUES {
+            return self
+                .refuse(format!("a kernel prints at most {} values at once", print::MOST_VALUES));
+        }
         let values =
             arguments.iter().map(|argument| self.scalar(argument)).collect::<Flow<Vec<_>>>()?;
-        let pieces = fragments.iter().map(|fragment| match *fragment {
-            Fragment::Text(text) => Piece::Text(text),
-            Fragment::Argument(index, decimals) => {
-                let promoted = match self.b.scalar(values[index]) {
-                    Scalar::F16 => Scalar::F32,
-                    ty if ty.bytes() >= 4 => ty,
-                    ty if ty.is_signed() => Scalar::I32,
-                    _ => Scalar::U32,
-                };
-                Piece::Value(self.b.convert(values[index], promoted), decimals)
-            }
-        });
-        self.b.emit(Statement::Print(pieces.collect()));
+        let types = values.iter().map(|&value| self.b.scalar(value)).collect();
+        let mut sites = self.b.prints.borrow_mut();
+        sites.push(print::Site { format, types });
+        self.b.emit(Statement::Print(sites.len() - 1, values));
         Ok(Val::unit())
     }
 }

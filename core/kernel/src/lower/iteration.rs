@@ -4,7 +4,7 @@
 use super::expression::unwrapped;
 use super::pattern::Mismatch;
 use super::{Flow, Lowerer, Place, Val};
-use crate::ir::{Bounds, Scalar, Value};
+use crate::ir::{Bounds, Scalar, Stride, Value};
 use crate::language::Combine;
 use crate::twin::syntax::{Call, Callee, Expr, Node, Pattern, Target};
 use crate::twin::{Record, Ty};
@@ -217,7 +217,9 @@ impl Lowerer<'_> {
             Elements::Copied(of) => self.read(self.target(self.element_at(of, position)?)?),
             Elements::Cloned(of) => self.clone_of(self.target(self.element_at(of, position)?)?),
             Elements::Strided { first, step, of } => {
-                self.element_at(of, b.add(*first, b.mul(*step, position)))
+                let steps = b.mul(*step, position);
+                b.strides.borrow_mut().push((steps, Stride::Steps, b.line.get()));
+                self.element_at(of, b.add(*first, steps))
             }
             Elements::Pairs(left, right) => Ok(Val::record(
                 Record::Tuple,

@@ -61,6 +61,18 @@ pub(super) fn arithmetic(b: &Builder, op: Binary, left: Value, right: Value) -> 
 }
 
 impl Lowerer<'_> {
+    /// An operand of a built-in operator.
+    fn number(&self, operand: Val) -> Flow<Value> {
+        match self.peel(operand.clone().into())?.ty {
+            Ty::Plain(Type::Struct(shape)) => self.refuse(format!(
+                "a function with more than 2,000 operators can apply them only to numbers, and this \
+                 is a `{}`; split it into several, each with `#[function]`",
+                shape.name
+            )),
+            _ => self.to_scalar(operand),
+        }
+    }
+
     pub(super) fn unary(
         &mut self,
         operand: Node,
@@ -70,7 +82,7 @@ impl Lowerer<'_> {
         let operand = self.value(operand)?;
         match twin {
             Some(twin) => self.inline(twin, vec![operand]),
-            None => Ok(self.plain(apply(self.to_scalar(operand)?))),
+            None => Ok(self.plain(apply(self.number(operand)?))),
         }
     }
 
@@ -92,8 +104,8 @@ impl Lowerer<'_> {
                 return Ok(self.plain(arithmetic(
                     self.b,
                     op,
-                    self.to_scalar(left)?,
-                    self.to_scalar(right)?,
+                    self.number(left)?,
+                    self.number(right)?,
                 )));
             }
         };
@@ -121,8 +133,8 @@ impl Lowerer<'_> {
         } else {
             (self.place(left)?, self.value(right)?)
         };
-        let right = self.to_scalar(right)?;
-        let old = self.to_scalar(self.read(place.clone())?)?;
+        let right = self.number(right)?;
+        let old = self.number(self.read(place.clone())?)?;
         self.write(place, self.plain(arithmetic(self.b, op, old, right))).map(|()| Val::unit())
     }
 

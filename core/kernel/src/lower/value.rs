@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Flow, Lowerer};
-use crate::ir::{Builder, Op, Scalar, Space, Type, Value};
+use crate::ir::{Builder, Op, Scalar, Type, Value};
 use crate::twin::{Record, Ty};
 
 /// A value of the source, as [`Ty`] lays it out.
@@ -134,10 +134,7 @@ impl Lowerer<'_> {
             Ty::Plain(plain) if plain.bytes() == 0 => self.array(ty, &[])?.into(),
             Ty::Plain(plain) if plain.bytes() > 32 => {
                 let contents = plain.scalars().iter().map(|_| next(bits)).collect();
-                Place::memory(
-                    ty.clone(),
-                    vec![self.b.declare(name, plain.clone(), Space::Constant, contents)],
-                )
+                Place::memory(ty.clone(), vec![self.b.constant_table(name, plain, contents)])
             }
             Ty::Plain(plain) => {
                 self.plain(self.b.assemble(plain, &mut |ty| self.b.constant(ty, next(bits)))).into()

@@ -1,7 +1,8 @@
 //! Spells out the operations of work-groups and sub-groups, in shuffles and local memory.
 //!
 //! All of them start from a scan of each run of consecutive work-items: by shuffles where the
-//! hardware has them, and otherwise by the run's first work-item, in local memory.
+//! hardware has them, and otherwise by the run's first work-item, in local memory. Floats are
+//! added in pairs or in short runs, and `f16` as `f32`, so that a large group loses few digits.
 
 use std::collections::HashMap;
 
@@ -112,6 +113,18 @@ struct Expander<'a> {
 impl Expander<'_> {
     fn collective(&mut self, level: Level, what: Collective, operands: &[Value]) -> Value {
         let (b, team, own) = (self.b, self.team, operands[0]);
+        let how = match what {
+            Collective::Reduce(how)
+            | Collective::InclusiveScan(how)
+            | Collective::ExclusiveScan(how) => Some(how),
+            Collective::Read => None,
+        };
+        if how == Some(Combine::Add) && b.scalar(own) == Scalar::F16 {
+            return b.convert(
+                self.collective(level, what, &[b.convert(own, Scalar::F32)]),
+                Scalar::F16,
+            );
+        }
         let is_one_run = level == Level::Group && team.is_serial;
         let width = match level {
             _ if is_one_run => team.size(),
@@ -120,12 +133,6 @@ impl Expander<'_> {
             _ => team.sub_group_size,
         };
         let (run, native) = (team.run(b, width), width <= team.lanes && !is_one_run);
-        let how = match what {
-            Collective::Reduce(how)
-            | Collective::InclusiveScan(how)
-            | Collective::ExclusiveScan(how) => Some(how),
-            Collective::Read => None,
-        };
         let value = how.filter(|_| native).map_or(own, |how| self.scan_by_shuffles(&run, how, own));
 
         let in_memory = level == Level::Group || !native;
@@ -201,12 +208,28 @@ impl Expander<'_> {
     }
 
     fn scan_in_memory(&self, run: &Run, how: Combine, buffer: Value) {
-        let (b, one) = (self.b, self.b.like(run.lane, 1));
-        b.when(b.eq(run.lane, b.like(one, 0)), || {
-            b.count([b.add(run.first, one), b.add(run.first, run.len), one], |member| {
+        let (b, number) = (self.b, |value| self.b.like(run.lane, value));
+        // From the place `first`, and at every `step`, a member takes in the one `distance` before it.
+        let sweep = |first, step, distance| {
+            b.count([b.add(run.first, first), b.add(run.first, run.len), step], |member| {
                 let (before, own) =
-                    (self.slot(buffer, b.sub(member, one)), self.slot(buffer, member));
+                    (self.slot(buffer, b.sub(member, distance)), self.slot(buffer, member));
                 b.store(own, b.combine(how, b.load(before), b.load(own)));
+            });
+        };
+        let is_rounded = how == Combine::Add && b.target(buffer).1.part(0).as_input().is_float();
+        b.when(b.eq(run.lane, number(0)), || {
+            if !is_rounded || run.width <= RUN {
+                return sweep(number(1), number(1), number(1));
+            }
+            // Brent and Kung's scan: totals of 2, 4, 8… members on the way up, and the rest on the way down.
+            let levels = i128::from(run.width.ilog2());
+            b.count([0, 2 * levels, 1].map(number), |round| {
+                let rises = b.lt(round, number(levels));
+                let level = b.select(rises, round, b.sub(number(2 * levels - 1), round));
+                let distance = b.shl(number(1), level);
+                let first = b.mul(distance, b.select(rises, number(2), number(3)));
+                sweep(b.sub(first, number(1)), b.add(distance, distance), distance);
             });
         });
         self.barrier();

@@ -248,6 +248,10 @@ impl Survivor<'_> {
                     None => b.emit(statement.clone()),
                 },
                 Statement::Let(value) => self.value(*value, control),
+                Statement::Print(..) => {
+                    let unfaulted = b.not(b.load(self.flags[Level::Item as usize]));
+                    b.when(unfaulted, || b.emit(statement.clone()));
+                }
                 other => b.emit(other.clone()),
             }
             if self.listens && meeting(b, statement).is_some() {

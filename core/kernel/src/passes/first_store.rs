@@ -33,6 +33,10 @@ impl Search<'_> {
                         && self.builder.target(definition.operands[0]).0 == self.region;
                     self.read_early |= loads && unstored;
                 }
+                Statement::Check { site, .. } => {
+                    self.read_early |=
+                        unstored && self.builder.sites.borrow()[*site].reads_variables;
+                }
                 Statement::If(_, then, otherwise) => {
                     unstored = !(self.block(then, unstored) & self.block(otherwise, unstored));
                 }

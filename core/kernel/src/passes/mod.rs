@@ -7,19 +7,32 @@ mod collectives;
 mod dead_code;
 mod faults;
 mod first_store;
+mod hidden_zeros;
+mod moves;
 mod narrow;
+mod printing;
 mod sensitivity;
 mod spans;
+mod strides;
+mod tables;
 mod uniformity;
+mod unused_f64;
 
 pub(crate) use collectives::{Team, expand};
 pub(crate) use dead_code::remove as remove_dead_code;
 pub(crate) use faults::resolve_checks;
 pub(crate) use first_store::stores_first;
+pub(crate) use hidden_zeros::hide_zeros;
+pub(crate) use moves::remove_moves;
 pub(crate) use narrow::narrow;
+pub(crate) use printing::expand_prints;
+pub(crate) use strides::find_strides;
+pub(crate) use tables::move_large_tables;
+pub(crate) use unused_f64::keep_f64_as_bits;
 
 use crate::ir::{
-    Block, Builder, Features, Input, Kernel, Level, Op, Scalar, Statement, Type, Value, walk,
+    Block, Builder, Features, Input, Kernel, Level, Op, Scalar, Statement, Type, Value,
+    copied_at_once, walk,
 };
 
 /// Rebuilds `block`, with whatever `replace` emits for each statement that has no block inside.
@@ -48,7 +61,12 @@ pub(crate) fn finish(
     name: &'static str,
     team: Team,
 ) -> Kernel {
+    let copied_at_once = copied_at_once(&body, &builder.values.borrow());
     let mut kernel = Kernel {
+        copied_at_once,
+        strides: [None; 3],
+        prints: builder.prints.take(),
+        tables: builder.tables.take(),
         name,
         group: team.group,
         bundle: 1,
@@ -68,7 +86,9 @@ pub(crate) fn finish(
         variables: builder.variables.take(),
         body,
     };
-    for (index, value) in kernel.values.iter().enumerate().filter(|(index, _)| used[*index]) {
+    for (index, value) in
+        kernel.values.iter().enumerate().take(used.len()).filter(|(index, _)| used[*index])
+    {
         value.ty.walk(&mut |ty| kernel.needs.f64 |= *ty == Type::Scalar(Scalar::F64));
         match value.op {
             Op::Input(input) => {

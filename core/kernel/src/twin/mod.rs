@@ -54,6 +54,7 @@ pub use rivals::Receiver;
 pub(crate) use rivals::{ByShared, ByValue};
 pub use settle::Settle;
 pub use syntax::{Function, Twin};
+pub(crate) use ty::accumulator_of;
 pub use ty::{Parameter, Record, Ty};
 
 /// All that a twin names.
@@ -70,4 +71,5 @@ pub mod generated {
     pub use super::spelling::{MessageThatDoesNotReturn, core_macros, same, std_macros, traits};
     pub use super::syntax::*;
     pub use super::ty::{Record as RecordKind, Ty};
+    pub use crate::print::text;
 }

@@ -6,6 +6,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use super::accumulator_of;
 use super::{Record, Ty};
 use crate::ir::{Field, Pointee, Scalar, Struct, Type};
 use crate::language::{
@@ -173,7 +174,7 @@ reflect! {
     [const D: usize] NdItem<D> => Ty::record(Record::NdItem(D), []);
     [] SubGroup => Ty::record(Record::SubGroup, []);
     [T: Data, const D: usize] Grid<'_, T, D> => Ty::record(Record::Grid, [<&[T]>::__ty(), <[usize; D]>::__ty()]);
-    [T: Reducible] Sum<'_, T> => Ty::record(Record::Reduction(Combine::Add), [<&T>::__ty()]);
+    [T: Reducible] Sum<'_, T> => Ty::record(Record::Reduction(Combine::Add), [Ty::Plain(accumulator_of(&plain::<T>(), Combine::Add)).reference()]);
     [T: Reducible] Min<'_, T> => Ty::record(Record::Reduction(Combine::Min), [<&T>::__ty()]);
     [T: Reducible] Max<'_, T> => Ty::record(Record::Reduction(Combine::Max), [<&T>::__ty()]);
     [T: AtomicNumber] AtomicRef<'_, T> => Ty::record(Record::AtomicRef, [<&Cell<T>>::__ty(), u8::__ty(), u8::__ty()]);

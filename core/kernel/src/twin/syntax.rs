@@ -3,8 +3,12 @@
 //! A tree is built once for each function and never freed, so its nodes are plain references.
 //! What builds one is never inlined, which would only make a user's build slower.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use super::{Reflect, Ty};
 pub use crate::ir::Binary;
+use crate::print::Format;
 
 /// Builds the tree of one function.
 pub type Twin = fn() -> Function;
@@ -36,6 +40,54 @@ pub fn constant<T: Reflect>(name: &'static str, value: &T) -> Node {
     let mut bits = Vec::new();
     value.__scalars(&mut bits);
     keep(Expr::Constant(name, ty::<T>(), bits.leak()))
+}
+
+/// An operator on this line that is taken to be built in, and that may be a compound assignment.
+#[inline(never)]
+pub fn built_in(line: u32, op: Binary, assigns: bool, left: Node, right: Node) -> Node {
+    let expr = match assigns {
+        true => Expr::Compound(op, left, right, None, true),
+        false => Expr::Binary(op, left, right, None),
+    };
+    keep(Expr::At(line, keep(expr)))
+}
+
+/// Where the builder of a large function keeps its trees, by their numbers.
+#[derive(Default)]
+pub struct Pins {
+    /// Its expressions and statements.
+    pub nodes: Pinned<Expr>,
+    /// Its patterns.
+    pub patterns: Pinned<Pattern>,
+}
+
+/// Trees of one sort.
+pub struct Pinned<T: 'static>(RefCell<HashMap<u32, &'static T>>);
+
+impl<T> Default for Pinned<T> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<T> Pinned<T> {
+    /// Keeps a tree.
+    #[inline(never)]
+    pub fn set(&self, number: u32, tree: &'static T) {
+        self.0.borrow_mut().insert(number, tree);
+    }
+
+    /// Builds a tree, and keeps it.
+    #[inline(never)]
+    pub fn build(&self, number: u32, build: &dyn Fn() -> &'static T) {
+        self.set(number, build());
+    }
+
+    /// A tree that has been kept.
+    #[inline(never)]
+    pub fn get(&self, number: u32) -> &'static T {
+        self.0.borrow()[&number]
+    }
 }
 
 /// Each field of a variable that is a tuple of type `ty`.
@@ -122,14 +174,9 @@ pub struct Call {
 #[derive(Clone, Copy, Debug)]
 pub struct Arm(pub &'static Pattern, pub Option<Node>, pub Node);
 
-/// A part of what `println!` prints.
+/// What a panic says, as it is written; and whether the host formats values into that.
 #[derive(Clone, Copy, Debug)]
-pub enum Fragment {
-    /// Fixed text.
-    Text(&'static str),
-    /// The argument at this index, with the number of decimals if one was asked for.
-    Argument(usize, Option<usize>),
-}
+pub struct Message(pub &'static str, pub bool);
 
 /// The kinds of expression. An operator has the twin of the user's implementation, if it is one.
 #[derive(Clone, Copy, Debug)]
@@ -180,9 +227,9 @@ pub enum Expr {
     Return(Option<Node>),
     /// The `?` operator. The flag says whether the error changes its type.
     Try(Node, bool),
-    Assert(Node, &'static str),
-    Panic(&'static str),
-    Print(&'static [Fragment], &'static [Node]),
+    Assert(Node, Message),
+    Panic(Message),
+    Print(Format, &'static [Node]),
 }
 
 /// A value in a pattern.

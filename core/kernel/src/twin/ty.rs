@@ -160,3 +160,12 @@ impl Ty {
         }
     }
 }
+
+/// What a work-item keeps for a reduction of this type. For each float of a sum, that is the total
+/// and the excess that rounding has put in it.
+pub(crate) fn accumulator_of(ty: &Type, how: Combine) -> Type {
+    ty.map_scalars(&|scalar| match how == Combine::Add && scalar.is_float() {
+        true => Type::from(scalar.widened()).array(2),
+        false => scalar.into(),
+    })
+}

@@ -58,7 +58,7 @@ impl Writer {
                 ));
             }
         };
-        self.declarations.extend(quote!(let #result = ::usm::__private::infer();));
+        self.declare_probe(result.clone());
         // In a statement of its own, the result is seen before anything coerces it.
         let (first, last) = super::ends(expr);
         let value = if awaited { quote!(::usm::__private::awaited(#expr)) } else { quote!(#expr) };

@@ -8,6 +8,7 @@ use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Block, Error, Expr, ExprPath, Ident, Pat, Result, parse_quote};
 
+use super::large::Size;
 use super::{Attributes, Writer, node_at};
 use crate::parameter::nested;
 
@@ -29,6 +30,7 @@ pub(crate) fn of_closure(arguments: &Pat, body: &Expr) -> Result<(Vec<Ident>, To
 
     // A trial finds the names that the closure does not declare.
     let code = quote!(#arguments #body);
+    let size = Size::of(&mut body);
     let mut trial = writer(&code);
     trial.declare(arguments, false)?;
     trial.block(&mut body.clone(), None)?;
@@ -37,10 +39,11 @@ pub(crate) fn of_closure(arguments: &Pat, body: &Expr) -> Result<(Vec<Ident>, To
         return Err(Error::new_spanned(receiver, message));
     }
 
-    let (mut writer, captures) = (writer(&code), nested(trial.free.iter()));
+    let (mut writer, captures) = (Writer { size, ..writer(&code) }, nested(trial.free.iter()));
     let patterns =
         [writer.declare(&parse_quote!(#captures), false)?, writer.declare(arguments, false)?];
     let tree = writer.block(&mut body, None)?;
+    writer.check_size()?;
     let dead = quote!(|#captures, #arguments| { loop {}; #body });
     Ok((trial.free, writer.closure(arguments.span(), patterns, dead, tree)))
 }

@@ -39,7 +39,7 @@ impl Writer {
     /// Both parts share one variable for a literal, so the tree gets the type that the copy infers.
     pub(super) fn literal(&mut self, expr: &mut Expr) -> TokenStream {
         let name = self.fresh(ends(expr).1);
-        self.declarations.extend(quote!(let #name = #expr;));
+        self.declarations.push((name.clone(), expr.to_token_stream()));
         *expr = Expr::Verbatim(quote!(#name));
         constant(name)
     }

@@ -18,9 +18,9 @@ impl Writer {
             Expr::Unsafe(block) => return self.block(&mut block.block, None),
             Expr::If(branch) => {
                 let otherwise = branch.else_branch.as_mut().map(|(_, other)| self.unjoined(other));
-                let otherwise = optional(otherwise.transpose()?);
+                let otherwise = otherwise.transpose()?;
                 return self.scoped(|this| {
-                    let otherwise = this.pin(otherwise);
+                    let otherwise = optional(otherwise.map(|tree| this.pin(tree)));
                     let (test, then) = (
                         this.condition(&mut branch.cond)?,
                         this.block(&mut branch.then_branch, None)?,

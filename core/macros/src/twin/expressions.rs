@@ -5,6 +5,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Error, Expr, Lit, RangeLimits, Result, UnOp};
 
+use super::large::is_pure;
 use super::{Writer, field_name, list, node, node_at, optional};
 
 /// The IR's name for an operator, the name of its trait, and whether it assigns.
@@ -68,6 +69,9 @@ impl Writer {
                     UnOp::Neg(_) => (quote!(Negate), "Neg"),
                     _ => (quote!(Not), "Not"),
                 };
+                if self.size.has_only_built_in_operators() {
+                    return Ok(node(quote!(#kind(#operand, ::core::option::Option::None))));
+                }
                 let twin = overload(
                     owner,
                     span,
@@ -168,20 +172,32 @@ impl Writer {
     }
 
     fn binary(&mut self, binary: &mut syn::ExprBinary) -> Result<TokenStream> {
+        let known = operator(&binary.op);
+        // Structs can be compared field by field, so `==` always asks whether it is the user's.
+        let is_built_in = self.size.has_only_built_in_operators()
+            && known.as_ref().is_some_and(|(_, owner, assigns)| {
+                owner != "PartialEq"
+                    && (!assigns || is_pure(&binary.left) && is_pure(&binary.right))
+            });
         let (left, right, span) =
             (self.expr(&mut binary.left)?, self.expr(&mut binary.right)?, binary.op.span());
-        let Some((name, owner, assigns)) = operator(&binary.op) else {
+        let Some((name, owner, assigns)) = known else {
             return Ok(node(if let BinOp::And(_) = binary.op {
                 quote!(And(#left, #right))
             } else {
                 quote!(Or(#left, #right))
             }));
         };
+        let name = format_ident!("{name}");
+        if is_built_in {
+            let (line, name) =
+                (span.unwrap().line() as u32, quote!(::usm::__private::Binary::#name));
+            return Ok(quote!(::usm::__private::built_in(#line, #name, #assigns, #left, #right)));
+        }
         let watched =
             if assigns { self.watch_place(&mut binary.left) } else { self.watch(&mut binary.left) };
         let other = self.watch(&mut binary.right);
         let twin = overload(&owner, span, &watched, &other);
-        let name = format_ident!("{name}");
         let parts = quote!(::usm::__private::Binary::#name, #left, #right, #twin);
         Ok(node_at(
             span,

@@ -32,6 +32,13 @@ fn arguments(call: &Macro) -> Result<Vec<Expr>> {
     arguments.into_iter().map(without_attributes).collect()
 }
 
+/// A panic's `Message`, which has these arguments.
+fn with_values(text: &str, arguments: &[Expr]) -> TokenStream {
+    let captures = text_of(arguments.first()).is_some_and(|format| format.value().contains('{'));
+    let has_values = arguments.len() > 1 || captures;
+    quote!(::usm::__private::Message(#text, #has_values))
+}
+
 impl Writer {
     /// Replaces `expr`, which is `call`, with its dead copy.
     pub(super) fn macro_call(&mut self, call: &Macro, expr: &mut Expr) -> Result<TokenStream> {
@@ -51,6 +58,7 @@ impl Writer {
                     .map_or_else(|| format!("reached `{name}!`"), LitStr::value);
                 let typed = self.message(call, quote!(), &arguments);
                 *expr = Expr::Verbatim(quote!(({ #typed loop {} })));
+                let message = with_values(&message, &arguments);
                 Ok(node_at(span, quote!(Panic(#message))))
             }
             "matches" => {
@@ -130,6 +138,7 @@ impl Writer {
         });
         let (tree, typed) = (self.expr(&mut test)?, self.message(call, harmless, rest));
         *expr = Expr::Verbatim(quote!((if (#test) { #typed })));
+        let message = with_values(&message, rest);
         Ok(node_at(span, quote!(Assert(#tree, #message))))
     }
 

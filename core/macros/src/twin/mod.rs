@@ -10,6 +10,7 @@ mod constants;
 mod control;
 mod expressions;
 mod joins;
+mod large;
 mod macros;
 mod methods;
 mod patterns;
@@ -36,8 +37,13 @@ struct Writer {
     prefix: String,
     /// A probe of what the function returns.
     result: TokenStream,
-    /// Declares the probes and the literals, ahead of both parts.
-    declarations: TokenStream,
+    /// The probes and the literals, which are declared ahead of both parts, with their values.
+    declarations: Vec<(Ident, TokenStream)>,
+    /// How many of those are probes.
+    probes: usize,
+    size: large::Size,
+    /// Whether a scope with statements has ended since the last tree was pinned.
+    has_nested: bool,
     /// What stands in for the siblings of built-in functions, by name.
     fallbacks: BTreeMap<String, TokenStream>,
     /// The methods that are called, by name.
@@ -168,6 +174,7 @@ impl Writer {
         attributes.visit_block_mut(&mut body);
         attributes.0.map_or(Ok(()), Err)?;
 
+        self.size = large::Size::of(&mut body);
         let (mut patterns, mut parameters, types) = (Vec::new(), Vec::new(), parameter_types(sig));
         for (input, ty) in inputs.into_iter().zip(&types) {
             let pattern: Pat = match input {
@@ -183,6 +190,7 @@ impl Writer {
             patterns.push(pattern);
         }
         let tree = self.block(&mut body, None)?;
+        self.check_size()?;
         let (name, waits, result) =
             (sig.ident.unraw().to_string(), sig.asyncness.is_some(), result_type(sig));
         let (dead, parameters) =
@@ -202,8 +210,8 @@ impl Writer {
         head: TokenStream,
         tree: TokenStream,
     ) -> TokenStream {
-        let (line, Self { declarations, statements, .. }) = (at.unwrap().line() as u32, &self);
-        let items = self.call_items();
+        let (line, statements) = (at.unwrap().line() as u32, &self.statements);
+        let (items, declarations) = (self.call_items(), self.declare_all());
         quote! {
             // The original has been linted.
             #[allow(unused, nonstandard_style, deprecated, overflowing_literals)]
@@ -240,8 +248,13 @@ impl Writer {
 
     fn probe(&mut self, span: Span) -> Ident {
         let probe = self.fresh(span);
-        self.declarations.extend(quote!(let #probe = ::usm::__private::infer();));
+        self.declare_probe(probe.clone());
         probe
+    }
+
+    fn declare_probe(&mut self, probe: Ident) {
+        self.declarations.push((probe, quote!(::usm::__private::infer())));
+        self.probes += 1;
     }
 
     /// Has a new probe watch the value of `expr`, whose span stays what it was.
@@ -263,6 +276,14 @@ impl Writer {
 
     /// Builds `tree` now, before any later binding hides a name in it.
     fn pin(&mut self, tree: TokenStream) -> TokenStream {
+        self.pin_as(quote!(nodes), tree)
+    }
+
+    /// The same, for the sort of tree that this field of `Pins` holds.
+    fn pin_as(&mut self, sort: TokenStream, tree: TokenStream) -> TokenStream {
+        if self.size.is_large() {
+            return self.pin_in_table(sort, tree);
+        }
         let name = self.fresh(Span::call_site());
         self.statements.extend(quote!(let #name = #tree;));
         quote!(#name)
@@ -282,6 +303,7 @@ impl Writer {
         let tree = write(self)?;
         self.locals.truncate(locals);
         let statements = std::mem::replace(&mut self.statements, outer);
+        self.has_nested |= !statements.is_empty();
         Ok(quote!({ #statements #tree }))
     }
 }

@@ -102,7 +102,7 @@ impl Writer {
             self.statements.extend(quote!(let #name = ::usm::__private::Local(#number);));
             self.locals.push(name.unraw());
         }
-        Ok((self.pin(tree), bindings.found))
+        Ok((self.pin_as(quote!(patterns), tree), bindings.found))
     }
 
     /// A variant's tree. A `match` of it and the other variant is complete only if it is the one that

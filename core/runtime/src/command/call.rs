@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
+use usm_kernel::ir::Kernel;
 use usm_kernel::launch::{Entry, Form, Geometry, SMALL, WIDE};
 
 use crate::{Device, Kind, View};
@@ -126,6 +127,31 @@ impl Call<'_> {
         }
         Ok(())
     }
+}
+
+/// Says what is wrong, if the range has padding that would make a strided loop skip or repeat.
+pub(super) fn check_strides(
+    kernel: &Kernel,
+    range: &Geometry,
+    entry: &Entry,
+) -> Result<(), String> {
+    let Some(group) = range.group else { return Ok(()) };
+    let is_padded = |axis: &usize| !range.size[*axis].is_multiple_of(group[*axis]);
+    let Some(line) = (0..3).filter(is_padded).find_map(|axis| kernel.strides[axis]) else {
+        return Ok(());
+    };
+    let whole: [usize; 3] =
+        std::array::from_fn(|axis| range.size[axis].next_multiple_of(group[axis]));
+    let [whole, group] = [&whole, &group].map(|extents| shown(extents, range.dimensions));
+    let problem = match entry.options.waits {
+        true => "it strides by `global_size`, and the range's padding runs too, so it would repeat",
+        false => {
+            "it strides by whole work-groups, and the range's padding does not run, so it would skip"
+        }
+    };
+    Err(format!(
+        "{problem} elements (the size is taken at {line}); launch it over `NdRange::new({whole:?}, {group:?})`"
+    ))
 }
 
 /// Says what is wrong, if kernels of `device` cannot reach the array.

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::{Command, Operand, Work, is_foreign, route};
 use crate::graph::Access;
-use crate::memory::Home;
 use crate::{Buffer, Device, Event, Kind, Result, View};
 
 /// The device whose own memory the view is in, if it is in any.
@@ -19,22 +18,23 @@ impl Command<'_> {
     ///
     /// `to` is [exclusive](View), and as long as `from`.
     pub unsafe fn copy(&self, from: View<'_>, to: View<'_>) -> Result<Event> {
+        self.admit([(from, Access::Read), (to, Access::Overwrite)])?;
         if to.bytes() == 0 {
             return Ok(self.submit_marker("copy", &[]));
         }
         let (source, target) = (owner(&from), owner(&to));
         let device = source.or(target).unwrap_or(&self.queue.device);
         let mut stops = Vec::new();
-        // No driver reaches another's memory, so the data goes through the host. Nor does the host
-        // reach what the user lent, so that is copied only to and from its own driver's memory.
-        let is_lent = |view: View<'_>| view.storage.source == Home::Lent;
+        // No driver reaches another's memory, so the data goes through the host. And what the host
+        // cannot reach is copied only to and from memory that its own driver accepts.
+        let is_hidden = |view: View<'_>| !view.storage.is_host_visible();
         if target.is_some_and(|target| !Arc::ptr_eq(device, target))
-            || is_lent(from) && is_foreign(to.storage, device)
+            || is_hidden(from) && is_foreign(to.storage, device)
         {
             stops.push(Buffer::staging(device, from.bytes())?);
         }
         let last = stops.last().map_or(from, Buffer::view);
-        if is_lent(to) && is_foreign(last.storage, to.device()) {
+        if is_hidden(to) && is_foreign(last.storage, to.device()) {
             stops.push(Buffer::staging(to.device(), from.bytes())?);
         }
         if stops.is_empty() {
@@ -70,14 +70,12 @@ impl Command<'_> {
     }
 
     /// Moves a shared array to the queue's device ahead of its use. Other kinds stay where they are.
-    pub fn prefetch(&self, view: View<'_>) -> Event {
+    pub fn prefetch(&self, view: View<'_>) -> Result<Event> {
+        self.admit([(view, Access::Read)])?;
         let device = self.device_for(view);
         let operand = Operand { access: Access::Read, ..Operand::target(device, view) };
         let operands = (view.bytes() > 0).then_some(operand);
-        self.submit(
-            (Some(device), self.compute_lane(device)),
-            Work::Marker("prefetch"),
-            operands.as_slice(),
-        )
+        let runner = (Some(device), self.compute_lane(device));
+        Ok(self.submit(runner, Work::Marker("prefetch"), operands.as_slice()))
     }
 }

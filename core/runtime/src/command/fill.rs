@@ -23,6 +23,7 @@ impl Command<'_> {
     ///
     /// `to` is [exclusive](View), and its length is a multiple of that of `value`.
     pub unsafe fn fill(&self, to: View<'_>, value: &[u8]) -> Result<Event> {
+        self.admit([(to, Access::Overwrite)])?;
         if to.bytes() == 0 {
             return Ok(self.submit_marker("fill", &[]));
         }

@@ -173,6 +173,7 @@ impl Command<'_> {
         checked.map_err(|problem| refuse(format!("an array {problem}")))?;
 
         let operands = Indirect::operands(arrays, device);
+        self.admit_operands(&operands)?;
         let group = range.group.unwrap_or([1; 3]);
         let work = match range.size.contains(&0) {
             true => Work::Marker(Foreign::NAME),

@@ -14,6 +14,7 @@ use super::script::{Script, Step};
 use super::{Call, Command, Indirect, Operand, Work, check_device, fill, launch};
 use crate::driver::Space;
 use crate::graph::{Access, RangeMap};
+use crate::listing::{Listed, Listing, Uses};
 use crate::{Because, Buffer, ErrorKind, Event, Kind, Queue, Result, Sharing, View};
 
 /// Operations that are being collected.
@@ -22,8 +23,9 @@ pub struct Group {
     /// Each with its operands, as the number of an array and a first byte.
     steps: Vec<Step>,
     arrays: Vec<Buffer>,
-    /// What the steps so far do to each array, taken together.
-    accesses: Vec<RangeMap<Option<Access>>>,
+    uses: Arc<Uses>,
+    /// The numbers of the arrays that are copied or filled.
+    moved: Vec<usize>,
     /// The number of each array, by its id.
     numbers: HashMap<u64, usize>,
     /// What later kernels reach through stored pointers.
@@ -37,6 +39,7 @@ pub struct Recording {
     arrays: Vec<Buffer>,
     /// Disjoint ranges, in the order of their arrays' numbers and then of their starts.
     uses: Vec<(usize, Range<usize>, Access)>,
+    moved: Vec<usize>,
 }
 
 /// What a use and a later one amount to. Only the first decides whether old contents matter.
@@ -51,8 +54,13 @@ fn then(first: Option<Access>, second: Access) -> Access {
 impl Group {
     /// An empty group for the device of `queue`.
     pub fn new(queue: &Arc<Queue>) -> Self {
-        let (steps, arrays, accesses, numbers, declared) = Default::default();
-        Self { queue: queue.clone(), steps, arrays, accesses, numbers, declared }
+        let (steps, arrays, uses, moved, numbers, declared) = Default::default();
+        Self { queue: queue.clone(), steps, arrays, uses, moved, numbers, declared }
+    }
+
+    /// Notes that this thread runs the user's code that lists the operations.
+    pub fn list(&self, is_recording: bool) -> Listed {
+        Listing { queue: self.queue.id, is_recording, uses: self.uses.clone() }.open()
     }
 
     /// Declares an array that the later kernels reach through stored pointers.
@@ -156,35 +164,45 @@ impl Group {
     }
 
     fn add(&mut self, work: Work, operands: &[Operand<'_>]) {
-        let mut places = SmallVec::new();
+        let (mut places, mut uses) = (SmallVec::new(), self.uses.lock());
         for &Operand { view, access, borrowed, .. } in operands {
             if borrowed {
                 view.note_borrow(access);
             }
             let number = *self.numbers.entry(view.storage.id).or_insert_with(|| {
                 self.arrays.push(view.share());
-                self.accesses.push(RangeMap::new(view.storage.bytes));
                 self.arrays.len() - 1
             });
-            self.accesses[number].update(&view.range(), |_, all| *all = Some(then(*all, access)));
+            let all =
+                uses.entry(view.storage.id).or_insert_with(|| RangeMap::new(view.storage.bytes));
+            all.update(&view.range(), |_, all| *all = Some(then(*all, access)));
+            self.moved.extend((!matches!(work, Work::Launch(_))).then_some(number));
             places.push((number, view.range().start));
         }
         self.steps.push(Step { work, places });
     }
 
-    /// Ends the group. If it is to be `repeated`, the driver is asked to keep its operations.
-    pub fn finish(mut self, repeated: bool) -> Recording {
-        let mut uses = Vec::new();
-        for (number, accesses) in self.accesses.iter().enumerate() {
-            uses.extend(accesses.runs().filter_map(|(range, all)| Some((number, range, (*all)?))));
+    /// Ends the group, whose commands get this name. If it is to be `repeated`, the driver is asked
+    /// to keep its operations.
+    pub fn finish(mut self, name: &'static str, repeated: bool) -> Recording {
+        // If a kernel faults before it stores, a later one finds what the block held before. Only
+        // in a group that is watched could anyone see that.
+        let is_watched = self.steps.iter().any(|step| step.work.is_watched());
+        let safe =
+            |access| if is_watched && access == Access::Store { Access::Update } else { access };
+        let (mut uses, listed) = (Vec::new(), self.uses.lock());
+        for (number, array) in self.arrays.iter().enumerate() {
+            let runs = listed[&array.view().storage.id].runs();
+            uses.extend(runs.filter_map(|(range, all)| Some((number, range, safe((*all)?)))));
         }
         // An operand may span several uses, but they are side by side in one copy of the array.
         for place in self.steps.iter_mut().flat_map(|step| &mut step.places) {
             let first = uses.partition_point(|(array, range, _)| (*array, range.end) <= *place);
             *place = (first, place.1 - uses[first].1.start);
         }
-        let script = Arc::new(Script::new(self.steps, uses.len(), repeated));
-        Recording { queue: self.queue, script, arrays: self.arrays, uses }
+        let script = Arc::new(Script::new(name, self.steps, uses.len(), repeated));
+        self.moved.sort_unstable();
+        Recording { queue: self.queue, script, arrays: self.arrays, uses, moved: self.moved }
     }
 }
 
@@ -199,12 +217,18 @@ impl Command<'_> {
                 recording.queue.device.name()
             )));
         }
-        device.prepare_lane(self.queue.lane, script.is_repeated)?;
+        device.prepare_lane(self.queue.lane, script.is_repeated, script.prints)?;
         let operand = |(array, range, access): &(usize, Range<usize>, Access)| {
             let view = recording.arrays[*array].view().slice(range.clone());
-            Operand { borrowed: false, ..Operand::fixed(device, view, *access) }
+            // A lane copies only mirrors, and a recording or a stored pointer has their addresses.
+            let needs_mirror = script.is_repeated
+                || script.follows_pointers
+                || recording.moved.binary_search(array).is_ok();
+            let operand = if needs_mirror { Operand::fixed } else { Operand::on };
+            Operand { borrowed: false, ..operand(device, view, *access) }
         };
         let operands: SmallVec<[_; 8]> = recording.uses.iter().map(operand).collect();
+        self.admit_operands(&operands)?;
         let work = Work::Script { script: script.clone(), native: None };
         self.try_submit((Some(device), self.queue.lane), work, &operands).ok_or_else(|| {
             ErrorKind::InvalidArgument.because(

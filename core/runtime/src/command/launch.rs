@@ -5,8 +5,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use usm_kernel::launch::{Arguments, ArrayValue, FaultRecord, Geometry, Stage, Variant};
 
-use super::call::{Role, check_device, shown};
-use super::{Call, Command, Indirect, Operand, Source, Work};
+use super::call::{Role, check_device, check_strides, shown};
+use super::{Call, Command, Indirect, Operand, Records, Source, Work};
 use crate::driver::{self, Location, Operation, Sink};
 use crate::graph::Access;
 use crate::programs::Program;
@@ -21,10 +21,11 @@ const GROUP_SIZE: usize = 256;
 const PARTIALS: usize = 2048;
 
 pub(crate) struct Launch {
-    program: Arc<Program>,
+    pub(super) program: Arc<Program>,
     pub(crate) arguments: Arguments,
     pub(super) can_fault: bool,
     pub(super) follows_pointers: bool,
+    pub(super) prints: bool,
     max_groups: [usize; 3],
     /// The array argument that each of the command's first operands is.
     operands: SmallVec<[usize; 4]>,
@@ -77,8 +78,9 @@ impl Command<'_> {
         let (device, lane) = (&self.queue.device, self.queue.lane);
         let indirect = indirect.iter().map(|array| array.on(device));
         plan(self.queue, range, call, indirect, |work, operands| {
-            self.submit((Some(device), lane), work, operands)
-        })
+            self.admit_operands(operands)?;
+            Ok(self.submit((Some(device), lane), work, operands))
+        })?
     }
 }
 
@@ -115,13 +117,16 @@ impl Queue {
             forms: call.arrays.iter().map(|array| array.form()).collect(),
         };
         let program = device.program(call.entry, variant)?;
-        device.prepare_lane(self.lane, false).map(|()| (program, range))
+        check_strides(&program.kernel, &range, call.entry).map_err(|problem| {
+            device.refuse_launch(ErrorKind::InvalidArgument, call.entry.name, &problem)
+        })?;
+        device.prepare_lane(self.lane, false, program.prints).map(|()| (program, range))
     }
 }
 
 /// Checks a launch, and calls `then` with its work and its operands.
 pub(super) fn plan<'a, R>(
-    queue: &Queue,
+    queue: &Arc<Queue>,
     range: Geometry,
     call: Call<'_>,
     indirect: impl Iterator<Item = Operand<'a>> + Clone,
@@ -150,6 +155,14 @@ pub(super) fn plan<'a, R>(
         }
     }
 
+    let tables = Command::new(queue, &[], None).tables(&program, &call.values)?;
+    let value = |array: &super::ArrayArgument<'_>| ArrayValue {
+        len: array.len,
+        shape: array.shape.map(|s| s.1),
+        ..ArrayValue::default()
+    };
+    let mut arrays: SmallVec<[ArrayValue; 4]> = call.arrays.iter().map(value).collect();
+
     let (mut operands, mut numbers) =
         (SmallVec::<[Operand<'_>; 6]>::new(), SmallVec::<[_; 4]>::new());
     let mut unused = temporaries.iter().map(Buffer::view);
@@ -171,31 +184,36 @@ pub(super) fn plan<'a, R>(
         if let Some(view) = view.filter(|view| view.bytes() > 0) {
             operands.push(Operand::on(device, view, access));
             numbers.push(number);
+            if !access.needs_contents() {
+                arrays[number].replaced_bytes = view.bytes();
+            }
         }
+    }
+    for table in &tables {
+        operands.push(Operand { borrowed: false, ..Operand::home(table.view(), Access::Read) });
+        numbers.push(arrays.len());
+        arrays.push(ArrayValue::default());
     }
     indirect.filter(|array| array.view.bytes() > 0).for_each(|array| operands.push(array));
     if groups == 0 && temporaries.is_empty() {
         return Ok(then(Work::Marker(call.entry.name), &operands));
     }
 
-    let value = |array: &super::ArrayArgument<'_>| ArrayValue {
-        address: 0,
-        len: array.len,
-        shape: array.shape.map(|s| s.1),
-    };
     let arguments = Arguments {
         geometry: range,
         group,
         first_group: [0; 3],
         stage: (!temporaries.is_empty()).then_some(Stage { partials, finishing: false }),
-        arrays: call.arrays.iter().map(value).collect(),
+        arrays,
         values: call.values,
         fault: 0,
+        print: 0,
         step: 0,
     };
     let launch = Launch {
         can_fault: info.runs_rust || program.kernel.can_fault,
         follows_pointers: program.kernel.follows_pointers || operands.len() > numbers.len(),
+        prints: program.prints,
         program,
         arguments,
         max_groups: info.max_groups,
@@ -219,15 +237,15 @@ impl Launch {
     pub(super) fn for_each_operation(
         &mut self,
         operands: &[Location],
-        fault: usize,
+        records: Records,
         perform: &mut Sink<'_>,
     ) -> Result<()> {
-        self.arguments.fault = fault;
+        (self.arguments.fault, self.arguments.print) = (records.fault, records.print);
         let (direct, indirect) = operands.split_at(self.operands.len());
         for (&number, location) in self.operands.iter().zip(direct) {
             self.arguments.arrays[number].address = location.address;
         }
-        let Program { kernel, native } = &*self.program;
+        let Program { kernel, native, .. } = &*self.program;
         let mut launch = |arguments: &Arguments, groups| {
             perform(Operation::Launch(driver::Launch {
                 native: &**native,

@@ -10,6 +10,7 @@ mod native;
 mod operand;
 mod raw;
 mod script;
+mod tables;
 mod task;
 mod transfer;
 mod work;
@@ -22,14 +23,15 @@ pub use foreign::{Given, Kernel, Module};
 pub use group::{Group, Recording};
 pub use native::NativeArray;
 pub use operand::Indirect;
-use operand::{Operand, Runner};
-pub(crate) use operand::{is_foreign, route};
+use operand::Operand;
+pub(crate) use operand::{Runner, is_foreign, route};
 pub use raw::End;
-pub(crate) use work::Work;
+pub(crate) use tables::Tables;
+pub(crate) use work::{Records, Work};
 
 use crate::graph::{Access, Identity, Use, Worklist};
 use crate::memory::{Claim, Home, Locked};
-use crate::{Advice, Device, Event, Kind, Queue, View};
+use crate::{Advice, Device, Event, Kind, Queue, Result, View, listing};
 
 /// Where a command is submitted, and what it follows besides the uses that it conflicts with.
 #[derive(Clone, Copy)]
@@ -41,17 +43,40 @@ pub struct Command<'a> {
     label: Option<&'a Arc<str>>,
     /// Whether it takes its turn: in an in-order queue, and when the queue is full.
     takes_turn: bool,
+    /// Whether it may be submitted while this thread is listing the operations of a group.
+    may_overtake: bool,
 }
 
 impl<'a> Command<'a> {
     /// A command of `queue` that waits for `after`.
     pub fn new(queue: &'a Arc<Queue>, after: &'a [Event], label: Option<&'a Arc<str>>) -> Self {
-        Self { queue, after, inherits_failure: true, label, takes_turn: true }
+        Self { queue, after, inherits_failure: true, label, takes_turn: true, may_overtake: false }
+    }
+
+    /// The same command, for the first contents of an array. No group has listed a use of that.
+    pub fn initialising(self) -> Self {
+        Self { may_overtake: true, ..self }
+    }
+
+    /// Refuses a command with these uses that would overtake the operations of an unfinished group.
+    fn admit<'v>(
+        &self,
+        uses: impl IntoIterator<Item = (View<'v>, Access), IntoIter: Clone>,
+    ) -> Result<()> {
+        if self.may_overtake {
+            Ok(())
+        } else {
+            listing::check_command(self.queue.id, uses.into_iter())
+        }
+    }
+
+    fn admit_operands(&self, operands: &[Operand<'_>]) -> Result<()> {
+        self.admit(operands.iter().map(|operand| (operand.view, operand.access)))
     }
 
     /// A command of the same queue that only data holds up, and that holds up nothing else.
     fn aside(&self) -> Self {
-        Self { after: &[], takes_turn: false, ..*self }
+        Self { after: &[], takes_turn: false, may_overtake: true, ..*self }
     }
 
     /// The device that fills or prefetches an array: its own, unless it is shared.
@@ -125,10 +150,8 @@ impl<'a> Command<'a> {
         }
         (job.work, job.lane) = (work, lane);
         self.after.iter().for_each(|event| job.edges.add(&event.0, self.inherits_failure));
-        job.membership = Some(
-            self.queue
-                .enter(&node, (self.takes_turn && options.in_order).then_some(&mut job.edges)),
-        );
+        let (is_in_order, prints) = (self.takes_turn && options.in_order, job.work.prints());
+        job.membership = Some(self.queue.enter(&node, is_in_order, prints, &mut job.edges));
         for &Operand { view, access, mirrored, .. } in operands {
             debug_assert!(view.bytes() > 0, "the history cannot record an empty use");
             arrays.record(&node, view, access, &mut job.edges);

@@ -65,9 +65,11 @@ impl Command<'_> {
                     .because(format!("an array of a native command on {} {problem}", device.name()))
             },
         )?;
+        let operands = Indirect::operands(arrays, device);
+        self.admit_operands(&operands)?;
         let lengths = arrays.iter().map(|array| array.view.bytes()).collect();
         let work = Work::Native(NativeWork { body: Deferred::new(Box::new(body)), lengths });
-        Ok(self.submit((Some(device), self.queue.lane), work, &Indirect::operands(arrays, device)))
+        Ok(self.submit((Some(device), self.queue.lane), work, &operands))
     }
 }
 

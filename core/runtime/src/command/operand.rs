@@ -82,10 +82,11 @@ impl<'a> Operand<'a> {
     }
 }
 
-/// Whether the host has to do the copies of `storage` for `device`. A driver that shares its own
-/// allocations with the host need not accept those of another context.
+/// Whether the driver of `device` must not be given the home of `storage`, so that the host has to
+/// copy it. A driver that shares its own allocations with the host need not accept any others.
 pub(crate) fn is_foreign(storage: &Storage, device: &Arc<Device>) -> bool {
     device.info().sharing == Sharing::Allocations && !storage.is_allocated_by(device)
+        || storage.is_of_another_context(device)
 }
 
 /// A lane of a device, or the host's own threads.

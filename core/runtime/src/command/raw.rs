@@ -69,6 +69,7 @@ impl Command<'_> {
 
     /// Gives the driver a hint about a range of a raw allocation. Only a shared one is affected.
     pub fn hint(&self, at: usize, bytes: usize, hint: Hint) -> Result<Event> {
+        self.admit([])?;
         let verb = hint.name();
         match (bytes > 0).then(|| self.queue.device.raw_range(verb, at, bytes)).transpose()? {
             Some((range, RawKind::Shared)) => {
@@ -86,6 +87,7 @@ impl Command<'_> {
     /// Frees a raw allocation once the command's events have ended, well or not, and if `after_all` is
     /// set, once the queue's earlier commands have, and those of other queues that may use it.
     pub fn free_raw(&self, address: usize, after_all: bool) -> Result<Event> {
+        self.admit([])?;
         let device = &self.queue.device;
         let block = (address != 0).then(|| device.take_raw(address)).transpose()?;
         let mut after = self.after.to_vec();

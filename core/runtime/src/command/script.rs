@@ -5,9 +5,10 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use usm_kernel::launch::FaultRecord;
 
-use super::Work;
+use super::{Records, Work};
 use crate::driver::{Driver, Location, Native, Sink};
-use crate::error::log;
+use crate::log::log;
+use crate::programs::Program;
 use crate::sync::Mutex;
 use crate::{Device, Error, Result};
 
@@ -18,12 +19,15 @@ pub(super) struct Step {
 }
 
 pub(crate) struct Script {
+    pub(super) name: &'static str,
     steps: Mutex<Vec<Step>>,
     /// The number of its operands. Locations beyond those are raw allocations.
     uses: usize,
     pub(super) is_repeated: bool,
     pub(super) can_fault: bool,
     pub(super) follows_pointers: bool,
+    pub(super) prints: bool,
+    pub(super) is_watched: bool,
     /// One for each lane that has replayed it.
     kept: Mutex<Vec<Kept>>,
 }
@@ -32,21 +36,29 @@ pub(crate) struct Script {
 struct Kept {
     native: Option<Arc<Native>>,
     operands: Vec<Location>,
-    fault: Location,
+    records: Records,
 }
 
 impl Script {
-    pub(super) fn new(mut steps: Vec<Step>, uses: usize, is_repeated: bool) -> Self {
+    pub(super) fn new(
+        name: &'static str,
+        mut steps: Vec<Step>,
+        uses: usize,
+        is_repeated: bool,
+    ) -> Self {
         for (number, step) in (0..).zip(&mut steps) {
             if let Work::Launch(launch) = &mut step.work {
                 launch.arguments.step = number;
             }
         }
         Self {
+            name,
             uses,
             is_repeated,
             can_fault: steps.iter().any(|step| step.work.can_fault()),
             follows_pointers: steps.iter().any(|step| step.work.follows_pointers()),
+            prints: steps.iter().any(|step| step.work.prints()),
+            is_watched: steps.iter().any(|step| step.work.is_watched()),
             steps: Mutex::new(steps),
             kept: Mutex::default(),
         }
@@ -55,7 +67,7 @@ impl Script {
     pub(super) fn for_each_operation(
         &self,
         operands: &[Location],
-        fault: usize,
+        records: Records,
         perform: &mut Sink<'_>,
     ) -> Result<()> {
         self.steps.lock().iter_mut().try_for_each(|Step { work, places }| {
@@ -64,7 +76,7 @@ impl Script {
             if work.follows_pointers() {
                 own.extend_from_slice(&operands[self.uses..]);
             }
-            work.for_each_operation(&own, fault, perform)
+            work.for_each_operation(&own, records, perform)
         })
     }
 
@@ -77,24 +89,27 @@ impl Script {
         &self,
         driver: &dyn Driver,
         operands: &[Location],
-        fault: Location,
+        records: Records,
     ) -> Option<Arc<Native>> {
         let mut kept = self.kept.lock();
         kept.retain(|kept| kept.operands == operands);
         let record = || {
-            let list =
-                &mut |sink: &mut Sink<'_>| self.for_each_operation(operands, fault.address, sink);
+            let list = &mut |sink: &mut Sink<'_>| self.for_each_operation(operands, records, sink);
             // SAFETY: the caller's promise, and it is replayed only for the same locations.
             let native = unsafe { driver.record(list) }.unwrap_or_else(|error| {
                 log!(warn, "a recording is replayed one operation at a time: {error}");
                 None
             });
-            Kept { native: native.map(Arc::from), operands: operands.to_vec(), fault }
+            Kept { native: native.map(Arc::from), operands: operands.to_vec(), records }
         };
-        if kept.iter().all(|kept| kept.fault != fault) {
+        if kept.iter().all(|kept| kept.records != records) {
             kept.push(record());
         }
-        kept.iter().find(|kept| kept.fault == fault)?.native.clone()
+        kept.iter().find(|kept| kept.records == records)?.native.clone()
+    }
+
+    pub(super) fn program(&self, step: u32) -> Option<Arc<Program>> {
+        self.steps.lock().get(step as usize)?.work.program(0)
     }
 
     pub(super) fn fault(

@@ -22,7 +22,7 @@ impl Command<'_> {
         task: impl FnOnce(&mut dyn Iterator<Item = (*mut u8, usize)>) -> Result<(), String>
         + Send
         + 'static,
-    ) -> Event {
+    ) -> Result<Event> {
         let lengths: SmallVec<[usize; 4]> = arrays.iter().map(|array| array.view.bytes()).collect();
         let task: Task = Box::new(move |locations| {
             let mut starts = locations.iter().map(|location| location.pointer());
@@ -34,6 +34,7 @@ impl Command<'_> {
         let used = arrays.iter().filter(|array| array.view.bytes() > 0);
         let operands: SmallVec<[_; 4]> =
             used.map(|array| Operand::home(array.view, array.access())).collect();
-        self.submit((None, 0), Work::Task(Some(task)), &operands)
+        self.admit_operands(&operands)?;
+        Ok(self.submit((None, 0), Work::Task(Some(task)), &operands))
     }
 }

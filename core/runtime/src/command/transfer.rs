@@ -33,6 +33,7 @@ impl Command<'_> {
     ///
     /// `to` is [exclusive](View), and as long as `data`.
     pub unsafe fn upload(&self, data: &[u8], to: View<'_>) -> Result<Event> {
+        self.admit([(to, Access::Overwrite)])?;
         if data.is_empty() {
             return Ok(self.submit_marker("upload", &[]));
         }
@@ -72,7 +73,7 @@ impl Command<'_> {
         cpu::share_out(cpu::threads_for(data.len()), chunks, |chunks| {
             let mut own: Vec<Event> = Vec::new();
             for (index, chunk) in chunks {
-                // Behind a gate or a task the chunks pile up, since submission may wait for neither.
+                // Behind a task, allocation bounds the chunks. Behind a gate, nothing may.
                 if let Some(earlier) = own.iter().rev().nth(DEPTH - 1)
                     && earlier.0.phase() >= Phase::Free
                 {

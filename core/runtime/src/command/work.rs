@@ -11,8 +11,16 @@ use super::native::NativeWork;
 use super::script::Script;
 use super::task::Task;
 use crate::driver::{Driver, Hint, Location, Native, Operation, Sink};
-use crate::graph::{Job, NodeRef};
+use crate::graph::{Identity, Job, NodeRef};
+use crate::programs::Program;
 use crate::{Device, Error, Result, cpu};
+
+/// The addresses at which a command's kernels record their faults, and what they print.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Records {
+    pub(crate) fault: usize,
+    pub(crate) print: usize,
+}
 
 /// The work of a command. Its operands are the command's uses, in order.
 #[expect(clippy::large_enum_variant, reason = "a box would cost every launch an allocation")]
@@ -67,11 +75,10 @@ impl Work {
             Self::Fill { .. } | Self::Repeat { .. } => "fill",
             Self::Hint { hint, .. } => hint.name(),
             Self::Launch(launch) => launch.name(),
-            Self::Script { script, .. } if script.is_repeated => "replay",
-            Self::Script { .. } => "group",
+            Self::Script { script, .. } => script.name,
             Self::Foreign(_) => Foreign::NAME,
             Self::Native(_) => "native command",
-            Self::Task(_) => "host task",
+            Self::Task(_) => Identity::TASK,
         }
     }
 
@@ -80,6 +87,33 @@ impl Work {
             Self::Launch(launch) => launch.can_fault,
             Self::Script { script, .. } => script.can_fault,
             _ => false,
+        }
+    }
+
+    /// Whether a kernel of it writes to its lane's buffer of printed lines.
+    pub(crate) fn prints(&self) -> bool {
+        match self {
+            Self::Launch(launch) => launch.prints,
+            Self::Script { script, .. } => script.prints,
+            _ => false,
+        }
+    }
+
+    /// Whether the host sees what it does even if it fails: it prints, or shares atomics.
+    pub(crate) fn is_watched(&self) -> bool {
+        match self {
+            Self::Launch(launch) => launch.prints || launch.program.kernel.with_host,
+            Self::Script { script, .. } => script.is_watched,
+            _ => false,
+        }
+    }
+
+    /// The kernel of the operation with this number.
+    pub(crate) fn program(&self, step: u32) -> Option<Arc<Program>> {
+        match self {
+            Self::Launch(launch) => Some(launch.program.clone()),
+            Self::Script { script, .. } => script.program(step),
+            _ => None,
         }
     }
 
@@ -102,23 +136,23 @@ impl Work {
         &mut self,
         driver: &dyn Driver,
         operands: &[Location],
-        fault: Location,
+        records: Records,
     ) -> bool {
         match self {
             Self::Script { script, native } if script.is_repeated => {
                 // SAFETY: the caller's promise.
-                *native = unsafe { script.native(driver, operands, fault) };
+                *native = unsafe { script.native(driver, operands, records) };
                 native.is_some()
             }
             _ => false,
         }
     }
 
-    /// Lists the operations. Kernels record a fault at the address `fault`.
+    /// Lists the operations.
     pub(crate) fn for_each_operation(
         &mut self,
         operands: &[Location],
-        fault: usize,
+        records: Records,
         perform: &mut Sink<'_>,
     ) -> Result<()> {
         match *self {
@@ -142,9 +176,11 @@ impl Work {
                 }
                 Ok(())
             }
-            Self::Launch(ref mut launch) => launch.for_each_operation(operands, fault, perform),
+            Self::Launch(ref mut launch) => launch.for_each_operation(operands, records, perform),
             Self::Script { native: Some(ref native), .. } => perform(Operation::Replay(&**native)),
-            Self::Script { ref script, .. } => script.for_each_operation(operands, fault, perform),
+            Self::Script { ref script, .. } => {
+                script.for_each_operation(operands, records, perform)
+            }
         }
     }
 
@@ -166,7 +202,7 @@ impl Work {
 impl Job {
     /// Does the work of a bound command that has no device, once its predecessors have retired.
     pub(crate) fn perform_on_host(&mut self) -> Result<()> {
-        self.work.for_each_operation(&self.locations, 0, &mut |operation| {
+        self.work.for_each_operation(&self.locations, Records::default(), &mut |operation| {
             // SAFETY: `route` sends only work on host memory here. `blocks` keeps that allocated,
             // and every conflicting use is a predecessor or a successor of this command.
             unsafe {

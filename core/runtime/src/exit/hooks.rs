@@ -1,9 +1,60 @@
-//! Learning that the process is about to exit.
+//! Learning that the process is about to exit, and cutting that short.
 //!
 //! Handlers run newest first and a driver may add one at any time, so there are two hooks: a
 //! thread-local of the main thread, whose destructor runs before all handlers, and a handler.
 
-use super::drain;
+fn drain() {
+    if !super::drain() {
+        cut::at_once();
+    }
+}
+
+/// Only the GNU C library tells a handler the status to exit with.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod cut {
+    use std::ffi::{c_int, c_void};
+    use std::ptr::null_mut;
+
+    unsafe extern "C" {
+        fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+    }
+
+    extern "C" fn end(status: c_int, _: *mut c_void) {
+        // SAFETY: a null stream stands for all of them, and `_exit` has no precondition.
+        unsafe {
+            libc::fflush(null_mut());
+            libc::_exit(status);
+        }
+    }
+
+    /// Makes the next handler the last.
+    pub(super) fn at_once() {
+        // SAFETY: `end` is a plain function, valid until the process ends.
+        unsafe { on_exit(end, null_mut()) };
+    }
+
+    /// Adds a handler before `main`, so that it runs after all others and before the destructors.
+    #[used]
+    #[unsafe(link_section = ".init_array")]
+    static AT_START: extern "C" fn() = {
+        extern "C" fn last(status: c_int, _: *mut c_void) {
+            if crate::exit::devices().iter().any(|device| device.lends_memory_to_host()) {
+                end(status, null_mut());
+            }
+        }
+
+        extern "C" fn add() {
+            // SAFETY: `last` is a plain function, valid until the process ends.
+            unsafe { on_exit(last, null_mut()) };
+        }
+        add
+    };
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+mod cut {
+    pub(super) fn at_once() {}
+}
 
 /// Installs the thread-local hook, if this is the main thread.
 pub(super) extern "C" fn hook_thread() {

@@ -17,6 +17,9 @@ pub(crate) struct Identity {
 }
 
 impl Identity {
+    /// What a host task is called, which no kernel can be.
+    pub(crate) const TASK: &str = "host task";
+
     /// That of a gate or of a transfer, which belong to no queue.
     pub(crate) fn unqueued(what: &'static str) -> Self {
         Self { queue: 0, what, label: None, profiled: false, reaches_raw: false }
@@ -25,6 +28,10 @@ impl Identity {
     /// Whether a command that does any work is one that the runtime made, to refresh a copy.
     pub(crate) fn is_transfer(&self) -> bool {
         self.queue == 0
+    }
+
+    pub(crate) fn is_task(&self) -> bool {
+        self.what == Self::TASK
     }
 
     pub(crate) fn name(&self) -> &str {

@@ -11,6 +11,7 @@ use crate::command::Work;
 use crate::driver::{Location, Ticket};
 use crate::memory::{Block, Claim, Storage};
 use crate::queue::Membership;
+use crate::throttle::Load;
 use crate::trace::{self, Time};
 use crate::{Error, Result};
 
@@ -108,6 +109,8 @@ pub(crate) struct Job {
     /// How many edges are known to meet the condition that is being waited for.
     pub(super) satisfied: usize,
     pub(crate) claim: Option<Claim>,
+    /// Set if it is a host task, or has had to follow one.
+    pub(super) load: Option<Load>,
     /// Set on a host task that an allocation has given up waiting for.
     pub(super) has_stalled: bool,
     /// Set once `locations` is.

@@ -1,41 +1,49 @@
 //! A value for every byte of an allocation, stored as runs.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// Runs of equal values. An array that is always used whole has one, and needs no heap.
 pub(crate) struct RangeMap<V> {
-    /// Each run's end and value. A run starts where the one before it ends.
-    runs: SmallVec<[(usize, V); 1]>,
+    /// The value of each run but the last, by its end. A run starts where the one before it ends.
+    earlier: BTreeMap<usize, V>,
+    last: V,
+    len: usize,
 }
 
 impl<V: Clone + Default + PartialEq> RangeMap<V> {
     pub(crate) fn new(len: usize) -> Self {
-        Self { runs: smallvec![(len, V::default())] }
+        Self { earlier: BTreeMap::new(), last: V::default(), len }
     }
 
     /// The values of the runs that overlap `range`.
     pub(crate) fn values(&self, range: &Range<usize>) -> impl Iterator<Item = &V> {
-        self.runs[self.overlapping(range)].iter().map(|(_, value)| value)
+        let (mut reached, end) = (range.start, range.end);
+        self.runs_from(range.start).map_while(move |(run_end, value)| {
+            (std::mem::replace(&mut reached, run_end) < end).then_some(value)
+        })
     }
 
     pub(crate) fn runs(&self) -> impl Iterator<Item = (Range<usize>, &V)> {
-        self.runs.iter().enumerate().map(|(run, (end, value))| (self.start_of(run)..*end, value))
+        let mut start = 0;
+        self.runs_from(0).map(move |(end, value)| (std::mem::replace(&mut start, end)..end, value))
+    }
+
+    /// The end and the value of each run, from the one that holds `byte`.
+    fn runs_from(&self, byte: usize) -> impl Iterator<Item = (usize, &V)> {
+        let earlier = self.earlier.range(byte + 1..).map(|(end, value)| (*end, value));
+        earlier.chain([(self.len, &self.last)])
     }
 
     /// Changes exactly the bytes in `range`, one run at a time.
     pub(crate) fn update(
         &mut self,
         range: &Range<usize>,
-        mut change: impl FnMut(Range<usize>, &mut V),
+        change: impl FnMut(Range<usize>, &mut V),
     ) {
-        if let [(len, only)] = &mut self.runs[..]
-            && *range == (0..*len)
-            && *len > 0
-        {
-            change(range.clone(), only);
-        } else if !range.is_empty() {
+        if !range.is_empty() {
             self.split(range.start);
             self.split(range.end);
             self.update_runs(range, change);
@@ -48,53 +56,40 @@ impl<V: Clone + Default + PartialEq> RangeMap<V> {
         range: &Range<usize>,
         mut change: impl FnMut(Range<usize>, &mut V),
     ) {
-        if let ([(len, only)], false) = (&mut self.runs[..], range.is_empty()) {
-            return change(0..*len, only);
-        }
-        let runs = self.overlapping(range);
-        for i in runs.clone() {
-            let bytes = self.start_of(i)..self.runs[i].0;
-            change(bytes, &mut self.runs[i].1);
-        }
-        self.merge(runs.start.saturating_sub(1)..self.runs.len().min(runs.end + 1));
-    }
-
-    fn start_of(&self, run: usize) -> usize {
-        run.checked_sub(1).map_or(0, |before| self.runs[before].0)
-    }
-
-    fn run_at(&self, byte: usize) -> usize {
-        self.runs.partition_point(|(end, _)| *end <= byte)
-    }
-
-    fn overlapping(&self, range: &Range<usize>) -> Range<usize> {
         if range.is_empty() {
-            0..0
-        } else if self.runs.len() == 1 {
-            0..1
-        } else {
-            self.run_at(range.start)..self.run_at(range.end - 1) + 1
+            return;
+        } else if self.earlier.is_empty() {
+            return change(0..self.len, &mut self.last);
         }
-    }
-
-    fn split(&mut self, byte: usize) {
-        let run = self.run_at(byte);
-        if run < self.runs.len() && self.start_of(run) < byte {
-            self.runs.insert(run, (byte, self.runs[run].1.clone()));
-        }
-    }
-
-    fn merge(&mut self, runs: Range<usize>) {
-        let mut last = runs.start;
-        for next in runs.start + 1..runs.end {
-            if self.runs[last].1 != self.runs[next].1 {
-                last += 1;
+        let first = self.earlier.range(..=range.start).next_back().map_or(0, |(end, _)| *end);
+        let earlier = self.earlier.range_mut(first + 1..).map(|(end, value)| (*end, value));
+        let mut reached = first;
+        for (end, value) in earlier.chain([(self.len, &mut self.last)]) {
+            change(std::mem::replace(&mut reached, end)..end, value);
+            if reached >= range.end {
+                break;
             }
-            self.runs.swap(last, next);
         }
-        if last + 1 < runs.end {
-            self.runs.drain(last + 1..runs.end);
+        self.merge(first, reached);
+    }
+
+    #[inline]
+    fn split(&mut self, byte: usize) {
+        if 0 < byte && byte < self.len && !self.earlier.contains_key(&byte) {
+            let value = self.earlier.range(byte..).next().map_or(&self.last, |(_, value)| value);
+            self.earlier.insert(byte, value.clone());
         }
+    }
+
+    /// Removes each boundary from `first` to `last` that has equal values on its two sides.
+    fn merge(&mut self, first: usize, last: usize) {
+        let runs = || self.runs_from(first.saturating_sub(1));
+        let pairs = runs().zip(runs().skip(1)).take_while(|((end, _), _)| *end <= last);
+        let needless: SmallVec<[usize; 4]> = pairs
+            .filter(|((_, left), (_, right))| left == right)
+            .map(|((end, _), _)| end)
+            .collect();
+        needless.iter().for_each(|end| drop(self.earlier.remove(end)));
     }
 }
 
@@ -118,7 +113,7 @@ mod tests {
 
                 let bytes: Vec<u8> = (0..24).flat_map(|i| map.values(&(i..i + 1)).next().copied()).collect();
                 prop_assert_eq!(bytes, model);
-                prop_assert_eq!(map.runs.len(), model.chunk_by(u8::eq).count());
+                prop_assert_eq!(map.runs().count(), model.chunk_by(u8::eq).count());
             }
         }
     }

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::{Job, Node, NodeRef, Phase, tasks};
 use crate::command::Work;
+use crate::queue::Membership;
 use crate::sync::global;
 use crate::workers::Workers;
 use crate::{exit, memory, system, trace};
@@ -40,7 +41,10 @@ impl Worklist {
             }
         }
         // An executor may go on with the future at once, and block.
-        self.wakers.into_iter().for_each(|waker| tasks::spawn(|| waker.wake()));
+        global!(WORKERS: Workers = Workers::growing("usm-wake", system::cores()));
+        for waker in self.wakers {
+            WORKERS.run(|| drop(tasks::catching(|| waker.wake())));
+        }
     }
 
     /// Moves one command on, until it is parked, running or retired.
@@ -53,6 +57,7 @@ impl Worklist {
             if job.is_task()
                 || job.edges.starting_at(0).any(|before| before.phase() == Phase::Tasked)
             {
+                job.load = job.membership.as_ref().map(Membership::follow_task);
                 node.enter(Phase::Tasked, self);
             }
         }
@@ -68,8 +73,11 @@ impl Worklist {
         while !job.skipped {
             // A driver orders its own commands. Everything else has to be over first, and so has
             // one that it refused: a kernel must not follow pointers that never arrived.
+            // A command that is watched must not even start on what a failed one left behind.
+            let is_watched = job.work.is_watched();
             let is_with_driver = |before: &Node, phase| {
                 phase == Phase::Dispatched
+                    && !is_watched
                     && node.device.as_ref().is_some_and(|d| before.is_accepted_by(d))
             };
             if !awaits(node, job, is_with_driver) {
@@ -116,9 +124,9 @@ impl Worklist {
         // Memory goes first, so that whoever sees the command retired sees its blocks released.
         job.blocks.clear();
         for used in job.uses.drain(..) {
-            used.storage.retire(node, &used.range, unwritten);
+            used.storage.retire(node, &used, unwritten);
         }
-        (job.work, job.claim, job.has_stalled) = Default::default();
+        (job.work, job.claim, job.load, job.has_stalled) = Default::default();
         job.edges.clear();
         job.locations.clear();
         (job.satisfied, job.skipped, job.is_bound, job.timed_from) = (0, false, false, None);

@@ -4,7 +4,7 @@
 //! have threads of their own, and neither submission nor allocation waits for one without limit.
 
 use std::any::Any;
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
@@ -17,22 +17,19 @@ use crate::{Because, ErrorKind, Result, exit, system, trace};
 /// How long an allocation waits for any one task.
 const PATIENCE: Duration = Duration::from_secs(3);
 
-thread_local!(static RUNNING: RefCell<Option<NodeRef>> = const { RefCell::new(None) });
+// The address of this thread's task. It has no destructor, so it can be read during an exit.
+thread_local!(static RUNNING: Cell<usize> = const { Cell::new(0) });
 
-fn running_here() -> Option<NodeRef> {
-    RUNNING.try_with(|task| task.borrow().clone()).ok().flatten()
-}
-
-/// Runs the user's code, which may block or panic, on a thread that nothing else needs.
-pub(crate) fn spawn(code: impl FnOnce() + Send + 'static) {
-    global!(WORKERS: Workers = Workers::growing("usm-host-task", system::cores()));
-    WORKERS.run(|| drop(catching(code)));
+/// Whether this thread is running that task.
+pub(crate) fn is_running_here(node: &NodeRef) -> bool {
+    RUNNING.with(Cell::get) == node.address()
 }
 
 /// Runs a task whose predecessors have retired, or drops it if it is skipped, and retires it.
 /// Either is the user's code, so no lock is held meanwhile.
 pub(super) fn start(node: NodeRef) {
-    spawn(move || {
+    global!(WORKERS: Workers = Workers::growing("usm-host-task", system::cores()));
+    WORKERS.run(move || {
         let mut job = node.job.lock();
         let Work::Task(task) = &mut job.work else { return };
         let (task, skipped, locations) = (task.take(), job.skipped, job.locations.clone());
@@ -41,7 +38,7 @@ pub(super) fn start(node: NodeRef) {
         }
         drop(job);
 
-        RUNNING.with(|running| running.replace(Some(node.clone())));
+        RUNNING.with(|running| running.set(node.address()));
         let began = trace::now();
         let call = || task.filter(|_| !skipped).map_or(Ok(()), |task| task(&locations));
         let outcome = catching(|| {
@@ -53,7 +50,7 @@ pub(super) fn start(node: NodeRef) {
                 exit::guarded(named)
             }
         });
-        RUNNING.with(RefCell::take);
+        RUNNING.with(Cell::take);
 
         let (mut woken, mut job) = (Worklist::default(), node.job.lock());
         if !skipped {
@@ -92,15 +89,15 @@ pub fn panic_message(payload: &(dyn Any + Send)) -> String {
 
 /// Fails if this thread is running a task that one of `commands` is, or has to follow.
 pub(crate) fn check_wait<'a>(commands: impl IntoIterator<Item = &'a NodeRef>) -> Result<()> {
-    match running_here() {
-        Some(own) if unfinished_from(commands, Phase::Tasked).contains(&own) => {
-            Err(ErrorKind::InvalidArgument.because(
-                "a host task cannot wait for its own queue, or for anything else that has to \
-                 follow the task itself; wait outside it",
-            ))
-        }
-        _ => Ok(()),
+    if RUNNING.with(Cell::get) != 0
+        && unfinished_from(commands, Phase::Tasked).iter().any(is_running_here)
+    {
+        return Err(ErrorKind::InvalidArgument.because(
+            "a host task cannot wait for its own queue, or for anything else that has to follow \
+             the task itself; wait outside it",
+        ));
     }
+    Ok(())
 }
 
 /// Waits for commands that no gate holds. It gives up, and returns false, at a task that does not

@@ -161,12 +161,14 @@ fn a_host_task_drops_the_last_handle_while_another_thread_allocates() {
         let arrays = [Indirect { view: seen.view(), writes: true }];
         // SAFETY: `seen` is host-visible and used by no other thread, and the task stays inside it.
         unsafe {
-            rig.command(1, &[]).host_task(&arrays, move |places| {
-                let (start, bytes) = places.next().unwrap();
-                start.write_bytes(*start + 1, bytes);
-                drop(a);
-                Ok(())
-            })
+            rig.command(1, &[])
+                .host_task(&arrays, move |places| {
+                    let (start, bytes) = places.next().unwrap();
+                    start.write_bytes(*start + 1, bytes);
+                    drop(a);
+                    Ok(())
+                })
+                .unwrap()
         };
         assert_eq!(rig.through_temporary(0, Kind::Device, 8).unwrap(), 8);
         assert_eq!(rig.byte(&seen).unwrap(), 4);
@@ -183,7 +185,7 @@ fn a_replay_races_with_a_guard_and_with_commands_in_the_other_order() {
         // SAFETY: no other thread has the arrays yet, and they are of one length.
         unsafe { group.fill(b.view(), &[2]).and_then(|()| group.copy(b.view(), a.view())) }
             .unwrap();
-        let (recording, mut b) = (group.finish(true), b);
+        let (recording, mut b) = (group.finish("recording", true), b);
         scope(|threads| {
             threads.spawn(|| match rig.command(1, &[]).replay(&recording) {
                 Ok(event) => event.wait().unwrap(),

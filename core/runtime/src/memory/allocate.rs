@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::pool::{Grant, Pool, Purpose};
-use super::{Block, MemoryUsage, Statistics, Storage};
+use super::pool::{Grant, Pool, Purpose, Shortage, Supply};
+use super::report::Usage;
+use super::{Block, Home, Kind, Storage, ram};
 use crate::driver::{RawKind, Request, Space};
 use crate::graph::{NodeRef, Phase, check_wait, names, wait_with_patience};
 use crate::sync::thread;
-use crate::{Because, Device, Error, ErrorKind, Event, Result, Sharing};
+use crate::{Because, Device, Error, ErrorKind, Result, Sharing, exit, system};
 
 /// Rounds a request up so that similar sizes share blocks: by less than a quarter, and 2 MiB.
 fn size_class(bytes: usize) -> Option<usize> {
@@ -34,23 +35,27 @@ fn finish_tasked(pool: &Pool, insists: bool) -> bool {
     holders.is_some_and(|holders| wait_with_patience(&holders, insists))
 }
 
+/// Waits for a pending block of any pool in the host's RAM, or else returns its pooled ones. Says
+/// whether there was any.
+fn relieve_ram(phase: Phase) -> bool {
+    let relieve = |pool: &&Arc<Pool>| pool.is_in_ram() && (finish_one(pool, phase) || pool.trim());
+    exit::devices().iter().any(|device| device.pools.all().iter().any(relieve))
+}
+
+/// Why no memory was found.
+struct Lack {
+    error: Error,
+    /// Whether the host has the memory, and the driver only cannot pin it.
+    is_of_pins: bool,
+}
+
+impl From<Error> for Lack {
+    fn from(error: Error) -> Self {
+        Self { error, is_of_pins: false }
+    }
+}
+
 impl Device {
-    /// What the device's own memory is used for.
-    pub fn memory(&self) -> MemoryUsage {
-        self.pool(Space::Device).usage()
-    }
-
-    /// What has happened to the device's own memory.
-    pub fn statistics(&self) -> Statistics {
-        self.mirrors.traffic.beside(self.pool(Space::Device).statistics())
-    }
-
-    /// Each pending block of the device's own memory: its size, and the commands that hold it.
-    pub fn pending_blocks(&self) -> Vec<(usize, Vec<Event>)> {
-        let blocks = self.pool(Space::Device).pending().into_iter();
-        blocks.map(|(bytes, holders)| (bytes, holders.into_iter().map(Event).collect())).collect()
-    }
-
     /// Bounds the device's own memory, and gets as near to that bound as it can now.
     pub fn set_memory_limit(self: &Arc<Self>, bytes: usize) {
         let pool = self.pool(Space::Device);
@@ -60,21 +65,31 @@ impl Device {
         {}
     }
 
-    /// Returns all pooled memory to the driver, and waits until it has taken it.
-    pub fn trim(&self) {
-        self.pool(Space::Device).trim();
-        self.pool(Space::Host).trim();
-    }
-
     /// A block for a new array of `queue`. It waits for any work that no gate holds, but for a
     /// host task only a few seconds.
-    pub(crate) fn allocate(
+    pub(super) fn allocate(
         self: &Arc<Self>,
-        space: Space,
+        kind: Kind,
         bytes: usize,
         queue: Option<u64>,
-    ) -> Result<Grant> {
-        self.find_memory(space, bytes, Purpose::Array(queue), Phase::Tasked, &[])
+    ) -> Result<(Grant, Home)> {
+        let find = |pool, home| {
+            let grant = self.find_memory(pool, bytes, Purpose::Array(queue), Phase::Tasked, &[]);
+            grant.map(|grant| (grant, home))
+        };
+        if kind == Kind::Device {
+            return find(&self.pools.device, Home::Allocated).map_err(|lack| lack.error);
+        }
+        self.dropped_behind_tasks.wait();
+        // Kernels work on a mirror of the first, and never on the second.
+        let needs_no_pin = matches!(kind, Kind::Shared | Kind::Staging);
+        let found = match find(&self.pools.host, Home::Allocated) {
+            Err(Lack { is_of_pins: true, .. }) if needs_no_pin => {
+                find(&self.pools.unpinned, Home::Unpinned)
+            }
+            found => found,
+        };
+        found.map_err(|lack| lack.error)
     }
 
     /// A block for a mirror, which has to be installed next. For a command that `uses` these, it
@@ -85,51 +100,59 @@ impl Device {
         uses: Option<&[Arc<Storage>]>,
     ) -> Result<Grant> {
         let wait_from = if uses.is_some() { Phase::Bound } else { Phase::Tasked };
-        self.find_memory(Space::Device, bytes, Purpose::Mirror, wait_from, uses.unwrap_or_default())
+        let (pool, keep) = (&self.pools.device, uses.unwrap_or_default());
+        self.find_memory(pool, bytes, Purpose::Mirror, wait_from, keep).map_err(|lack| lack.error)
     }
 
     /// A block for a mirror, if one is to be had without waiting.
     pub(super) fn allocate_at_once(&self, bytes: usize) -> Option<Grant> {
-        let (pool, bytes) = (self.pool(Space::Device), self.block_size(Space::Device, bytes).ok()?);
-        pool.reuse(bytes, Purpose::Mirror).or_else(|| pool.grow(bytes, Purpose::Mirror).ok()?)
+        let (pool, bytes) = (&self.pools.device, self.block_size(&self.pools.device, bytes).ok()?);
+        pool.reuse(bytes, Purpose::Mirror).or_else(|| pool.grow(bytes, Purpose::Mirror).ok())
     }
 
     /// A block for a raw allocation. Only one of the device's kind counts as the device's own memory.
     pub(super) fn allocate_for(self: &Arc<Self>, request: Request) -> Result<Arc<Block>> {
         let space = if request.kind == RawKind::Device { Space::Device } else { Space::Host };
-        Ok(self.find_memory(space, request.bytes, Purpose::Raw(request), Phase::Tasked, &[])?.block)
+        let (pool, purpose) = (self.pool(space), Purpose::Raw(request));
+        let grant = self.find_memory(pool, request.bytes, purpose, Phase::Tasked, &[]);
+        grant.map(|grant| grant.block).map_err(|lack| lack.error)
     }
 
-    /// A few bytes of device memory for the runtime itself, which the limit does not count.
-    pub(crate) fn allocate_own(self: &Arc<Self>, bytes: usize) -> Result<Arc<Block>> {
-        let grant = match self.own_pool.grow(bytes, Purpose::Array(None)) {
-            Ok(Some(grant)) => grant,
-            Err(error) if error.kind() != ErrorKind::OutOfMemory => return Err(error),
-            _ => self.allocate(Space::Device, bytes, None)?,
-        };
-        Ok(grant.block)
+    /// Memory for the runtime itself, which the limit does not count. Says with it whether kernels
+    /// can reach it as they can the driver's other blocks in that space.
+    pub(crate) fn allocate_own(
+        self: &Arc<Self>,
+        space: Space,
+        bytes: usize,
+    ) -> Result<(Arc<Block>, bool)> {
+        let kind = if space == Space::Device { Kind::Device } else { Kind::Staging };
+        match self.pools.own[space as usize].grow(bytes, Purpose::Array(None)) {
+            Ok(grant) => Ok((grant.block, true)),
+            Err(Shortage::Refused(error)) if error.kind() != ErrorKind::OutOfMemory => Err(error),
+            Err(_) => self
+                .allocate(kind, bytes, None)
+                .map(|(own, home)| (own.block, home == Home::Allocated)),
+        }
     }
 
     fn find_memory(
         self: &Arc<Self>,
-        space: Space,
+        pool: &Arc<Pool>,
         bytes: usize,
         purpose: Purpose,
         wait_from: Phase,
         keep: &[Arc<Storage>],
-    ) -> Result<Grant> {
-        let (pool, bytes) = (self.pool(space), self.block_size(space, bytes)?);
-        // Where the device works on host memory, both pools draw on the same.
-        let other = if space == Space::Host { Space::Device } else { Space::Host };
-        let rival = (self.info().sharing > Sharing::Discrete).then(|| self.pool(other));
+    ) -> Result<Grant, Lack> {
+        let bytes = self.block_size(pool, bytes)?;
+        let is_device = pool.supply() == Supply::Driver(Space::Device);
         let (unaided, waits_for_tasks) = (wait_from.max(Phase::Free), wait_from == Phase::Tasked);
         loop {
             self.check()?;
             let outset = pool.outset();
-            let MemoryUsage { live, pending, .. } = outset.usage;
+            let Usage { live, pending, .. } = outset.usage;
             // What is in line for mirrors comes first, unless this is such a request.
             let room = pool.limit().saturating_sub(live + pending).saturating_sub(bytes);
-            if space == Space::Device
+            if is_device
                 && waits_for_tasks
                 && let Some(earlier) = self.mirrors.claims.exceeding(room, wait_from)
                 && wait_with_patience(&[earlier], false)
@@ -145,20 +168,22 @@ impl Device {
             {
                 continue;
             }
-            match pool.grow(bytes, purpose) {
-                Ok(Some(grant)) => return Ok(grant),
-                Err(error) if error.kind() != ErrorKind::OutOfMemory => return Err(error),
-                Err(_) if rival.is_some_and(|rival| finish_one(rival, unaided) || rival.trim()) => {
-                    continue;
+            let shortage = match pool.grow(bytes, purpose) {
+                Ok(grant) => return Ok(grant),
+                Err(Shortage::Refused(error)) if error.kind() != ErrorKind::OutOfMemory => {
+                    return Err(error.into());
                 }
-                Ok(None) | Err(_) => {}
-            }
+                Err(shortage) => shortage,
+            };
+            let is_of_ram = pool.is_in_ram() && !matches!(shortage, Shortage::Limit);
+            let has_mirrors = is_device || is_of_ram && self.info().is_integrated;
             let relieved = finish_one(pool, unaided)
                 || pool.trim()
-                || space == Space::Device && self.evict_one(keep)
+                || is_of_ram && relieve_ram(unaided)
+                || has_mirrors && self.evict_one(keep)
                 || waits_for_tasks && finish_tasked(pool, true);
             if !relieved && !pool.has_moved(&outset, unaided) {
-                return Err(self.out_of_memory(space, bytes));
+                return Err(self.out_of_memory(pool, bytes, &shortage));
             }
             thread::yield_now();
         }
@@ -169,8 +194,8 @@ impl Device {
         size_class(self.mirror_size(storage)).unwrap_or(usize::MAX)
     }
 
-    fn block_size(&self, space: Space, bytes: usize) -> Result<usize> {
-        let (largest, limit) = (self.info().max_allocation, self.pool(space).limit());
+    fn block_size(&self, pool: &Pool, bytes: usize) -> Result<usize> {
+        let (largest, limit) = (self.info().max_allocation, pool.limit());
         let most = largest.min(limit);
         if bytes > most {
             let bound = if limit < largest { "memory limit" } else { "largest allocation" };
@@ -183,31 +208,43 @@ impl Device {
         Ok(size_class(bytes).map_or(most, |class| class.min(most)))
     }
 
-    fn out_of_memory(&self, space: Space, bytes: usize) -> Error {
-        let pool = self.pool(space);
-        let (MemoryUsage { live, pending, .. }, limit) = (pool.usage(), pool.limit());
-        let memory = if space == Space::Host { "host" } else { "device" };
-        let mut message = format!(
-            "cannot allocate {bytes} bytes of {memory} memory for {}, whose limit is {limit}: \
-             arrays hold {live} bytes",
-            self.name()
-        );
-        let holders: Vec<_> = pool.pending().into_iter().flat_map(|(_, holders)| holders).collect();
-        let (reason, remedy) = match holders.iter().map(|node| node.phase()).min() {
-            None => {
-                return ErrorKind::OutOfMemory
-                    .because(message + "; drop some, or use smaller ones");
-            }
-            Some(Phase::Held) => ("are behind a closed gate", "open it, or use smaller arrays"),
-            Some(Phase::Tasked) => ("need a host task", "let it end first, or use smaller arrays"),
-            Some(_) => ("have not started", "use smaller arrays"),
+    fn out_of_memory(&self, pool: &Pool, bytes: usize, shortage: &Shortage) -> Lack {
+        let (name, live) = (self.name(), pool.usage().live);
+        let is_of_pins = matches!(shortage, Shortage::Refused(_))
+            && pool.supply() == Supply::Driver(Space::Host)
+            && self.info().sharing <= Sharing::Discrete;
+        let memory = if pool.supply() == Supply::Driver(Space::Device) { "device" } else { "host" };
+        let start = format!("cannot allocate {bytes} bytes of {memory} memory for {name}");
+        let message = match shortage {
+            Shortage::Refused(refusal) if is_of_pins => format!(
+                "{start}: the driver can pin no more ({refusal}). A system may limit pinned memory, \
+                 as WSL does, and a `SharedArray` does without. Arrays hold {live} bytes of it"
+            ),
+            Shortage::Ram => format!(
+                "{start}, which draws on the host's RAM of {} bytes: all devices hold {} of those, \
+                 of which arrays of this kind hold {live}",
+                system::physical_memory(),
+                ram::taken()
+            ),
+            _ => format!("{start}, whose limit is {}: arrays hold {live} bytes", pool.limit()),
         };
-        let holders = names(&holders);
-        message += &format!(
-            ", and {pending} more are dropped but held by commands that {reason} ({holders}); {remedy}"
-        );
-        ErrorKind::OutOfMemory.because(message)
+        Lack { error: ErrorKind::OutOfMemory.because(message + &advice(pool)), is_of_pins }
     }
+}
+
+/// How the message of a shortage ends.
+fn advice(pool: &Pool) -> String {
+    let holders: Vec<_> = pool.pending().into_iter().flat_map(|(_, holders)| holders).collect();
+    let (reason, remedy) = match holders.iter().map(|node| node.phase()).min() {
+        None => return "; drop some, or use smaller ones".into(),
+        Some(Phase::Held) => ("are behind a closed gate", "open it, or use smaller arrays"),
+        Some(Phase::Tasked) => ("need a host task", "let it end first, or use smaller arrays"),
+        Some(_) => ("have not started", "use smaller arrays"),
+    };
+    let (pending, holders) = (pool.usage().pending, names(&holders));
+    format!(
+        ", and {pending} more are dropped but held by commands that {reason} ({holders}); {remedy}"
+    )
 }
 
 #[cfg(test)]

@@ -187,14 +187,15 @@ impl Buffer {
         alignment: usize,
     ) -> Result<Self> {
         let space = if kind == Kind::Device { Space::Device } else { Space::Host };
-        let grant = (bytes > 0)
-            .then(|| device.allocate(space, padded(device, bytes, alignment), queue))
-            .transpose()?;
+        let (grant, home) = (bytes > 0)
+            .then(|| device.allocate(kind, padded(device, bytes, alignment), queue))
+            .transpose()?
+            .unzip();
         let start = grant.as_ref().map_or(Location { space, address: 1 }, |g| g.block.start());
         let storage = Storage::new(
             kind,
             device,
-            (aligned(start, alignment), Home::Allocated),
+            (aligned(start, alignment), home.unwrap_or(Home::Allocated)),
             bytes,
             alignment,
             grant,
@@ -298,6 +299,11 @@ impl View<'_> {
     /// Notes that the caller holds a borrow for such a use.
     pub(crate) fn note_borrow(&self, access: Access) {
         self.storage.state.lock().guards.note_borrow(&self.range(), access);
+    }
+
+    /// Whether a command that wrote it is known to have failed.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.conflicts(Access::Read).failure().is_some()
     }
 
     /// The earlier commands that such a use has to wait for.

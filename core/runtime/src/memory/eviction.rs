@@ -69,7 +69,7 @@ impl Device {
             planner.vacate(Place::mirror_on(self));
             self.mirrors.traffic.note_eviction();
             let mirror = state.mirrors.swap_remove(index);
-            mirror.block.abandon(mirror.users.iter().cloned().collect(), None);
+            mirror.block.abandon(mirror.users.since(0).cloned().collect(), None);
         }
         drop((state, residents));
         transfers.run();

@@ -4,12 +4,13 @@ use super::residency::{Place, Planner};
 use super::{HostAccess, View};
 use crate::audit::Effect;
 use crate::graph::{Access, Edges, Worklist};
-use crate::{Result, cpu};
+use crate::{Result, cpu, listing};
 
 impl<'a> View<'a> {
     /// Waits for the commands that the host's use of these bytes would conflict with, and keeps
     /// replays from making more. It fails if one that wrote them has failed.
     pub(crate) fn hold(&self, access: Access) -> Result<HostAccess<'a>> {
+        listing::check_access(*self, access)?;
         let (range, mut earlier) = (self.range(), Edges::default());
         let mut state = self.storage.state.lock();
         state.history.conflicts(&range, access, &mut earlier);

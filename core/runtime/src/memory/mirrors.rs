@@ -60,8 +60,8 @@ impl State {
     pub(super) fn note_user(&mut self, place: Place, node: &NodeRef) {
         if let Some(mirror) = self.mirrors.iter_mut().find(|m| Place::mirror_on(&m.device) == place)
         {
-            mirror.users.insert(node);
             mirror.last_used = mirror.device.mirrors.clock.fetch_add(1, Ordering::Relaxed);
+            mirror.users.insert(mirror.last_used, node);
         }
     }
 }

@@ -1,23 +1,51 @@
 //! The blocks of one device in one space, and the ledger of their states.
 //!
-//! A block goes live → pending → pooled → back to the driver.
+//! A block goes live → pending → pooled → back to the driver. It is pooled only for a few seconds,
+//! and only while the pool is small beside what the program has lately used.
 
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 use slotmap::{DefaultKey, SlotMap};
 
 use super::block::Origin;
-use super::{Block, MemoryUsage, Statistics, Supplier};
+use super::report::Usage;
+use super::{Block, Statistics, Supplier, ram};
 use crate::driver::{Allocation, Location, RawKind, Request, Space};
 use crate::graph::{NodeRef, Phase, names};
 use crate::sync::atomic::{AtomicUsize, Ordering};
-use crate::sync::{Condvar, Mutex};
+use crate::sync::{Condvar, Mutex, thread};
 use crate::trace::{self, Time};
+use crate::{Error, exit, system};
 
-use crate::{Result, exit};
+/// A block that has been idle for this long, or at most twice as long, goes back to the driver.
+const IDLE_TIME: Duration = Duration::from_secs(3);
+
+/// Fewer idle bytes than this are not worth a thread to watch them.
+const NEGLIGIBLE: usize = 1 << 20;
+
+/// A pool in the host's RAM may always keep this much idle, and else twice its recent peak of use.
+const IDLE_RAM: usize = 256 << 20;
+
+/// Where a pool's blocks come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Supply {
+    Driver(Space),
+    /// The process's own allocator.
+    System,
+}
+
+/// Why a pool has no new block.
+pub(super) enum Shortage {
+    /// The block would pass the pool's limit.
+    Limit,
+    /// The pools that are in the host's RAM have all of it between them.
+    Ram,
+    Refused(Error),
+}
 
 /// A block for a new array, and the unfinished commands that its first write has to follow.
 pub(crate) struct Grant {
@@ -65,13 +93,15 @@ pub(super) enum Fate {
 
 /// The state of a pool as a search for memory begins.
 pub(super) struct Outset {
-    pub(super) usage: MemoryUsage,
+    pub(super) usage: Usage,
     mirrors_installed: u64,
 }
 
 pub(crate) struct Pool {
     supplier: Arc<Supplier>,
-    space: Space,
+    supply: Supply,
+    /// The bytes of the host's RAM, if the blocks are in that.
+    ram: Option<usize>,
     /// The bytes that there are.
     capacity: usize,
     /// The most bytes to take from the driver, which is no more than that.
@@ -82,7 +112,7 @@ pub(crate) struct Pool {
 
 #[derive(Default)]
 struct Ledger {
-    usage: MemoryUsage,
+    usage: Usage,
     statistics: Statistics,
     /// The part of `usage.pooled` that is on its way back to the driver.
     freeing: usize,
@@ -90,11 +120,19 @@ struct Ledger {
     blocks: SlotMap<DefaultKey, Option<Pending>>,
     classes: FxHashMap<usize, Class>,
     releases: u64,
+    /// The most bytes that have lately been live or pending at once.
+    peak: usize,
+    /// Whether a thread is watching for blocks that stay idle.
+    is_watched: bool,
     mirrors_granted: u64,
     mirrors_installed: u64,
 }
 
 impl Ledger {
+    fn idle(&self) -> usize {
+        self.usage.pooled - self.freeing
+    }
+
     fn next_to_finish(&self, phase: Phase) -> Option<&Vec<NodeRef>> {
         let mut holders = self.blocks.values().flatten().map(|pending| &pending.holders);
         holders.find(|nodes| nodes.iter().all(|node| node.phase() >= phase))
@@ -120,10 +158,13 @@ struct Class {
 }
 
 impl Pool {
-    pub(crate) fn new(supplier: &Arc<Supplier>, space: Space, capacity: usize) -> Arc<Self> {
+    pub(super) fn new(supplier: &Arc<Supplier>, supply: Supply, ram: usize) -> Arc<Self> {
+        let (info, is_device) = (supplier.driver.info(), supply == Supply::Driver(Space::Device));
+        let capacity = if is_device { info.memory } else { ram };
         Arc::new(Self {
             supplier: supplier.clone(),
-            space,
+            supply,
+            ram: (info.is_integrated || !is_device).then_some(ram),
             capacity,
             limit: AtomicUsize::new(capacity),
             ledger: Mutex::default(),
@@ -131,7 +172,15 @@ impl Pool {
         })
     }
 
-    pub(crate) fn usage(&self) -> MemoryUsage {
+    pub(super) fn supply(&self) -> Supply {
+        self.supply
+    }
+
+    pub(super) fn is_in_ram(&self) -> bool {
+        self.ram.is_some()
+    }
+
+    pub(super) fn usage(&self) -> Usage {
         self.ledger.lock().usage
     }
 
@@ -214,28 +263,44 @@ impl Pool {
         Some(grant)
     }
 
-    /// A new block from the driver, or `None` if it would pass the limit.
-    pub(super) fn grow(self: &Arc<Self>, bytes: usize, purpose: Purpose) -> Result<Option<Grant>> {
+    /// A new block.
+    pub(super) fn grow(
+        self: &Arc<Self>,
+        bytes: usize,
+        purpose: Purpose,
+    ) -> Result<Grant, Shortage> {
         let mut ledger = self.ledger.lock();
         if bytes > self.limit().saturating_sub(ledger.usage.total()) {
-            return Ok(None);
+            return Err(Shortage::Limit);
+        } else if self.ram.is_some_and(|capacity| !ram::take(bytes, capacity)) {
+            return Err(Shortage::Ram);
         }
         let (mirrors, driver) = (purpose.mirrors(), &self.supplier.driver);
         ledger.usage.live += bytes;
         ledger.mirrors_granted += mirrors;
         drop(ledger);
 
-        let allocation = exit::guarded(|| match purpose.special() {
-            Some(request) => driver.allocate_raw(Request { bytes, ..request }),
-            None => driver.allocate(self.space, bytes),
+        let allocation = exit::guarded(|| match (purpose.special(), self.supply) {
+            (Some(request), _) => driver.allocate_raw(Request { bytes, ..request }),
+            (None, Supply::Driver(space)) => driver.allocate(space, bytes),
+            (None, Supply::System) => ram::allocate(Space::Host, bytes, driver.info().alignment),
         });
         let mut ledger = self.ledger.lock();
-        let allocation = allocation.inspect_err(|_| {
+        let allocation = allocation.map_err(|error| {
             ledger.usage.live -= bytes;
             ledger.mirrors_granted -= mirrors;
+            self.give_back(bytes);
+            Shortage::Refused(error)
         })?;
         ledger.statistics.allocations += 1;
-        Ok(Some(self.grant(&mut ledger, allocation, purpose)))
+        Ok(self.grant(&mut ledger, allocation, purpose))
+    }
+
+    /// Ends the count of a block in the budget of the host's RAM.
+    fn give_back(&self, bytes: usize) {
+        if self.is_in_ram() {
+            ram::give_back(bytes);
+        }
     }
 
     fn grant(
@@ -278,6 +343,7 @@ impl Pool {
     /// Takes a block that nothing uses any more.
     pub(super) fn take_back(self: &Arc<Self>, key: DefaultKey, allocation: Allocation, fate: Fate) {
         let (ledger, bytes) = (&mut *self.ledger.lock(), allocation.bytes);
+        ledger.peak = ledger.peak.max(ledger.usage.live + ledger.usage.pending);
         let class = ledger.classes.entry(bytes).or_default();
         if let Some(pending) = ledger.blocks.remove(key).flatten() {
             self.end(pending);
@@ -287,7 +353,7 @@ impl Pool {
             ledger.usage.live -= bytes;
         }
         if fate == Fate::Leaked || fate != Fate::Pooled && self.supplier.loss.get().is_some() {
-            return;
+            return self.give_back(bytes);
         }
         ledger.usage.pooled += bytes;
         if fate == Fate::RawFreed {
@@ -296,7 +362,34 @@ impl Pool {
         ledger.releases += 1;
         class.idle.push_back((ledger.releases, allocation));
         let room = self.limit().saturating_sub(ledger.usage.live + ledger.usage.pending);
-        self.shed(ledger, self.slack().min(room));
+        let useful = if self.is_in_ram() { IDLE_RAM.max(2 * ledger.peak) } else { usize::MAX };
+        self.shed(ledger, self.slack().min(room).min(useful), u64::MAX);
+        if !ledger.is_watched && ledger.idle() > NEGLIGIBLE {
+            let (pool, releases) = (Arc::downgrade(self), ledger.releases);
+            ledger.is_watched = thread::spawn("usm-idle", move || Self::watch(&pool, releases));
+        }
+    }
+
+    /// Now and then frees the blocks that were idle at the last look, until few are left.
+    fn watch(pool: &Weak<Self>, mut releases: u64) {
+        loop {
+            thread::sleep(IDLE_TIME);
+            let Some(pool) = pool.upgrade().filter(|_| exit::check().is_ok()) else { return };
+            let mut ledger = pool.ledger.lock();
+            let before = ledger.idle();
+            pool.shed(&mut ledger, 0, releases);
+            releases = ledger.releases;
+            let (has_shed, goes_on) = (ledger.idle() < before, ledger.idle() > NEGLIGIBLE);
+            ledger.is_watched = goes_on;
+            if has_shed {
+                ledger.peak = ledger.idle() + ledger.usage.live + ledger.usage.pending;
+                drop(pool.freed.wait_while(ledger, |ledger| ledger.freeing > 0));
+                system::shrink_heap();
+            }
+            if !goes_on {
+                return;
+            }
+        }
     }
 
     /// Notes that a block is pending no more, and returns its holders.
@@ -316,19 +409,19 @@ impl Pool {
     pub(crate) fn trim(self: &Arc<Self>) -> bool {
         let mut ledger = self.ledger.lock();
         let any = ledger.usage.pooled > 0;
-        self.shed(&mut ledger, 0);
+        self.shed(&mut ledger, 0, u64::MAX);
         drop(self.freed.wait_while(ledger, |ledger| ledger.freeing > 0));
         any
     }
 
-    /// Starts to free the oldest idle blocks, until at most `keep` bytes are idle.
-    fn shed(self: &Arc<Self>, ledger: &mut Ledger, keep: usize) {
-        while ledger.usage.pooled - ledger.freeing > keep {
+    /// Starts to free the oldest idle blocks, up to that of the release `last`, until at most `keep`
+    /// bytes are idle.
+    fn shed(self: &Arc<Self>, ledger: &mut Ledger, keep: usize, last: u64) {
+        while ledger.idle() > keep {
             let stocked = ledger.classes.values_mut().filter(|class| !class.idle.is_empty());
             let oldest = stocked.min_by_key(|class| class.idle[0].0);
-            let Some((_, allocation)) = oldest.and_then(|class| class.idle.pop_front()) else {
-                break;
-            };
+            let oldest = oldest.and_then(|class| class.idle.pop_front_if(|(own, _)| *own <= last));
+            let Some((_, allocation)) = oldest else { break };
             self.free(ledger, allocation);
         }
     }
@@ -337,10 +430,11 @@ impl Pool {
     fn free(self: &Arc<Self>, ledger: &mut Ledger, allocation: Allocation) {
         ledger.freeing += allocation.bytes;
         let pool = self.clone();
-        self.supplier.free(allocation, move || {
+        self.supplier.free(allocation, self.supply, move || {
             let mut ledger = pool.ledger.lock();
             ledger.freeing -= allocation.bytes;
             ledger.usage.pooled -= allocation.bytes;
+            pool.give_back(allocation.bytes);
             pool.freed.notify_all();
         });
     }
@@ -350,7 +444,8 @@ impl Drop for Pool {
     fn drop(&mut self) {
         let classes = std::mem::take(&mut self.ledger.get_mut().classes);
         for (_, allocation) in classes.into_values().flat_map(|class| class.idle) {
-            self.supplier.free(allocation, || ());
+            self.give_back(allocation.bytes);
+            self.supplier.free(allocation, self.supply, || ());
         }
     }
 }

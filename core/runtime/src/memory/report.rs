@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// What a device's own memory is used for, in bytes. It counts device arrays and mirrors.
+/// What a device's memory is used for, in bytes. The first three figures count its own memory:
+/// device arrays and mirrors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryUsage {
@@ -12,9 +13,34 @@ pub struct MemoryUsage {
     pub pending: usize,
     /// Unused, and kept for the next allocation.
     pub pooled: usize,
+    /// The host memory that is held for the device besides.
+    pub host: HostMemoryUsage,
 }
 
-impl MemoryUsage {
+/// The host memory that is held for one device, in bytes: its host and shared arrays, and the data
+/// of uploads and downloads on its way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HostMemoryUsage {
+    /// Owned by arrays and recordings.
+    pub live: usize,
+    /// Dropped, but still used by commands that have not retired. An upload's data counts here.
+    pub pending: usize,
+    /// Unused, and kept for the next allocation.
+    pub pooled: usize,
+    /// How much of those three the driver was asked to pin.
+    pub pinned: usize,
+}
+
+/// The bytes of one pool, by the states of their blocks.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Usage {
+    pub(super) live: usize,
+    pub(super) pending: usize,
+    pub(super) pooled: usize,
+}
+
+impl Usage {
     pub(super) fn total(&self) -> usize {
         self.live + self.pending + self.pooled
     }

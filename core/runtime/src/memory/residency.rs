@@ -11,10 +11,10 @@ use smallvec::{SmallVec, smallvec};
 
 use super::storage::State;
 use super::{Block, Storage};
-use crate::Device;
-use crate::command::{Work, is_foreign, route};
-use crate::driver::Location;
+use crate::command::{Runner, Work, is_foreign, route};
+use crate::driver::{Location, Space};
 use crate::graph::{Access, Edges, Identity, Node, NodeRef, RangeMap, Use, Worklist};
+use crate::{Because, Device, ErrorKind, Result, Sharing};
 
 /// Names one copy of an array.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -100,6 +100,19 @@ struct Site<'a> {
     device: &'a Arc<Device>,
     start: Location,
     block: Option<&'a Arc<Block>>,
+}
+
+/// Where a transfer reads or writes, and the block that holds that.
+type End = (Location, Option<Arc<Block>>);
+
+/// Ordinary memory for one transfer. Transfers are planned under locks, so no pool can be asked.
+fn stopover(bytes: usize) -> Result<End> {
+    let mut memory = Vec::<u8>::new();
+    memory.try_reserve_exact(bytes).map_err(|_| {
+        ErrorKind::OutOfMemory.because(format!("the system refused {bytes} bytes for a migration"))
+    })?;
+    let start = Location { space: Space::Host, address: memory.as_mut_ptr().expose_provenance() };
+    Ok((start, Some(Block::adopted(start, Box::new(memory)))))
 }
 
 /// Plans the transfers of one locked array.
@@ -193,25 +206,63 @@ impl Planner<'_> {
             _ => "migration to the device",
         };
         source.iter().for_each(|_| device.mirrors.traffic.note_migration(bytes.len()));
-        let spaces: SmallVec<[_; 2]> = sites.iter().map(|site| site.start.space).collect();
-        let (device, lane) =
-            if is_foreign(self.storage, device) { (None, 0) } else { route(device, lane, &spaces) };
+        let device = device.clone();
+        let mut ends: SmallVec<[End; 2]> = (sites.into_iter())
+            .map(|site| (site.start.plus(bytes.start), site.block.cloned()))
+            .collect();
+        let is_foreign = is_foreign(self.storage, &device);
+        let (is_hosts, mut after) = (
+            is_foreign && (mirror.is_none() || device.info().sharing > Sharing::Discrete),
+            source.and_then(|source| source.producer.clone()),
+        );
+        let runner = |ends: &[End]| match is_hosts {
+            true => (None, 0),
+            false => route(
+                &device,
+                lane,
+                &SmallVec::<[_; 2]>::from_iter(ends.iter().map(|end| end.0.space)),
+            ),
+        };
+        let mut shortage = None;
+        if is_foreign && !is_hosts && source.is_some() {
+            // The driver must not see the home, nor the host the mirror, so the data stops between.
+            match stopover(bytes.len()) {
+                Ok(stop) => {
+                    let first = [std::mem::replace(&mut ends[0], stop.clone()), stop];
+                    after = Some(self.submit(what, runner(&first), &bytes, &first, after, &places));
+                }
+                Err(cause) => shortage = Some(cause),
+            }
+        }
+        let node = self.submit(what, runner(&ends), &bytes, &ends, after, &places);
+        shortage.into_iter().for_each(|cause| node.job.lock().abandon(cause));
+        node
+    }
 
+    /// A bound command that copies between two ends, or fills one with zeros.
+    fn submit(
+        &mut self,
+        what: &'static str,
+        (device, lane): Runner<'_>,
+        bytes: &Range<usize>,
+        ends: &[End],
+        producer: Option<NodeRef>,
+        places: &[Place],
+    ) -> NodeRef {
         let node = Node::renew(None, device, Identity::unqueued(what));
         let mut job = node.job.lock();
         (job.lane, job.is_bound) = (lane, true);
-        job.locations.extend(sites.iter().map(|site| site.start.plus(bytes.start)));
-        job.blocks.extend(sites.iter().flat_map(|site| site.block).cloned());
-        drop(sites);
-        if let Some(source) = source {
+        job.locations.extend(ends.iter().map(|(at, _)| at));
+        job.blocks.extend(ends.iter().flat_map(|(_, block)| block).cloned());
+        if let [_, _] = ends {
             job.work = Work::Copy { bytes: bytes.len() };
-            source.producer.iter().for_each(|producer| job.edges.add(producer, true));
+            producer.iter().for_each(|producer| job.edges.add(producer, true));
         } else {
             job.work = Work::Fill { bytes: bytes.len(), pattern: smallvec![0] };
             self.state.inherited.iter().for_each(|earlier| job.edges.add(earlier, false));
         }
-        let storage = self.storage.clone();
-        job.uses.push(Use { storage, range: bytes, access: Access::Overwrite, mirrored: false });
+        let (storage, range) = (self.storage.clone(), bytes.clone());
+        job.uses.push(Use { storage, range, access: Access::Overwrite, mirrored: false });
         drop(job);
 
         self.state.uses += 1;

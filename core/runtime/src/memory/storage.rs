@@ -13,8 +13,9 @@ use super::residency::Residency;
 use super::{Block, View};
 use crate::audit::{Effect, Touch};
 use crate::driver::{Location, Space, Ticket};
-use crate::graph::{Access, Edges, History, NodeRef, Phase};
+use crate::graph::{Access, Edges, History, NodeRef, Phase, Use};
 use crate::sync::{Mutex, MutexGuard};
+use crate::throttle::Load;
 use crate::{Because, Device, ErrorKind, Result, Sharing};
 
 /// The three kinds of unified shared memory, and two for special uses.
@@ -37,6 +38,8 @@ pub enum Kind {
 pub(crate) enum Home {
     /// The driver of the array's device allocated it.
     Allocated,
+    /// It is ordinary memory, since that driver could pin no more.
+    Unpinned,
     /// It is the user's own allocation.
     Adopted,
     /// The user allocated it with the driver of the array's device, so the host may not reach it.
@@ -101,6 +104,8 @@ pub(super) struct State {
     pub(super) guards: Guards,
     /// The other devices with an auditor that have had a mirror. An evicted one may still be in use.
     pub(super) audited: Vec<Arc<Device>>,
+    /// Set if it is host memory that was dropped behind a host task.
+    load: Option<Load>,
 }
 
 impl Storage {
@@ -124,6 +129,7 @@ impl Storage {
             owners: 1,
             guards: Guards::default(),
             audited: Vec::new(),
+            load: None,
         });
         static IDS: AtomicU64 = AtomicU64::new(0);
         Arc::new(Self {
@@ -148,7 +154,20 @@ impl Storage {
 
     /// Whether the home can be taken for an allocation of the driver of `device`.
     pub(crate) fn is_allocated_by(&self, device: &Arc<Device>) -> bool {
-        self.source != Home::Adopted && Arc::ptr_eq(&self.device, device)
+        !self.is_ordinary() && Arc::ptr_eq(&self.device, device)
+    }
+
+    fn is_ordinary(&self) -> bool {
+        matches!(self.source, Home::Adopted | Home::Unpinned)
+    }
+
+    /// Whether the home belongs to another context of the API that `device` uses. Its driver must
+    /// then not be given the address.
+    pub(crate) fn is_of_another_context(&self, device: &Arc<Device>) -> bool {
+        !Arc::ptr_eq(&self.device, device)
+            && !self.is_ordinary()
+            && self.device.info().has_context_memory
+            && self.device.info().backend == device.info().backend
     }
 
     /// Whether kernels of `device` work on a mirror.
@@ -156,7 +175,7 @@ impl Storage {
         let in_place = match device.info().sharing {
             Sharing::Separate | Sharing::Discrete => false,
             Sharing::Allocations => self.is_allocated_by(device),
-            Sharing::System => true,
+            Sharing::System => !self.is_of_another_context(device),
         };
         match self.kind {
             Kind::Shared => !in_place,
@@ -193,10 +212,12 @@ impl Storage {
     }
 
     /// Ends a settled command's use. The last use of a dropped array releases its blocks.
-    pub(crate) fn retire(&self, node: &NodeRef, range: &Range<usize>, unwritten: bool) {
+    pub(crate) fn retire(&self, node: &NodeRef, used: &Use, unwritten: bool) {
         let mut state = self.state.lock();
-        state.history.retire(node, range);
-        state.residency.retire(node, range, unwritten);
+        state.history.retire(node, &used.range, used.access);
+        if used.access.writes() {
+            state.residency.retire(node, &used.range, unwritten);
+        }
         state.mirrors.iter_mut().for_each(|mirror| mirror.users.note_finished());
         state.inherited.retain(|node| !node.is_settled());
         state.uses -= 1;
@@ -216,8 +237,12 @@ impl Storage {
                 mirror.block.abandon(holders.clone(), None);
             }
             if let Some(block) = &state.block {
+                let is_behind_task = self.home.space == Space::Host
+                    && holders.iter().map(|node| node.phase()).min() == Some(Phase::Tasked);
                 let queue = self.sole_queue(&holders);
                 block.abandon(holders, queue);
+                state.load =
+                    is_behind_task.then(|| self.device.dropped_behind_tasks.add(self.bytes));
             }
         }
         state.release_if_unused();
@@ -325,7 +350,7 @@ impl State {
 
     fn release_if_unused(&mut self) {
         if self.owners == 0 && self.uses == 0 {
-            self.block = None;
+            (self.block, self.load) = (None, None);
             self.mirrors.clear();
         }
     }

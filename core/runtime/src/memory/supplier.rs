@@ -3,9 +3,10 @@
 use std::mem::ManuallyDrop;
 use std::sync::{Arc, OnceLock};
 
-use super::Blanket;
+use super::pool::Supply;
+use super::{Blanket, ram};
 use crate::driver::{Allocation, Driver};
-use crate::error::log;
+use crate::log::log;
 use crate::workers::Workers;
 use crate::{Error, exit};
 
@@ -47,10 +48,16 @@ impl Supplier {
     pub(super) fn free(
         self: &Arc<Self>,
         allocation: Allocation,
+        supply: Supply,
         then: impl FnOnce() + Send + 'static,
     ) {
         let this = self.clone();
         self.freer.run(move || {
+            if supply == Supply::System {
+                // SAFETY: the pool took it from there, and nothing refers to an idle allocation.
+                unsafe { ram::free(allocation, this.driver.info().alignment) };
+                return then();
+            }
             // SAFETY: no block, and hence no array or command, refers to an idle allocation.
             let free = || unsafe { this.driver.free(allocation) };
             // An exit that closes the driver waits for its frees itself.

@@ -19,11 +19,16 @@ pub(crate) use global;
 pub(crate) mod thread {
     pub(crate) use std::thread::{sleep, yield_now};
 
-    use crate::error::log;
-
     /// Starts a thread that nobody joins. Says whether the system had one to give.
     pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> bool {
         let started = std::thread::Builder::new().name(name.into()).spawn(work);
-        started.inspect_err(|error| log!(error, "cannot start the thread {name}: {error}")).is_ok()
+        // The log has a thread too, so it is of no use here.
+        static COMPLAINT: std::sync::Once = std::sync::Once::new();
+        if let Err(error) = &started {
+            let complain =
+                || crate::log::to_stderr(&format!("cannot start the thread {name}: {error}"));
+            COMPLAINT.call_once(complain);
+        }
+        started.is_ok()
     }
 }

@@ -10,12 +10,18 @@ mod tile;
 use count::count_digits;
 use place::{PassArgs, place_alone, place_tiles};
 
+use super::scan::scan;
 use super::shape::{DEPTH, Shape, WIDTH};
 use super::sum::add;
-use super::{exclusive_scan, expect_equal};
-use crate::{Data, Device, DeviceArray, Event, Input, Number, Output, Queue, Result, local};
+use super::{expect_equal, submit, temporary};
+use crate::{
+    CommandGroup, Data, Device, DeviceArray, Event, Input, Number, Output, Queue, Result, local,
+};
 
 const DIGITS: usize = 256;
+
+/// How many times a work-group's local memory its members' values may take together.
+const VALUES_TO_LOCAL: usize = 4;
 
 const OUTPUTS: &[&str] = &["keys_out", "values_out"];
 
@@ -41,7 +47,9 @@ const ALONE: usize = 1 << 15;
 /// # Ok::<(), usm::Error>(())
 /// ```
 pub fn sort<K: Number>(queue: &Queue, keys: &mut (impl Output<K> + ?Sized)) -> Result<Event> {
-    passes::<K, u8, false>(queue, keys, &mut DeviceArray::zeroed(queue, 0)?)
+    let list =
+        |group: &mut _| passes::<K, u8, false>(group, keys, &mut DeviceArray::zeroed(queue, 0)?);
+    submit(queue, "sort", list).map(|(event, ())| event)
 }
 
 /// As [`sort`], and moves each of `values` with its key. Those with equal keys keep their order.
@@ -62,65 +70,60 @@ pub fn sort_pairs<K: Number, V: Data>(
     values: &mut (impl Output<V> + ?Sized),
 ) -> Result<Event> {
     expect_equal("sort_pairs", ("keys", keys.len()), ("values", values.len()))?;
-    passes::<K, V, true>(queue, keys, values)
+    submit(queue, "sort_pairs", |group| passes::<K, V, true>(group, keys, values))
+        .map(|(event, ())| event)
 }
 
 /// Goes to the temporaries and back, until every byte has had its pass.
 fn passes<K: Number, V: Data, const PAIRS: bool>(
-    queue: &Queue,
+    group: &mut CommandGroup,
     keys: &mut (impl Output<K> + ?Sized),
     values: &mut (impl Output<V> + ?Sized),
-) -> Result<Event> {
-    let mut other_keys = DeviceArray::zeroed(queue, keys.len())?;
-    let mut other_values = DeviceArray::zeroed(queue, values.len())?;
-    let mut shift = 0;
-    loop {
-        pass::<K, V, PAIRS>(
-            queue,
-            shift,
-            (&*keys, &*values),
-            (&mut other_keys, &mut other_values),
-        )?;
+) -> Result<()> {
+    let shape =
+        shape::<V>(group.queue.device(), keys.len(), size_of::<K>() + 2 * usize::from(PAIRS));
+    let entries = DIGITS * shape.groups(keys.len());
+    let tables = &mut [temporary(group, entries)?, temporary(group, entries)?];
+    let (mut other_keys, mut other_values) =
+        (temporary(group, keys.len())?, temporary(group, values.len())?);
+    for shift in (0..8 * size_of::<K>() as u32).step_by(16) {
+        let away = (&mut other_keys, &mut other_values);
+        pass::<K, V, PAIRS>(group, (shape, shift), tables, (&*keys, &*values), away)?;
         if size_of::<K>() == 1 {
-            return queue.group(|group| {
-                group.copy(&other_keys, keys)?;
-                group.copy(&other_values, values)
-            });
+            group.copy(&other_keys, keys)?;
+            return group.copy(&other_values, values);
         }
         let back = (&mut *keys, &mut *values);
-        let event = pass::<K, V, PAIRS>(queue, shift + 8, (&other_keys, &other_values), back)?;
-        shift += 16;
-        if shift as usize == 8 * size_of::<K>() {
-            return Ok(event);
-        }
+        pass::<K, V, PAIRS>(group, (shape, shift + 8), tables, (&other_keys, &other_values), back)?;
     }
+    Ok(())
 }
 
 /// For `len` keys, of which each takes `size` bytes in a tile.
-fn shape(device: &Device, len: usize, size: usize) -> Shape {
-    let bytes = |width| width * (DEPTH * size + 2 * tile::ROW) + DIGITS * (size_of::<usize>() + 2);
+fn shape<V>(device: &Device, len: usize, size: usize) -> Shape {
+    let bytes =
+        |width: usize| width * (DEPTH * size + 2 * tile::ROW) + DIGITS * (size_of::<usize>() + 2);
+    // A member has a few copies of a value on its way, which on a CPU share one stack.
+    let bytes = |width| bytes(width).max(width * size_of::<V>() / VALUES_TO_LOCAL);
     let tiles = len / (WIDTH * DEPTH * SPANS * device.compute_units().max(1));
     Shape::new(device, [DEPTH * tiles.clamp(1, TILES), ALONE], &bytes)
 }
 
 fn pass<K: Number, V: Data, const PAIRS: bool>(
-    queue: &Queue,
-    shift: u32,
+    group: &mut CommandGroup,
+    (shape, shift): (Shape, u32),
+    [counts, starts]: &mut [DeviceArray<usize>; 2],
     (keys, values): (&(impl Input<K> + ?Sized), &(impl Input<V> + ?Sized)),
     (keys_out, values_out): (&mut (impl Output<K> + ?Sized), &mut (impl Output<V> + ?Sized)),
-) -> Result<Event> {
-    let shape = shape(queue.device(), keys.len(), size_of::<K>() + 2 * usize::from(PAIRS));
-    let (range, entries) = (shape.range(keys.len()), DIGITS * shape.groups(keys.len()));
-    let mut counts = DeviceArray::zeroed(queue, entries)?;
-    let mut starts = DeviceArray::zeroed(queue, entries)?;
-    queue
-        .launch(range, count_digits(keys, shift, shape.span, &mut counts).replacing(&["counts"]))?;
-    exclusive_scan(queue, &counts, &mut starts, 0, add())?;
+) -> Result<()> {
+    let range = shape.range(keys.len());
+    group.launch(range, count_digits(keys, shift, shape.span, counts).replacing(&["counts"]))?;
+    scan(group, counts, starts, Some(0), add())?;
 
-    let pass = PassArgs { shift, span: shape.span, starts: &starts };
+    let pass = PassArgs { shift, span: shape.span, starts };
     if shape.width == 1 {
         let call = place_alone::<K, V, PAIRS>(pass, keys, values, keys_out, values_out);
-        return queue.launch(range, call.replacing(OUTPUTS));
+        return group.launch(range, call.replacing(OUTPUTS));
     }
     let (tile, table) = (local(DEPTH * shape.width), local(tile::ROW * shape.width));
     let sources = local(if PAIRS { DEPTH * shape.width } else { 0 });
@@ -135,5 +138,5 @@ fn pass<K: Number, V: Data, const PAIRS: bool>(
         sources,
         table,
     );
-    queue.launch(range, call.replacing(OUTPUTS))
+    group.launch(range, call.replacing(OUTPUTS))
 }

@@ -1,7 +1,8 @@
-//! Assignments, which for an array may have to be loops: see [`Options`](super::Options).
+//! Assignments, which for an array may have to be loops: see [`Options`](super::Options). NVRTC
+//! too unrolls a long copy, and then takes a minute over a kernel that has a few.
 
-use super::Writer;
 use super::types::selector;
+use super::{Dialect, Writer};
 use crate::ir::Type;
 
 /// The most bytes that one assignment copies.
@@ -10,7 +11,10 @@ const SHORT: usize = 1024;
 impl Writer<'_> {
     pub(super) fn goes_in_parts(&self, ty: &Type) -> bool {
         let is_of_bytes = || ty.parts() > 0 && ty.scalars().iter().all(|part| part.bytes() == 1);
-        self.options.copy_loops && (ty.bytes() > SHORT || is_of_bytes())
+        match self.dialect {
+            Dialect::Cuda => ty.bytes() > SHORT,
+            Dialect::OpenCl => self.options.copy_loops && (ty.bytes() > SHORT || is_of_bytes()),
+        }
     }
 
     /// Writes a value to a place, or else zero.
@@ -19,6 +23,7 @@ impl Writer<'_> {
             let value = match from {
                 Some(value) => value.into(),
                 None if ty.parts() == 0 => "0".into(),
+                None if self.dialect == Dialect::Cuda => "{}".into(),
                 None => format!("({}){{0}}", self.type_name(ty)),
             };
             return self.line(format!("{to} = {value};"));
@@ -29,6 +34,9 @@ impl Writer<'_> {
         };
         if let Type::Array(element, len) = ty {
             let index = format!("copied{}", self.depth);
+            if self.dialect == Dialect::Cuda {
+                self.line("#pragma unroll 4");
+            }
             self.line(format!("for (uint {index} = 0; {index} < {len}; {index}++) {{"));
             self.depth += 1;
             part(self, element, &format!(".at[{index}]"));

@@ -104,10 +104,6 @@ impl Dialect {
         self.either("L", "LL")
     }
 
-    pub(super) fn long_format(self) -> &'static str {
-        self.either("l", "ll")
-    }
-
     pub(super) fn aligned(self, bytes: usize) -> String {
         self.either(format!("__attribute__((aligned({bytes})))"), format!("__align__({bytes})"))
     }

@@ -148,6 +148,9 @@ impl Writer<'_> {
     fn atomic(&self, op: Atomic, ty: Scalar, pointer: &Type, operands: &[String]) -> String {
         let Type::Pointer(region, _) = pointer else { unreachable!("atomics take a pointer") };
         let space = self.kernel[*region];
+        if self.would_flush(op, ty, space) {
+            return format!("exact_add((float*){}, {})", operands[0], operands[1]);
+        }
         self.dialect.atomic(op, ty, space, self.is_scoped(space), operands)
     }
 

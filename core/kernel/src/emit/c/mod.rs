@@ -6,15 +6,17 @@ mod expressions;
 mod nvidia;
 mod rejoin;
 mod scoped;
+mod subnormals;
 mod types;
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::fmt::Write;
 
 pub use dialect::Dialect;
 
-use super::{Options, conversion, entry_point, identifier};
-use crate::ir::{Kernel, Label, Op, Piece, Space, Statement, Type, Value, walk};
+use super::{Options, entry_point, identifier};
+use crate::ir::{Kernel, Label, Op, Space, Statement, Type, Value, Variable, walk};
 use crate::language::Scope;
 
 /// A whole translation unit for one kernel.
@@ -25,6 +27,12 @@ pub fn source(kernel: &Kernel, dialect: Dialect) -> String {
 /// As [`source`] in OpenCL C, with options.
 pub fn opencl_source(kernel: &Kernel, options: Options) -> String {
     write(kernel, Dialect::OpenCl, options)
+}
+
+/// The bytes of local memory that a launch of its CUDA source has to ask for. CUDA lets a kernel
+/// declare only 48 KiB, so one that needs more declares none.
+pub fn dynamic_local_bytes(kernel: &Kernel) -> usize {
+    Some(kernel.local_bytes()).filter(|&bytes| bytes > 48 << 10).unwrap_or(0)
 }
 
 fn write(kernel: &Kernel, dialect: Dialect, options: Options) -> String {
@@ -51,7 +59,7 @@ fn write(kernel: &Kernel, dialect: Dialect, options: Options) -> String {
         depth: 0,
     };
     writer.function();
-    let preamble = dialect.preamble(kernel) + &writer.nvidia_helpers();
+    let preamble = dialect.preamble(kernel) + &writer.nvidia_helpers() + &writer.exact_add();
     format!("{preamble}{}\n{}", writer.declarations, writer.text)
 }
 
@@ -100,12 +108,26 @@ impl Writer<'_> {
         self.line("{");
         self.depth += 1;
         pointers.into_iter().for_each(|pointer| self.line(pointer));
+        let mut shared = Vec::new();
+        if self.dialect == Dialect::Cuda && dynamic_local_bytes(kernel) > 0 {
+            shared
+                .extend(kernel.used_variables.iter().filter(|&&v| kernel[v].space == Space::Local));
+            // In this order, each is aligned with no gap before it.
+            shared.sort_by_key(|&variable: &Variable| Reverse(kernel[variable].ty.alignment()));
+            let alignment = shared.first().map_or(1, |&first| kernel[first].ty.alignment());
+            self.line(format!("extern __shared__ __align__({alignment}) uchar local_memory[];"));
+        }
         for &variable in &kernel.used_variables {
             let declaration = &kernel[variable];
             let (ty, name) = (self.type_name(&declaration.ty), self.variable_name(variable));
             let storage = self.dialect.storage(declaration.space);
             match declaration.space {
                 Space::Constant => self.declare_table(declaration, &name),
+                Space::Local if !shared.is_empty() => {
+                    let earlier = shared.iter().take_while(|&&other| other != variable);
+                    let offset: usize = earlier.map(|&other| kernel[other].ty.bytes()).sum();
+                    self.line(format!("{ty}& {name} = *({ty}*)(local_memory + {offset});"));
+                }
                 Space::Local => self.line(format!("{storage}{ty} {name};")),
                 _ if self.goes_in_parts(&declaration.ty) => {
                     self.line(format!("{ty} {name};"));
@@ -211,9 +233,10 @@ impl Writer<'_> {
                 self.line(r#"asm volatile("");"#)
             }
             Statement::MayNotEnd => {}
-            Statement::Print(pieces) => self.print(pieces),
             Statement::Comment(text) => self.line(format!("// {text}")),
-            Statement::Check { .. } => unreachable!("a finished kernel has no checks"),
+            Statement::Check { .. } | Statement::Print(..) => {
+                unreachable!("a finished kernel has none")
+            }
         }
         jumps
     }
@@ -232,9 +255,10 @@ impl Writer<'_> {
         let is_pure = !matches!(definition.op, Op::Load { .. } | Op::Aggregate)
             && !definition.op.has_effect();
         let is_path = matches!(definition.op, Op::Part(_) | Op::Offset(_) | Op::Uniform(_));
-        if is_pure
-            && definition.name.is_none()
-            && (is_path || self.uses[value.0] == 1 && expression.len() < SHORT)
+        if self.kernel.is_copied_at_once(value)
+            || is_pure
+                && definition.name.is_none()
+                && (is_path || self.uses[value.0] == 1 && expression.len() < SHORT)
         {
             self.inline[value.0] = Some(expression);
         } else if self.uses[value.0] == 0 {
@@ -256,26 +280,5 @@ impl Writer<'_> {
             let ty = self.type_name(&definition.ty);
             self.line(format!("{ty} {} = {};", self.name(value), expressions::strip(&expression)));
         }
-    }
-
-    fn print(&mut self, pieces: &[Piece]) {
-        let (mut format, mut arguments) = (String::new(), String::new());
-        for piece in pieces {
-            match *piece {
-                Piece::Text(text) => text.bytes().for_each(|byte| match byte {
-                    b'%' => format += "%%",
-                    b' '..=b'~' if !b"\"\\?".contains(&byte) => format.push(byte.into()),
-                    _ => format += &format!("\\{byte:03o}"),
-                }),
-                Piece::Value(value, decimals) => {
-                    let Type::Scalar(ty) = self.kernel[value].ty else {
-                        unreachable!("only scalars print")
-                    };
-                    format += &conversion(ty, decimals, self.dialect.long_format());
-                    arguments += &format!(", {}", self.bare(value));
-                }
-            }
-        }
-        self.line(format!("printf(\"{format}\"{arguments});"));
     }
 }

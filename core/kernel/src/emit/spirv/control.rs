@@ -32,6 +32,7 @@ impl Writer<'_> {
 
     fn statement(&mut self, statement: &Statement) {
         match statement {
+            Statement::Let(value) if self.kernel.is_copied_at_once(*value) => {}
             Statement::Let(value) => {
                 let id = self.operation(*value);
                 self.define(*value, id);
@@ -72,10 +73,11 @@ impl Writer<'_> {
             }
             Statement::Barrier { mask, .. } => self.barrier(mask.is_some()),
             Statement::Fence(scope) => self.fence(*scope),
-            Statement::Print(pieces) => self.print(pieces),
             // SPIR-V lets no compiler assume that a loop ends.
             Statement::MayNotEnd | Statement::Comment(_) => {}
-            Statement::Check { .. } => unreachable!("a finished kernel has no checks"),
+            Statement::Check { .. } | Statement::Print(..) => {
+                unreachable!("a finished kernel has none")
+            }
         }
     }
 

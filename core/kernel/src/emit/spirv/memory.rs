@@ -6,7 +6,7 @@ use rspirv::spirv::{
     StorageClass, Word,
 };
 
-use super::types::{alignment, storage};
+use super::types::storage;
 use super::{Writer, ids};
 use crate::ir::{Atomic, Scalar, Space, Type, Value, Variable};
 use crate::language::Scope;
@@ -17,7 +17,10 @@ const ORDERS_ALL: MemorySemantics = MemorySemantics::SEQUENTIALLY_CONSISTENT
     .union(MemorySemantics::CROSS_WORKGROUP_MEMORY);
 
 fn access(flags: MemoryAccess, ty: &Type) -> [Operand; 2] {
-    [Operand::MemoryAccess(flags | MemoryAccess::ALIGNED), Operand::LiteralBit32(alignment(ty))]
+    [
+        Operand::MemoryAccess(flags | MemoryAccess::ALIGNED),
+        Operand::LiteralBit32(ty.alignment() as u32),
+    ]
 }
 
 impl<'a> Writer<'a> {
@@ -40,7 +43,7 @@ impl<'a> Writer<'a> {
         self.globals.decorate(
             variable,
             Decoration::Alignment,
-            [Operand::LiteralBit32(alignment(ty))],
+            [Operand::LiteralBit32(ty.alignment() as u32)],
         );
     }
 
@@ -98,6 +101,12 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn store(&mut self, pointer: Value, value: Value) {
+        if self.kernel.is_copied_at_once(value) {
+            let source = self.kernel[value].operands[0];
+            let [from, to] = [source, pointer].map(|end| (self.value(end), self.target(end).0));
+            let volatile = self.options.pins(self.kernel, source).is_some();
+            return self.copy(&self.kernel[value].ty, Some(from), to, volatile);
+        }
         let ((space, ty), at, value) =
             (self.target(pointer), self.value(pointer), self.value(value));
         self.write(ty, (at, space), value);

@@ -8,7 +8,6 @@ mod control;
 mod long;
 mod memory;
 mod operations;
-mod print;
 mod types;
 
 use std::collections::HashMap;

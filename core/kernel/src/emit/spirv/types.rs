@@ -28,14 +28,6 @@ pub(super) fn storage(space: Space) -> StorageClass {
     }
 }
 
-pub(super) fn alignment(ty: &Type) -> u32 {
-    match ty {
-        Type::Array(element, _) => alignment(element),
-        Type::Struct(shape) => shape.alignment as u32,
-        _ => ty.bytes() as u32,
-    }
-}
-
 impl Writer<'_> {
     pub(super) fn declared(&mut self, key: Key) -> Word {
         if let Some(&id) = self.types.get(&key) {

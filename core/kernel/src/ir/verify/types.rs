@@ -1,7 +1,7 @@
 //! Operands have the types that their operations take. A pointer's address space is part of its type.
 
 use super::{Code, Verdict};
-use crate::ir::{Definition, Math, Op, Piece, Scalar, Space, Statement, Type, Value, walk};
+use crate::ir::{Definition, Math, Op, Scalar, Space, Statement, Type, Value, walk};
 
 pub(super) fn check(code: &Code<'_>, body: &[Statement]) -> Verdict {
     let mut verdict = Ok(());
@@ -61,7 +61,9 @@ impl Code<'_> {
                 Some((_, to)) if self.same(to, self.ty(value)) => return Ok(()),
                 _ => "a store's value is not of the type that its pointer leads to",
             },
-            &(Statement::If(test, ..) | Statement::Check { ok: test, .. }) if !is(test, Scalar::Bool) => {
+            &(Statement::If(test, ..) | Statement::Check { ok: test, .. })
+                if !is(test, Scalar::Bool) =>
+            {
                 "a condition is not a `bool`"
             }
             Statement::Check { details, .. } if !details.iter().all(|&x| is(x, Scalar::U64)) => {
@@ -70,11 +72,7 @@ impl Code<'_> {
             Statement::Barrier { mask: Some(mask), .. } if !is(*mask, Scalar::U32) => {
                 "a barrier's mask is not a `u32`"
             }
-            Statement::Print(pieces)
-                if pieces.iter().any(|piece| {
-                    matches!(piece, Piece::Value(x, _) if !matches!(self.ty(*x), Type::Scalar(_)))
-                }) =>
-            {
+            Statement::Print(_, values) if values.iter().any(|&x| self.ty(x).parts() > 0) => {
                 "what is printed is not a scalar"
             }
             _ => return Ok(()),

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::{Flow, Lowerer, Method, Val};
-use crate::ir::{Collective, Level, Op, Scalar, Statement, Type, Value};
+use crate::ir::{Collective, Level, Op, Scalar, Statement, Stride, Type, Value};
 use crate::language::Combine;
 use crate::twin::Record;
 
@@ -59,6 +59,19 @@ impl Lowerer<'_> {
             }
             _ => return Ok(None),
         };
+        let kind = match name {
+            "global_size" => Some(Stride::GlobalSize as fn(_) -> _),
+            "local_size" => Some(Stride::LocalSize as _),
+            "group_count" => Some(Stride::GroupCount as _),
+            _ => None,
+        };
+        if let Some(kind) = kind {
+            // Along an axis of groups of one there is no padding, and the count is the size itself.
+            let axes = (0..3).filter(|&axis| team.group[axis] > 1);
+            b.strides
+                .borrow_mut()
+                .extend(axes.map(|axis| (extent[axis], kind(axis), b.line.get())));
+        }
         Ok(Some(self.plain(
             b.aggregate(Type::from(Scalar::U64).array(dimensions), &extent[3 - dimensions..]),
         )))

@@ -9,6 +9,7 @@ mod slices;
 use super::entry::for_each_scalar;
 use super::expression::unwrapped;
 use super::operators::cast;
+use super::reduction::accumulate;
 use super::{Flow, Lowerer, Place, Val};
 use crate::ir::{Binary, Builder, Scalar, Type, Value};
 use crate::language::Combine;
@@ -122,13 +123,8 @@ impl Lowerer<'_> {
             }
             &Ty::Record(Record::Reduction(how), _) if matches!(name, "add" | "update") => {
                 let own = self.peel(self.part(&receiver, 0))?.leaves[0];
-                for_each_scalar(
-                    b,
-                    [own, self.borrow(arguments[0].clone().into()).leaf()],
-                    &|[own, new]| {
-                        b.store(own, b.combine(how, b.load(own), b.load(new)));
-                    },
-                );
+                let new = self.borrow(arguments[0].clone().into()).leaf();
+                for_each_scalar(b, [new, own], &|[new, own]| accumulate(b, how, own, b.load(new)));
                 Some(Val::unit())
             }
             _ => None,

@@ -1,28 +1,8 @@
-//! What kernels print, and the source that is dumped for them.
+//! The source that is dumped for kernels.
 
 use std::fs;
 
-use usm::Result;
-use usm::prelude::*;
-
 use crate::children::{files, run};
-
-#[kernel]
-fn report(item: Item, scale: f32) {
-    let ([i], offset) = (item.id(), -3i8);
-    println!("item {i}: {} {:.2} {{100%}} \"{0}\" {}", offset, scale * 1.5, u64::MAX);
-}
-
-pub(crate) fn child() -> Result<()> {
-    Queue::new(&Device::best()?)?.launch(1, report(0.5))?.wait()
-}
-
-pub(crate) fn kernels_print(device: &str) {
-    assert_eq!(
-        run("print", &[("USM_DEVICE", &device)]),
-        "item 0: -3 0.75 {100%} \"-3\" 18446744073709551615\n"
-    );
-}
 
 pub(crate) fn the_dump_keeps_the_users_names(device: &str) {
     let folder = tempfile::tempdir().unwrap();

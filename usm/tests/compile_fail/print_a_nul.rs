@@ -1,8 +1,0 @@
-use usm::prelude::*;
-
-#[kernel]
-fn k(x: u32) {
-    println!("\0{}", x); // here
-}
-
-fn main() {}
