@@ -156,3 +156,16 @@ fn a_closed_pipe_does_not_cut_the_page_short() {
     let page = fs::read_to_string(&page).unwrap();
     assert!(page.matches("<svg").count() == 2 && !page.contains("incomplete"));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn sizes_that_a_limit_on_memory_forbids_are_left_out() {
+    let script = r#"ulimit -v 1500000 && exec "$0" "$@""#;
+    let mut limited = Command::new("sh");
+    limited.args(["-c", script, env!("CARGO_BIN_EXE_usm"), "bench", "--quick", "--json"]);
+    limited.args(["--device", "host", "--workload", "upload", "--sizes", "4k,200M"]);
+    let document: Value = serde_json::from_str(&stdout(&mut limited)).unwrap();
+    assert!(document["complete"] == true && document["results"][0]["bytes"] == 4096, "{document}");
+    let left_out = &document["left_out"][0];
+    assert!(left_out["bytes"] == 200 << 20 && left_out["reason"].to_string().contains("available"));
+}

@@ -14,6 +14,7 @@ mod strategy;
 mod trial;
 mod workload;
 
+use std::collections::TryReserveError;
 use std::io::{self, Write};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -94,7 +95,7 @@ fn sweep(
     for &bytes in sizes {
         let place = format!("{} at {}", workload.name(), size(bytes));
         progress.set_message(place.clone());
-        let measured = match room.shortage(workload, bytes) {
+        let measured = match room.now().shortage(workload, bytes) {
             Some(reason) => Err(reason),
             None => match sampler.measure(workload, bytes) {
                 // Other programs may hold memory that the device counts as its own.
@@ -117,7 +118,10 @@ fn sweep(
 }
 
 fn is_out_of_memory(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<usm::Error>().is_some_and(|error| error.kind() == ErrorKind::OutOfMemory)
+    error.is::<TryReserveError>()
+        || error
+            .downcast_ref::<usm::Error>()
+            .is_some_and(|error| error.kind() == ErrorKind::OutOfMemory)
 }
 
 #[cfg(test)]

@@ -16,8 +16,8 @@ type List<T> = Vec<T>;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// The device, as `usm devices` lists it [default: USM_DEVICE, or else the best]
-    #[arg(long, value_name = "BACKEND[:INDEX]")]
+    /// The device, such as `cuda:1`, `gpu` or `opencl:cpu` [default: USM_DEVICE, or else the best]
+    #[arg(long, value_name = "SELECTOR")]
     pub(super) device: Option<String>,
     /// The workloads, separated by commas [default: all]
     ///

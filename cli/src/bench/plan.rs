@@ -17,23 +17,32 @@ pub(super) fn default_sizes(workload: Workload, is_quick: bool) -> Vec<usize> {
 }
 
 /// The memory that there is to measure in.
+#[derive(Clone, Copy)]
 pub(super) struct Room<'a> {
-    host: usize,
+    /// The bytes of the host's memory, and what a note calls them.
+    host: (usize, &'static str),
     device: usize,
     largest_array: usize,
-    device_uses_host_memory: bool,
+    is_mirrored: bool,
+    is_integrated: bool,
     strategies: &'a [Strategy],
 }
 
 impl<'a> Room<'a> {
     pub(super) fn of(device: &Device, strategies: &'a [Strategy]) -> usm::Result<Self> {
         Ok(Self {
-            host: Device::select("host")?.total_memory(),
+            host: (Device::select("host")?.total_memory(), "half of the host's"),
             device: device.total_memory(),
             largest_array: device.max_allocation(),
-            device_uses_host_memory: device.supports(Capability::SharedInPlace),
+            is_mirrored: !device.supports(Capability::SharedInPlace),
+            is_integrated: device.is_integrated(),
             strategies,
         })
+    }
+
+    /// The same, less what other programs hold now, and within the limits of this process.
+    pub(super) fn now(self) -> Self {
+        Self { host: (usm::__private::available_memory(), "half of the host's available"), ..self }
     }
 
     /// Why a size does not fit, if it does not.
@@ -44,14 +53,15 @@ impl<'a> Room<'a> {
         if bytes > self.largest_array {
             return Some(format!("the device's largest array is {}", size(self.largest_array)));
         }
-        let (mirrored, temporaries) = (!self.device_uses_host_memory, workload.temporaries());
+        let (mirrored, temporaries) = (self.is_mirrored, workload.temporaries());
         let copies = self.strategies.iter().filter(|s| s.has_device_copy(mirrored)).count();
         let device_arrays = copies + temporaries;
-        let host_arrays =
-            self.strategies.len() + temporaries + if mirrored { 0 } else { device_arrays };
+        let host_arrays = self.strategies.len()
+            + temporaries
+            + if self.is_integrated { device_arrays } else { 0 };
         let limits = [
             (device_arrays, self.device / 4 * 3, "three quarters of the device's", self.device),
-            (host_arrays, self.host / 2, "half of the host's", self.host),
+            (host_arrays, self.host.0 / 2, self.host.1, self.host.0),
         ];
         let (arrays, _, share, total) =
             limits.into_iter().find(|&(arrays, limit, ..)| bytes > limit / arrays)?;
@@ -72,9 +82,10 @@ mod tests {
 
     #[test]
     fn a_size_has_to_fit_both_the_device_and_the_host() {
-        let shortage = |workload, host, device, device_uses_host_memory| {
+        let shortage = |workload, host, device, is_integrated: bool| {
             let strategies = &Strategy::ALL[..5];
-            Room { host, device, largest_array: GIB, device_uses_host_memory, strategies }
+            let (host, is_mirrored) = ((host, "half of the host's"), !is_integrated);
+            Room { host, device, largest_array: GIB, is_mirrored, is_integrated, strategies }
                 .shortage(workload, GIB)
         };
         let (brief, churn) = (Workload::RoundTrip, Workload::Churn);

@@ -20,8 +20,8 @@ pub(crate) struct Options {
     /// Run only the cases whose names contain one of these
     #[arg(value_name = "PART_OF_A_NAME")]
     filters: Vec<String>,
-    /// Check only this device, as `usm devices` lists it [default: USM_DEVICE, or else all]
-    #[arg(long, value_name = "BACKEND[:INDEX]")]
+    /// Check only this device, such as `cuda:1`, `gpu` or `opencl:cpu` [default: USM_DEVICE, or else all]
+    #[arg(long, value_name = "SELECTOR")]
     device: Option<String>,
     /// Print JSON instead of a matrix
     #[arg(long)]

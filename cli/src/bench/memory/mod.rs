@@ -43,7 +43,10 @@ pub(super) fn allocate(device: &Device, strategy: Strategy, len: usize) -> Resul
     let q = &queue;
     let layout = match strategy {
         Strategy::PlainCopy | Strategy::StagedCopy => {
-            Layout::Pageable(vec![0; len], Array::zeroed(q, len)?)
+            let mut host = Vec::new();
+            host.try_reserve_exact(len)?;
+            host.resize(len, 0);
+            Layout::Pageable(host, Array::zeroed(q, len)?)
         }
         Strategy::PinnedCopy => Layout::Pinned(Array::zeroed(q, len)?, Array::zeroed(q, len)?),
         Strategy::HostInPlace => Layout::InPlace(Array::zeroed(q, len)?),
