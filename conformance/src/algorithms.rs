@@ -16,6 +16,7 @@ cases! {
     scatter_undoes_gather,
     pairs_sort_stably_by_floats,
     wide_signed_keys_sort,
+    elements_of_four_kibibytes_are_sorted_and_scanned,
 }
 
 /// Random words, for no work-group, a part of one, and several with a part left over.
@@ -154,5 +155,27 @@ fn wide_signed_keys_sort(q: &Queue) -> Result<()> {
     sort(q, &mut keys)?;
     expected.sort_unstable();
     assert!(keys.to_vec()? == expected);
+    Ok(())
+}
+
+fn elements_of_four_kibibytes_are_sorted_and_scanned(q: &Queue) -> Result<()> {
+    type Row = [u32; 1024];
+
+    #[function]
+    fn add_rows(mut a: Row, b: Row) -> Row {
+        for i in 0..a.len() {
+            a[i] += b[i];
+        }
+        a
+    }
+
+    let len = sized(100, 5);
+    let row = |scale: u32| -> Row { std::array::from_fn(|i| scale * i as u32) };
+    let mut keys = DeviceArray::from_slice(q, &Vec::from_iter((0..len as u8).rev()))?;
+    let mut rows = DeviceArray::from_slice(q, &Vec::from_iter((0..len).rev().map(row)))?;
+    let mut totals = DeviceArray::zeroed(q, rows.len())?;
+    sort_pairs(q, &mut keys, &mut rows)?;
+    inclusive_scan(q, &rows, &mut totals, closure!(add_rows))?;
+    assert!(totals.to_vec()?.into_iter().eq((0..len).map(|i| row(i * (i + 1) / 2))));
     Ok(())
 }

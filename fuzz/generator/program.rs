@@ -31,7 +31,7 @@ pub(crate) fn write(seed: u64) -> String {
     if seed % 150 < 100 {
         return attempt(rng, false);
     }
-    let needs = [&["f64"], needs::EXACT_F32, needs::ATOMICS_64].concat();
+    let needs = [needs::F64, needs::EXACT_F32, needs::ATOMICS_64].concat();
     loop {
         let source = attempt(rng.fork(), true);
         if !needs::shows(&source, &needs) {

@@ -59,13 +59,12 @@ impl Outputs {
 impl Case {
     /// Whether a device has all that the kernel needs to give Rust's results.
     pub fn fits(&self, device: &Device) -> bool {
-        let needs =
-            [(needs::EXACT_F32, Capability::ExactF32), (needs::ATOMICS_64, Capability::Atomics64)];
-        // Every kernel is given rows that hold an `f64`.
-        device.supports(Capability::F64)
-            && needs
-                .iter()
-                .all(|&(pieces, it)| device.supports(it) || !needs::shows(self.source, pieces))
+        let needs = [
+            (needs::F64, Capability::F64),
+            (needs::EXACT_F32, Capability::ExactF32),
+            (needs::ATOMICS_64, Capability::Atomics64),
+        ];
+        needs.iter().all(|&(pieces, it)| device.supports(it) || !needs::shows(self.source, pieces))
     }
 
     pub(crate) fn given(&self) -> Given {

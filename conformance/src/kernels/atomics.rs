@@ -11,6 +11,7 @@ cases! {
     on_32_bits,
     on_64_bits if Atomics64,
     on_f64 if F64,
+    adding_keeps_subnormals if ExactF32,
     on_local_memory,
     on_one_field_of_a_struct,
     release_and_acquire_pass_on_plain_writes if Fences,
@@ -187,5 +188,20 @@ fn a_racing_index_stays_in_bounds(q: &Queue) -> Result<()> {
     q.launch(sized(1 << 20, 1), race(&mut index, &mut values.slice_mut(..4)))?;
     let values = values.to_vec()?;
     assert!(values[..4].contains(&1) && values[4..] == [0; 4], "{values:?}");
+    Ok(())
+}
+
+fn adding_keeps_subnormals(q: &Queue) -> Result<()> {
+    #[kernel]
+    fn add_each(terms: [f32; 3], cells: &[Cell<f32>]) {
+        for i in 0..3 {
+            cells[i].fetch_add(terms[i]);
+        }
+    }
+
+    let least = f32::from_bits(1);
+    let mut cells = DeviceArray::from_slice(q, &[least; 3])?;
+    q.launch(N, add_each([least, 0.0, 1.0], &mut cells))?;
+    assert_eq!(cells.cast::<u32>()?.to_vec()?, [N as u32 + 1, 1, (N as f32).to_bits()]);
     Ok(())
 }

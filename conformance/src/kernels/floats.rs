@@ -14,6 +14,7 @@ cases! {
     casts_from_f64 if F64,
     between_f32_and_f64 if F64,
     fast_math_stays_close,
+    a_constant_zero_is_not_folded_away,
 }
 
 /// Zeros, infinities, NaN, extremes, subnormals, ties, the limits of the integers, and ordinary values.
@@ -161,5 +162,25 @@ fn fast_math_stays_close(q: &Queue) -> usm::Result<()> {
             "{y} at {x}"
         );
     }
+    Ok(())
+}
+
+fn a_constant_zero_is_not_folded_away(q: &Queue) -> usm::Result<()> {
+    #[kernel]
+    fn with_zero(x: &f32, out: &mut [f32; 5]) {
+        let zero = 0.0f32;
+        *out = [zero * *x, *x + zero, zero - *x, zero / *x, zero.mul_add(*x, -zero)];
+    }
+
+    let x = DeviceArray::from_slice(q, &[f32::INFINITY, f32::NAN, -0.0, 0.0, -3.0])?;
+    let results = crate::support::output_of!(q, 5, 5, |out| with_zero(&x, out));
+    let expected = [
+        "[NaN, inf, -inf, 0.0, NaN]",
+        "[NaN, NaN, NaN, NaN, NaN]",
+        "[-0.0, 0.0, 0.0, NaN, -0.0]",
+        "[0.0, 0.0, 0.0, NaN, 0.0]",
+        "[-0.0, -3.0, 3.0, -0.0, -0.0]",
+    ];
+    assert_eq!(Vec::from_iter(results.iter().map(|row| format!("{row:?}"))), expected);
     Ok(())
 }

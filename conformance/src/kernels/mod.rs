@@ -8,6 +8,9 @@ mod groups;
 mod integers;
 mod meaning;
 mod parameters;
+mod sizes;
+mod strides;
+mod sums;
 mod syntax;
 mod table;
 mod uniformity;
@@ -22,5 +25,8 @@ pub(crate) fn cases(list: &mut Vec<crate::Case>) {
     atomics::cases(list);
     groups::cases(list);
     uniformity::cases(list);
+    strides::cases(list);
+    sums::cases(list);
+    sizes::cases(list);
     faults::cases(list);
 }

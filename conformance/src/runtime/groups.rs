@@ -12,6 +12,8 @@ cases! {
     a_group_fails_as_a_whole_and_names_its_kernel<Kind>,
     a_group_inherits_only_failures_that_it_reads,
     a_group_keeps_to_its_device,
+    nothing_in_the_closure_overtakes_a_group,
+    no_command_is_left_out_of_a_recording,
     declared_uses_hold_for_a_whole_group if Addresses,
 }
 
@@ -111,5 +113,42 @@ fn declared_uses_hold_for_a_whole_group(q: &Queue) -> Result<()> {
     a.write()?[0] += 10;
     again.replay()?;
     assert_eq!(a.to_vec()?, [14, 5]);
+    Ok(())
+}
+
+fn nothing_in_the_closure_overtakes_a_group(q: &Queue) -> Result<()> {
+    let (other, mut a) = (Queue::new(q.device())?, SharedArray::<u32>::zeroed(q, 4)?);
+    let mut apart = DeviceArray::zeroed(q, 4)?;
+    q.group(|g| {
+        g.fill(&mut a.slice_mut(..2), 5)?;
+        for refused in [
+            q.launch(4, increment(&mut apart)).map(drop),
+            q.upload(&[1; 4], &mut apart).map(drop),
+            q.host_task((), |()| ()).map(drop),
+            q.wait(),
+            usm::algorithms::sum(q, &a).map(drop),
+            other.launch(4, add(&a, &mut apart)).map(drop),
+            a.to_vec().map(drop),
+            a.write().map(drop),
+        ] {
+            expect_error(refused, ErrorKind::InvalidArgument, &["inside the closure of `group`"]);
+        }
+        // These do not depend on the order.
+        other.fill(&mut a.slice_mut(2..), 7)?;
+        assert_eq!(apart.to_vec()?, [0; 4]);
+        g.launch(4, add(&DeviceArray::from_slice(q, &[1, 2, 3, 4])?, &mut a))
+    })?;
+    assert_eq!(a.to_vec()?, [6, 7, 10, 11]);
+    Ok(())
+}
+
+fn no_command_is_left_out_of_a_recording(q: &Queue) -> Result<()> {
+    let (other, mut a) = (Queue::new(q.device())?, DeviceArray::<u32>::zeroed(q, 4)?);
+    for own in [q, &other] {
+        let recording = q.record(|_| own.launch(4, increment(&mut a)).map(drop));
+        expect_error(recording, ErrorKind::InvalidArgument, &["no replay", "`g.launch`"]);
+    }
+    q.launch(4, increment(&mut a))?;
+    assert_eq!(a.to_vec()?, [1; 4]);
     Ok(())
 }

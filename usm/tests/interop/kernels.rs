@@ -90,10 +90,14 @@ fn it_has_local_memory_options_empty_arrays_and_the_last_dimension_first() -> Re
         let Some(module) = in_c(q)? else { return skip("this case is written in C") };
         let (mirror, empty) = (module.kernel("mirror")?, DeviceArray::<u32>::zeroed(q, 0)?);
         let mut out = HostArray::<u32>::zeroed(q, 8)?;
-        let call = mirror.call().reads(&empty).local::<u32>(4).writes(&mut out);
-        // SAFETY: see the top of this file.
-        unsafe { call.launch(q, NdRange::new([2, 4], [1, 4])) }?;
-        assert_eq!(*out.read()?, [3, 2, 1, 0, 103, 102, 101, 100]);
+        // On CUDA, more than 48 KiB has to be asked for.
+        for len in [4, q.device().local_memory().min(1 << 18) / 4] {
+            q.fill(&mut out, 0)?;
+            let call = mirror.call().reads(&empty).local::<u32>(len).writes(&mut out);
+            // SAFETY: see the top of this file.
+            unsafe { call.launch(q, NdRange::new([2, 4], [1, 4])) }?;
+            assert_eq!(*out.read()?, [3, 2, 1, 0, 103, 102, 101, 100]);
+        }
         Ok(())
     })
 }
