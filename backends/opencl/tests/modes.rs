@@ -34,7 +34,11 @@ fn each_offered_mode_can_be_forced_and_any_other_is_refused_by_name() {
         }
         return found.absences.iter().for_each(|reason| println!("{reason}"));
     }
-    // `scripts/test-opencl` says what its driver has to offer.
+    // `scripts/test-opencl` says why its driver has to be left out, or what it has to offer.
+    if let Ok(reason) = std::env::var("USM_EXPECTED_ABSENCE") {
+        assert!(found.drivers.is_empty() && found.absences.concat().contains(&reason));
+        return;
+    }
     if let Ok(expected) = std::env::var("USM_EXPECTED_MODES") {
         let all: Vec<_> = found.drivers.iter().map(|driver| offered(driver.info())).collect();
         assert_eq!(all, [expected], "{:?}", found.absences);

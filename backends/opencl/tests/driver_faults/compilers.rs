@@ -147,7 +147,7 @@ fn a_copy_of_a_long_array() -> Outcome {
     report("a very long compilation of a long array's copy", &[], |device| trial.is_faulty(device))
 }
 
-/// `usm` has no way round this one, so the control is only a shorter loop.
+/// `usm` leaves such a device out, so the control is only a shorter loop.
 #[test]
 fn a_loop_of_many_rounds() -> Outcome {
     let source = "

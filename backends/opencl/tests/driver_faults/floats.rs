@@ -1,5 +1,4 @@
-//! Arithmetic that a driver gets wrong. `usm` has no way round these, so each control is only a
-//! neighbouring case.
+//! Arithmetic that a driver gets wrong.
 
 use crate::rig::{Outcome, Trial, report};
 
@@ -14,6 +13,7 @@ fn a_constant_zero_times_infinity() -> Outcome {
     report("a constant zero times infinity is no NaN", &[], |device| trial.is_faulty(device))
 }
 
+/// `usm` offers no `f64` on that device, so the control is only a smaller number.
 #[test]
 fn the_remainder_of_a_large_double() -> Outcome {
     let source = "
