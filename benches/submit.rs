@@ -4,6 +4,10 @@
 //! Every command reads one array and updates another, over one work-item. Compare the throughputs
 //! within a group.
 
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, mpsc};
+use std::task::{Context, Wake, Waker};
 use std::time::{Duration, Instant};
 
 use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput};
@@ -12,6 +16,8 @@ use usm::prelude::*;
 
 const COMMANDS: [u64; 4] = [1_000, 10_000, 100_000, 1_000_000];
 const ARRAYS: [u64; 3] = [10, 1_000, 100_000];
+const ROWS: [u64; 3] = [500, 5_000, 50_000];
+const TASKS: [u64; 3] = [500, 5_000, 50_000];
 
 /// Fewer commands than make a submitter wait for the device.
 const BATCH: u64 = 500;
@@ -51,6 +57,59 @@ impl Counter {
     fn check(&self) -> Result<()> {
         self.array.to_vec().map(|got| assert_eq!(got, [self.expected]))
     }
+}
+
+#[kernel]
+fn add_first(table: &[u32], y: &mut u32) {
+    *y += table[0];
+}
+
+/// The time of a batch of commands that read a table whole and by rows, while a task has to write it.
+fn rows_behind_a_task(q: &Queue, rows: usize) -> Result<Duration> {
+    let (mut table, mut out) = (SharedArray::zeroed(q, rows)?, DeviceArray::zeroed(q, rows)?);
+    let (sender, receiver) = mpsc::channel();
+    q.host_task(&mut table, move |table| table.fill(receiver.recv().unwrap()))?;
+    let began = Instant::now();
+    for i in 0..rows {
+        q.launch(1, add_first(&table, &mut out.slice_mut(i..=i)))?;
+        q.launch(1, add_first(&table.slice(i..=i), &mut out.slice_mut(i..=i)))?;
+    }
+    sender.send(1).unwrap();
+    q.wait()?;
+    let time = began.elapsed().mul_f64(BATCH as f64 / (2 * rows) as f64);
+    out.to_vec().map(|got| assert_eq!(got, vec![2; rows])).map(|()| time)
+}
+
+/// The time of a batch of commands that are awaited in turn, while so many other tasks are to run.
+fn awaits_behind_tasks(q: &Queue, one: &DeviceArray<u32>, tasks: u64) -> Result<Duration> {
+    struct Bell(mpsc::Sender<()>);
+
+    impl Wake for Bell {
+        fn wake(self: Arc<Self>) {
+            let _ = self.0.send(());
+        }
+    }
+
+    let (other, is_over) = (Queue::new(q.device())?, Arc::new(AtomicBool::new(false)));
+    for is_over in std::iter::repeat_n(is_over.clone(), tasks as usize) {
+        other.host_task((), move |()| {
+            if !is_over.load(Relaxed) {
+                std::thread::sleep(Duration::from_millis(4));
+            }
+        })?;
+    }
+    let (mut count, (bell, rung)) = (DeviceArray::zeroed(q, 1)?, mpsc::channel());
+    let (waker, began) = (Waker::from(Arc::new(Bell(bell))), Instant::now());
+    for _ in 0..BATCH {
+        let mut event = q.launch(1, add(one, &mut count))?;
+        while Pin::new(&mut event).poll(&mut Context::from_waker(&waker)).is_pending() {
+            rung.recv().unwrap();
+        }
+    }
+    let time = began.elapsed();
+    is_over.store(true, Relaxed);
+    other.wait()?;
+    count.to_vec().map(|got| assert_eq!(got, [BATCH as u32])).map(|()| time)
 }
 
 /// Measures each size. `prepare` sets one up, and returns what times a batch of submits.
@@ -135,6 +194,12 @@ fn main() -> Result<()> {
             expected = expected.wrapping_add(BATCH as u32);
             array.to_vec().map(|got| assert_eq!(got, [expected])).map(|()| time)
         })
+    })?;
+    compare(criterion, "rows behind a task", &ROWS, |rows| {
+        Ok(move || rows_behind_a_task(q, rows as usize))
+    })?;
+    compare(criterion, "awaits behind tasks", &TASKS, |tasks| {
+        Ok(move || awaits_behind_tasks(q, one, tasks))
     })?;
     criterion.final_summary();
     Ok(())
