@@ -102,7 +102,8 @@ fn features(device: &Device, abilities: &Abilities, fences: u64) -> Result<Featu
         // Rusticl offers it only on request, and on the CPU gets some results wrong.
         f64: has("cl_khr_fp64") && !abilities.is_llvmpipe(),
         atomics64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
-        fences: fences & fence == fence,
+        // NVIDIA's OpenCL C has none of its own, and takes those of PTX.
+        fences: fences & fence == fence || abilities.is_nvidia(),
         exact_f32: device.single_fp_config()? & exact == exact,
         float_atomics: false,
         lanes: 0,

@@ -65,7 +65,9 @@ impl Program {
         let options = [
             (true, "-w"),
             (
-                kernel.needs.fences || kernel.lanes.is_some() || kernel.with_host,
+                kernel.needs.fences && !device.emitter.nvidia
+                    || kernel.lanes.is_some()
+                    || kernel.with_host,
                 device.newest_language,
             ),
             (kernel.fast_math, "-cl-unsafe-math-optimizations"),

@@ -5,16 +5,17 @@
 //! array that the closure reads would lack what they write.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::marker::PhantomData;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use crate::graph::{Access, RangeMap};
 use crate::sync::Mutex;
 use crate::{Because, ErrorKind, Result, View};
 
 /// What the operations so far do to each array, taken together, by the array's id.
-pub(crate) type Uses = Mutex<HashMap<u64, RangeMap<Option<Access>>>>;
+pub(crate) type Uses = Mutex<FxHashMap<u64, RangeMap<Option<Access>>>>;
 
 pub(crate) struct Listing {
     /// The id of its queue.

@@ -30,7 +30,8 @@ pub struct Options {
     pub copy_loops: bool,
     /// A choice between two bytes is made with masks. Rusticl's compiler for the CPU may crash on `?:`.
     pub masked_bytes: bool,
-    /// The code goes through NVIDIA's assembler, which gets some integer arithmetic wrong.
+    /// The code goes through NVIDIA's assembler, which gets some integer arithmetic wrong, and may
+    /// have PTX in it.
     pub nvidia: bool,
 }
 

@@ -3,10 +3,11 @@
 //! A group keeps no borrow. It shares the ownership of its arrays instead, and is refused if it
 //! meets a guard. Its uses are the union of its operations', and those run in order on one lane.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use usm_kernel::launch::Geometry;
 
@@ -27,7 +28,7 @@ pub struct Group {
     /// The numbers of the arrays that are copied or filled.
     moved: Vec<usize>,
     /// The number of each array, by its id.
-    numbers: HashMap<u64, usize>,
+    numbers: FxHashMap<u64, usize>,
     /// What later kernels reach through stored pointers.
     declared: BTreeMap<(u64, [usize; 2], bool), Buffer>,
 }

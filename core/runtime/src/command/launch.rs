@@ -156,17 +156,13 @@ pub(super) fn plan<'a, R>(
     }
 
     let tables = Command::new(queue, &[], None).tables(&program, &call.values)?;
-    let value = |array: &super::ArrayArgument<'_>| ArrayValue {
-        len: array.len,
-        shape: array.shape.map(|s| s.1),
-        ..ArrayValue::default()
-    };
-    let mut arrays: SmallVec<[ArrayValue; 4]> = call.arrays.iter().map(value).collect();
-
+    let mut arrays = SmallVec::<[ArrayValue; 4]>::new();
     let (mut operands, mut numbers) =
         (SmallVec::<[Operand<'_>; 6]>::new(), SmallVec::<[_; 4]>::new());
     let mut unused = temporaries.iter().map(Buffer::view);
     for (number, array) in call.arrays.iter().enumerate() {
+        let (len, shape) = (array.len, array.shape.map(|s| s.1));
+        arrays.push(ArrayValue { len, shape, ..ArrayValue::default() });
         let (view, access) = match (array.source, array.role) {
             (Source::Local, _) => continue,
             (Source::Partials(_), _) => (unused.next(), Access::Overwrite),

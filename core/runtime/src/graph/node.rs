@@ -143,7 +143,9 @@ impl Node {
     pub(crate) fn enter(&self, phase: Phase, woken: &mut Worklist) {
         let mut watchers = self.watchers.lock();
         self.phase.store(phase as u8, Ordering::Release);
-        woken.extend(std::mem::take(&mut watchers.nodes));
+        if !watchers.nodes.is_empty() {
+            woken.extend(std::mem::take(&mut watchers.nodes));
+        }
         if phase == Phase::Retired {
             woken.wakers.append(&mut watchers.wakers);
         }

@@ -33,8 +33,12 @@ impl<V: Clone + Default + PartialEq> RangeMap<V> {
 
     /// The end and the value of each run, from the one that holds `byte`.
     fn runs_from(&self, byte: usize) -> impl Iterator<Item = (usize, &V)> {
-        let earlier = self.earlier.range(byte + 1..).map(|(end, value)| (*end, value));
-        earlier.chain([(self.len, &self.last)])
+        let mut earlier = (!self.earlier.is_empty()).then(|| self.earlier.range(byte + 1..));
+        let mut last = Some((self.len, &self.last));
+        std::iter::from_fn(move || match earlier.as_mut().and_then(Iterator::next) {
+            Some((end, value)) => Some((*end, value)),
+            None => last.take(),
+        })
     }
 
     /// Changes exactly the bytes in `range`, one run at a time.

@@ -37,7 +37,9 @@ impl Readers {
     /// Calls `visit` for each command that has read a byte of `range` at `time` or later.
     pub(super) fn since(&self, range: &Range<usize>, time: u64, mut visit: impl FnMut(&NodeRef)) {
         self.whole.since(time).for_each(&mut visit);
-        self.overlapping(range).for_each(|(_, nodes)| nodes.since(time).for_each(&mut visit));
+        if !self.parts.is_empty() {
+            self.overlapping(range).for_each(|(_, nodes)| nodes.since(time).for_each(&mut visit));
+        }
     }
 
     fn overlapping(&self, range: &Range<usize>) -> impl Iterator<Item = (&Key, &NodeSet)> {

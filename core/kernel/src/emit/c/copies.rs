@@ -1,5 +1,5 @@
-//! Assignments, which for an array may have to be loops: see [`Options`](super::Options). NVRTC
-//! too unrolls a long copy, and then takes a minute over a kernel that has a few.
+//! Assignments, which for an array may have to be loops: see [`Options`](super::Options). NVIDIA's
+//! compilers too unroll a long copy, and then take a minute over a kernel that has a few.
 
 use super::types::selector;
 use super::{Dialect, Writer};
@@ -11,10 +11,8 @@ const SHORT: usize = 1024;
 impl Writer<'_> {
     pub(super) fn goes_in_parts(&self, ty: &Type) -> bool {
         let is_of_bytes = || ty.parts() > 0 && ty.scalars().iter().all(|part| part.bytes() == 1);
-        match self.dialect {
-            Dialect::Cuda => ty.bytes() > SHORT,
-            Dialect::OpenCl => self.options.copy_loops && (ty.bytes() > SHORT || is_of_bytes()),
-        }
+        let is_long = ty.bytes() > SHORT;
+        self.options.nvidia && is_long || self.options.copy_loops && (is_long || is_of_bytes())
     }
 
     /// Writes a value to a place, or else zero.
@@ -34,7 +32,7 @@ impl Writer<'_> {
         };
         if let Type::Array(element, len) = ty {
             let index = format!("copied{}", self.depth);
-            if self.dialect == Dialect::Cuda {
+            if self.options.nvidia {
                 self.line("#pragma unroll 4");
             }
             self.line(format!("for (uint {index} = 0; {index} < {len}; {index}++) {{"));

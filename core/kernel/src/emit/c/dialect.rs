@@ -40,7 +40,7 @@ impl Dialect {
         if self == OpenCl { opencl } else { cuda }
     }
 
-    pub(super) fn preamble(self, kernel: &Kernel) -> String {
+    pub(super) fn preamble(self, kernel: &Kernel, options: super::Options) -> String {
         let converts = |value: &crate::ir::Definition| {
             value.op == Op::Convert && value.ty == Scalar::F16.into()
         };
@@ -62,8 +62,8 @@ impl Dialect {
                 ),
                 (f16, OPENCL_F16),
                 (kernel.with_host, scoped::SYSTEM_SCOPE),
-                (kernel.needs.fences && !kernel.with_host, scoped::DEVICE_SCOPE),
-                (scoped::is_needed(kernel), scoped::FUNCTIONS),
+                (scoped::is_needed(kernel, options) && !kernel.with_host, scoped::DEVICE_SCOPE),
+                (scoped::is_needed(kernel, options), scoped::FUNCTIONS),
             ],
             Cuda => vec![(true, CUDA_TYPES), (f16, CUDA_F16)],
         };

@@ -157,7 +157,7 @@ impl Writer<'_> {
     fn is_scoped(&self, space: Space) -> bool {
         space == Space::Global
             && match self.dialect {
-                Dialect::OpenCl => scoped::is_needed(self.kernel),
+                Dialect::OpenCl => scoped::is_needed(self.kernel, self.options),
                 Dialect::Cuda => self.kernel.with_host,
             }
     }

@@ -59,7 +59,8 @@ fn write(kernel: &Kernel, dialect: Dialect, options: Options) -> String {
         depth: 0,
     };
     writer.function();
-    let preamble = dialect.preamble(kernel) + &writer.nvidia_helpers() + &writer.exact_add();
+    let preamble =
+        dialect.preamble(kernel, options) + &writer.nvidia_helpers() + &writer.exact_add();
     format!("{preamble}{}\n{}", writer.declarations, writer.text)
 }
 
@@ -227,6 +228,9 @@ impl Writer<'_> {
             Statement::Barrier { .. } => self.line(self.dialect.barrier()),
             Statement::Fence(Scope::Device) if self.kernel.with_host => {
                 self.line(scoped::system_fence(self.dialect));
+            }
+            Statement::Fence(scope) if self.options.nvidia && self.dialect == Dialect::OpenCl => {
+                self.line(scoped::ptx_fence(*scope));
             }
             Statement::Fence(scope) => self.line(self.dialect.fence(*scope)),
             Statement::MayNotEnd if self.dialect == Dialect::Cuda => {

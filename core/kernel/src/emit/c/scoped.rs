@@ -3,12 +3,21 @@
 //! OpenCL C 1.2's atomics are promised only to a work-group, and it has no atomic load. A kernel
 //! that orders memory, or that shares atomics with the host, uses those of OpenCL C 2.0 instead.
 
-use super::Dialect;
+use super::{Dialect, Options};
 use crate::ir::{Atomic, Kernel, Scalar};
+use crate::language::Scope;
 
-/// Whether a kernel's OpenCL C has to use these.
-pub(super) fn is_needed(kernel: &Kernel) -> bool {
-    kernel.with_host || kernel.needs.fences
+/// Whether a kernel's OpenCL C has to use these. NVIDIA's has none, and there the older atomics and
+/// [`ptx_fence`] become the instructions that CUDA's do.
+pub(super) fn is_needed(kernel: &Kernel, options: Options) -> bool {
+    kernel.with_host || kernel.needs.fences && !options.nvidia
+}
+
+pub(super) fn ptx_fence(scope: Scope) -> &'static str {
+    match scope {
+        Scope::WorkGroup => r#"asm volatile("membar.cta;" ::: "memory");"#,
+        Scope::Device => r#"asm volatile("membar.gl;" ::: "memory");"#,
+    }
 }
 
 /// OpenCL C 3.0 made the widest scope optional. A back end accepts its absence only on the host's
