@@ -9,6 +9,8 @@ cases! {
     to_f64_from_i64 if F64,
     to_f64_from_u64 if F64,
     on_bool,
+    the_least_is_its_own_magnitude_in_32_bits,
+    the_least_is_its_own_magnitude_in_64_bits,
 }
 
 #[function]
@@ -138,3 +140,31 @@ table!(on_bool, u8, vec![0, 1], truth, same, |a, b| 0: [
     { let mut c = a == 1; c ^= b == 1; c |= a > b; c &= true; c },
     (a == 1).then_some(b) == Some(1),
 ]);
+
+/// Each spelling gets its own input, so that no compiler shares their work.
+macro_rules! magnitudes {
+    ($($name:ident $ty:ident),*) => {$(
+        fn $name(q: &Queue) -> usm::Result<()> {
+            #[kernel]
+            fn classify(x: &[$ty; 5], out: &mut [u32; 5]) {
+                let sign = x[3] >> ($ty::BITS - 1);
+                let magnitudes = [
+                    x[0].wrapping_abs(),
+                    if x[1] < 0 { x[1].wrapping_neg() } else { x[1] },
+                    x[2].max(x[2].wrapping_neg()),
+                    (x[3] ^ sign).wrapping_sub(sign),
+                    x[4].unsigned_abs() as $ty,
+                ];
+                for i in 0..5 {
+                    out[i] = if magnitudes[i] < 0 { 5 } else { 6 };
+                }
+            }
+
+            let x = DeviceArray::from_slice(q, &[[$ty::MIN; 5], [-3; 5]])?;
+            assert_eq!(crate::support::output_of!(q, 2, 2, |out| classify(&x, out)), [[5; 5], [6; 5]]);
+            Ok(())
+        }
+    )*};
+}
+
+magnitudes!(the_least_is_its_own_magnitude_in_32_bits i32, the_least_is_its_own_magnitude_in_64_bits i64);

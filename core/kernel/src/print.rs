@@ -9,7 +9,7 @@
 //! | from 4 | the records: the launch's step, the number of its [`Site`], and then the values |
 //!
 //! A value takes one word, or two if it has 64 bits. A record is kept if it starts within
-//! [`ROOM`], and the buffer goes on far enough for the longest to end.
+//! `ROOM`, and the buffer goes on far enough for the longest to end.
 
 #![forbid(unsafe_code)]
 

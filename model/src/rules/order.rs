@@ -184,7 +184,10 @@ impl Model {
         else {
             return false;
         };
-        self.arrays[from.array].device != self.arrays[to.array].device
-            && [from, to].iter().all(|span| self.arrays[span.array].kind == Some(Kind::Device))
+        let ends = [from, to].map(|span| &self.arrays[span.array]);
+        let is_own = ends.map(|array| array.kind == Some(Kind::Device));
+        let is_of_context = ends.map(|array| self.traits[array.device].has_context_memory);
+        ends[0].device != ends[1].device
+            && (0..2).any(|end| is_own[end] && (is_own[1 - end] || is_of_context[1 - end]))
     }
 }

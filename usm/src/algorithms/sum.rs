@@ -19,7 +19,8 @@ const BATCH: usize = 16;
 /// The batches in a block.
 const BLOCK: usize = 16;
 
-/// The fewest batches of each member of a work-group, and the most, which a member who is alone has.
+/// The fewest batches of each member of a work-group, who has at most one block; and the batches of a
+/// member who is alone.
 const BATCHES: [usize; 2] = [2, BLOCK * BLOCK];
 
 /// The sum of the elements, or zero if there are none. Integers wrap, and `f16` is summed as `f32`.
@@ -113,7 +114,7 @@ pub(super) fn total<T: Data, U: Data>(
         DeviceKind::Gpu => inputs.0.len().div_ceil((WIDTH * BATCH).pow(2)),
         _ => 0,
     };
-    let depths = BATCHES.map(|batches| 1 + grown.clamp(batches, BATCHES[1]) * BATCH);
+    let depths = BATCHES.map(|batches| 1 + grown.min(BLOCK).max(batches) * BATCH);
     let shape = Shape::new(group.queue.device(), depths, &|width| width * size_of::<U>());
     let mut totals = span_totals(group, shape, inputs, term, op)?;
     while totals.len() > 1 {
@@ -172,7 +173,7 @@ async fn reduce_in_any_order<T: Data, U: Data, M, F>(
                 let at = step * width;
                 batch = op.call((batch, term.call((start + next + at, left[at], right[at]))));
             }
-            if batches < BLOCK {
+            if width > 1 || batches < BLOCK {
                 (total, batches) = (op.call((total, batch)), batches + 1);
             } else {
                 (blocks, total, batches) = (Some(join(op, blocks, total)), batch, 1);

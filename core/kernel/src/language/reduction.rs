@@ -1,6 +1,7 @@
 //! Reductions over a whole launch.
 
 use std::cell::Cell;
+use std::fmt::{self, Debug};
 
 use super::number::Sealed;
 use super::{Combine, Data, Number, Total};
@@ -55,8 +56,14 @@ macro_rules! reductions {
         ///
         /// Its argument is `&mut a`, of one element, which the result replaces. The order of
         /// combination depends only on the device and the range, so floats repeat bit for bit.
-        #[derive(Debug)]
         pub struct $name<'a, T: Reducible>(pub(crate) &'a Cell<$state>);
+
+        // A derive would add a bound on the state, which users cannot name.
+        impl<'a, T: Debug + Reducible> Debug for $name<'a, T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_tuple(stringify!($name)).field(&self.0).finish()
+            }
+        }
 
         impl<T: Reducible> $name<'_, T> {
             /// Takes one more value into the result.

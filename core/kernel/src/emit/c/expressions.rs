@@ -85,7 +85,10 @@ impl Writer<'_> {
             Op::Negate => format!("(-{})", texts[0]),
             Op::Not if scalar == Scalar::Bool => format!("(!{})", texts[0]),
             Op::Not => self.narrowed(scalar, &format!("(~{})", texts[0])),
-            Op::Binary(op) => self.binary(op, first.as_input(), &texts[0], &texts[1]),
+            Op::Binary(op) => self.hidden(
+                &self.kernel[value],
+                self.binary(op, first.as_input(), &texts[0], &texts[1]),
+            ),
             Op::Math(function) => self.dialect.math(function, scalar, &list(&texts)),
             Op::Convert => self.convert(first.as_input(), scalar, &texts[0]),
             Op::Bitcast if matches!(ty, Type::Pointer(..)) => {
