@@ -37,25 +37,6 @@ fn the_negative_of_the_least_short() -> Outcome {
 }
 
 #[test]
-fn the_sign_of_the_least_longs_absolute_value() -> Outcome {
-    let source = r#"
-        kernel void k(global uint* a) {
-            long x = (ulong)a[get_global_id(0)] << 63, negative = 0ul - (ulong)x;
-        #if AVOID && defined(cl_nv_pragma_unroll)
-            asm("" : "+l"(negative));
-        #endif
-            x = x < 0 ? negative : x;
-        #ifdef cl_nv_pragma_unroll
-            asm("" : "+l"(x));
-        #endif
-            a[get_global_id(0)] = x < 0 ? 5 : 6;
-        }"#;
-    report_on_gpus("the least long's absolute value is taken to be positive", |device| {
-        differs(device, source, vec![6, 5])
-    })
-}
-
-#[test]
 fn the_remainder_of_the_least_int() -> Outcome {
     let source = "
         kernel void k(global uint* a) {
