@@ -72,23 +72,49 @@ fn only_a_host_array_needs_pinned_memory() {
     });
 }
 
+/// A queue on a device that can give all of its `memory` to one array.
+fn device_with(lab: &Lab, memory: usize, is_integrated: bool) -> usm::Result<Queue> {
+    let device = discrete().memory(memory).info(|info| {
+        (info.is_integrated, info.max_allocation) = (is_integrated, memory);
+    });
+    Ok(lab.open(device)?.1)
+}
+
 #[test]
 fn an_integrated_device_and_the_host_have_one_budget() {
     check_alone(|lab| {
         // Nearly all of these arrays is never touched.
         let ram = Device::select("host")?.total_memory();
-        let open = |is_integrated| {
-            lab.open(discrete().memory(ram).info(|info| {
-                (info.is_integrated, info.max_allocation) = (is_integrated, ram);
-            }))
-        };
-        let ((_, apart), (_, integrated), most) = (open(false)?, open(true)?, ram / 5 * 3);
+        let (apart, integrated) = (device_with(lab, ram, false)?, device_with(lab, ram, true)?);
+        let most = ram / 5 * 3;
         let _in_its_own_memory = DeviceArray::<u8>::zeroed(&apart, most)?;
         let in_ram = DeviceArray::<u8>::zeroed(&integrated, most)?;
         for q in [&apart, &integrated] {
             expect_error(HostArray::<u8>::zeroed(q, most), ErrorKind::OutOfMemory, &["host's RAM"]);
         }
         drop(in_ram);
-        HostArray::<u8>::zeroed(&apart, most).map(drop)
+        let held = HostArray::<u8>::zeroed(&apart, most)?;
+
+        // One device's allocation also waits for a task that holds another's memory.
+        apart.host_task(&held, |_| dawdle())?;
+        drop(held);
+        DeviceArray::<u8>::zeroed(&integrated, most).map(drop)
+    });
+}
+
+#[test]
+fn ram_that_another_device_is_just_freeing_is_found() {
+    check_alone(|lab| {
+        const BYTES: usize = 8 * MIB;
+        let ram = Device::select("host")?.total_memory();
+        let _all_but_one_block =
+            DeviceArray::<u8>::zeroed(&device_with(lab, ram, true)?, ram - BYTES * 3 / 2)?;
+        // These keep no such block idle. Its free runs on another thread, and may end at any step
+        // of the search that follows it.
+        let queues = [device_with(lab, BYTES, true)?, device_with(lab, BYTES, true)?];
+        for q in queues.iter().cycle().take(200) {
+            drop(DeviceArray::<u8>::zeroed(q, BYTES)?);
+        }
+        Ok(())
     });
 }

@@ -35,11 +35,10 @@ fn finish_tasked(pool: &Pool, insists: bool) -> bool {
     holders.is_some_and(|holders| wait_with_patience(&holders, insists))
 }
 
-/// Waits for a pending block of any pool in the host's RAM, or else returns its pooled ones. Says
-/// whether there was any.
-fn relieve_ram(phase: Phase) -> bool {
-    let relieve = |pool: &&Arc<Pool>| pool.is_in_ram() && (finish_one(pool, phase) || pool.trim());
-    exit::devices().iter().any(|device| device.pools.all().iter().any(relieve))
+/// Tries `relieve` on the pools of all devices that share the host's RAM with `own`, until it helps.
+fn relieve_others(own: &Arc<Pool>, relieve: impl Fn(&Arc<Pool>) -> bool) -> bool {
+    let helps = |pool: &Arc<Pool>| pool.is_in_ram() && !Arc::ptr_eq(pool, own) && relieve(pool);
+    exit::devices().iter().any(|device| device.pools.all().into_iter().any(helps))
 }
 
 /// Why no memory was found.
@@ -177,11 +176,12 @@ impl Device {
             };
             let is_of_ram = pool.is_in_ram() && !matches!(shortage, Shortage::Limit);
             let has_mirrors = is_device || is_of_ram && self.info().is_integrated;
-            let relieved = finish_one(pool, unaided)
-                || pool.trim()
-                || is_of_ram && relieve_ram(unaided)
+            let in_any_pool = |relieve: &dyn Fn(&Arc<Pool>) -> bool| {
+                relieve(pool) || is_of_ram && relieve_others(pool, relieve)
+            };
+            let relieved = in_any_pool(&|pool| finish_one(pool, unaided) || pool.trim())
                 || has_mirrors && self.evict_one(keep)
-                || waits_for_tasks && finish_tasked(pool, true);
+                || waits_for_tasks && in_any_pool(&|pool| finish_tasked(pool, true));
             if !relieved && !pool.has_moved(&outset, unaided) {
                 return Err(self.out_of_memory(pool, bytes, &shortage));
             }

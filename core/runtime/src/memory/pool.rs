@@ -95,6 +95,8 @@ pub(super) enum Fate {
 pub(super) struct Outset {
     pub(super) usage: Usage,
     mirrors_installed: u64,
+    /// What all pools together had of the host's RAM.
+    ram: usize,
 }
 
 pub(crate) struct Pool {
@@ -214,14 +216,15 @@ impl Pool {
     }
 
     pub(super) fn outset(&self) -> Outset {
-        let ledger = self.ledger.lock();
-        Outset { usage: ledger.usage, mirrors_installed: ledger.mirrors_installed }
+        let Ledger { usage, mirrors_installed, .. } = *self.ledger.lock();
+        Outset { usage, mirrors_installed, ram: ram::taken() }
     }
 
     /// Whether a search may have missed memory, because another thread moved it meanwhile.
     pub(super) fn has_moved(&self, outset: &Outset, wait_from: Phase) -> bool {
         let ledger = self.ledger.lock();
         ledger.usage.total() < outset.usage.total()
+            || self.is_in_ram() && ram::taken() < outset.ram
             || ledger.usage.pooled > 0
             || ledger.mirrors_granted > outset.mirrors_installed
             || ledger.next_to_finish(wait_from).is_some()
