@@ -14,7 +14,7 @@ use anyhow::{Context, Result, ensure};
 use public_api::{Builder, PublicItem};
 use serde_json::Value;
 
-const INTERNAL: [&str; 2] = ["usm_kernel", "usm_runtime"];
+const INTERNAL: [&str; 3] = ["usm_ir", "usm_language", "usm_runtime"];
 
 /// Traits that stable Rust cannot name.
 const UNSTABLE: [&str; 3] = ["::Freeze", "::StructuralPartialEq", "::UnsafeUnpin"];

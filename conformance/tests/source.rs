@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 
 use usm::prelude::*;
-use usm_kernel::emit::c::{Dialect, source};
+use usm_emit::c::{Dialect, source};
 use usm_simulated::{Mode, Simulated};
 
 /// The lines of the kernel's source, in each dialect, that read from `array`.
@@ -49,7 +49,7 @@ fn double(input: &f32, out: &mut f32) {
 
 #[test]
 fn a_short_kernel_moves_sixteen_aligned_bytes_at_a_time() {
-    use usm_kernel::launch::{Form, Variant};
+    use usm_language::launch::{Form, Variant};
 
     let (sender, entries) = mpsc::channel();
     let simulated = Simulated::builder(Mode::Discrete).on_compile(move |entry, _| {
@@ -63,7 +63,7 @@ fn a_short_kernel_moves_sixteen_aligned_bytes_at_a_time() {
     let (group, forms) = ([1, 1, 256], [Form::Flat; 2].into_iter().collect());
     let variant =
         Variant { dimensions: 1, group, may_shrink: true, is_small: true, may_bundle: true, forms };
-    let kernel = usm_kernel::translate(entries.recv().unwrap(), &variant, Default::default());
+    let kernel = usm_compiler::translate(entries.recv().unwrap(), &variant, Default::default());
     let kernel = kernel.unwrap();
     let text = source(&kernel, Dialect::Cuda);
     assert_eq!((kernel.bundle, &kernel.stores_first[..]), (4, &[false, true][..]));

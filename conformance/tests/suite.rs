@@ -8,7 +8,7 @@ use std::sync::Arc;
 use usm::Device;
 use usm_conformance::Selection;
 use usm_cuda::Compiler;
-use usm_kernel::emit::c::{Dialect, source};
+use usm_emit::c::{Dialect, source};
 use usm_simulated::{Mode, Simulated};
 
 /// A simulated device runs it on one thread, and its memory mode makes no difference.

@@ -4,8 +4,8 @@ use std::alloc::Layout;
 use std::fmt;
 use std::marker::PhantomData;
 
-use usm_kernel::host::param::{self, ByValue};
-use usm_kernel::host::{Kernel, Param};
+use usm_language::host::param::{self, ByValue};
+use usm_language::host::{Kernel, Param};
 use usm_runtime::{ArrayArgument, Role, Source};
 
 use crate::array::{Cells, Elements, ElementsMut, Operand, Sealed, Shareable};

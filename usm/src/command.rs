@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use usm_kernel::language::as_bytes;
+use usm_language::types::as_bytes;
 use usm_runtime::{Because, Indirect};
 
 use crate::task::{Shape, Uses};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use usm_kernel::language::as_bytes;
+use usm_language::types::as_bytes;
 use usm_runtime::Indirect;
 
 use crate::command::expect_same_length;

@@ -36,7 +36,7 @@ pub use macros::{Args, Data, closure, function, kernel};
 pub use queue::{Queue, QueueBuilder};
 pub use range::{LaunchRange, NdRange};
 pub use task::{TaskArrays, TaskSlices};
-pub use usm_kernel::language::{
+pub use usm_language::types::{
     AtomicNumber, AtomicRef, Cell, Closure, Combine, Data, Float, Grid, Int, Item, Max, Min,
     MinMax, NdItem, Number, Ptr, Reducible, Scope, SubGroup, Sum, f16,
 };
@@ -71,12 +71,12 @@ pub mod prelude {
 /// What the macros' output is written with. It is not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use usm_kernel::host::{Kernel, Param, Sample, param};
-    pub use usm_kernel::language::Fields as CellFields;
-    pub use usm_kernel::language::closure;
-    pub use usm_kernel::launch::Options;
-    pub use usm_kernel::map_as_data;
-    pub use usm_kernel::twin::generated::*;
+    pub use usm_language::host::{Kernel, Param, Sample, param};
+    pub use usm_language::launch::Options;
+    pub use usm_language::map_as_data;
+    pub use usm_language::twin::generated::*;
+    pub use usm_language::types::Fields as CellFields;
+    pub use usm_language::types::closure;
 
     pub use usm_runtime::panic_message;
     pub use usm_runtime::system::available_memory;

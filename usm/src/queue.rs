@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use usm_kernel::launch::Geometry;
+use usm_language::launch::Geometry;
 use usm_runtime::QueueOptions;
 
 use crate::command::expect_same_length;

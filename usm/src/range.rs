@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use usm_kernel::launch::Geometry;
+use usm_language::launch::Geometry;
 
 /// A range that is cut into work-groups of a shape that you choose. A kernel with an `NdItem`
 /// needs one. A shape that the device cannot run is an error at the launch.

@@ -6,7 +6,7 @@ use std::sync::mpsc::channel;
 use usm::__private::device_on;
 use usm::Result;
 use usm::prelude::*;
-use usm_kernel::ir::Statement;
+use usm_ir::Statement;
 use usm_simulated::{Mode, Simulated};
 
 #[function]

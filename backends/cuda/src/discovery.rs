@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_void};
 use std::sync::{Arc, OnceLock};
 
-use usm_kernel::ir::Features;
+use usm_ir::Features;
 use usm_runtime::deferred::OnDrop;
 use usm_runtime::driver::{Discovery, Driver};
 use usm_runtime::sync::Mutex;

@@ -21,8 +21,8 @@ use std::ptr;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use usm_kernel::ir;
-use usm_kernel::launch::Entry;
+use usm_ir as ir;
+use usm_language::launch::Entry;
 use usm_runtime::driver::{
     Allocation, Driver, Location, Native, Operation, RawKind, Request, Sink, Space, Ticket,
 };

@@ -5,9 +5,9 @@ use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use smallvec::SmallVec;
-use usm_kernel::emit::c::{self, Dialect};
-use usm_kernel::emit::entry_point;
-use usm_kernel::ir;
+use usm_emit::c::{self, Dialect};
+use usm_emit::entry_point;
+use usm_ir as ir;
 use usm_runtime::cache::Recipe;
 use usm_runtime::deferred::Deferred;
 use usm_runtime::driver::Launch;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use rayon::prelude::*;
-use usm_kernel::launch::{Arguments, Entry};
+use usm_language::launch::{Arguments, Entry};
 use usm_runtime::{panic_message, system};
 
 /// The stack of a thread that runs kernels, whose private arrays live there.

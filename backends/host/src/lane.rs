@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
-use usm_kernel::launch::Arguments;
+use usm_language::launch::Arguments;
 use usm_runtime::driver::{Location, Ticket};
 use usm_runtime::sync::{Condvar, Mutex};
 use usm_runtime::{Because, ErrorKind, Result, cpu};

@@ -9,8 +9,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use usm_kernel::ir::{self, Features};
-use usm_kernel::launch::Entry;
+use usm_ir::{self as ir, Features};
+use usm_language::launch::Entry;
 use usm_runtime::driver::{Allocation, Discovery, Driver, Native, Operation, Space, Ticket};
 use usm_runtime::{DeviceKind, Info, Result, Sharing, ram, system};
 
@@ -100,6 +100,10 @@ unsafe impl Driver for Host {
         // SAFETY: the caller's promise.
         unsafe { ram::free(allocation, ALIGNMENT) };
         Ok(())
+    }
+
+    fn runs_translation(&self) -> bool {
+        false
     }
 
     fn compile(&self, entry: &'static Entry, _: &ir::Kernel) -> Result<Box<Native>> {

@@ -1,7 +1,7 @@
 //! What a driver says of a device, as it says it.
 
 use level_zero_sys::*;
-use usm_kernel::ir::Features;
+use usm_ir::Features;
 use usm_runtime::{Because, ErrorKind, Result};
 
 use crate::api::{call, list, structure, text};

@@ -5,8 +5,8 @@ use std::ptr;
 use std::sync::Arc;
 
 use level_zero_sys::*;
-use usm_kernel::emit::{Options, entry_point, spirv};
-use usm_kernel::ir;
+use usm_emit::{Options, entry_point, spirv};
+use usm_ir as ir;
 use usm_runtime::driver::Launch;
 use usm_runtime::interop::{self, Argument};
 use usm_runtime::sync::Mutex;

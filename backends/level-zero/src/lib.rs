@@ -22,8 +22,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use level_zero_sys::{ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT, ZE_MEMORY_ACCESS_CAP_FLAG_RW};
-use usm_kernel::ir;
-use usm_kernel::launch::Entry;
+use usm_ir as ir;
+use usm_language::launch::Entry;
 use usm_runtime::driver::{
     Allocation, Driver, Hint, Location, Native, Operation, RawKind, Request, Space, Ticket,
 };

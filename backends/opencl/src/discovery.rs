@@ -7,7 +7,7 @@ use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_FP_INF_NAN, CL_FP_ROUND_TO_NEAREST, Device};
 use opencl3::error_codes::{ClError, DLOPEN_FUNCTION_NOT_AVAILABLE, DLOPEN_RUNTIME_LOAD_FAILED};
 use opencl3::platform::{Platform, get_platforms};
-use usm_kernel::emit::Options;
+use usm_emit::Options;
 use usm_runtime::driver::{Discovery, Driver};
 use usm_runtime::{Because, ErrorKind};
 

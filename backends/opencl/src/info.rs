@@ -5,7 +5,7 @@ use opencl3::device::{
     CL_DEVICE_ATOMIC_SCOPE_DEVICE, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, CL_FP_DENORM, Device,
 };
 use opencl3::error_codes::ClError;
-use usm_kernel::ir::Features;
+use usm_ir::Features;
 use usm_runtime::{DeviceKind, Info, Sharing, system};
 
 use crate::abilities::Abilities;

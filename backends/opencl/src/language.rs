@@ -3,8 +3,8 @@
 use opencl3::context::Context;
 use opencl3::device::Device;
 use opencl3::program::Program;
-use usm_kernel::emit::{Options, c, spirv};
-use usm_kernel::ir::Kernel;
+use usm_emit::{Options, c, spirv};
+use usm_ir::Kernel;
 use usm_runtime::{Because, ErrorKind, Result};
 
 use crate::abilities::Abilities;

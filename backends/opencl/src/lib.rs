@@ -21,9 +21,9 @@ use std::time::Duration;
 
 use opencl3::context::Context;
 use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError};
-use usm_kernel::emit;
-use usm_kernel::ir;
-use usm_kernel::launch::Entry;
+use usm_emit as emit;
+use usm_ir as ir;
+use usm_language::launch::Entry;
 use usm_runtime::driver::{
     Allocation, Driver, Hint, Location, Native, Operation, RawKind, Request, Space, Ticket,
 };

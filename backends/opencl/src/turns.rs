@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
-use usm_kernel::ir::Type;
+use usm_ir::Type;
 use usm_runtime::Result;
 use usm_runtime::driver::{Allocation, Location, Operation, Space};
 use usm_runtime::sync::Mutex;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use usm_kernel::ir;
-use usm_kernel::launch::Entry;
+use usm_ir as ir;
+use usm_language::launch::Entry;
 use usm_runtime::{Info, Result};
 
 use crate::{Mode, Simulated};

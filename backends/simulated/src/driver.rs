@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use smallvec::SmallVec;
-use usm_kernel::ir;
-use usm_kernel::launch::Entry;
+use usm_ir as ir;
+use usm_language::launch::Entry;
 use usm_runtime::audit::{Auditor, Touch};
 use usm_runtime::driver::{Allocation, Driver, Location, Native, Operation, Sink, Space, Ticket};
 use usm_runtime::sync::MutexGuard;

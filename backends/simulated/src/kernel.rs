@@ -6,8 +6,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use usm_kernel::ir::{self, Input, Type};
-use usm_kernel::launch::{Arguments, Entry, FaultRecord};
+use usm_ir::{self as ir, Input, Type};
+use usm_language::launch::{Arguments, Entry, FaultRecord};
 use usm_runtime::driver::{self, Location};
 use usm_runtime::{Info, Result, panic_message};
 

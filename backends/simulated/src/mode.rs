@@ -1,6 +1,6 @@
 //! The memory modes that the device imitates.
 
-use usm_kernel::ir::Features;
+use usm_ir::Features;
 use usm_runtime::{DeviceKind, Info, Sharing};
 
 use crate::heap::ALIGNMENT;

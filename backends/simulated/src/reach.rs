@@ -1,6 +1,6 @@
 //! What memory each side may touch.
 
-use usm_kernel::launch::FaultRecord;
+use usm_language::launch::FaultRecord;
 use usm_runtime::audit::Touch;
 use usm_runtime::driver::{Location, Space, Ticket};
 use usm_runtime::{Info, Sharing};

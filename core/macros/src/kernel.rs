@@ -52,10 +52,12 @@ pub(crate) fn expand(options: TokenStream, mut function: ItemFn) -> Result<Token
 }
 
 fn parse_options(tokens: TokenStream, waits: bool) -> Result<TokenStream> {
-    let (mut fast_math, mut sub_group_size) = (false, 32usize);
+    let (mut fast_math, mut fp_contract, mut sub_group_size) = (false, false, 32usize);
     let parser = syn::meta::parser(|option| {
         if option.path.is_ident("fast_math") {
             fast_math = true;
+        } else if option.path.is_ident("fp_contract") {
+            fp_contract = true;
         } else if option.path.is_ident("sub_group_size") {
             let size: LitInt = option.value()?.parse()?;
             sub_group_size = size.base10_parse()?;
@@ -66,15 +68,15 @@ fn parse_options(tokens: TokenStream, waits: bool) -> Result<TokenStream> {
                 ));
             }
         } else {
-            return Err(
-                option.error("the options of a kernel are `fast_math` and `sub_group_size = N`")
-            );
+            return Err(option.error(
+                "the options of a kernel are `fp_contract`, `fast_math` and `sub_group_size = N`",
+            ));
         }
         Ok(())
     });
     parser.parse2(tokens)?;
     Ok(
-        quote!(::usm::__private::Options { waits: #waits, fast_math: #fast_math, sub_group_size: #sub_group_size }),
+        quote!(::usm::__private::Options { waits: #waits, fast_math: #fast_math, fp_contract: #fp_contract, sub_group_size: #sub_group_size }),
     )
 }
 

@@ -43,7 +43,7 @@
 //! - **Spelling.** Where the macro takes a name for `Some` or `assert!`, it adds code that
 //!   compiles only if that is so.
 //!
-//! The module `twin` of `usm-kernel` has what the twin is written with, and those proofs.
+//! The module `twin` of `usm-language` has what the twin is written with, and those proofs.
 //!
 //! # Spans
 //!

@@ -54,6 +54,10 @@ fn folder() -> Option<PathBuf> {
     Some(caches?.join("usm"))
 }
 
+pub(crate) fn is_dumping() -> bool {
+    variable("USM_DUMP").is_some()
+}
+
 /// Writes what `contents` gives for the kernel `name`, if `USM_DUMP` names a folder.
 pub(crate) fn dump(name: &str, extension: &str, contents: impl FnOnce() -> Vec<u8>) {
     let Some(folder) = variable("USM_DUMP") else { return };

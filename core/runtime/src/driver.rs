@@ -28,8 +28,8 @@ use std::any::Any;
 use std::ops::Range;
 use std::time::Duration;
 
-use usm_kernel::ir;
-use usm_kernel::launch::{Arguments, Entry};
+use usm_ir as ir;
+use usm_language::launch::{Arguments, Entry};
 
 use crate::audit::Auditor;
 use crate::interop::Interop;
@@ -235,6 +235,11 @@ pub unsafe trait Driver: Send + Sync + 'static {
 
     /// Compiles a kernel that needs only what the device has.
     fn compile(&self, entry: &'static Entry, kernel: &ir::Kernel) -> Result<Box<Native>>;
+
+    /// Whether it has a use for a kernel's IR. If not, that is only checked, and not optimised.
+    fn runs_translation(&self) -> bool {
+        true
+    }
 
     /// The most work-items in a work-group of a compiled kernel. If it was compiled for more, it
     /// is never launched.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use usm_kernel::launch::FaultRecord;
+use usm_language::launch::FaultRecord;
 
 use crate::driver::{LANE_DEPTH, Location, Space};
 use crate::memory::Block;

@@ -1,6 +1,6 @@
 //! What a device is, and what it can do.
 
-use usm_kernel::ir::Features;
+use usm_ir::Features;
 
 /// The sort of processor that a device is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

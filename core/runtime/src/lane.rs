@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use usm_kernel::print;
+use usm_ir::print;
 
 use crate::command::{Records, Work};
 use crate::driver::{LANE_DEPTH, Location, Operation, Ticket};

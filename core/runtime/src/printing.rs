@@ -1,13 +1,13 @@
 //! What a lane's kernels print.
 //!
-//! They append records to a buffer in device memory, whose layout `usm_kernel::print` has. The
+//! They append records to a buffer in device memory, whose layout `usm_ir::print` has. The
 //! command ends by copying that to the host, and its retirement formats and writes the text. A
 //! lane has one such buffer, so its commands that print take turns.
 
 use std::io::Write;
 use std::sync::{Arc, OnceLock};
 
-use usm_kernel::print::{self, Buffer};
+use usm_ir::print::{self, Buffer};
 
 use crate::command::Work;
 use crate::driver::{Location, Space};

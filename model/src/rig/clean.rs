@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use usm_kernel::launch::FaultRecord;
+use usm_language::launch::FaultRecord;
 use usm_runtime::driver::LANE_DEPTH;
 
 use super::{Member, Rig};

@@ -18,7 +18,7 @@ pub(crate) use operand::{Cells, Flat, Operand, Sealed};
 pub use operand::{Elements, ElementsMut, Input, Output, Shareable};
 pub use shape::{ChunksMut, GridMut, GridRef, Reshape, ReshapeMut};
 pub use slice::{Slice, SliceMut};
-use usm_kernel::language::as_bytes;
+use usm_language::types::as_bytes;
 use usm_runtime::interop::Lent;
 use usm_runtime::{Because, Buffer};
 

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use usm_kernel::launch::Geometry;
+use usm_language::launch::Geometry;
 
 use super::{Input, Operand, Output};
 use crate::Data;

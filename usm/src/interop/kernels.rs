@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use usm_kernel::language::as_bytes;
+use usm_language::types::as_bytes;
 use usm_runtime::interop::Argument;
 use usm_runtime::{Given, Indirect};
 

@@ -5,8 +5,8 @@
 
 use std::any::type_name;
 
-use usm_kernel::language::as_bytes;
-use usm_kernel::mapper::{Element, Listed, flatten, flatten_mut};
+use usm_language::mapper::{Element, Listed, flatten, flatten_mut};
+use usm_language::types::as_bytes;
 use usm_runtime::Because;
 
 use super::table::{Place, Span, not_present, span_of};

@@ -1,6 +1,6 @@
 //! The clauses of one construct, and the ranges that they list.
 
-use usm_kernel::mapper::{Element, Listed, flatten, flatten_mut};
+use usm_language::mapper::{Element, Listed, flatten, flatten_mut};
 
 use super::clause::Mode;
 use super::table::{Span, span_of};

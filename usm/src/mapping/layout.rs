@@ -3,7 +3,7 @@
 //! Each clause has one block for each type of element, in which its ranges follow each other as they
 //! were listed. So they move in one copy, and a kernel can take them all as one array.
 
-use usm_kernel::mapper::Element;
+use usm_language::mapper::Element;
 
 use super::clauses::Item;
 use super::table::{Entry, Place, Span};

@@ -42,7 +42,7 @@ pub use clauses::{Clauses, HostData};
 pub use enter::Mapped;
 pub use environment::Environment;
 pub use exit::Exit;
-pub use usm_kernel::mapper::{Mapper, Ranges, RangesMut};
+pub use usm_language::mapper::{Mapper, Ranges, RangesMut};
 
 /// Implements [`Mapper`](trait@Mapper) for a struct or an enum, by listing its fields in order.
 /// A field with `#[mapper(skip)]` stays on the host.

@@ -1,6 +1,6 @@
 //! Commands on raw allocations. Each takes `&queue`, or `queue.command()` with events and a label.
 
-use usm_kernel::language::as_bytes;
+use usm_language::types::as_bytes;
 use usm_runtime::driver::Hint;
 use usm_runtime::{Because, End};
 

@@ -6,7 +6,7 @@ use std::ffi::{CStr, CString};
 use std::ptr;
 
 use library::{Nvrtc, Output, Program};
-use usm_kernel::ir::Features;
+use usm_ir::Features;
 use usm_runtime::{Because, ErrorKind, Result};
 
 fn arithmetic(fast_math: bool) -> &'static str {

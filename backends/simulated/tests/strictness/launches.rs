@@ -3,8 +3,8 @@
 use std::sync::mpsc;
 
 use usm::prelude::{DeviceArray, Queue, kernel};
-use usm_kernel::ir;
-use usm_kernel::launch::{Arguments, ArrayValue, Entry, FaultRecord, Geometry};
+use usm_ir as ir;
+use usm_language::launch::{Arguments, ArrayValue, Entry, FaultRecord, Geometry};
 use usm_runtime::audit::{Effect, Touch};
 use usm_runtime::driver::{Allocation, Driver, Launch, Location, Native, Operation, Space};
 use usm_runtime::{Because, ErrorKind};

@@ -17,8 +17,7 @@ fn mirror(at: i32, offset: i32, len: i32) -> i32 {
     if near >= len { len - 1 - offset } else { near }
 }
 
-// FP_CONTRACT
-#[kernel]
+#[kernel(fp_contract)]
 fn filter<const RADIUS: i32>(
     item: NdItem<2>,
     shape: [i32; 2],

@@ -9,8 +9,7 @@ use crate::bench::{Bench, MANY, noise};
 const GROUP: usize = 256;
 const WIDEST_MASK: usize = 10;
 
-// FP_CONTRACT
-#[kernel]
+#[kernel(fp_contract)]
 fn plain(item: NdItem, signal: &[f32], mask: &[f32], out: &mut f32) {
     let ([i], half) = (item.global_id(), mask.len() / 2);
     let mut sum = 0.0;
@@ -23,8 +22,7 @@ fn plain(item: NdItem, signal: &[f32], mask: &[f32], out: &mut f32) {
 }
 
 /// The tile holds the group's samples, and their neighbours on both sides.
-// FP_CONTRACT
-#[kernel]
+#[kernel(fp_contract)]
 async fn tiled(item: NdItem, signal: &[f32], mask: &[f32], tile: &[Cell<f32>], out: &mut f32) {
     let ([i], [own], [size]) = (item.global_id(), item.local_id(), item.local_size());
     let half = mask.len() / 2;
@@ -44,8 +42,7 @@ async fn tiled(item: NdItem, signal: &[f32], mask: &[f32], tile: &[Cell<f32>], o
 }
 
 /// The tile holds only the group's samples, and the neighbours are left to the cache.
-// FP_CONTRACT
-#[kernel]
+#[kernel(fp_contract)]
 async fn cached(item: NdItem, signal: &[f32], mask: &[f32], tile: &[Cell<f32>], out: &mut f32) {
     let ([i], [own], [size]) = (item.global_id(), item.local_id(), item.local_size());
     tile[own].set(signal[i]);

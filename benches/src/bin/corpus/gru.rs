@@ -19,8 +19,7 @@ fn sigmoid(x: f32) -> f32 {
 }
 
 /// `saved` gets five values for each unit, which training would need.
-// FP_CONTRACT
-#[kernel]
+#[kernel(fp_contract)]
 fn forward(
     item: NdItem,
     width: usize,

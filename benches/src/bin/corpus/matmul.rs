@@ -5,8 +5,7 @@ use usm::prelude::*;
 
 use crate::bench::{Bench, FEW, noise};
 
-// FP_CONTRACT
-#[kernel]
+#[kernel(fp_contract)]
 fn product(item: NdItem<2>, n: usize, a: &[f32], b: &[f32], c: &mut f32) {
     let [y, x] = item.global_id();
     let mut sum = 0.0;

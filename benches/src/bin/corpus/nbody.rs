@@ -7,8 +7,7 @@ use crate::bench::{Bench, FEW, close, uniform};
 
 const SOFTENING: f32 = 0.01;
 
-// FP_CONTRACT
-#[kernel]
+#[kernel(fp_contract)]
 fn accelerate(item: NdItem, bodies: &[Vec4<f32>], out: &mut Vec4<f32>) {
     let own = bodies[item.global_id()[0]];
     let (mut x, mut y, mut z) = (0.0, 0.0, 0.0);

@@ -22,8 +22,7 @@ fn extent(window: usize, len: usize) -> usize {
     (start + WINDOW).min(len + PADDING) - start.max(PADDING)
 }
 
-// FP_CONTRACT
-#[kernel]
+#[kernel(fp_contract)]
 fn gradient(
     item: NdItem,
     channels: usize,

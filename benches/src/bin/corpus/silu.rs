@@ -23,8 +23,7 @@ fn forward4(x: &Vec4<f32>, out: &mut Vec4<f32>) {
     *out = Vec4::new(silu(x.x), silu(x.y), silu(x.z), silu(x.w));
 }
 
-// FP_CONTRACT
-#[kernel]
+#[kernel(fp_contract)]
 fn backward(incoming: &f32, x: &f32, out: &mut f32) {
     let sigmoid = 1.0 / (1.0 + (-*x).exp());
     *out = *incoming * (sigmoid * (1.0 + *x * (1.0 - sigmoid)));

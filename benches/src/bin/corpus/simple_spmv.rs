@@ -9,8 +9,7 @@ use crate::bench::{Bench, MANY, close, noise, uniform};
 const GROUP: usize = 256;
 const LANES: usize = 32;
 
-// FP_CONTRACT
-#[kernel]
+#[kernel(fp_contract)]
 fn dense(item: NdItem, n: usize, matrix: &[f32], x: &[f32], y: &mut f32) {
     let [row] = item.global_id();
     let mut sum = 0.0;
@@ -22,8 +21,7 @@ fn dense(item: NdItem, n: usize, matrix: &[f32], x: &[f32], y: &mut f32) {
     *y = sum;
 }
 
-// FP_CONTRACT
-#[kernel]
+#[kernel(fp_contract)]
 fn csr(item: NdItem, starts: &[usize], columns: &[usize], values: &[f32], x: &[f32], y: &mut f32) {
     let [row] = item.global_id();
     let mut sum = 0.0;
@@ -34,8 +32,7 @@ fn csr(item: NdItem, starts: &[usize], columns: &[usize], values: &[f32], x: &[f
 }
 
 /// A sub-group takes a row.
-// FP_CONTRACT
-#[kernel]
+#[kernel(fp_contract)]
 async fn vector_csr(
     item: NdItem<2>,
     starts: &[usize],

@@ -1,4 +1,4 @@
-//! `#[function]` on an `impl` block or a trait. The module `twin::link` of `usm-kernel` says what
+//! `#[function]` on an `impl` block or a trait. The module `twin::link` of `usm-language` says what
 //! each of the added items proves.
 
 use std::hash::{DefaultHasher, Hash, Hasher};

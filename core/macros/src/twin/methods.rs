@@ -1,4 +1,4 @@
-//! Method calls. The module `twin::rivals` of `usm-kernel` explains what they have to prove.
+//! Method calls. The module `twin::rivals` of `usm-language` explains what they have to prove.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -11,7 +11,7 @@ use super::{Writer, ends};
 use crate::link::{method_sibling, scope_sibling};
 use crate::parameter::nested;
 
-/// How many positions a call is searched for a rival at. `Padded` in `usm-kernel` has as many.
+/// How many positions a call is searched for a rival at. `Padded` in `usm-language` has as many.
 const POSITIONS: usize = 10;
 
 impl Writer {

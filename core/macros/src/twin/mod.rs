@@ -1,5 +1,5 @@
 //! Writes a function's twin: a dead copy with probes in it, and code that builds its tree.
-//! The module `twin` of `usm-kernel` explains both.
+//! The module `twin` of `usm-language` explains both.
 //!
 //! Each method takes a piece of syntax, changes it in place into its dead copy, and returns the
 //! code that builds its node.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use usm_kernel::ir::Kernel;
-use usm_kernel::launch::{Entry, Form, Geometry, SMALL, WIDE};
+use usm_ir::Kernel;
+use usm_language::launch::{Entry, Form, Geometry, WIDE};
 
 use crate::{Device, Kind, View};
 
@@ -76,16 +76,9 @@ pub(super) fn shown(extents: &[usize; 3], dimensions: usize) -> &[usize] {
 }
 
 impl Call<'_> {
-    /// Whether no number of a checked launch exceeds [`SMALL`].
-    pub(super) fn is_small(&self, range: &Geometry) -> bool {
-        let fit = |extents: [usize; 3]| extents.iter().all(|&extent| extent <= SMALL);
-        let fits = |array: &ArrayArgument<'_>| {
-            !matches!(array.source, Source::View(view) if view.bytes() > i32::MAX as usize)
-                && array.len <= SMALL
-                && array.shape.is_none_or(|(_, shape)| fit(shape))
-        };
-        fit(std::array::from_fn(|axis| range.start[axis].saturating_add(range.size[axis])))
-            && self.arrays.iter().all(fits)
+    /// Whether it has a reduction, and so runs even over an empty range.
+    pub(crate) fn reduces(&self) -> bool {
+        self.arrays.iter().any(|array| matches!(array.source, Source::Partials(_)))
     }
 
     /// Says what is wrong, if the kernel cannot run over this range with these arguments. Kernels
@@ -175,10 +168,13 @@ impl ArrayArgument<'_> {
         }
     }
 
-    /// Whether it is flat, and every copy of it starts at a multiple of [`WIDE`].
-    pub(super) fn allows_wide_access(&self) -> bool {
+    /// Whether every copy of it starts at a multiple of [`WIDE`].
+    pub(crate) fn is_aligned(&self) -> bool {
         matches!(self.source, Source::View(view) if view.starts_at_multiple_of(WIDE))
-            && self.form() == Form::Flat
+    }
+
+    pub(super) fn allows_wide_access(&self) -> bool {
+        self.is_aligned() && self.form() == Form::Flat
     }
 
     fn check_length(&self, range: &Geometry, items: usize) -> Result<(), String> {

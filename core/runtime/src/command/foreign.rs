@@ -3,7 +3,7 @@
 use std::ffi::CString;
 use std::sync::Arc;
 
-use usm_kernel::launch::Geometry;
+use usm_language::launch::Geometry;
 
 use super::call::{check_device, shown};
 use super::launch::check_group;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use usm_kernel::launch::Geometry;
+use usm_language::launch::Geometry;
 
 use super::script::{Script, Step};
 use super::{Call, Command, Indirect, Operand, Work, check_device, fill, launch};

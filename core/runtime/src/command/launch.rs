@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use usm_kernel::launch::{Arguments, ArrayValue, FaultRecord, Geometry, Stage, Variant};
+use usm_language::launch::{Arguments, ArrayValue, FaultRecord, Geometry, SMALL, Stage, Variant};
 
 use super::call::{Role, check_device, check_strides, shown};
 use super::{Call, Command, Indirect, Operand, Records, Source, Work};
@@ -42,6 +42,15 @@ fn choose_group(range: &Geometry, info: &Info) -> [usize; 3] {
     let y = most(1).min(limit / row);
     let z = most(0).min(limit / (row * y));
     [z, y, most(2).min(limit / (y * z))]
+}
+
+/// Whether a range is [small](Variant::is_small). A work-group that the runtime chooses may shrink.
+fn is_small(range: &Geometry, info: &Info) -> bool {
+    let groups = range.groups(range.group.unwrap_or([1; 3]));
+    (0..3).all(|axis| {
+        range.start[axis].saturating_add(range.size[axis]) <= SMALL
+            && groups[axis] <= info.max_groups[axis]
+    })
 }
 
 pub(super) fn check_group(range: &Geometry, info: &Info) -> Result<(), String> {
@@ -107,16 +116,14 @@ impl Queue {
             && range.size[2] >= info.compute_units * GROUP_SIZE
             && call.arrays.iter().all(|array| array.allows_wide_access());
         let variant = Variant {
-            is_small: is_gpu
-                && call.is_small(&range)
-                && (0..3).all(|axis| range.size[axis] <= info.max_groups[axis]),
+            is_small: is_small(&range, info),
             may_bundle,
             dimensions: range.dimensions,
             group: range.group.unwrap_or_else(|| choose_group(&range, info)),
             may_shrink: range.group.is_none(),
             forms: call.arrays.iter().map(|array| array.form()).collect(),
         };
-        let program = device.program(call.entry, variant)?;
+        let program = device.program(variant, &range, call)?;
         check_strides(&program.kernel, &range, call.entry).map_err(|problem| {
             device.refuse_launch(ErrorKind::InvalidArgument, call.entry.name, &problem)
         })?;

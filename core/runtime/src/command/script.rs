@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use usm_kernel::launch::FaultRecord;
+use usm_language::launch::FaultRecord;
 
 use super::{Records, Work};
 use crate::driver::{Driver, Location, Native, Sink};

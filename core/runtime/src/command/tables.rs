@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use usm_kernel::ir::Contents;
+use usm_ir::Contents;
 
 use super::Command;
 use crate::programs::Program;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use shuttle::rand::{Rng, thread_rng};
-use usm_kernel::ir::{self, Features};
-use usm_kernel::launch::Entry;
+use usm_ir::{self as ir, Features};
+use usm_language::launch::Entry;
 
 use crate::driver::{Allocation, Driver, Location, Native, Operation, Space, Ticket};
 use crate::sync::{Mutex, MutexGuard};

@@ -1,0 +1,11 @@
+//! What can be found out about a kernel without changing it.
+
+pub(crate) mod first_store;
+pub(crate) mod intervals;
+pub(crate) mod pointers;
+pub(crate) mod polynomial;
+pub(crate) mod ranges;
+pub(crate) mod rounds;
+pub(crate) mod steering;
+pub(crate) mod strides;
+pub(crate) mod uniformity;

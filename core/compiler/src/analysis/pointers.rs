@@ -1,0 +1,50 @@
+//! Where a pointer comes from, and when it may be followed.
+
+use rustc_hash::FxHashMap;
+use usm_ir::{Binary, Builder, Op, Region, Value};
+
+/// A pointer, the one that it is a part or an offset of, and so on.
+pub(crate) fn chain(b: &Builder, pointer: Value) -> impl Iterator<Item = Value> {
+    std::iter::successors(Some(pointer), |&pointer| {
+        let is_derived = matches!(b.op(pointer), Op::Offset(_) | Op::Part(_) | Op::Bitcast);
+        is_derived.then(|| b.operands(pointer)[0]).filter(|&base| b.ty(base).is_pointer())
+    })
+}
+
+/// The last of its chain.
+pub(crate) fn root(b: &Builder, pointer: Value) -> Value {
+    chain(b, pointer).last().unwrap_or(pointer)
+}
+
+/// Whether a pointer has come through a join, a choice or memory, which hides its conditions. It
+/// may then be followed only by a work-item that has not faulted.
+pub(crate) fn is_opaque(b: &Builder, pointer: Value) -> bool {
+    !b.op(root(b, pointer)).is_ambient()
+}
+
+/// The parts of a condition that all have to hold.
+pub(crate) fn conjuncts(b: &Builder, test: Value) -> Vec<Value> {
+    match b.op(test) {
+        Op::Binary(Binary::And) => b.operands(test).iter().flat_map(|&x| conjuncts(b, x)).collect(),
+        _ => vec![test],
+    }
+}
+
+/// What all has to be true, if a pointer is to be followed.
+pub(crate) fn conditions(b: &Builder, pointer: Value) -> Vec<Value> {
+    let of_link = |link| match b.op(link) {
+        Op::Null => Some(b.boolean(false)),
+        Op::Offset(_) => b.operands(link).get(2).copied(),
+        _ => None,
+    };
+    chain(b, pointer).filter_map(of_link).flat_map(|test| conjuncts(b, test)).collect()
+}
+
+/// How many variables each region has. It tells of a variable only if it holds no other.
+pub(crate) fn tenants(b: &Builder) -> FxHashMap<Region, usize> {
+    let (values, mut tenants) = (b.values.borrow().len(), FxHashMap::default());
+    for address in (0..values).map(Value).filter(|&value| matches!(b.op(value), Op::Address(_))) {
+        *tenants.entry(b.target(address).0).or_default() += 1;
+    }
+    tenants
+}

@@ -1,0 +1,84 @@
+//! The compiler of `usm`'s kernels: from the syntax tree of a twin to a finished kernel of `usm-ir`.
+//!
+//! This crate is internal and has no stable API; depend on `usm`.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `lower` | writes the IR of a kernel, with its calls inlined and a check wherever Rust has one |
+//! | `pipeline` | lists the passes in order: start there |
+//! | `passes` | each rewrites the kernel in one way |
+//! | `analysis` | each finds something out, for passes to use |
+//! | `conditions` | what a translation takes for granted about a launch, which the host tests |
+//!
+//! `docs/architecture.md` follows one kernel through all of it.
+
+#![forbid(unsafe_code)]
+
+mod analysis;
+mod conditions;
+mod context;
+mod finish;
+mod lower;
+mod passes;
+mod pipeline;
+mod report;
+mod rewrite;
+mod scoped;
+mod workarounds;
+
+pub use conditions::{Conditions, Launch, Reading};
+use context::Context;
+pub use pipeline::translate;
+use usm_ir::{Features, Kernel, Line};
+use usm_language::launch::{Entry, Variant};
+
+/// Is told of each step by its name, and can ask for the IR after it. The step `checks` gives a
+/// report of the checks that remain instead.
+pub type Observer<'a> = &'a dyn Fn(&str, &dyn Fn() -> String);
+
+/// What to translate, and for what.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// The kernel.
+    pub entry: &'a Entry,
+    /// The shape of its work-groups, and the forms of its arrays.
+    pub variant: &'a Variant,
+    /// What the device has.
+    pub features: Features,
+    /// Whether to optimise. If not, every check stays.
+    pub optimises: bool,
+    /// The launch that checks may be decided for. Without one, the translation suits every launch.
+    pub launch: Option<Launch<'a>>,
+    /// The readings of that launch that become constants.
+    pub constants: &'a [Reading],
+    /// Watches the steps.
+    pub observer: Option<Observer<'a>>,
+}
+
+/// A translated kernel.
+pub struct Translation {
+    /// What an emitter takes.
+    pub kernel: Kernel,
+    /// Which launches may use it.
+    pub conditions: Conditions,
+    /// The [constants](Request::constants) that it has.
+    pub constants: Vec<Reading>,
+    /// The readings that would make it faster as constants too.
+    pub worth_knowing: Vec<Reading>,
+}
+
+/// Why a kernel cannot be translated, in words for its author.
+#[derive(Debug, thiserror::Error)]
+#[error("{reason} (at {at})")]
+pub struct Refusal {
+    reason: String,
+    at: Line,
+    /// Whether the fault is the compiler's own, which the verifier found.
+    pub is_defect: bool,
+}
+
+impl Refusal {
+    fn new(reason: impl Into<String>, at: Line) -> Self {
+        Self { reason: reason.into(), at, is_defect: false }
+    }
+}

@@ -1,0 +1,154 @@
+//! The methods of items and sub-groups.
+
+use std::array::from_fn;
+
+use super::{Flow, Lowerer, Method, Val};
+use usm_ir::Combine;
+use usm_ir::{Collective, Level, Op, Scalar, Statement, Stride, Type, Value};
+use usm_language::twin::Record;
+
+/// The methods that are awaited.
+const MEETINGS: [&str; 11] = [
+    "barrier",
+    "reduce",
+    "inclusive_scan",
+    "exclusive_scan",
+    "broadcast",
+    "any",
+    "all",
+    "shuffle",
+    "shuffle_xor",
+    "shuffle_up",
+    "shuffle_down",
+];
+
+pub(super) fn waits(name: &str) -> bool {
+    MEETINGS.contains(&name)
+}
+
+impl Lowerer<'_> {
+    pub(super) fn group_method(&self, name: &str, kind: Record, arguments: Vec<Val>) -> Method {
+        let (b, team, at) = (self.b, self.team, self.position);
+        if let Some(name) = MEETINGS.into_iter().find(|meeting| *meeting == name) {
+            let level = if kind == Record::SubGroup { Level::SubGroup } else { Level::Group };
+            return self
+                .meeting(name, level, &arguments.iter().map(Val::leaf).collect::<Vec<_>>())
+                .map(Some);
+        }
+        let (Record::Item(dimensions) | Record::NdItem(dimensions)) = kind else {
+            return Ok(self.sub_group_position(name).map(|value| self.plain(value)));
+        };
+        let extent = match name {
+            "id" | "global_id" => at.id,
+            "size" | "global_size" => at.size,
+            "local_id" => from_fn(|axis| team.local_id(b, axis)),
+            "local_size" => team.group.map(|len| b.size(len)),
+            "group_id" => at.group_id,
+            "group_count" => from_fn(|axis| {
+                b.div(b.add(at.size[axis], b.size(team.group[axis] - 1)), b.size(team.group[axis]))
+            }),
+            "sub_group" => return Ok(Some(Val::record(Record::SubGroup, []))),
+            "fence" => {
+                b.emit(Statement::Fence(self.scope(arguments[0].leaf())));
+                return Ok(Some(Val::unit()));
+            }
+            "assume_uniform" => {
+                let Val { ty, leaves } = arguments[0].clone();
+                let assume = |leaf| b.define(b.ty(leaf), Op::Uniform(Level::Group), &[leaf]);
+                return Ok(Some(Val { ty, leaves: leaves.into_iter().map(assume).collect() }));
+            }
+            _ => return Ok(None),
+        };
+        let kind = match name {
+            "global_size" => Some(Stride::GlobalSize as fn(_) -> _),
+            "local_size" => Some(Stride::LocalSize as _),
+            "group_count" => Some(Stride::GroupCount as _),
+            _ => None,
+        };
+        if let Some(kind) = kind {
+            // Along an axis of groups of one there is no padding, and the count is the size itself.
+            let axes = (0..3).filter(|&axis| team.group[axis] > 1);
+            b.strides
+                .borrow_mut()
+                .extend(axes.map(|axis| (extent[axis], kind(axis), b.line.get())));
+        }
+        Ok(Some(self.plain(
+            b.aggregate(Type::from(Scalar::U64).array(dimensions), &extent[3 - dimensions..]),
+        )))
+    }
+
+    fn sub_group_position(&self, name: &str) -> Option<Value> {
+        let (b, team) = (self.b, self.team);
+        let run = team.run(b, team.sub_group_size);
+        let uniform = |value| b.define(Scalar::U32, Op::Uniform(Level::SubGroup), &[value]);
+        let value = match name {
+            "group_id" => uniform(b.div(run.first, b.like(run.first, team.sub_group_size as i128))),
+            "group_count" => b.size(team.size().div_ceil(team.sub_group_size)),
+            "local_id" => run.lane,
+            "local_size" => uniform(run.len),
+            _ => return None,
+        };
+        Some(b.convert(value, Scalar::U64))
+    }
+
+    fn meeting(&self, name: &'static str, level: Level, arguments: &[Value]) -> Flow {
+        let (b, site) = (self.b, self.b.site(name));
+        let collective = |what, operands: &[Value]| {
+            b.define(b.ty(operands[0]), Op::Collective(level, what, site), operands)
+        };
+        let read =
+            |value, from| collective(Collective::Read, &[value, b.convert(from, Scalar::U32)]);
+        let sub_group = |name| self.sub_group_position(name).expect("the name is known");
+        let value = match (name, arguments) {
+            ("any" | "all", &[condition]) => {
+                let how = if name == "any" { Combine::Max } else { Combine::Min };
+                let votes =
+                    collective(Collective::Reduce(how), &[b.convert(condition, Scalar::U32)]);
+                b.ne(votes, b.like(votes, 0))
+            }
+            ("reduce", &[value, how]) => {
+                collective(Collective::Reduce(self.combination(how)?), &[value])
+            }
+            ("inclusive_scan", &[value, how]) => {
+                collective(Collective::InclusiveScan(self.combination(how)?), &[value])
+            }
+            ("exclusive_scan", &[value, how]) => {
+                collective(Collective::ExclusiveScan(self.combination(how)?), &[value])
+            }
+            ("broadcast", &[value, from]) => {
+                let len = if level == Level::Group {
+                    b.size(self.team.size())
+                } else {
+                    sub_group("local_size")
+                };
+                let exists = b.lt(from, len);
+                b.check(exists, "broadcast from member {0} of {1}", &[from, len]);
+                read(value, b.select(exists, from, b.size(0)))
+            }
+            (_, &[value, amount]) => {
+                let (own, len) = (sub_group("local_id"), sub_group("local_size"));
+                let (from, sane) = match name {
+                    "shuffle_xor" => (b.xor(own, amount), b.boolean(true)),
+                    "shuffle_up" => (b.sub(own, amount), b.lt(amount, len)),
+                    "shuffle_down" => (b.add(own, amount), b.lt(amount, len)),
+                    _ => (amount, b.boolean(true)),
+                };
+                read(value, b.select(b.and(sane, b.lt(from, len)), from, own))
+            }
+            _ => {
+                b.emit(Statement::Barrier { level, mask: None, site });
+                return Ok(Val::unit());
+            }
+        };
+        Ok(self.plain(value))
+    }
+
+    pub(super) fn combination(&self, how: Value) -> Flow<Combine> {
+        let all = [Combine::Add, Combine::Mul, Combine::Min, Combine::Max];
+        let known = all.into_iter().find(|&candidate| self.b.known(how) == Some(candidate as u64));
+        known.map_or_else(
+            || self.refuse("the way to combine has to be a constant, such as `Combine::Add`"),
+            Ok,
+        )
+    }
+}

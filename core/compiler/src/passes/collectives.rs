@@ -1,0 +1,268 @@
+//! Spells out the operations of work-groups and sub-groups, in shuffles and local memory.
+//!
+//! All of them start from a scan of each run of consecutive work-items: by shuffles where the
+//! hardware has them, and otherwise by the run's first work-item, in local memory. Floats are
+//! added in pairs or in short runs, and `f16` as `f32`, so that a large group loses few digits.
+
+use std::collections::HashMap;
+
+use usm_ir::Combine;
+use usm_ir::{
+    Block, Bounds, Builder, Collective, Features, Level, Op, Scalar, Space, Statement, Type, Value,
+};
+
+use crate::Context;
+use crate::rewrite::rewrite;
+
+/// The length of the runs of a work-group's operation on hardware without shuffles.
+const RUN: usize = 32;
+
+/// The shape of a work-group, and what the hardware does for it.
+#[derive(Clone, Copy)]
+pub(crate) struct Team {
+    pub(crate) group: [usize; 3],
+    pub(crate) sub_group_size: usize,
+    /// How many consecutive work-items the hardware can shuffle among, or zero.
+    pub(crate) lanes: usize,
+    /// Whether one core runs them all. Every step of a parallel scan then costs as much as a serial one.
+    is_serial: bool,
+}
+
+/// The consecutive work-items that this one is among. All of these are `U32`.
+pub(crate) struct Run {
+    pub(crate) first: Value,
+    pub(crate) len: Value,
+    /// This work-item's place in it.
+    pub(crate) lane: Value,
+    width: usize,
+}
+
+impl Team {
+    pub(crate) fn new(group: [usize; 3], sub_group_size: usize, features: Features) -> Self {
+        // Drivers agree on which work-items form a sub-group only if each row holds whole ones.
+        let can_require = features.sub_group_sizes & sub_group_size != 0
+            && group[2].is_multiple_of(sub_group_size);
+        Self {
+            group,
+            sub_group_size,
+            lanes: if can_require { sub_group_size } else { features.lanes },
+            is_serial: features.is_serial,
+        }
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.group.iter().product()
+    }
+
+    /// The level at which a sub-group's operations have to be reached.
+    pub(crate) fn sub_group_level(&self) -> Level {
+        if self.sub_group_size <= self.lanes { Level::SubGroup } else { Level::Group }
+    }
+
+    pub(crate) fn local_id(&self, b: &Builder, axis: usize) -> Value {
+        if self.group[axis] == 1 {
+            b.size(0)
+        } else {
+            b.define(Scalar::U64, Op::LocalId(axis), &[])
+        }
+    }
+
+    /// The work-item's place in its group, as a `U32`.
+    pub(crate) fn member(&self, b: &Builder) -> Value {
+        let step = |sum, axis| b.add(b.mul(sum, b.size(self.group[axis])), self.local_id(b, axis));
+        b.convert((0..3).fold(b.size(0), step), Scalar::U32)
+    }
+
+    pub(crate) fn run(&self, b: &Builder, width: usize) -> Run {
+        let member = self.member(b);
+        let [full, size] = [width, self.size()].map(|n| b.like(member, n as i128));
+        let lane = b.rem(member, full);
+        let first = b.sub(member, lane);
+        let even = self.size().is_multiple_of(width);
+        let len = if even { full } else { b.combine(Combine::Min, full, b.sub(size, first)) };
+        Run { first, len, lane, width }
+    }
+}
+
+/// Rewrites `body` without collectives, and with barriers that the hardware has.
+pub(crate) fn expand_collectives(context: &Context<'_>, body: Block) -> Block {
+    let (b, team) = (context.b, context.frame.team);
+    let mut expander = Expander { b, team, buffers: HashMap::new(), site: 0 };
+    rewrite(b, body, &mut |statement| match statement {
+        Statement::Barrier { level: Level::SubGroup, site, .. } => {
+            let level = team.sub_group_level();
+            let mask = (level == Level::SubGroup)
+                .then(|| expander.mask(&team.run(b, team.sub_group_size)));
+            b.emit(Statement::Barrier { level, mask, site });
+        }
+        Statement::Let(value) => match b.definition(value) {
+            usm_ir::Definition { op: Op::Collective(level, what, site), operands, .. } => {
+                expander.site = site;
+                b.redefine(value, expander.collective(level, what, &operands));
+            }
+            _ => b.emit(statement),
+        },
+        other => b.emit(other),
+    })
+}
+
+struct Expander<'a> {
+    b: &'a Builder,
+    team: Team,
+    /// For each type, local memory with an element for every work-item.
+    buffers: HashMap<Scalar, Value>,
+    site: usize,
+}
+
+impl Expander<'_> {
+    fn collective(&mut self, level: Level, what: Collective, operands: &[Value]) -> Value {
+        let (b, team, own) = (self.b, self.team, operands[0]);
+        let how = match what {
+            Collective::Reduce(how)
+            | Collective::InclusiveScan(how)
+            | Collective::ExclusiveScan(how) => Some(how),
+            Collective::Read => None,
+        };
+        if how == Some(Combine::Add) && b.scalar(own) == Scalar::F16 {
+            return b.convert(
+                self.collective(level, what, &[b.convert(own, Scalar::F32)]),
+                Scalar::F16,
+            );
+        }
+        let is_one_run = level == Level::Group && team.is_serial;
+        let width = match level {
+            _ if is_one_run => team.size(),
+            Level::Group if team.lanes > 0 => team.lanes,
+            Level::Group => RUN,
+            _ => team.sub_group_size,
+        };
+        let (run, native) = (team.run(b, width), width <= team.lanes && !is_one_run);
+        let value = how.filter(|_| native).map_or(own, |how| self.scan_by_shuffles(&run, how, own));
+
+        let in_memory = level == Level::Group || !native;
+        let buffer = in_memory.then(|| self.publish(value));
+        if let (Some(buffer), Some(how), false) = (buffer, how, native) {
+            self.scan_in_memory(&run, how, buffer);
+        }
+        let read = |member: Value| match buffer {
+            // PoCL 7.1 repeats a plain load after later barriers, when the slot has changed.
+            Some(buffer) => {
+                b.define(b.scalar(own), Op::Load { volatile: true }, &[self.slot(buffer, member)])
+            }
+            None => self.shuffle(&run, value, member),
+        };
+
+        let (zero, one) = (b.like(run.lane, 0), b.like(run.lane, 1));
+        let member = b.add(run.first, run.lane);
+        let size = b.like(member, team.size() as i128);
+        // The totals of the runs that start before `end`, combined with `last`.
+        let with_earlier_runs = |how, end: Value, last: Value| {
+            if level != Level::Group || team.size() <= width {
+                return last;
+            }
+            let total = b.variable_with("total", b.identity(how, b.scalar(own)));
+            b.count([b.like(end, width as i128 - 1), end, b.like(end, width as i128)], |member| {
+                b.store(total, b.combine(how, b.load(total), read(member)));
+            });
+            b.combine(how, b.load(total), last)
+        };
+        let result = match what {
+            Collective::Read if level == Level::Group => read(operands[1]),
+            Collective::Read => read(b.add(run.first, operands[1])),
+            Collective::Reduce(how) => {
+                let end = if level == Level::Group { size } else { b.add(run.first, run.len) };
+                let last = b.sub(end, one);
+                with_earlier_runs(how, last, read(last))
+            }
+            Collective::InclusiveScan(how) => with_earlier_runs(how, run.first, read(member)),
+            Collective::ExclusiveScan(how) => {
+                let leads = b.eq(run.lane, zero);
+                let before = read(b.select(leads, member, b.sub(member, one)));
+                with_earlier_runs(
+                    how,
+                    run.first,
+                    b.select(leads, b.identity(how, b.scalar(own)), before),
+                )
+            }
+        };
+        if in_memory {
+            // The next operation uses the same memory.
+            self.barrier();
+        }
+        result
+    }
+
+    fn barrier(&self) {
+        self.b.emit(Statement::Barrier { level: Level::Group, mask: None, site: self.site });
+    }
+
+    fn slot(&self, buffer: Value, member: Value) -> Value {
+        self.b.offset(self.b.part(buffer, 0), self.b.convert(member, Scalar::U64), Bounds::Member)
+    }
+
+    fn publish(&mut self, value: Value) -> Value {
+        let (b, ty) = (self.b, self.b.scalar(value));
+        let declare = || {
+            b.declare("exchange", Type::from(ty).array(self.team.size()), Space::Local, Vec::new())
+        };
+        let buffer = *self.buffers.entry(ty).or_insert_with(declare);
+        b.store(self.slot(buffer, self.team.member(b)), value);
+        self.barrier();
+        buffer
+    }
+
+    fn scan_in_memory(&self, run: &Run, how: Combine, buffer: Value) {
+        let (b, number) = (self.b, |value| self.b.like(run.lane, value));
+        // From the place `first`, and at every `step`, a member takes in the one `distance` before it.
+        let sweep = |first, step, distance| {
+            b.count([b.add(run.first, first), b.add(run.first, run.len), step], |member| {
+                let (before, own) =
+                    (self.slot(buffer, b.sub(member, distance)), self.slot(buffer, member));
+                b.store(own, b.combine(how, b.load(before), b.load(own)));
+            });
+        };
+        let is_rounded = how == Combine::Add && b.target(buffer).1.part(0).as_input().is_float();
+        b.when(b.eq(run.lane, number(0)), || {
+            if !is_rounded || run.width <= RUN {
+                return sweep(number(1), number(1), number(1));
+            }
+            // Brent and Kung's scan: totals of 2, 4, 8… members on the way up, and the rest on the way down.
+            let levels = i128::from(run.width.ilog2());
+            b.count([0, 2 * levels, 1].map(number), |round| {
+                let rises = b.lt(round, number(levels));
+                let level = b.select(rises, round, b.sub(number(2 * levels - 1), round));
+                let distance = b.shl(number(1), level);
+                let first = b.mul(distance, b.select(rises, number(2), number(3)));
+                sweep(b.sub(first, number(1)), b.add(distance, distance), distance);
+            });
+        });
+        self.barrier();
+    }
+
+    fn scan_by_shuffles(&self, run: &Run, how: Combine, own: Value) -> Value {
+        let (b, member) = (self.b, self.b.add(run.first, run.lane));
+        (0..run.width.ilog2()).fold(own, |value, power| {
+            let distance = b.like(member, 1 << power);
+            let reaches = b.ge(run.lane, distance);
+            let before =
+                self.shuffle(run, value, b.select(reaches, b.sub(member, distance), member));
+            b.select(reaches, b.combine(how, before, value), value)
+        })
+    }
+
+    /// The hardware lanes of a run.
+    fn mask(&self, run: &Run) -> Value {
+        let (b, lanes) = (self.b, self.b.like(run.len, self.team.lanes as i128));
+        let ones = b.shr(b.like(run.len, -1), b.sub(b.like(run.len, 32), run.len));
+        if run.width == self.team.lanes { ones } else { b.shl(ones, b.rem(run.first, lanes)) }
+    }
+
+    fn shuffle(&self, run: &Run, value: Value, member: Value) -> Value {
+        let (b, ty) = (self.b, self.b.scalar(value));
+        let word = if ty.bytes() == 8 { Scalar::U64 } else { Scalar::U32 };
+        let bits = b.convert(b.bitcast(value, ty.unsigned()), word);
+        let lane = b.rem(member, b.like(member, self.team.lanes as i128));
+        let moved = b.define(word, Op::Shuffle, &[bits, lane, self.mask(run)]);
+        b.bitcast(b.convert(moved, ty.unsigned()), ty)
+    }
+}

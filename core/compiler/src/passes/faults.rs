@@ -1,0 +1,354 @@
+//! Turns checks into code that notes the first fault, and keeps a faulted work-item harmless.
+//!
+//! In a kernel that never waits, the work-item just leaves the body. Otherwise it still has to
+//! reach every barrier, so it carries on: accesses through a pointer that failed its check are
+//! skipped, and loops end early. There is a flag for each [`Level`], set by the checks that are at
+//! least that uniform. Code looks only at the flag of its own level, so a fault cannot make a
+//! uniform value differ, and the uniformity check still holds afterwards.
+//!
+//! No loop may go on for ever on what a fault left behind. So after each meeting, a work-item takes
+//! on the fault of any other in its group. It leaves a loop on its own if no barrier depends on
+//! that; in any other loop, the members vote now and then.
+
+use std::sync::Arc;
+
+use usm_ir::{
+    Atomic, Block, Builder, Collective, Combine, Exit, Input, Label, Level, Op, Scalar, Space,
+    Statement, Struct, Type, Value, walk,
+};
+
+use super::defer::guard;
+use crate::analysis::pointers::{conditions, is_opaque};
+use crate::analysis::uniformity::{Uniformity, meeting};
+use crate::rewrite::{has_checks, is_check};
+use crate::scoped::Scoped;
+use crate::{Context, Refusal};
+
+/// Large enough that voting costs a loop nothing.
+const ROUNDS_PER_VOTE: i128 = 1024;
+
+/// A work-item's first fault.
+struct Faults {
+    site: Value,
+    details: [Value; 2],
+}
+
+impl Faults {
+    fn new(b: &Builder) -> Self {
+        let details = [(); 2].map(|()| b.variable("fault_detail", Scalar::U64));
+        Self { site: b.variable("fault_site", Scalar::U32), details }
+    }
+
+    fn note(&self, b: &Builder, site: usize, details: &[Value]) {
+        b.store(self.site, b.constant(Scalar::U32, site as u64 + 1));
+        self.details.iter().zip(details).for_each(|(&slot, &detail)| b.store(slot, detail));
+    }
+
+    /// Writes the fault, if there was one, to the launch's record, unless that has one already.
+    fn report(&self, b: &Builder, item: [Value; 3]) {
+        let words = |len| Type::from(Scalar::U64).array(len);
+        let [site, step] = ["site", "step"].map(|name| (name, Scalar::U32.into()));
+        let shape =
+            Struct::new("fault", 8, [site, step, ("details", words(2)), ("item", words(3))]);
+        let region = b.region(Some(Space::Global), true);
+        let record = b.input(
+            Input::Fault,
+            Type::Pointer(region, Type::Struct(Arc::new(shape)).into()),
+            "fault",
+        );
+        let step = b.input(Input::Step, Scalar::U32, "step");
+
+        let (site, none) = (b.load(self.site), b.constant(Scalar::U32, 0));
+        b.when(b.ne(site, none), || {
+            let slot = b.part(record, 0);
+            // The load spares the bus an atomic for each of what may be millions of faults.
+            b.when(b.eq(b.define(Scalar::U32, Op::Load { volatile: true }, &[slot]), none), || {
+                let before =
+                    b.define(Scalar::U32, Op::Atomic(Atomic::CompareSwap), &[slot, none, site]);
+                b.when(b.eq(before, none), || {
+                    let details = self.details.map(|detail| b.load(detail));
+                    b.store(b.part(record, 1), step);
+                    b.store(b.part(record, 2), b.aggregate(words(2), &details));
+                    b.store(b.part(record, 3), b.aggregate(words(3), &item));
+                });
+            });
+        });
+    }
+}
+
+/// Replaces each item with its code, and its checks with what they do.
+pub(crate) fn resolve_checks(context: &Context<'_>, body: Block) -> Result<Block, Refusal> {
+    let b = context.b;
+    let (mut long_loops, mut waiting) = (Vec::new(), None);
+    walk(&body, &mut |item| {
+        if let Statement::Item(_, _, body) = item
+            && has_checks(body)
+            && item.contains(&|statement| meeting(b, statement).is_some())
+        {
+            waiting = Some(item);
+            walk(body, &mut |statement| match statement {
+                Statement::Loop(exit, ..) if !b.short_loops.borrow().contains(&exit.label) => {
+                    long_loops.push(exit.label);
+                }
+                _ => {}
+            });
+        }
+    });
+    let sub_groups = context.frame.team.sub_group_level();
+    let mut uniformity = waiting.map(|_| Uniformity::of(b, &body, sub_groups, &[])).transpose()?;
+    let mut loose = Vec::new();
+    for &label in &long_loops {
+        loose.push(label);
+        if uniformity.as_ref().is_some_and(|known| known.of_loop(label) < Level::Item) {
+            match Uniformity::of(b, &body, sub_groups, &loose) {
+                Ok(looser) => uniformity = Some(looser),
+                Err(_) => drop(loose.pop()),
+            }
+        }
+    }
+    Ok(items(b, &body, &mut |exit, id, body| match &uniformity {
+        _ if !has_checks(body) => b.emit(Statement::Block(exit.clone(), body.to_vec())),
+        Some(uniformity) => carry_on(b, exit, id, body, uniformity, &long_loops),
+        None => {
+            let (faults, faulted) = (Faults::new(b), b.label());
+            let mut body = leave_on_fault(b, body, &faults, faulted);
+            body.push(Statement::leave(exit.label));
+            let (whole, ()) = b.capture(|| {
+                b.emit(Statement::Block(faulted.into(), body));
+                faults.report(b, id);
+            });
+            b.emit(Statement::Block(exit.clone(), whole));
+        }
+    }))
+}
+
+/// A statement, with what `replace` makes of each block directly inside it.
+fn rebuilt(statement: &Statement, mut replace: impl FnMut(&[Statement]) -> Block) -> Statement {
+    match statement {
+        Statement::If(test, then, otherwise) => {
+            Statement::If(*test, replace(then), replace(otherwise))
+        }
+        Statement::Block(exit, body) => Statement::Block(exit.clone(), replace(body)),
+        Statement::Loop(exit, _, body) => Statement::Loop(exit.clone(), Vec::new(), replace(body)),
+        other => other.clone(),
+    }
+}
+
+/// A copy of a block, with whatever `replace` emits for each item.
+fn items(
+    b: &Builder,
+    block: &[Statement],
+    replace: &mut impl FnMut(&Exit, [Value; 3], &[Statement]),
+) -> Block {
+    let write = |statement: &Statement| match statement {
+        Statement::Item(exit, id, body) => replace(exit, *id, body),
+        other => b.emit(rebuilt(other, |inner| items(b, inner, replace))),
+    };
+    b.capture(|| block.iter().for_each(write)).0
+}
+
+fn carry_on(
+    b: &Builder,
+    exit: &Exit,
+    item: [Value; 3],
+    body: &[Statement],
+    uniformity: &Uniformity,
+    long_loops: &[Label],
+) {
+    let faults = Faults::new(b);
+    let listens = long_loops.iter().any(|&label| uniformity.of_loop(label) > Level::Group);
+    let alarm = (!long_loops.is_empty()).then(|| {
+        let alarm = b.declare("alarm", Scalar::U32.into(), Space::Local, Vec::new());
+        b.store(alarm, b.constant(Scalar::U32, 0));
+        b.emit(Statement::Barrier { level: Level::Group, mask: None, site: 0 });
+        alarm
+    });
+    let flags = ["group_faulted", "sub_group_faulted", "faulted"]
+        .map(|name| b.variable(name, Scalar::Bool));
+    let mut survivor = Survivor {
+        b,
+        faults: &faults,
+        uniformity,
+        long_loops,
+        alarm,
+        listens,
+        flags,
+        exit: None,
+        passed: Scoped::default(),
+    };
+    if listens {
+        // A kernel with a reduction runs its body again, and the flags last while the alarm does not.
+        b.when(b.load(flags[Level::Item as usize]), || survivor.sound_alarm());
+    }
+    b.emit(Statement::Block(exit.clone(), survivor.inner(body)));
+    faults.report(b, item);
+}
+
+fn any_fails(b: &Builder, checks: &[Statement]) -> Value {
+    b.not(checks.iter().fold(b.boolean(true), |all, check| b.and(all, check.operands()[0])))
+}
+
+/// The statements of a block, with neighbouring checks together.
+fn runs(block: &[Statement]) -> impl Iterator<Item = &[Statement]> {
+    block.chunk_by(|a, b| is_check(a) && is_check(b))
+}
+
+fn leave_on_fault(b: &Builder, block: &[Statement], faults: &Faults, exit: Label) -> Block {
+    let write = |run: &[Statement]| {
+        if !is_check(&run[0]) {
+            return b.emit(rebuilt(&run[0], |inner| leave_on_fault(b, inner, faults, exit)));
+        }
+        b.when(any_fails(b, run), || {
+            // The first to have failed is noted last. The last has failed if no other has.
+            for (nth, check) in run.iter().rev().enumerate() {
+                let Statement::Check { ok, site, details } = check else { continue };
+                let note = || faults.note(b, *site, details);
+                if nth == 0 { note() } else { b.when(b.not(*ok), note) }
+            }
+            b.emit(Statement::leave(exit));
+        });
+    };
+    b.capture(|| runs(block).for_each(write)).0
+}
+
+/// Rewrites a body in which a faulted work-item carries on.
+struct Survivor<'a> {
+    b: &'a Builder,
+    faults: &'a Faults,
+    uniformity: &'a Uniformity,
+    long_loops: &'a [Label],
+    /// A word of local memory that a fault sets, if there is a loop that it could keep going.
+    alarm: Option<Value>,
+    /// Whether that is read at each meeting. A whole work-group's vote finds every fault anyway.
+    listens: bool,
+    /// For each level, whether a check of that level or a more uniform one has failed.
+    flags: [Value; 3],
+    /// The innermost loop around here that a work-item may leave on its own. A fault does so at
+    /// once, so the accesses in it need no guards.
+    exit: Option<Label>,
+    /// The conditions that are true here, since a check in such a loop has passed.
+    passed: Scoped<Value, ()>,
+}
+
+impl Survivor<'_> {
+    fn inner(&mut self, block: &[Statement]) -> Block {
+        let mark = self.passed.mark();
+        let (block, ()) = self.b.capture(|| self.block(block));
+        self.passed.restore(mark);
+        block
+    }
+
+    fn block(&mut self, block: &[Statement]) {
+        let b = self.b;
+        for run in runs(block) {
+            let statement = &run[0];
+            let control = self.uniformity.control(statement);
+            match statement {
+                Statement::Loop(Exit { label, .. }, _, body) => {
+                    let is_long = self.long_loops.contains(label);
+                    let mut looped = b.capture(|| is_long.then(|| self.leave_if_faulted(*label))).0;
+                    let is_own = is_long && self.uniformity.of_loop(*label) == Level::Item;
+                    let outer = self.exit;
+                    self.exit = is_own.then_some(*label).or(outer);
+                    looped.extend(self.inner(body));
+                    self.exit = outer;
+                    b.emit(Statement::Loop((*label).into(), Vec::new(), looped));
+                }
+                Statement::Check { .. } if run.len() == 1 && self.exit.is_none() => {
+                    self.check(statement, control)
+                }
+                Statement::Check { .. } => {
+                    b.when(any_fails(b, run), || {
+                        run.iter().for_each(|check| self.check(check, control));
+                        self.exit.iter().for_each(|&exit| b.emit(Statement::leave(exit)));
+                    });
+                    let passed = run.iter().filter(|_| self.exit.is_some());
+                    passed.for_each(|check| self.passed.insert(check.operands()[0], ()));
+                }
+                _ if let Some((pointer, _)) = b.access(statement) => {
+                    guard(b, self.permission(pointer, control), statement.clone());
+                }
+                Statement::Print(..) => {
+                    let unfaulted = b.not(b.load(self.flags[Level::Item as usize]));
+                    b.when(unfaulted, || b.emit(statement.clone()));
+                }
+                other => b.emit(rebuilt(other, |inner| self.inner(inner))),
+            }
+            if self.listens && meeting(b, statement).is_some() {
+                self.hear_alarm(Level::Item);
+            }
+        }
+    }
+
+    fn check(&self, check: &Statement, control: Level) {
+        let (b, Statement::Check { ok, site, details }) = (self.b, check) else { return };
+        b.when(b.not(*ok), || {
+            let first = b.not(b.load(self.flags[Level::Item as usize]));
+            b.when(first, || self.faults.note(b, *site, details));
+            if self.listens {
+                self.sound_alarm();
+            }
+            self.raise(control.max(self.uniformity.value(b, *ok)), b.boolean(true));
+        });
+    }
+
+    fn raise(&self, level: Level, faulted: Value) {
+        for &flag in &self.flags[level as usize..] {
+            self.b.store(flag, self.b.or(self.b.load(flag), faulted));
+        }
+    }
+
+    /// Tells the work-group of a fault, by its next meeting.
+    fn sound_alarm(&self) {
+        self.alarm.iter().for_each(|&alarm| self.b.store(alarm, self.b.constant(Scalar::U32, 1)));
+    }
+
+    fn hear_alarm(&self, level: Level) {
+        if let Some(alarm) = self.alarm {
+            let sounded = self.b.define(Scalar::U32, Op::Load { volatile: true }, &[alarm]);
+            self.raise(level, self.b.ne(sounded, self.b.like(sounded, 0)));
+        }
+    }
+
+    /// What starts each round of a loop that is not short.
+    fn leave_if_faulted(&self, label: Label) {
+        let (b, level) = (self.b, self.uniformity.of_loop(label));
+        if level == Level::Item {
+            return b.break_if(b.load(self.flags[level as usize]), label);
+        }
+        let rounds = b.variable("rounds", Scalar::U32);
+        let [zero, one, most] = [0, 1, ROUNDS_PER_VOTE].map(|n| b.number(Scalar::U32, n));
+        let count = b.add(b.load(rounds), one);
+        b.store(rounds, count);
+        b.when(b.ge(count, most), || {
+            self.vote(level);
+            // The count stays, so that the loop votes at once if it is entered again.
+            b.break_if(b.load(self.flags[level as usize]), label);
+            b.store(rounds, zero);
+        });
+    }
+
+    fn vote(&self, level: Level) {
+        let (b, own) = (self.b, self.b.load(self.flags[Level::Item as usize]));
+        if level == Level::Group {
+            let barrier = || b.emit(Statement::Barrier { level, mask: None, site: 0 });
+            b.when(own, || self.sound_alarm());
+            barrier();
+            self.hear_alarm(level);
+            barrier();
+        } else {
+            let vote = Op::Collective(level, Collective::Reduce(Combine::Max), 0);
+            let any = b.define(Scalar::U32, vote, &[b.convert(own, Scalar::U32)]);
+            self.raise(level, b.ne(any, b.like(any, 0)));
+        }
+    }
+
+    /// Whether an access through `pointer` may go ahead, unless it always may.
+    fn permission(&self, pointer: Value, control: Level) -> Option<Value> {
+        let (b, level) = (self.b, control.max(self.uniformity.value(self.b, pointer)));
+        let unfaulted = is_opaque(b, pointer).then(|| b.not(b.load(self.flags[level as usize])));
+        let unsure =
+            conditions(b, pointer).into_iter().filter(|&ok| self.passed.get(&ok).is_none());
+        unsure.chain(unfaulted).reduce(|all, next| b.and(all, next))
+    }
+}

@@ -1,0 +1,47 @@
+//! The passes, each of which rewrites a kernel's body. [`pipeline`](crate::pipeline) has their order.
+
+mod collectives;
+mod contract;
+mod dead_code;
+mod defer;
+mod demote;
+mod faults;
+mod gather;
+mod hoist;
+mod moves;
+mod narrow;
+mod printing;
+mod promote;
+mod prove;
+mod racing_loads;
+mod short_loops;
+mod simplify;
+mod specialise;
+mod tables;
+mod unroll;
+mod unused_f64;
+mod version;
+mod widen;
+
+pub(crate) use collectives::{Team, expand_collectives};
+pub(crate) use contract::contract;
+pub(crate) use dead_code::dead_code;
+pub(crate) use defer::defer;
+pub(crate) use demote::demote;
+pub(crate) use faults::resolve_checks;
+pub(crate) use gather::gather;
+pub(crate) use hoist::hoist;
+pub(crate) use moves::remove_moves;
+pub(crate) use narrow::narrow;
+pub(crate) use printing::expand_prints;
+pub(crate) use promote::promote;
+pub(crate) use prove::{prove, prove_rest};
+pub(crate) use racing_loads::pin_racing_loads;
+pub(crate) use short_loops::short_loops;
+pub(crate) use simplify::simplify;
+pub(crate) use specialise::{hidden, hide_inexact, specialise, worth_knowing};
+pub(crate) use tables::{make_tables, move_large_tables};
+pub(crate) use unroll::unroll;
+pub(crate) use unused_f64::keep_f64_as_bits;
+pub(crate) use version::version;
+pub(crate) use widen::{split, widen};

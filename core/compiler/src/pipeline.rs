@@ -1,0 +1,147 @@
+//! The passes, in order.
+
+use usm_ir::{Block, Builder, Stage, Statement, size, text, verify};
+
+use crate::analysis::uniformity::Uniformity;
+use crate::finish::finish;
+use crate::lower::{Bundle, lower};
+use crate::passes::*;
+use crate::report::{note_checks, report};
+use crate::workarounds::hide_zeros;
+use crate::{Context, Refusal, Request, Translation};
+
+type Pass = (&'static str, fn(&Context<'_>, Block) -> Block);
+
+macro_rules! passes {
+    ($($pass:ident),* $(,)?) => { &[$((stringify!($pass), $pass)),*] };
+}
+
+#[rustfmt::skip]
+const OPTIMISE: &[Pass] = passes![
+    // Into SSA form. What decides how floats round comes before all that depends on the launch.
+    remove_moves, promote, simplify, simplify, dead_code,
+    contract, hide_inexact,
+    specialise, simplify,
+    // Arrays into registers. Each round can make the bounds of more loops constant.
+    unroll, simplify, promote, simplify,
+    unroll, simplify, promote, simplify,
+    make_tables, dead_code,
+    // Checks go, or leave their loops.
+    hoist, prove, simplify, dead_code,
+    hoist, version, simplify,
+    note_checks,
+    defer, promote, simplify,
+    prove_rest, simplify, dead_code,
+    short_loops,
+    // Accesses and indices take the form that a device wants. No code moves after `gather`, since
+    // what `narrow` proves holds only where it stands.
+    pin_racing_loads, split, simplify, dead_code,
+    gather, widen, narrow, dead_code,
+];
+
+/// What a kernel needs even if it is not optimised.
+const PLAIN: &[Pass] = passes![remove_moves, pin_racing_loads, gather];
+
+/// What follows once the checks are resolved.
+const FINISH: &[Pass] = passes![
+    expand_prints,
+    expand_collectives,
+    hide_zeros,
+    dead_code,
+    move_large_tables,
+    keep_f64_as_bits,
+];
+
+/// A longer kernel is not optimised, as its driver takes long enough over it.
+const MOST_STATEMENTS: usize = 200_000;
+
+/// OpenCL's compilers take 256 levels of braces, and an emitter adds a few.
+const NESTING: usize = 252;
+
+/// Translates a kernel for a device, and checks it.
+pub fn translate(request: &Request<'_>) -> Result<Translation, Refusal> {
+    let plain = translate_as(request, None)?;
+    let Some(bundle) = Bundle::plan(request.entry, request.variant, &plain.kernel) else {
+        return Ok(plain);
+    };
+    match translate_as(request, Some(&bundle)) {
+        Ok(mut bundled) => {
+            bundled.kernel.stores_first = plain.kernel.stores_first;
+            Ok(bundled)
+        }
+        Err(defect) if defect.is_defect => Err(defect),
+        // A bundle's elements are private, so a reference that may also point to an array is refused.
+        Err(_) => Ok(plain),
+    }
+}
+
+/// Optimising never gets a kernel refused. It could, by hiding that a value is uniform.
+fn translate_as(request: &Request<'_>, bundle: Option<&Bundle>) -> Result<Translation, Refusal> {
+    match attempt(request, bundle) {
+        Err(refusal) if request.optimises && !refusal.is_defect => {
+            attempt(&Request { optimises: false, ..*request }, bundle)
+        }
+        outcome => outcome,
+    }
+}
+
+fn attempt(request: &Request<'_>, bundle: Option<&Bundle>) -> Result<Translation, Refusal> {
+    let b = &Builder::default();
+    let (body, frame) = lower(b, request, bundle)?;
+    verified(b, &body, Stage::Lowered, "lowering")?;
+    if frame.carries_on {
+        Uniformity::of(b, &body, frame.team.sub_group_level(), &[])?;
+    }
+    check_nesting(b, &body, NESTING - 3)?;
+
+    let context = &Context::new(b, request, &frame);
+    context.show("lower", || text(b, &body));
+    let optimises = request.optimises && size(&body) <= MOST_STATEMENTS;
+    let body = run(context, if optimises { OPTIMISE } else { PLAIN }, body)?;
+    let worth_knowing = if optimises { worth_knowing(context, &body) } else { Vec::new() };
+    context.show("checks", || report(context, &body));
+    let body = resolve_checks(context, run(context, passes![demote], body)?)?;
+    let body = run(context, FINISH, body)?;
+    check_nesting(b, &body, NESTING)?;
+    verified(b, &body, Stage::Finished, "the last pass")?;
+
+    let conditions = context.premises.finish();
+    let constants =
+        if optimises && request.launch.is_some() { request.constants.to_vec() } else { Vec::new() };
+    Ok(Translation {
+        kernel: finish(b, body, request, frame.clone()),
+        conditions,
+        constants,
+        worth_knowing,
+    })
+}
+
+fn run(context: &Context<'_>, passes: &[Pass], body: Block) -> Result<Block, Refusal> {
+    passes.iter().try_fold(body, |body, (name, pass)| {
+        let body = pass(context, body);
+        context.show(name, || text(context.b, &body));
+        if cfg!(debug_assertions) {
+            verified(context.b, &body, Stage::Underway, name)?;
+        }
+        Ok(body)
+    })
+}
+
+fn verified(b: &Builder, body: &[Statement], stage: Stage, after: &str) -> Result<(), Refusal> {
+    verify(b, body, stage).map_err(|problem| Refusal {
+        is_defect: true,
+        ..Refusal::new(format!("{problem}, after {after}"), b.line.get())
+    })
+}
+
+fn check_nesting(b: &Builder, body: &[Statement], most: usize) -> Result<(), Refusal> {
+    fn depth(block: &[Statement]) -> usize {
+        block.iter().flat_map(Statement::blocks).map(|inner| 1 + depth(inner)).max().unwrap_or(0)
+    }
+    if depth(body) <= most {
+        return Ok(());
+    }
+    let reason = "its branches and loops nest more than 250 deep, with its functions inlined; \
+                  write a `match` for a long chain of `else if`";
+    Err(Refusal::new(reason, b.line.get()))
+}

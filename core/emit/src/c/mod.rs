@@ -1,0 +1,300 @@
+//! OpenCL C and CUDA C++, meant to be read: the user's names survive, with a number added.
+
+mod dialect;
+mod expressions;
+mod scoped;
+mod types;
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::fmt::Write;
+
+pub use dialect::Dialect;
+pub(crate) use expressions::strip;
+pub(crate) use types::selector;
+
+use super::{Options, entry_point, identifier};
+use crate::workarounds::{nvidia_fences, pocl_barriers};
+use usm_ir::Scope;
+use usm_ir::{Exit, Kernel, Label, Op, Space, Statement, Type, Value, Variable, walk};
+
+/// A whole translation unit for one kernel.
+pub fn source(kernel: &Kernel, dialect: Dialect) -> String {
+    write(kernel, dialect, Options { nvidia: dialect == Dialect::Cuda, ..Options::default() })
+}
+
+/// As [`source`] in OpenCL C, with options.
+pub fn opencl_source(kernel: &Kernel, options: Options) -> String {
+    write(kernel, Dialect::OpenCl, options)
+}
+
+/// The bytes of local memory that a launch of its CUDA source has to ask for. CUDA lets a kernel
+/// declare only 48 KiB, so one that needs more declares none.
+pub fn dynamic_local_bytes(kernel: &Kernel) -> usize {
+    Some(kernel.local_bytes()).filter(|&bytes| bytes > 48 << 10).unwrap_or(0)
+}
+
+fn write(kernel: &Kernel, dialect: Dialect, options: Options) -> String {
+    let mut uses = vec![0; kernel.values.len()];
+    walk(&kernel.body, &mut |statement| {
+        let operands = match statement {
+            Statement::Let(value) => kernel[*value].operands.clone(),
+            other => other.operands(),
+        };
+        operands.into_iter().for_each(|operand| uses[operand.0] += 1);
+    });
+    let mut writer = Writer {
+        kernel,
+        dialect,
+        options: options.for_kernel(kernel),
+        inline: vec![None; uses.len()],
+        uses,
+        aggregates: Vec::new(),
+        declarations: String::new(),
+        jumps: HashSet::new(),
+        tail: None,
+        flag: None,
+        text: String::new(),
+        depth: 0,
+    };
+    writer.function();
+    let preamble = dialect.preamble(kernel, options) + &writer.helpers();
+    format!("{preamble}{}\n{}", writer.declarations, writer.text)
+}
+
+pub(crate) struct Writer<'a> {
+    pub(crate) kernel: &'a Kernel,
+    pub(crate) dialect: Dialect,
+    pub(crate) options: Options,
+    uses: Vec<usize>,
+    /// The text of each value that is written where it is used.
+    inline: Vec<Option<String>>,
+    /// The array and struct types that are declared, each with its definition and its name.
+    aggregates: Vec<(String, String)>,
+    /// What stands before the function.
+    declarations: String,
+    jumps: HashSet<Label>,
+    pub(crate) tail: Option<pocl_barriers::Tail>,
+    /// The declaration that jumps which are put off need, once there is one.
+    pub(crate) flag: Option<&'static str>,
+    pub(crate) text: String,
+    pub(crate) depth: usize,
+}
+
+impl Writer<'_> {
+    pub(crate) fn line(&mut self, line: impl AsRef<str>) {
+        let _ = writeln!(self.text, "{:1$}{2}", "", 4 * self.depth, line.as_ref());
+    }
+
+    fn function(&mut self) {
+        let kernel = self.kernel;
+        let (mut inputs, mut pointers) = (Vec::new(), Vec::new());
+        for &input in &kernel.inputs {
+            let (ty, name) = (self.type_name(&kernel[input].ty), self.name(input));
+            if self.options.offsets && matches!(kernel[input].ty, Type::Pointer(..)) {
+                inputs.push(format!("\n    uchar __global* {name}_buffer, ulong {name}_offset"));
+                pointers.push(format!("{ty} {name} = ({ty})({name}_buffer + {name}_offset);"));
+            } else if kernel.read_only.contains(&input) {
+                let target = self.dialect.restricted(&ty);
+                inputs.push(format!("\n    const {target} {name}_in"));
+                pointers.push(format!("{ty} {name} = ({ty}){name}_in;"));
+            } else if kernel.unaliased.contains(&input) {
+                inputs.push(format!("\n    {} {name}", self.dialect.restricted(&ty)));
+            } else {
+                inputs.push(format!("\n    {ty} {name}"));
+            }
+        }
+        self.line(format!(
+            "{} {}({})",
+            self.dialect.signature(kernel),
+            entry_point(kernel),
+            inputs.join(",")
+        ));
+        self.line("{");
+        self.depth += 1;
+        pointers.into_iter().for_each(|pointer| self.line(pointer));
+        let mut shared = Vec::new();
+        if self.dialect == Dialect::Cuda && dynamic_local_bytes(kernel) > 0 {
+            shared
+                .extend(kernel.used_variables.iter().filter(|&&v| kernel[v].space == Space::Local));
+            // In this order, each is aligned with no gap before it.
+            shared.sort_by_key(|&variable: &Variable| Reverse(kernel[variable].alignment));
+            let alignment = shared.first().map_or(1, |&first| kernel[first].alignment);
+            self.line(format!("extern __shared__ __align__({alignment}) uchar local_memory[];"));
+        }
+        for &variable in &kernel.used_variables {
+            let declaration = &kernel[variable];
+            let (ty, name) = (self.type_name(&declaration.ty), self.variable_name(variable));
+            let storage = self.dialect.storage(declaration.space);
+            match declaration.space {
+                Space::Constant => self.declare_table(declaration, &name),
+                Space::Local if !shared.is_empty() => {
+                    let earlier = shared.iter().take_while(|&&other| other != variable);
+                    let offset: usize = earlier.map(|&other| kernel[other].ty.bytes()).sum();
+                    self.line(format!("{ty}& {name} = *({ty}*)(local_memory + {offset});"));
+                }
+                Space::Local if declaration.alignment > declaration.ty.alignment() => {
+                    let aligned = self.dialect.aligned(declaration.alignment);
+                    self.line(format!("{storage}{ty} {aligned} {name};"));
+                }
+                Space::Local => self.line(format!("{storage}{ty} {name};")),
+                _ if self.goes_in_parts(&declaration.ty) => {
+                    self.line(format!("{ty} {name};"));
+                    self.assign(&declaration.ty, &name, None);
+                }
+                _ => self.line(format!("{ty} {name} = {};", types::zero(&declaration.ty))),
+            }
+        }
+        let start = self.text.len();
+        self.statements(&kernel.body, None);
+        if let Some(flag) = self.flag {
+            self.text.insert_str(start, &format!("    {flag}\n"));
+        }
+        self.depth -= 1;
+        self.line("}");
+    }
+
+    /// A branch or a block, up to its closing brace. Returns the jumps that it put off.
+    fn nested(
+        &mut self,
+        owner: &Statement,
+        head: impl AsRef<str>,
+        block: &[Statement],
+        innermost_loop: Option<Label>,
+    ) -> Vec<Label> {
+        self.line(head);
+        self.depth += 1;
+        let jumps = self.rejoined(owner, block, innermost_loop);
+        self.depth -= 1;
+        jumps
+    }
+
+    pub(crate) fn statements(&mut self, block: &[Statement], innermost_loop: Option<Label>) {
+        for statement in block {
+            let jumps = self.statement(statement, innermost_loop);
+            self.resume(&jumps, innermost_loop);
+        }
+    }
+
+    /// Returns the jumps that it put off, which have to be resumed next.
+    pub(crate) fn statement(
+        &mut self,
+        statement: &Statement,
+        innermost_loop: Option<Label>,
+    ) -> Vec<Label> {
+        let mut jumps = Vec::new();
+        self.type_nulls(&statement.operands());
+        match statement {
+            Statement::Let(value) => self.define(*value),
+            Statement::Store(pointer, value) if self.is_atomic_alarm(*pointer) => {
+                self.line(format!(
+                    "atomic_xchg(&{}, {});",
+                    self.place(*pointer),
+                    self.bare(*value)
+                ));
+            }
+            Statement::Store(pointer, value) => {
+                self.assign(
+                    &self.kernel[*value].ty,
+                    &self.place(*pointer),
+                    Some(&self.bare(*value)),
+                );
+            }
+            Statement::If(test, then, otherwise) => {
+                jumps = self.nested(
+                    statement,
+                    format!("if ({}) {{", self.bare(*test)),
+                    then,
+                    innermost_loop,
+                );
+                if !otherwise.is_empty() {
+                    jumps.extend(self.nested(statement, "} else {", otherwise, innermost_loop));
+                }
+                self.line("}");
+            }
+            Statement::Block(Exit { label, .. }, body) => {
+                jumps = self.nested(statement, "{", body, innermost_loop);
+                self.close(*label);
+                // A jump to the end of this block has arrived.
+                if jumps.contains(label) {
+                    jumps.retain(|jump| jump != label);
+                    self.line(format!("if (leaving == {}) leaving = 0;", label.0 + 1));
+                }
+            }
+            Statement::Loop(Exit { label, .. }, _, body) => {
+                self.line("for (;;) {");
+                self.depth += 1;
+                self.statements(body, Some(*label));
+                self.depth -= 1;
+                self.close(*label);
+            }
+            Statement::Break(label, _) if self.put_off(*label) => {}
+            Statement::Break(label, _) if Some(*label) == innermost_loop => self.line("break;"),
+            Statement::Break(label, _) => {
+                self.jumps.insert(*label);
+                self.line(format!("goto end_{};", label.0));
+            }
+            Statement::Barrier { mask: Some(mask), .. } => {
+                self.line(self.dialect.sub_group_barrier(&self.bare(*mask)));
+            }
+            Statement::Barrier { .. } => self.line(self.dialect.barrier()),
+            Statement::Fence(Scope::Device) if self.kernel.with_host => {
+                self.line(scoped::system_fence(self.dialect));
+            }
+            Statement::Fence(scope) if self.options.nvidia && self.dialect == Dialect::OpenCl => {
+                self.line(nvidia_fences::ptx_fence(*scope));
+            }
+            Statement::Fence(scope) => self.line(self.dialect.fence(*scope)),
+            Statement::MayNotEnd if self.dialect == Dialect::Cuda => {
+                self.line(r#"asm volatile("");"#)
+            }
+            Statement::MayNotEnd => {}
+            Statement::Comment(text) => self.line(format!("// {text}")),
+            Statement::Check { .. } | Statement::Item(..) | Statement::Print(..) => {
+                unreachable!("a finished kernel has none")
+            }
+        }
+        jumps
+    }
+
+    fn close(&mut self, label: Label) {
+        let target = self.jumps.contains(&label).then(|| format!(" end_{}:;", label.0));
+        self.line(format!("}}{}", target.unwrap_or_default()));
+    }
+
+    fn define(&mut self, value: Value) {
+        /// Longer expressions get a line of their own.
+        const SHORT: usize = 72;
+
+        let definition = &self.kernel[value];
+        let expression = self.expression(value);
+        let is_pure = !matches!(definition.op, Op::Load { .. } | Op::Aggregate)
+            && !definition.op.has_effect();
+        let is_path = matches!(definition.op, Op::Part(_) | Op::Offset(_) | Op::Uniform(_));
+        if self.kernel.is_copied_at_once(value)
+            || is_pure
+                && definition.name.is_none()
+                && (is_path || self.uses[value.0] == 1 && expression.len() < SHORT)
+        {
+            self.inline[value.0] = Some(expression);
+        } else if self.uses[value.0] == 0 {
+            self.line(format!("{expression};"));
+        } else if definition.op == Op::Aggregate && self.goes_in_parts(&definition.ty) {
+            let (ty, name) = (self.type_name(&definition.ty), self.name(value));
+            self.line(format!("{ty} {name};"));
+            for (index, &part) in definition.operands.iter().enumerate() {
+                let to = format!("{name}{}", types::selector(&definition.ty, index));
+                self.assign(&self.kernel[part].ty, &to, Some(&self.bare(part)));
+            }
+        } else if definition.op == (Op::Load { volatile: false })
+            && self.goes_in_parts(&definition.ty)
+        {
+            let (ty, name) = (self.type_name(&definition.ty), self.name(value));
+            self.line(format!("{ty} {name};"));
+            self.assign(&definition.ty, &name, Some(&expression));
+        } else {
+            let ty = self.type_name(&definition.ty);
+            self.line(format!("{ty} {} = {};", self.name(value), expressions::strip(&expression)));
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! From a finished kernel of `usm-ir` to what drivers compile.
+//!
+//! This crate is internal and has no stable API; depend on `usm`.
+
+#![forbid(unsafe_code)]
+
+pub mod c;
+#[cfg(feature = "spirv")]
+pub mod spirv;
+mod workarounds;
+
+use usm_ir::{Kernel, Statement};
+
+/// The name of a kernel's function, in every language. OpenCL has a built-in `enqueue_kernel`.
+pub fn entry_point(kernel: &Kernel) -> String {
+    identifier(&format!("usm_{}", kernel.name), "kernel")
+}
+
+/// What some OpenCL drivers need written differently. The files in `workarounds` say why.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Each pointer input is two parameters: a buffer, and then a `ulong` of bytes into it.
+    pub offsets: bool,
+    /// Oclgrind's: accesses that race harmlessly are atomic.
+    pub atomic_guesses: bool,
+    /// PoCL's: in a kernel with a barrier, loads are volatile.
+    pub pinned_loads: bool,
+    /// Rusticl's: long arrays, and those of bytes, are written an element at a time.
+    pub copy_loops: bool,
+    /// Rusticl's: a choice between two bytes is made with masks.
+    pub masked_bytes: bool,
+    /// The code goes through NVIDIA's assembler, which gets some integer arithmetic wrong, and may
+    /// have PTX in it.
+    pub nvidia: bool,
+}
+
+/// A name that no dialect reserves: keywords and built-ins have no such suffix, and macros are in
+/// upper case, except those of OpenCL's extensions. It is short, since PoCL names files after it.
+fn identifier(name: &str, suffix: impl std::fmt::Display) -> String {
+    const LONGEST: usize = 64;
+
+    let letter = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
+    let name: String = name.chars().take(LONGEST).map(letter).collect();
+    let name = name.trim_matches('_');
+    let is_free = name.starts_with(|c: char| c.is_ascii_alphabetic()) && !name.starts_with("cl_");
+    format!("{}{name}_{suffix}", if is_free { "" } else { "v" })
+}
+
+/// Whether the whole work-group waits in it. A sub-group's barrier says nothing of the others.
+fn waits(statement: &Statement) -> bool {
+    statement.contains(&|inner| matches!(inner, Statement::Barrier { mask: None, .. }))
+}

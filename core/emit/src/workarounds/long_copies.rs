@@ -1,0 +1,46 @@
+//! Rusticl and NVIDIA's compilers unroll a long copy, and then take minutes over a kernel that has a
+//! few. Rusticl 22.3 also crashes on a constant array of bytes. So such assignments are loops.
+
+use crate::c::{Dialect, Writer, selector};
+use usm_ir::Type;
+
+/// The most bytes that one assignment copies.
+const SHORT: usize = 1024;
+
+impl Writer<'_> {
+    pub(crate) fn goes_in_parts(&self, ty: &Type) -> bool {
+        let is_of_bytes = || ty.parts() > 0 && ty.scalars().iter().all(|part| part.bytes() == 1);
+        let is_long = ty.bytes() > SHORT;
+        self.options.nvidia && is_long || self.options.copy_loops && (is_long || is_of_bytes())
+    }
+
+    /// Writes a value to a place, or else zero.
+    pub(crate) fn assign(&mut self, ty: &Type, to: &str, from: Option<&str>) {
+        if !self.goes_in_parts(ty) {
+            let value = match from {
+                Some(value) => value.into(),
+                None if ty.parts() == 0 => "0".into(),
+                None if self.dialect == Dialect::Cuda => "{}".into(),
+                None => format!("({}){{0}}", self.type_name(ty)),
+            };
+            return self.line(format!("{to} = {value};"));
+        }
+        let part = |writer: &mut Self, ty: &Type, selector: &str| {
+            let from = from.map(|whole| format!("({whole}){selector}"));
+            writer.assign(ty, &format!("{to}{selector}"), from.as_deref());
+        };
+        if let Type::Array(element, len) = ty {
+            let index = format!("copied{}", self.depth);
+            if self.options.nvidia {
+                self.line("#pragma unroll 4");
+            }
+            self.line(format!("for (uint {index} = 0; {index} < {len}; {index}++) {{"));
+            self.depth += 1;
+            part(self, element, &format!(".at[{index}]"));
+            self.depth -= 1;
+            self.line("}");
+        } else {
+            (0..ty.parts()).for_each(|index| part(self, ty.part(index), &selector(ty, index)));
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Listing the plain data in a host structure, for `usm::mapping`.
+//!
+//! It is in this crate because every [`Data`](crate::types::Data) is a [`Mapper`]. Only so can
+//! one implementation serve both `Vec<f32>` and `Vec<Node>`.
+
+mod containers;
+mod ranges;
+
+pub use ranges::{Element, Listed, Ranges, RangesMut, flatten, flatten_mut};
+
+/// A host structure whose plain data can be mapped. It only lists where that data is.
+///
+/// All `Data` is a mapper. So are slices, arrays, `Vec`s, `Box`es, `Option`s and `&mut`s of mappers,
+/// and types with `#[derive(Mapper)]`. No depth of these overflows the stack.
+///
+/// Write it by hand for another container, or to map only a part. Both methods have to list the same
+/// ranges; if they do not, the copy back is an error.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be mapped to a device",
+    note = "derive `Mapper` or `Data` for it, or leave its field out with `#[mapper(skip)]`"
+)]
+pub trait Mapper {
+    /// Adds each part, to be read.
+    fn list_ranges<'a>(&'a self, ranges: &mut Ranges<'a>);
+
+    /// Adds each part, to be written.
+    fn list_ranges_mut<'a>(&'a mut self, ranges: &mut RangesMut<'a>);
+
+    /// Adds a slice of these, which is one range if they are `Data`. `size` is that of the elements
+    /// that the user sees, which may be arrays of these.
+    #[doc(hidden)]
+    fn __list_slice<'a>(slice: &'a [Self], _size: usize, ranges: &mut Ranges<'a>)
+    where
+        Self: Sized,
+    {
+        slice.iter().for_each(|part| ranges.defer(part));
+    }
+
+    /// As `__list_slice`, to be written.
+    #[doc(hidden)]
+    fn __list_slice_mut<'a>(slice: &'a mut [Self], _size: usize, ranges: &mut RangesMut<'a>)
+    where
+        Self: Sized,
+    {
+        slice.iter_mut().for_each(|part| ranges.defer(part));
+    }
+}
+
+/// The methods of `Mapper`, for a type that is `Data`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! map_as_data {
+    () => {
+        fn list_ranges<'r>(&'r self, ranges: &mut $crate::mapper::Ranges<'r>) {
+            ranges.__data(::core::slice::from_ref(self), ::core::option::Option::None);
+        }
+
+        fn list_ranges_mut<'r>(&'r mut self, ranges: &mut $crate::mapper::RangesMut<'r>) {
+            ranges.__data(::core::slice::from_mut(self), ::core::option::Option::None);
+        }
+
+        fn __list_slice<'r>(all: &'r [Self], size: usize, ranges: &mut $crate::mapper::Ranges<'r>) {
+            ranges.__data(all, ::core::option::Option::Some(size));
+        }
+
+        fn __list_slice_mut<'r>(
+            all: &'r mut [Self],
+            size: usize,
+            ranges: &mut $crate::mapper::RangesMut<'r>,
+        ) {
+            ranges.__data(all, ::core::option::Option::Some(size));
+        }
+    };
+}

@@ -1,0 +1,101 @@
+//! Plain data.
+
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use half::f16;
+
+use crate::mapper::Mapper;
+use crate::twin::{Receiver, Reflect, Settle, plain};
+use usm_ir::Type;
+
+/// A type that arrays can hold: plain bytes that mean the same on the host and on every device.
+///
+/// The integers up to 64 bits, `f16`, `f32` and `f64` are `Data`, as are arrays of `Data`. For a
+/// struct, write `#[derive(Clone, Copy, Data)]` and `#[repr(C)]`; the derive checks the rest.
+///
+/// # Safety
+///
+/// The type has no padding, and every bit pattern is valid. Implement it only by the derive.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not plain data that a device can hold",
+    note = "use numbers, arrays of them, or a `#[repr(C)]` struct with `#[derive(Data)]`; store a `bool` or an enum as an integer"
+)]
+pub unsafe trait Data:
+    Copy + Send + Sync + Mapper + Reflect + Receiver + Settle<Same = Self> + 'static
+{
+    /// Fails to compile if a generic struct has padding. Whatever relies on the layout names it.
+    #[doc(hidden)]
+    const __VALID: () = ();
+
+    /// Its IR type.
+    #[doc(hidden)]
+    fn __plain() -> Type {
+        plain::<Self>()
+    }
+
+    /// Appends the bits of its scalars.
+    #[doc(hidden)]
+    fn __append(&self, bits: &mut Vec<u64>) {
+        self.__scalars(bits);
+    }
+
+    /// Reads each scalar with a relaxed atomic. `at` is valid, and others use only atomics on it.
+    #[doc(hidden)]
+    unsafe fn __load(at: *mut Self) -> Self;
+
+    /// Writes each scalar with a relaxed atomic, on the same terms.
+    #[doc(hidden)]
+    unsafe fn __store(self, at: *mut Self);
+}
+
+/// The bytes of some data.
+pub fn as_bytes<T: Data>(data: &[T]) -> &[u8] {
+    const { T::__VALID };
+    // SAFETY: `Data` has no padding, so every byte is initialised.
+    unsafe { std::slice::from_raw_parts(data.as_ptr().cast(), size_of_val(data)) }
+}
+
+macro_rules! scalars {
+    ($($atomic:ident: $($ty:ty),*;)*) => {$($(
+        // SAFETY: a number has no padding and no invalid value.
+        unsafe impl Data for $ty {
+            #[inline(always)]
+            unsafe fn __load(at: *mut Self) -> Self {
+                // SAFETY: the caller's promise; the atomic has this type's size and alignment.
+                Self::from_ne_bytes(unsafe { $atomic::from_ptr(at.cast()) }.load(Relaxed).to_ne_bytes())
+            }
+
+            #[inline(always)]
+            unsafe fn __store(self, at: *mut Self) {
+                // SAFETY: as for `__load`. Both types of the transmute are plain bytes.
+                unsafe { $atomic::from_ptr(at.cast()).store(std::mem::transmute_copy(&self), Relaxed) }
+            }
+        }
+    )*)*};
+}
+
+scalars! {
+    AtomicU8: u8, i8;
+    AtomicU16: u16, i16, f16;
+    AtomicU32: u32, i32, f32;
+    AtomicU64: u64, i64, usize, isize, f64;
+}
+
+// SAFETY: an array adds no padding to its elements.
+unsafe impl<T: Data, const N: usize> Data for [T; N] {
+    const __VALID: () = T::__VALID;
+
+    #[inline(always)]
+    unsafe fn __load(at: *mut Self) -> Self {
+        // SAFETY: the caller's promise covers every element.
+        std::array::from_fn(|i| unsafe { T::__load(at.cast::<T>().add(i)) })
+    }
+
+    #[inline(always)]
+    unsafe fn __store(self, at: *mut Self) {
+        for (i, element) in self.into_iter().enumerate() {
+            // SAFETY: the caller's promise covers every element.
+            unsafe { element.__store(at.cast::<T>().add(i)) }
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! The types that kernels are written with. Their methods here are what the host runs.
+
+mod atomic;
+mod cell;
+pub mod closure;
+mod data;
+mod grid;
+mod group;
+mod item;
+mod number;
+mod ptr;
+mod reduction;
+mod total;
+
+pub use atomic::{AtomicNumber, AtomicRef};
+pub use cell::{Cell, Fields};
+pub use closure::Closure;
+pub use data::{Data, as_bytes};
+pub use grid::Grid;
+pub use group::SubGroup;
+pub use half::f16;
+pub use item::{Item, NdItem};
+pub use number::{Float, Int, MinMax, Number};
+pub use ptr::Ptr;
+pub use reduction::{Max, Min, Reducible, Sum};
+pub(crate) use total::Total;
+pub use usm_ir::{Combine, Scope};

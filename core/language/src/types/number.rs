@@ -1,0 +1,435 @@
+//! The traits that generic kernels name their numbers by.
+
+use std::fmt::{Debug, Display};
+use std::ops::{
+    Add, AddAssign, BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Div, DivAssign,
+    Mul, MulAssign, Neg, Not, Rem, RemAssign, Shl, ShlAssign, Shr, ShrAssign, Sub, SubAssign,
+};
+
+use half::f16;
+
+use super::total::Compensated;
+use super::{Combine, Data, Total};
+use crate::twin::Primitive;
+
+mod sealed {
+    use crate::twin::syntax::Callee;
+    use crate::twin::{Bounded, Link, Unchecked};
+
+    /// The siblings of `T::min` and its like. Only a bound brings them into scope, as it does `MinMax`.
+    macro_rules! siblings {
+        ($($name:ident)*) => {$(
+            unsafe fn $name(_: &impl Sized) -> Link<(), Unchecked> {
+                Link::new(Callee::Intrinsic, None)
+            }
+        )*};
+    }
+
+    /// Holds any number exactly.
+    pub enum Wide {
+        Int(i128),
+        Float(f64),
+    }
+
+    pub trait Sealed: Sized {
+        /// What the host sums many of them in.
+        type __Sum: super::Total<Self>;
+
+        /// What the algorithms' kernels sum many of them in.
+        type __Wide: super::Number;
+
+        /// The number with the greatest `__rank`. For a float it is a NaN.
+        const __LAST: Self;
+
+        fn __widen(self) -> Wide;
+        fn __narrow(wide: Wide) -> Self;
+        fn __combine(self, how: super::Combine, other: Self) -> Self;
+        fn __identity(how: super::Combine) -> Self;
+
+        /// An integer of its width that sorts as it does, or for a float as by `total_cmp`.
+        /// The algorithms' kernels use it.
+        fn __rank(self) -> u64;
+
+        /// `combine`, for those kernels, in which `how` is a constant.
+        #[inline(always)]
+        fn __join(self, how: super::Combine, other: Self) -> Self {
+            self.__combine(how, other)
+        }
+
+        /// Tells a twin that the type is a parameter with the bound `Number`.
+        fn __usm_bound(self) -> Bounded {
+            Bounded
+        }
+
+        siblings!(__usm_path_min __usm_path_max __usm_path_clamp);
+    }
+}
+
+pub(crate) use sealed::Sealed;
+use sealed::Wide;
+
+/// `min`, `max` and `clamp` for any [`Number`].
+///
+/// A bound `T: Number` brings these with it. Do not import this trait: on concrete integers its
+/// methods would clash with those of `Ord`.
+pub trait MinMax: Sized + Sealed {
+    /// The lesser. Of a NaN and a number, the number.
+    fn min(self, other: Self) -> Self;
+    /// The greater. Of a NaN and a number, the number.
+    fn max(self, other: Self) -> Self;
+    /// The nearest value from `min` to `max`. It panics unless `min <= max`.
+    fn clamp(self, min: Self, max: Self) -> Self;
+}
+
+/// An integer or a float.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[kernel]
+/// fn square<T: Number>(value: &mut T) {
+///     *value = *value * *value;
+/// }
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let mut a = DeviceArray::from_slice(&q, &[1.5f32, -2.0])?;
+/// q.launch(2, square(&mut a))?;
+/// assert_eq!(a.to_vec()?, [2.25, 4.0]);
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub trait Number:
+    Data
+    + MinMax
+    + Primitive
+    + Debug
+    + Display
+    + Default
+    + PartialOrd
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Rem<Output = Self>
+    + AddAssign
+    + SubAssign
+    + MulAssign
+    + DivAssign
+    + RemAssign
+{
+    /// Zero.
+    const ZERO: Self;
+    /// One.
+    const ONE: Self;
+    /// The least finite value.
+    const MIN: Self;
+    /// The greatest finite value.
+    const MAX: Self;
+
+    /// `value as Self`, for generic code and for `f16`, which converts by way of `f32`.
+    #[inline(always)]
+    fn cast(value: impl Number) -> Self {
+        Self::__narrow(value.__widen())
+    }
+}
+
+macro_rules! min_max {
+    ($ty:ty, $via:ident) => {
+        impl MinMax for $ty {
+            #[inline(always)]
+            fn min(self, other: Self) -> Self {
+                $via::min(self, other)
+            }
+
+            #[inline(always)]
+            fn max(self, other: Self) -> Self {
+                $via::max(self, other)
+            }
+
+            #[inline(always)]
+            fn clamp(self, min: Self, max: Self) -> Self {
+                $via::clamp(self, min, max)
+            }
+        }
+    };
+}
+
+/// Calls `$with` on the methods of [`Int`] that `std` has.
+macro_rules! int_methods {
+    ($with:ident) => {
+        $with!(count_ones, count_zeros, leading_zeros, trailing_zeros; () -> u32);
+        $with!(swap_bytes, reverse_bits, wrapping_neg; () -> Self);
+        $with!(rotate_left, rotate_right, wrapping_shl, wrapping_shr, pow, wrapping_pow; (n: u32) -> Self);
+        $with!(wrapping_add, wrapping_sub, wrapping_mul, div_euclid, rem_euclid; (other: Self) -> Self);
+        $with!(saturating_add, saturating_sub, saturating_mul; (other: Self) -> Self);
+        $with!(checked_add, checked_sub, checked_mul, checked_div; (other: Self) -> Option<Self>);
+    };
+}
+
+/// Calls `$with` on the methods of [`Float`] that `std` has.
+macro_rules! float_methods {
+    ($with:ident) => {
+        $with!(abs, signum, floor, ceil, round, round_ties_even, trunc, fract, recip; () -> Self);
+        $with!(sqrt, cbrt, exp, exp2, exp_m1, ln, log2, log10, ln_1p, to_degrees, to_radians; () -> Self);
+        $with!(sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh; () -> Self);
+        $with!(powf, log, hypot, atan2, copysign, div_euclid, rem_euclid; (other: Self) -> Self);
+        $with!(powi; (n: i32) -> Self);
+        $with!(mul_add; (a: Self, b: Self) -> Self);
+        $with!(sin_cos; () -> (Self, Self));
+        $with!(is_nan, is_infinite, is_finite, is_sign_positive, is_sign_negative; () -> bool);
+    };
+}
+
+macro_rules! signature {
+    ($name:ident ($($arg:ident: $ty:ty),*) -> $result:ty) => {
+        #[doc = concat!("As `", stringify!($name), "` in `std`.")]
+        fn $name(self, $($arg: $ty),*) -> $result;
+    };
+    ($($name:ident),+; $parameters:tt -> $result:ty) => { $(signature!($name $parameters -> $result);)+ };
+}
+
+macro_rules! inherent {
+    ($name:ident ($($arg:ident: $ty:ty),*) -> $result:ty) => {
+        #[inline(always)]
+        #[track_caller]
+        fn $name(self, $($arg: $ty),*) -> $result {
+            Self::$name(self, $($arg),*)
+        }
+    };
+    ($($name:ident),+; $parameters:tt -> $result:ty) => { $(inherent!($name $parameters -> $result);)+ };
+}
+
+macro_rules! through_f32 {
+    ($name:ident ($($arg:ident: $ty:ty),*) -> $result:ty) => {
+        #[inline(always)]
+        fn $name(self, $($arg: $ty),*) -> $result {
+            self.to_f32().$name($($arg.into()),*).halve()
+        }
+    };
+    ($($name:ident),+; $parameters:tt -> $result:ty) => { $(through_f32!($name $parameters -> $result);)+ };
+}
+
+/// An integer of up to 64 bits.
+pub trait Int:
+    Number
+    + Eq
+    + Not<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+    + Shl<u32, Output = Self>
+    + Shr<u32, Output = Self>
+    + BitAndAssign
+    + BitOrAssign
+    + BitXorAssign
+    + ShlAssign<u32>
+    + ShrAssign<u32>
+{
+    /// The width.
+    const BITS: u32;
+
+    int_methods!(signature);
+
+    /// The high half of the full product.
+    fn mul_hi(self, other: Self) -> Self;
+}
+
+/// `f16`, `f32` or `f64`. An `f16` computes in `f32`, and rounds after each operation.
+pub trait Float: Number + Neg<Output = Self> {
+    /// Positive infinity.
+    const INFINITY: Self;
+    /// Negative infinity.
+    const NEG_INFINITY: Self;
+    /// Not a number.
+    const NAN: Self;
+    /// The distance from one to the next greater value.
+    const EPSILON: Self;
+
+    float_methods!(signature);
+
+    /// The reciprocal of the square root.
+    fn rsqrt(self) -> Self;
+    /// The error function.
+    fn erf(self) -> Self;
+    /// One minus the error function, accurate where that is near one.
+    fn erfc(self) -> Self;
+}
+
+macro_rules! integers {
+    ($($ty:ty: $double:ty),*) => {$(
+        impl Sealed for $ty {
+            type __Sum = Self;
+            type __Wide = Self;
+
+            const __LAST: Self = Self::MAX;
+
+            #[inline(always)]
+            fn __widen(self) -> Wide {
+                Wide::Int(self as i128)
+            }
+
+            #[inline(always)]
+            fn __narrow(wide: Wide) -> Self {
+                match wide {
+                    Wide::Int(value) => value as Self,
+                    Wide::Float(value) => value as Self,
+                }
+            }
+
+            #[inline(always)]
+            fn __combine(self, how: Combine, other: Self) -> Self {
+                match how {
+                    Combine::Add => self.wrapping_add(other),
+                    Combine::Mul => self.wrapping_mul(other),
+                    Combine::Min => Ord::min(self, other),
+                    _ => Ord::max(self, other),
+                }
+            }
+
+            fn __identity(how: Combine) -> Self {
+                [0, 1, Self::MAX, Self::MIN][how as usize]
+            }
+
+            #[inline(always)]
+            fn __rank(self) -> u64 {
+                self.abs_diff(Self::MIN) as u64
+            }
+        }
+
+        min_max!($ty, Ord);
+
+        impl Number for $ty {
+            const ZERO: Self = 0;
+            const ONE: Self = 1;
+            const MIN: Self = Self::MIN;
+            const MAX: Self = Self::MAX;
+        }
+
+        impl Int for $ty {
+            const BITS: u32 = Self::BITS;
+
+            int_methods!(inherent);
+
+            #[inline(always)]
+            fn mul_hi(self, other: Self) -> Self {
+                ((self as $double * other as $double) >> Self::BITS) as Self
+            }
+        }
+    )*};
+}
+
+integers!(i8: i16, i16: i32, i32: i64, i64: i128, isize: i128, u8: u16, u16: u32, u32: u64, u64: u128, usize: u128);
+
+macro_rules! floats {
+    ($($ty:ident by $wide:ident in $sum:ty, $from:expr, $methods:ident, $erf:ident, $erfc:ident;)*) => {$(
+        impl Sealed for $ty {
+            type __Sum = $sum;
+            type __Wide = $wide;
+
+            const __LAST: Self = Self::from_bits(!0 >> 1);
+
+            #[inline(always)]
+            fn __widen(self) -> Wide {
+                Wide::Float(self.into())
+            }
+
+            #[inline(always)]
+            fn __narrow(wide: Wide) -> Self {
+                $from(match wide {
+                    Wide::Int(value) => value as $wide,
+                    Wide::Float(value) => value as $wide,
+                })
+            }
+
+            #[inline(always)]
+            fn __combine(self, how: Combine, other: Self) -> Self {
+                match how {
+                    Combine::Add => self + other,
+                    Combine::Mul => self * other,
+                    Combine::Min => Self::min(self, other),
+                    _ => Self::max(self, other),
+                }
+            }
+
+            fn __identity(how: Combine) -> Self {
+                [$from(0.0), $from(1.0), Self::INFINITY, Self::NEG_INFINITY][how as usize]
+            }
+
+            #[inline(always)]
+            fn __rank(self) -> u64 {
+                let (bits, sign) = (self.to_bits(), 1 << (8 * size_of::<Self>() - 1));
+                (if bits & sign == 0 { bits | sign } else { !bits }).into()
+            }
+        }
+
+        min_max!($ty, $ty);
+
+        impl Float for $ty {
+            const INFINITY: Self = Self::INFINITY;
+            const NEG_INFINITY: Self = Self::NEG_INFINITY;
+            const NAN: Self = Self::NAN;
+            const EPSILON: Self = Self::EPSILON;
+
+            float_methods!($methods);
+
+            #[inline(always)]
+            fn rsqrt(self) -> Self {
+                $from($wide::from(self).sqrt().recip())
+            }
+
+            #[inline]
+            fn erf(self) -> Self {
+                $from(libm::$erf(self.into()))
+            }
+
+            #[inline]
+            fn erfc(self) -> Self {
+                $from(libm::$erfc(self.into()))
+            }
+        }
+    )*};
+}
+
+floats! {
+    f16 by f32 in f64, f16::from_f32, through_f32, erff, erfcf;
+    f32 by f32 in f64, f32::from, inherent, erff, erfcf;
+    f64 by f64 in Compensated, f64::from, inherent, erf, erfc;
+}
+
+macro_rules! float_constants {
+    ($($ty:ty: $zero:expr, $one:expr;)*) => {$(
+        impl Number for $ty {
+            const ZERO: Self = $zero;
+            const ONE: Self = $one;
+            const MIN: Self = Self::MIN;
+            const MAX: Self = Self::MAX;
+        }
+    )*};
+}
+
+float_constants!(f16: f16::ZERO, f16::ONE; f32: 0.0, 1.0; f64: 0.0, 1.0;);
+
+/// Takes the result of a method of `f32` to that of the same method of `f16`.
+trait Halve<T> {
+    fn halve(self) -> T;
+}
+
+impl Halve<f16> for f32 {
+    #[inline(always)]
+    fn halve(self) -> f16 {
+        f16::from_f32(self)
+    }
+}
+
+impl Halve<(f16, f16)> for (f32, f32) {
+    #[inline(always)]
+    fn halve(self) -> (f16, f16) {
+        (self.0.halve(), self.1.halve())
+    }
+}
+
+impl Halve<bool> for bool {
+    #[inline(always)]
+    fn halve(self) -> bool {
+        self
+    }
+}
