@@ -1,8 +1,13 @@
-//! Writes a random kernel and its oracle for each seed in `USM_FUZZ_SEEDS`.
+//! Writes a random kernel and its oracle for each seed in `USM_FUZZ_SEEDS`, and an index kernel
+//! and its oracle for each in `USM_FUZZ_INDEX_SEEDS`.
 
 mod expressions;
 mod grammar;
+mod indices;
 mod items;
+#[path = "../src/indices/limits.rs"]
+#[allow(dead_code, reason = "the rest is for the launches")]
+mod limits;
 mod literals;
 #[path = "../src/needs.rs"]
 mod needs;
@@ -16,13 +21,24 @@ use std::env;
 use std::ops::Range;
 use std::path::PathBuf;
 
-const QUICK_SET: Range<u64> = 0..150;
+/// The variable that has each family's seeds, and its quick set.
+const FAMILIES: [(&str, Range<u64>); 2] =
+    [("USM_FUZZ_SEEDS", 0..150), ("USM_FUZZ_INDEX_SEEDS", 0..20)];
 
-fn seeds() -> Range<u64> {
-    let Ok(text) = env::var("USM_FUZZ_SEEDS") else { return QUICK_SET };
-    let parse = |(start, end): (&str, &str)| Some(start.parse().ok()?..end.parse().ok()?);
-    let seeds = text.split_once("..").and_then(parse).filter(|seeds| !seeds.is_empty());
-    seeds.unwrap_or_else(|| panic!("USM_FUZZ_SEEDS is `{text}`; write a range such as `0..250`"))
+/// The seeds of each family: those that are asked for, or the quick sets if none are.
+fn seeds() -> [Range<u64>; 2] {
+    let is_quick = FAMILIES.iter().all(|(variable, _)| env::var_os(variable).is_none());
+    FAMILIES.map(|(variable, quick_set)| {
+        println!("cargo::rerun-if-env-changed={variable}");
+        let Ok(text) = env::var(variable) else { return if is_quick { quick_set } else { 0..0 } };
+        let parse = |(start, end): (&str, &str)| Some(start.parse().ok()?..end.parse().ok()?);
+        let seeds = text.split_once("..").and_then(parse).filter(|seeds| seeds.start <= seeds.end);
+        seeds.unwrap_or_else(|| panic!("{variable} is `{text}`; write a range such as `0..250`"))
+    })
+}
+
+fn module(seed: u64, source: &str) -> String {
+    format!("pub mod seed_{seed} {{\nuse super::*;\n\n{source}}}\n\n")
 }
 
 /// The source without our attributes.
@@ -42,22 +58,46 @@ fn oracle(source: &str) -> String {
     changes.iter().fold(unmarked(source), |text, (ours, plain)| text.replace(ours, plain))
 }
 
-fn main() -> std::io::Result<()> {
-    println!("cargo::rerun-if-env-changed=USM_FUZZ_SEEDS");
+/// The source of the general kernels, and of their oracles.
+fn general(seeds: Range<u64>) -> [String; 2] {
     let fixtures = unmarked(include_str!("../src/fixtures.rs"));
     let mut oracles = format!("mod fixtures {{\n{fixtures}}}\n\nuse crate::inputs::GROUP;\n\n");
     let (mut kernels, mut cases) = (String::new(), String::new());
-    for seed in seeds() {
+    for seed in seeds {
         let source = program::write(seed);
-        let module =
-            |source: &str| format!("pub mod seed_{seed} {{\nuse super::*;\n\n{source}}}\n\n");
-        kernels += &module(&source);
-        oracles += &module(&oracle(&source));
+        kernels += &module(seed, &source);
+        oracles += &module(seed, &oracle(&source));
         cases += &format!("    case!({seed}, seed_{seed}, {source:?}),\n");
     }
-    kernels +=
-        &format!("/// The kernels that were built.\npub static CASES: &[Case] = &[\n{cases}];\n");
+    [kernels + &list(&cases), oracles]
+}
+
+/// The source of the index kernels, and of their oracles, which use `src/indices/plain.rs`.
+fn indexing(seeds: Range<u64>) -> [String; 2] {
+    let (mut kernels, mut oracles, mut cases) = (String::new(), String::new(), String::new());
+    for seed in seeds {
+        let indices::Kernel { source, fields } = indices::write(seed);
+        let plain = unmarked(&source).replace("Item<", "Item<'_, ");
+        kernels += &module(seed, &source);
+        oracles += &module(seed, &plain.replace("local![", "local![item, "));
+        let fields = fields.replace("$kernel", &format!("seed_{seed}::random"));
+        cases += &format!("Case {{\nseed: {seed}, source: {source:?},\n{fields}}},\n");
+    }
+    [kernels + &list(&cases), oracles]
+}
+
+fn list(cases: &str) -> String {
+    format!("/// The kernels that were built.\npub static CASES: &[Case] = &[\n{cases}];\n")
+}
+
+fn main() -> std::io::Result<()> {
     let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    std::fs::write(folder.join("generated.rs"), kernels)?;
-    std::fs::write(folder.join("oracles.rs"), oracles)
+    let [general_seeds, index_seeds] = seeds();
+    for (prefix, [kernels, oracles]) in
+        [("", general(general_seeds)), ("index_", indexing(index_seeds))]
+    {
+        std::fs::write(folder.join(format!("{prefix}generated.rs")), kernels)?;
+        std::fs::write(folder.join(format!("{prefix}oracles.rs")), oracles)?;
+    }
+    Ok(())
 }

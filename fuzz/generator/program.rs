@@ -51,7 +51,7 @@ fn attempt(mut rng: Rng, is_plain: bool) -> String {
     indent(&(generator.items + &kernel))
 }
 
-fn indent(source: &str) -> String {
+pub(crate) fn indent(source: &str) -> String {
     let mut depth = 0;
     let line = |line: &str| {
         let margin = "    ".repeat(depth - usize::from(line.starts_with('}')));

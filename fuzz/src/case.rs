@@ -32,6 +32,7 @@ pub(crate) struct Given {
 }
 
 /// The same, on a device.
+#[allow(dead_code, reason = "a build may have only index kernels")]
 pub(crate) struct Arrays {
     pub(crate) rows: DeviceArray<Row>,
     pub(crate) common: DeviceArray<i32>,

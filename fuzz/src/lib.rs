@@ -5,6 +5,7 @@
 mod case;
 mod compare;
 mod fixtures;
+pub mod indices;
 mod inputs;
 mod kernels;
 mod needs;
