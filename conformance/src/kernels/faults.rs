@@ -235,7 +235,7 @@ fn a_faulted_item_still_meets_its_barriers(q: &Queue) -> Result<()> {
     for which in 0..7 {
         let mut overruns = DeviceArray::from_slice(q, &[0])?;
         let result = q
-            .launch(NdRange::new([128], [64]), stumble(which, 10_000, &ones, &mut overruns))?
+            .launch(NdRange::new([128], [64]), stumble(which, 100_000, &ones, &mut overruns))?
             .wait();
         expect_error(
             result,

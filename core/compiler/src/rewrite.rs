@@ -38,7 +38,7 @@ pub(crate) fn rewrite_loops(
 }
 
 /// Replaces the values that a statement reads as it starts.
-pub(crate) fn replace_reads(b: &Builder, statement: &mut Statement, new: impl Fn(Value) -> Value) {
+pub(crate) fn replace_reads(b: &Builder, statement: &mut Statement, mut new: impl FnMut(Value) -> Value) {
     if let Statement::Let(value) = *statement {
         let operands = Vec::from_iter(b.operands(value).into_iter().map(new));
         b.change(value, b.op(value), &operands);
@@ -94,6 +94,21 @@ pub(crate) fn is_total(b: &Builder, value: Value) -> bool {
         }
         Op::Expect | Op::Uniform(_) | Op::Aggregate | Op::Extract(_) => true,
         _ => false,
+    }
+}
+
+/// Emits an access, to run only if it is `allowed`. A load of a scalar that does not run gives zero.
+pub(crate) fn guard(b: &Builder, allowed: Option<Value>, access: Statement) {
+    match (allowed, access) {
+        (None, access) => b.emit(access),
+        (Some(allowed), Statement::Let(value)) => {
+            let ty = b.ty(value);
+            let result = b.variable("guarded", ty.clone());
+            ty.scalar().inspect(|&ty| b.store(result, b.constant(ty, 0)));
+            b.when(allowed, || b.store(result, b.define(ty, b.op(value), &b.operands(value))));
+            b.redefine(value, b.load(result));
+        }
+        (Some(allowed), store) => b.when(allowed, || b.emit(store)),
     }
 }
 

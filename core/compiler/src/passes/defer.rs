@@ -3,25 +3,26 @@
 //!
 //! ```text
 //! for j in start..end {               for j in start..end {
-//!     check c < x.len()        →          if clean { culprit = c }
-//!     sum += x[c]                         clean &= c < x.len()
-//! }                                       sum += if c < x.len() { x[c] } else { 0 }
-//!                                     }
-//!                                     check clean, culprit
+//!     check c < len            →          if culprit < len { culprit = c }
+//!     sum += x[c]                         sum += x[if c < len { c } else { 0 }]
+//! }                                   }
+//!                                     check culprit < len
 //! ```
 //!
-//! Nothing is stored after a check has failed, and the first to fail is the one that is reported.
-//! The loop does run to its end, so it has to be short, or no longer than one of the arrays.
+//! The culprit sticks, so the first fault is the one that is reported. If the array may be empty, the
+//! access is guarded instead, and a flag sticks. After a fault nothing is written that other
+//! work-groups can see. The loop does run to its end, so it has to be short, or no longer than one
+//! of the arrays.
 
-use rustc_hash::FxHashSet;
-use usm_ir::{Block, Builder, Op, Scalar, Statement, Value, walk};
+use rustc_hash::{FxHashMap, FxHashSet};
+use usm_ir::{Binary, Block, Bounds, Builder, Op, Scalar, Space, Statement, Value, walk};
 
 use super::short_loops::MOST_ROUNDS;
 use crate::Context;
 use crate::analysis::pointers::{conditions, is_opaque};
-use crate::analysis::ranges::{Ranges, Teachers};
+use crate::analysis::ranges::{Ranges, Teachers, When};
 use crate::analysis::uniformity::meeting;
-use crate::rewrite::{is_check, rewrite, rewrite_loops};
+use crate::rewrite::{guard, is_check, rewrite, rewrite_loops};
 
 /// With more, their bookkeeping costs what their exits did.
 const MOST_CHECKS: usize = 8;
@@ -33,21 +34,35 @@ pub(crate) fn defer(context: &Context<'_>, mut body: Block) -> Block {
         return body;
     }
     let limits = [&context.lens[..], &[b.size(MOST_ROUNDS)]].concat();
-    let mut chosen = FxHashSet::default();
-    Ranges::walk(context, &mut body, Teachers::OutsideLoops, false, &mut |ranges, statement| {
-        let counter = statement.counter(&b.values.borrow());
-        if let Some((counter, exit)) = counter.zip(statement.exit())
-            && is_suitable(b, statement)
-            && let reason =
-                limits.iter().find_map(|&most| ranges.ends(statement, counter, Some(most)))
-            && ranges.accept([reason])
-        {
-            chosen.insert(exit.label);
+    // For each loop, the conditions `index < len` in it for which zero would do.
+    let mut chosen = FxHashMap::default();
+    Ranges::walk(context, &mut body, Teachers::OutsideLoops, false, &mut |ranges, repeated| {
+        let counter = repeated.counter(&b.values.borrow());
+        let Some((counter, exit)) = counter.zip(repeated.exit()) else { return };
+        let mut limits = limits.iter().filter(|_| is_suitable(b, repeated));
+        let reason = limits.find_map(|&most| ranges.ends(repeated, counter, Some(most), When::Now));
+        if !ranges.accept([reason]) {
+            return;
         }
+        let (inner, mut nonempty) = (repeated.inner_values(), FxHashSet::default());
+        walk(std::slice::from_ref(repeated), &mut |statement| {
+            if let Statement::Check { ok, details, .. } = statement
+                && b.op(*ok) == Op::Binary(Binary::Lt)
+                && b.operands(*ok)[..] == details[..]
+                && !inner.contains(&details[1])
+                && let reason = ranges.is_positive(details[1])
+                && ranges.accept([reason])
+            {
+                nonempty.insert(*ok);
+            }
+        });
+        chosen.insert(exit.label, nonempty);
     });
-    rewrite_loops(b, body, &mut |repeated| match repeated.exit() {
-        Some(exit) if chosen.contains(&exit.label) => put_off(b, repeated),
-        _ => b.emit(repeated),
+    rewrite_loops(b, body, &mut |repeated| {
+        match repeated.exit().and_then(|exit| chosen.get(&exit.label)) {
+            Some(nonempty) => put_off(b, repeated, nonempty),
+            None => b.emit(repeated),
+        }
     })
 }
 
@@ -66,59 +81,97 @@ fn is_suitable(b: &Builder, repeated: &Statement) -> bool {
     is_plain && exits == 1 && (1..=MOST_CHECKS).contains(&checks)
 }
 
-/// Writes the loop with variables, which a later pass promotes.
-fn put_off(b: &Builder, mut repeated: Statement) {
-    let inner = repeated.inner_values();
-    let clean = b.variable_with("clean", b.boolean(true));
-    let last = b.variable_with("last_check", b.constant(Scalar::U32, 0));
-    let mut checks = Vec::new();
-    let mut replace = |statement: Statement| {
-        if let Statement::Check { ok, site, details } = statement {
-            let was_clean = b.load(clean);
-            let note =
-                |variable, value| b.store(variable, b.select(was_clean, value, b.load(variable)));
-            note(last, b.constant(Scalar::U32, checks.len() as u64));
-            // Each detail that changes is kept in a variable, as narrow as it was at first.
-            let keep = |&detail: &Value| {
-                let is_cast =
-                    b.op(detail) == Op::Convert && b.scalar(b.operands(detail)[0]).is_integer();
-                let source = if is_cast { b.operands(detail)[0] } else { detail };
-                let variable = inner.contains(&detail).then(|| b.variable("culprit", b.ty(source)));
-                (detail, variable.inspect(|&variable| note(variable, source)))
-            };
-            checks.push((site, Vec::from_iter(details.iter().map(keep))));
-            return b.store(clean, b.and(was_clean, ok));
-        }
-        let Some((pointer, writes)) = b.access(&statement) else { return b.emit(statement) };
-        let unfaulted = (writes || is_opaque(b, pointer)).then(|| b.load(clean));
-        let all = conditions(b, pointer).into_iter().chain(unfaulted);
-        guard(b, all.reduce(|all, next| b.and(all, next)), statement);
-    };
-    for body in repeated.blocks_mut() {
-        *body = rewrite(b, std::mem::take(body), &mut replace);
+/// A value of a check that sticks from the first fault on.
+struct Sticky {
+    variable: Value,
+    /// What it is set to until then: the value before any cast, to keep the variable narrow.
+    source: Value,
+    ty: Scalar,
+}
+
+impl Sticky {
+    fn new(b: &Builder, value: Value, first: u64) -> Self {
+        let is_cast = b.op(value) == Op::Convert && b.scalar(b.operands(value)[0]).is_integer();
+        let source = if is_cast { b.operands(value)[0] } else { value };
+        let variable = b.variable_with("culprit", b.constant(b.scalar(source), first));
+        Self { variable, source, ty: b.scalar(value) }
     }
-    b.emit(repeated);
-    let (clean, last, is_alone) = (b.load(clean), b.load(last), checks.len() == 1);
-    for (nth, (site, details)) in checks.into_iter().enumerate() {
-        let ok = if is_alone { clean } else { b.or(clean, b.ne(last, b.like(last, nth as i128))) };
-        let details = details.into_iter().map(|(detail, variable)| {
-            variable.map_or(detail, |variable| b.convert(b.load(variable), Scalar::U64))
-        });
-        b.emit(Statement::Check { ok, site, details: details.collect() });
+
+    fn read(&self, b: &Builder) -> Value {
+        b.convert(b.load(self.variable), self.ty)
     }
 }
 
-/// Emits an access, to run only if it is `allowed`. A load that does not run gives zero.
-pub(super) fn guard(b: &Builder, allowed: Option<Value>, access: Statement) {
-    match (allowed, access) {
-        (None, access) => b.emit(access),
-        (Some(allowed), Statement::Let(value)) => {
-            let ty = b.ty(value);
-            let result = b.variable("guarded", ty.clone());
-            ty.scalar().inspect(|&ty| b.store(result, b.constant(ty, 0)));
-            b.when(allowed, || b.store(result, b.define(ty, b.op(value), &b.operands(value))));
-            b.redefine(value, b.load(result));
+/// A check that is put off.
+struct Deferred {
+    site: usize,
+    /// Its details, each with what keeps it if it changes.
+    details: Vec<(Value, Option<Sticky>)>,
+    /// Its condition, unless the details tell that.
+    flag: Option<Sticky>,
+}
+
+impl Deferred {
+    fn details(&self, b: &Builder) -> Vec<Value> {
+        self.details.iter().map(|(detail, kept)| kept.as_ref().map_or(*detail, |x| x.read(b))).collect()
+    }
+
+    fn has_passed(&self, b: &Builder) -> Value {
+        match &self.flag {
+            Some(flag) => flag.read(b),
+            None => self.details(b).into_iter().reduce(|index, len| b.lt(index, len)).unwrap_or(b.boolean(true)),
         }
-        (Some(allowed), store) => b.when(allowed, || b.emit(store)),
+    }
+}
+
+/// Writes the loop with variables, which a later pass promotes.
+fn put_off(b: &Builder, mut repeated: Statement, nonempty: &FxHashSet<Value>) {
+    let (inner, mut checks) = (repeated.inner_values(), Vec::new());
+    walk(std::slice::from_ref(&repeated), &mut |statement| {
+        let Statement::Check { ok, site, ref details } = *statement else { return };
+        let keep = |&detail| (detail, inner.contains(&detail).then(|| Sticky::new(b, detail, 0)));
+        let tells = nonempty.contains(&ok) && b.operands(ok)[..] == details[..] && inner.contains(&details[0]);
+        let (details, flag) = (details.iter().map(keep).collect(), (!tells).then(|| Sticky::new(b, ok, 1)));
+        checks.push(Deferred { site, details, flag });
+    });
+
+    let (clean, mut unmet) = (b.variable("clean", Scalar::Bool), checks.iter());
+    let mut replace = |statement: Statement| match statement {
+        Statement::Check { ok, .. } if let Some(Deferred { details, flag, .. }) = unmet.next() => {
+            let was_clean = b.load(clean);
+            for kept in details.iter().flat_map(|(_, kept)| kept).chain(flag) {
+                b.store(kept.variable, b.select(was_clean, kept.source, b.load(kept.variable)));
+            }
+            b.store(clean, b.and(was_clean, ok));
+        }
+        _ if let Some((pointer, writes)) = b.access(&statement) => {
+            let region = b.target(pointer).0;
+            let is_seen = writes && b.is_shared(region) && b.space(region) == Space::Global;
+            let unfaulted = (is_seen || is_opaque(b, pointer)).then(|| b.load(clean));
+            let all = conditions(b, pointer).into_iter().chain(unfaulted);
+            guard(b, all.reduce(|all, next| b.and(all, next)), statement);
+        }
+        Statement::Let(value) => {
+            if let (Op::Offset(Bounds::Checked(())), &[start, index, valid]) =
+                (b.op(value), &b.operands(value)[..])
+                && nonempty.contains(&valid)
+            {
+                // The last of a known length makes it a minimum, which is one instruction.
+                let other = b.known(b.operands(valid)[1]).map_or(0, |len| len - 1);
+                let index = b.select(valid, index, b.constant(Scalar::U64, other));
+                b.change(value, Op::Offset(Bounds::Proved), &[start, index]);
+            }
+            b.emit(statement);
+        }
+        other => b.emit(other),
+    };
+    for body in repeated.blocks_mut() {
+        let all = || checks.iter().fold(b.boolean(true), |all, check| b.and(all, check.has_passed(b)));
+        let (start, ()) = b.capture(|| b.store(clean, all()));
+        *body = [start, rewrite(b, std::mem::take(body), &mut replace)].concat();
+    }
+    b.emit(repeated);
+    for check in checks {
+        b.emit(Statement::Check { ok: check.has_passed(b), site: check.site, details: check.details(b) });
     }
 }

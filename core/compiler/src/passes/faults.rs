@@ -17,10 +17,9 @@ use usm_ir::{
     Statement, Struct, Type, Value, walk,
 };
 
-use super::defer::guard;
 use crate::analysis::pointers::{conditions, is_opaque};
 use crate::analysis::uniformity::{Uniformity, meeting};
-use crate::rewrite::{has_checks, is_check};
+use crate::rewrite::{guard, has_checks, is_check};
 use crate::scoped::Scoped;
 use crate::{Context, Refusal};
 

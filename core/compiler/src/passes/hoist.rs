@@ -8,18 +8,21 @@ use rustc_hash::FxHashSet;
 use usm_ir::{Block, Builder, Op, Region, Statement, Value, walk};
 
 use crate::Context;
+use crate::analysis::pointers::conjuncts;
 use crate::rewrite::{is_total, rewrite_loops};
 
 pub(crate) fn hoist(context: &Context<'_>, body: Block) -> Block {
     let b = context.b;
     rewrite_loops(b, body, &mut |mut repeated| {
-        let mut written = FxHashSet::default();
+        let (mut written, mut checked) = (FxHashSet::default(), FxHashSet::default());
         walk(std::slice::from_ref(&repeated), &mut |statement| {
             if let Some((pointer, true)) = b.access(statement) {
                 written.insert(b.target(pointer).0);
+            } else if let Statement::Check { ok, .. } = statement {
+                checked.insert(*ok);
             }
         });
-        let mut hoister = Hoister { b, inner: repeated.inner_values(), written, is_first: true };
+        let mut hoister = Hoister { b, inner: repeated.inner_values(), written, checked, is_first: true };
         repeated.blocks_mut().for_each(|body| hoister.block(body));
         b.emit(repeated);
     })
@@ -29,6 +32,7 @@ struct Hoister<'a> {
     b: &'a Builder,
     inner: FxHashSet<Value>,
     written: FxHashSet<Region>,
+    checked: FxHashSet<Value>,
     /// Whether nothing that stays in the loop so far can be observed, or can end it.
     is_first: bool,
 }
@@ -65,8 +69,8 @@ impl Hoister<'_> {
                     self.is_first && !b.is_shared(region) && !self.written.contains(&region)
                 }
                 op if self.is_first => !op.has_effect(),
-                // A check in the loop may yet decide it.
-                Op::Select => false,
+                // Where it stands, a check decides it.
+                Op::Select if conjuncts(b, b.operands(value)[0]).iter().any(|x| self.checked.contains(x)) => false,
                 _ => is_total(b, value) && b.ty(value).scalar().is_some_and(|ty| !ty.is_float()),
             }
     }

@@ -1,4 +1,5 @@
-//! Removes the checks, branches and choices that [ranges](crate::analysis::ranges) decide.
+//! Removes the checks, branches and choices that [ranges](crate::analysis::ranges) decide. A loop
+//! that runs at most once, as one that strides by the whole range often does, becomes a branch.
 //!
 //! A check may be decided by the launch's arguments. A branch of the user's may not, as the next
 //! launch could well take its other arm, and would then need another translation.
@@ -6,10 +7,11 @@
 use rustc_hash::FxHashMap;
 use usm_ir::{Block, Bounds, Op, Statement};
 
+use super::unroll::write_out;
 use crate::Context;
 use crate::analysis::pointers::conjuncts;
 use crate::analysis::ranges::{Ranges, Teachers, When};
-use crate::rewrite::{has_checks, rewrite};
+use crate::rewrite::{has_checks, rewrite, rewrite_loops};
 
 pub(crate) fn prove(context: &Context<'_>, body: Block) -> Block {
     prove_with(context, body, Teachers::OutsideLoops)
@@ -25,6 +27,8 @@ fn prove_with(context: &Context<'_>, mut body: Block, teachers: Teachers) -> Blo
     let b = context.b;
     // The outcome of each choice, and the conditions that each pointer keeps.
     let (mut chosen, mut kept) = (FxHashMap::default(), FxHashMap::default());
+    // For each loop that is proved to end, whether it does so after one round.
+    let mut runs_once = FxHashMap::default();
     Ranges::walk(context, &mut body, teachers, false, &mut |ranges, statement| {
         let outcome = |ranges: &mut Ranges<'_>, test| {
             [true, false].into_iter().find(|&holds| ranges.settles(test, holds, When::Always))
@@ -54,21 +58,22 @@ fn prove_with(context: &Context<'_>, mut body: Block, teachers: Teachers) -> Blo
                 }
                 _ => {}
             },
-            Statement::Loop(..) => {
-                let counter = statement.counter(&b.values.borrow());
-                if let Some(counter) = counter
-                    && let Statement::Loop(_, _, body) = &*statement
-                    && let Some(at) = body.iter().position(|x| matches!(x, Statement::MayNotEnd))
-                    && let reason = ranges.ends(statement, counter, None)
-                    && ranges.accept([reason])
-                {
-                    statement.blocks_mut().for_each(|body| _ = body.remove(at));
+            Statement::Loop(exit, ..) => {
+                let (label, counter) = (exit.label, statement.counter(&b.values.borrow()));
+                let mut ends = |most, when| {
+                    let reason = counter.and_then(|own| ranges.ends(statement, own, most, when));
+                    ranges.accept([reason])
+                };
+                if ends(Some(b.size(1)), When::Always) {
+                    runs_once.insert(label, true);
+                } else if statement.blocks().flatten().any(may_not_end) && ends(None, When::Now) {
+                    runs_once.insert(label, false);
                 }
             }
             _ => {}
         }
     });
-    rewrite(b, body, &mut |statement| {
+    let body = rewrite(b, body, &mut |statement| {
         if let Statement::Let(value) = statement {
             let mut operands = b.operands(value);
             if let Some(&holds) = chosen.get(&value) {
@@ -79,5 +84,19 @@ fn prove_with(context: &Context<'_>, mut body: Block, teachers: Teachers) -> Blo
             b.change(value, b.op(value), &operands);
         }
         b.emit(statement);
+    });
+    rewrite_loops(b, body, &mut |mut repeated| {
+        let is_branch = |statement: &Statement| matches!(statement, Statement::If(..));
+        let test = repeated.blocks().flatten().position(is_branch);
+        match repeated.exit().and_then(|exit| runs_once.get(&exit.label)).zip(test) {
+            Some((true, test)) => return write_out(b, repeated, 1, test),
+            Some((false, _)) => repeated.blocks_mut().for_each(|body| body.retain(|x| !may_not_end(x))),
+            None => {}
+        }
+        b.emit(repeated);
     })
+}
+
+fn may_not_end(statement: &Statement) -> bool {
+    matches!(statement, Statement::MayNotEnd)
 }

@@ -30,8 +30,10 @@ pub(crate) fn pin_racing_loads(context: &Context<'_>, body: Block) -> Block {
     sources(b, &body, roots, |value, pending| {
         if let (Op::Load { .. }, &[pointer]) = (b.op(value), &b.operands(value)[..]) {
             let region = b.target(pointer).0;
-            pending.extend(stored.remove(&region).unwrap_or_default());
-            b.is_shared(region).then(|| b.change(value, Op::Load { volatile: true }, &[pointer]));
+            match b.is_shared(region) {
+                true => b.change(value, Op::Load { volatile: true }, &[pointer]),
+                false => pending.extend(stored.remove(&region).unwrap_or_default()),
+            }
         }
     });
     body

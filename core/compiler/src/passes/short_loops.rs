@@ -4,7 +4,7 @@
 use usm_ir::Block;
 
 use crate::Context;
-use crate::analysis::ranges::{Ranges, Teachers};
+use crate::analysis::ranges::{Ranges, Teachers, When};
 use crate::analysis::rounds::rounds;
 use crate::rewrite::{has_checks, has_loops};
 
@@ -20,7 +20,7 @@ pub(crate) fn short_loops(context: &Context<'_>, mut body: Block) -> Block {
         let counter = statement.counter(&b.values.borrow());
         // A number can be halved or doubled only so often.
         if rounds(b, statement, u64::BITS as usize).is_some() || {
-            let reason = counter.and_then(|counter| ranges.ends(statement, counter, Some(most)));
+            let reason = counter.and_then(|counter| ranges.ends(statement, counter, Some(most), When::Now));
             ranges.accept([reason])
         } {
             b.short_loops.borrow_mut().insert(label);

@@ -28,7 +28,7 @@ pub(crate) fn unroll(context: &Context<'_>, body: Block) -> Block {
         match found.filter(|found| cost(found) <= MOST_STATEMENTS.min(room)) {
             Some(found) => {
                 room -= cost(&found);
-                write_out(b, repeated, &found);
+                write_out(b, repeated, found.whole, found.exit);
             }
             None => b.emit(repeated),
         }
@@ -72,15 +72,16 @@ fn counters_of_arrays(b: &Builder, body: &[Statement]) -> FxHashSet<Value> {
     wanted.into_iter().filter(|(variable, _)| !in_vain.contains(variable)).map(|x| x.1).collect()
 }
 
-fn write_out(b: &Builder, repeated: Statement, found: &Rounds) {
+/// Emits so many `rounds` of a loop, and then its body as far as the branch at `test`, which leaves.
+pub(super) fn write_out(b: &Builder, repeated: Statement, rounds: usize, test: usize) {
     let Statement::Loop(exit, carried, mut body) = repeated else { return };
-    let Statement::If(_, leaving, _) = &body[found.exit] else { return };
-    let mut last = [&body[..found.exit], leaving].concat();
+    let Statement::If(_, leaving, _) = &body[test] else { return };
+    let mut last = [&body[..test], leaving].concat();
     for round in [&mut body, &mut last] {
         round.retain(|statement| !matches!(statement, Statement::MayNotEnd));
     }
     let (mut given, mut all) = (Vec::from_iter(carried.iter().map(|own| own.first)), Vec::new());
-    for round in std::iter::repeat_n(&body, found.whole).chain([&last]) {
+    for round in std::iter::repeat_n(&body, rounds).chain([&last]) {
         let mut renamed = carried.iter().map(|own| own.value).zip(given).collect();
         all.extend(copy(b, round, &mut renamed));
         given =

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::search::Ends;
 use crate::analysis::polynomial::{Atom, Polynomial};
 use crate::conditions::Premises;
 
@@ -96,6 +97,17 @@ pub(super) struct Case {
 }
 
 impl Fact {
+    /// Whether an atom in it passes a test.
+    pub(super) fn mentions(&self, test: &impl Fn(Atom) -> bool) -> bool {
+        match self {
+            Self::Natural(term) => term.polynomial.atoms().any(test),
+            Self::Cases(_, cases) => cases.iter().any(|Case { value, facts }| {
+                value.polynomial.atoms().any(test)
+                    || facts.iter().any(|fact| matches!(**fact, Self::Natural(_)) && fact.mentions(test))
+            }),
+        }
+    }
+
     /// The atoms that it can bound.
     fn subjects(&self) -> Vec<Atom> {
         let mut atoms = match self {
@@ -116,6 +128,8 @@ impl Fact {
 pub(super) struct Facts {
     all: Vec<Rc<Fact>>,
     about: FxHashMap<Atom, Vec<Rc<Fact>>>,
+    /// What the search has derived from them, until they change.
+    pub(super) ends: Ends,
 }
 
 impl Facts {
@@ -124,6 +138,7 @@ impl Facts {
             self.about.entry(atom).or_default().push(fact.clone());
         }
         self.all.push(fact);
+        self.ends.clear();
     }
 
     pub(super) fn mark(&self) -> usize {
@@ -131,6 +146,9 @@ impl Facts {
     }
 
     pub(super) fn restore(&mut self, mark: usize) {
+        if mark < self.all.len() {
+            self.ends.clear();
+        }
         for atom in self.all.drain(mark..).flat_map(|fact| fact.subjects()) {
             self.about.entry(atom).or_default().pop();
         }

@@ -103,6 +103,10 @@ impl Ranges<'_> {
                 let both = [Term::from(-1), self.form(x)];
                 self.combined(both, Polynomial::minus)
             }
+            (Op::Select, &[test, then, otherwise]) => {
+                let arm = if self.is_known(test, true) { then } else { otherwise };
+                (arm == then || self.is_known(test, false)).then(|| self.form(arm))
+            }
             // A mask that changes nothing, as that of a shift's amount seldom does.
             (Op::Binary(Binary::And), &[x, y]) => {
                 let ones = b.known(y).map(|bits| ty.integer(bits)).filter(|&n| n == mask(n))?;

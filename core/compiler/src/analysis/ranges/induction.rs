@@ -204,6 +204,7 @@ impl Ranges<'_> {
         repeated: &Statement,
         Counter { value, first, end, is_inclusive, .. }: Counter,
         most: Option<Value>,
+        when: When,
     ) -> Option<Reason> {
         let steps = |guess: &&Guess| {
             guess.carried.value == value && matches!(guess.claim, Claim::Steps { .. })
@@ -217,7 +218,7 @@ impl Ranges<'_> {
                 (self.exact(most), self.distance(first, end, -i128::from(is_inclusive))?);
             let spare: Polynomial =
                 most.polynomial.times(&step.polynomial)?.minus(&way.polynomial)?;
-            reasons.extend([most.reason, way.reason, self.prove(&spare, When::Now)?]);
+            reasons.extend([most.reason, way.reason, self.prove(&spare, when)?]);
         }
         Some(reasons.into_iter().fold(Reason::NONE, |a, b| self.reasons.both(a, b)))
     }

@@ -179,6 +179,7 @@ impl<'a> Ranges<'a> {
     }
 
     fn refuel(&mut self) {
+        if self.fuel < 1000 && std::env::var_os("FUEL").is_some() { eprintln!("fuel {} {}", self.fuel, self.is_guessing); } // TEMPORARY
         self.fuel = MOST_FUEL.min(self.fuel + FUEL_PER_STATEMENT);
     }
 
@@ -207,7 +208,12 @@ impl<'a> Ranges<'a> {
                 Statement::If(test, ..) | Statement::Check { ok: test, .. } => test,
                 _ => Value(0),
             };
+            let mark = self.mark();
             visit(self, statement);
+            // What could not be proved exact before a test may be so once the test is assumed.
+            if matches!(*statement, Statement::If(own, ..) | Statement::Check { ok: own, .. } if own == test) {
+                self.restore(mark);
+            }
             match statement {
                 Statement::Check { ok, .. } if *ok != test => self.truths.insert(test, true),
                 Statement::Check { .. } => {

@@ -8,8 +8,12 @@
 //! | `len - 1 - y * n - k` | `k` | `n - 1 - k` | `1` |
 //! | `len - y * n - n` | `y` | `rows - 1 - y` | `n` |
 //! | `len - rows * n` | none | | |
+//!
+//! Trying every fact for every atom would take exponential time. But a fact that has no other atom
+//! in common with `P` can seldom say more than the atom's own best bound, which is found once.
+//! Such facts are *detours*, which are tried last, and only a few on one path.
 
-use std::rc::Rc;
+use rustc_hash::FxHashMap;
 
 use super::Ranges;
 use super::facts::{Case, Fact, Reason, Term};
@@ -18,7 +22,7 @@ use crate::analysis::polynomial::{Atom, Polynomial};
 use crate::conditions::Formula;
 
 /// When something has to hold.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum When {
     /// In every launch, so long as none of its numbers is extreme.
     Always,
@@ -33,18 +37,25 @@ struct Goal {
     wanted: i128,
     /// Whether to look on for a better one than that.
     is_greedy: bool,
-    /// How many more steps may bring in an atom that is greater than the one they cancel.
+    /// How many more steps may be detours.
     detours: u8,
 }
 
 /// A fixed polynomial, and the least that it is.
 type Bound = (Term, i128);
 
+/// The best bounds of single atoms with the facts as they are, by the atom, whether the bound is
+/// its lower one, and the goal's `when` and `detours`. The flag says whether detours were skipped.
+pub(super) type Ends = FxHashMap<(Atom, bool, When, u8), (Term, bool)>;
+
+/// Below any bound that is worth having.
+const HOPELESS: i128 = -(1 << 80);
+
 impl Ranges<'_> {
     /// Why a polynomial is not negative.
     pub(super) fn prove(&mut self, polynomial: &Polynomial, when: When) -> Option<Reason> {
         let outer = std::mem::replace(&mut self.skipped_detours, true);
-        let found = (0..=2).find_map(|detours| {
+        let found = (0..=if when == When::Now { 2 } else { 0 }).find_map(|detours| {
             let goal = Goal { when, wanted: 0, is_greedy: false, detours };
             std::mem::take(&mut self.skipped_detours).then(|| self.least(polynomial, goal))?
         });
@@ -69,7 +80,7 @@ impl Ranges<'_> {
 
     /// The best upper bound that is fixed.
     pub(super) fn most(&mut self, polynomial: &Polynomial) -> Option<Term> {
-        let goal = Goal { when: When::Now, wanted: -(1 << 80), is_greedy: true, detours: 1 };
+        let goal = Goal { when: When::Now, wanted: HOPELESS, is_greedy: true, detours: 1 };
         let (Term { polynomial, reason }, _) = self.least(&polynomial.negated(), goal)?;
         Some(Term { polynomial: polynomial.negated(), reason })
     }
@@ -92,22 +103,36 @@ impl Ranges<'_> {
         self.fuel = self.fuel.checked_sub(1)?;
 
         let (slope, rest) = p.split(atom);
-        let (mut facts, mut best) = (self.facts.about(atom), None);
-        let is_detour = |fact: &Fact| match fact {
-            Fact::Natural(term) => term.polynomial.top() != Some(atom),
-            Fact::Cases(..) => false,
-        };
-        facts.sort_by_key(|fact| is_detour(fact));
-        let direct = facts.iter().take_while(|fact| !is_detour(fact)).count();
-        self.skipped_detours |= goal.detours == 0 && direct < facts.len();
-        let detours = facts[direct..].iter().filter(|_| goal.detours > 0).map(Some);
-        let steps = Vec::from_iter(facts[..direct].iter().map(Some).chain([None]).chain(detours));
-        for (nth, fact) in steps.into_iter().enumerate() {
-            let inner = Goal { detours: goal.detours - u8::from(nth > direct), ..goal };
-            let found = match fact.map(Rc::as_ref) {
-                Some(Fact::Natural(fact)) => self.by_fact(p, atom, &slope, fact, inner),
+        let is_other = |other: Atom| other != atom && !other.is_fixed();
+        let is_alone = !p.atoms().any(is_other);
+        let is_bare = is_alone && slope.constant().is_some_and(|slope| slope.abs() == 1);
+        let shares = |fact: &Fact| fact.mentions(&|other| is_other(other) && p.atoms().any(|own| own == other));
+        let (mut direct, mut detours, facts) = (Vec::new(), Vec::new(), self.facts.about(atom));
+        for fact in &facts {
+            let is_ordered = !matches!(&**fact, Fact::Natural(term) if term.polynomial.top() != Some(atom));
+            if is_ordered && (is_alone || shares(fact)) {
+                direct.push((Some(&**fact), 0));
+            } else if fact.mentions(&is_other) {
+                detours.push((Some(&**fact), 1));
+            }
+        }
+        self.skipped_detours |= goal.detours == 0 && !detours.is_empty();
+        detours.truncate(if goal.detours == 0 { 0 } else { usize::MAX });
+
+        let mut best = None;
+        for (fact, cost) in direct.into_iter().chain([(None, 0)]).chain(detours) {
+            let inner = Goal { detours: goal.detours - cost, ..goal };
+            let found = match fact {
+                Some(Fact::Natural(fact)) => {
+                    let (c, g) = fact.polynomial.split(atom);
+                    match slope.over(&c) {
+                        Some(times) => self.step(p, &times, fact, inner),
+                        None if is_bare => self.by_rounding(&slope, &rest, [c, g], fact.reason, inner),
+                        None => None,
+                    }
+                }
                 Some(Fact::Cases(_, cases)) => self.by_cases(&slope, &rest, cases, inner),
-                None => self.by_interval(&slope, &rest, atom, inner),
+                None => self.by_ends(&slope, &rest, atom, is_bare, inner),
             };
             match found {
                 Some(bound) if !goal.is_greedy => return Some(bound),
@@ -152,60 +177,72 @@ impl Ranges<'_> {
         Some(self.because(bound, reason))
     }
 
-    /// Where the fact is `c * atom + g`, the atom is also at least `-g / c`, rounded up. That knows
-    /// that the last of the tiles of 16 below 64 starts at 48.
-    fn by_fact(
+    /// The step for `±atom + rest`, from a fact `c * atom + g`: the atom is within `g / c`, rounded
+    /// down. That knows that the last of the tiles of 16 below 64 starts at 48.
+    fn by_rounding(
         &mut self,
-        p: &Polynomial,
-        atom: Atom,
-        slope: &Polynomial,
-        fact: &Term,
-        mut goal: Goal,
+        sign: &Polynomial,
+        rest: &Polynomial,
+        [c, g]: [Polynomial; 2],
+        reason: Reason,
+        goal: Goal,
     ) -> Option<Bound> {
-        let (c, g) = fact.polynomial.split(atom);
-        let exact = slope.over(&c).and_then(|times| self.step(p, &times, fact, goal));
-        if exact.is_some() && !goal.is_greedy
-            || !c.is_fixed()
-            || c.content() == 1 && c.top().is_none()
-        {
-            return exact;
-        }
-        goal.wanted = exact.as_ref().map_or(goal.wanted, |(_, low)| low + 1);
-        let mut rounded = || {
-            let sign = Polynomial::from(if self.atoms.now(&c).low > 0 { 1 } else { -1 });
-            let (divisor, times) = (c.times(&sign)?, slope.times(&sign)?);
-            if self.atoms.now(&times).high <= 0 || fact.polynomial.top() != Some(atom) {
-                return None;
-            }
-            let is_positive = self.prove(&divisor.shifted(-1)?, When::Now)?;
-            let most = self.most(&g)?;
-            let quotient = self.atoms.floor(&most.polynomial, &divisor)?;
-            let polynomial = sign.times(&atom.into())?.plus(&quotient)?;
-            let reason = self.reasons.both(is_positive, most.reason);
-            let reason = self.reasons.both(reason, fact.reason);
-            self.step(p, &times, &Term { polynomial, reason }, goal)
-        };
-        rounded().or(exact)
+        let divisor = c.times(sign).filter(Polynomial::is_fixed)?;
+        let is_positive = self.prove(&divisor.shifted(-1)?, When::Now)?;
+        let (least, _) = self.least(&g.negated(), Goal { wanted: HOPELESS, is_greedy: true, ..goal })?;
+        let quotient = self.atoms.floor(&least.polynomial.negated(), &divisor)?;
+        let bound = self.least(&rest.minus(&quotient)?, goal)?;
+        let reason = [is_positive, least.reason].into_iter().fold(reason, |a, b| self.reasons.both(a, b));
+        Some(self.because(bound, reason))
     }
 
-    /// `slope * atom + rest` is least at one of the atom's constant bounds.
-    fn by_interval(
+    /// `slope * atom + rest` is least at one end of the atom's range.
+    fn by_ends(
         &mut self,
         slope: &Polynomial,
         rest: &Polynomial,
         atom: Atom,
+        is_bare: bool,
         goal: Goal,
     ) -> Option<Bound> {
-        let Interval { low, high } = self.atoms.interval(atom);
-        let at = |end: i128| rest.plus(&slope.times(&end.into())?);
-        for (sign, end) in [(slope.clone(), low), (slope.negated(), high)] {
-            if let Some(reason) = self.prove(&sign, When::Now) {
-                let bound = self.least(&at(end)?, goal)?;
-                return Some(self.because(bound, reason));
-            }
+        let rises = [true, false].into_iter().find_map(|rises| {
+            let slope = if rises { slope.clone() } else { slope.negated() };
+            Some((rises, self.prove(&slope, When::Now)?))
+        });
+        let mut at = |is_lower| {
+            let end = if is_bare { self.constant_end(atom, is_lower) } else { self.end(atom, is_lower, goal) };
+            let bound = self.least(&rest.plus(&slope.times(&end.polynomial)?)?, goal)?;
+            Some(self.because(bound, end.reason))
+        };
+        match rises {
+            Some((rises, reason)) => at(rises).map(|bound| self.because(bound, reason)),
+            None => at(true).and_then(|first| Some((first, at(false)?))).and_then(|(a, b)| self.lesser(a, b)),
         }
-        let (first, second) = (self.least(&at(low)?, goal)?, self.least(&at(high)?, goal)?);
-        self.lesser(first, second)
+    }
+
+    fn constant_end(&self, atom: Atom, is_lower: bool) -> Term {
+        let Interval { low, high } = self.atoms.interval(atom);
+        if is_lower { low } else { high }.into()
+    }
+
+    /// The best fixed bound of an atom on one side.
+    fn end(&mut self, atom: Atom, is_lower: bool, goal: Goal) -> Term {
+        let key = (atom, is_lower, goal.when, goal.detours);
+        if let Some((known, skipped)) = self.facts.ends.get(&key) {
+            self.skipped_detours |= skipped;
+            return known.clone();
+        }
+        // The search may come back to this atom.
+        let constant = self.constant_end(atom, is_lower);
+        self.facts.ends.insert(key, (constant.clone(), false));
+        let signed = |p: Polynomial| if is_lower { p } else { p.negated() };
+        let wanted = self.atoms.always(&signed(atom.into())).low + 1;
+        let outer = std::mem::take(&mut self.skipped_detours);
+        let better = self.least(&signed(atom.into()), Goal { wanted, is_greedy: true, ..goal });
+        let end = better.map_or(constant, |(x, _)| Term { polynomial: signed(x.polynomial), ..x });
+        self.facts.ends.insert(key, (end.clone(), self.skipped_detours));
+        self.skipped_detours |= outer;
+        end
     }
 
     fn by_cases(
@@ -218,9 +255,11 @@ impl Ranges<'_> {
         let mut all = None;
         for Case { value, facts } in cases {
             let (p, mark) = (rest.plus(&slope.times(&value.polynomial)?)?, self.facts.mark());
-            facts.iter().for_each(|fact| self.facts.push(fact.clone()));
+            let ends = std::mem::take(&mut self.facts.ends);
+            self.recall(facts);
             let bound = self.least(&p, goal);
             self.facts.restore(mark);
+            self.facts.ends = ends;
             let bound = self.because(bound?, value.reason);
             all = Some(match all {
                 Some(others) => self.lesser(others, bound)?,

@@ -100,6 +100,13 @@ impl Ranges<'_> {
         Some(())
     }
 
+    /// Whether branches or checks have shown a truth value to be `wanted`.
+    pub(super) fn is_known(&self, test: Value, wanted: bool) -> bool {
+        let is_both = wanted && self.b.op(test) == Op::Binary(Binary::And);
+        self.truths.get(&test) == Some(&wanted)
+            || is_both && self.b.operands(test).iter().all(|part| self.truths.get(part) == Some(&true))
+    }
+
     /// Why a truth value is `wanted` here.
     pub(crate) fn decide(&mut self, test: Value, wanted: bool, when: When) -> Option<Reason> {
         let known = self.b.known(test).map(|bits| bits != 0);
@@ -127,6 +134,11 @@ impl Ranges<'_> {
             let own = Polynomial::from(atom);
             self.prove(&if wanted { own.shifted(-1)? } else { own.negated() }, when)
         })
+    }
+
+    /// Why an integer is at least one.
+    pub(crate) fn is_positive(&mut self, value: Value) -> Option<Reason> {
+        self.establish(Relation::Below([self.b.like(value, 0), value], 1), When::Now)
     }
 
     fn establish(&mut self, relation: Relation, when: When) -> Option<Reason> {

@@ -131,7 +131,7 @@ impl Simplifier<'_> {
         });
         body.extend(folded);
         let given =
-            given.into_iter().map(|value| self.replaced.get(&value).copied().unwrap_or(value));
+            given.into_iter().map(|value| self.survivor(value));
         body.push(Statement::Break(exit.label, given.collect()));
         true
     }

@@ -53,12 +53,18 @@ pub(crate) fn simplify(context: &Context<'_>, body: Block) -> Block {
 }
 
 impl Simplifier<'_> {
-    /// What is used for a value here.
-    fn resolve(&mut self, mut value: Value) -> Value {
+    /// What is used for a value everywhere.
+    fn survivor(&self, mut value: Value) -> Value {
         while let Some(&other) = self.replaced.get(&value) {
             value = other;
         }
-        value = self.known.get(&Key::Decided(value)).copied().unwrap_or(value);
+        value
+    }
+
+    /// What is used for a value here.
+    fn resolve(&mut self, value: Value) -> Value {
+        let value = self.survivor(value);
+        let value = self.known.get(&Key::Decided(value)).copied().unwrap_or(value);
         match self.b.op(value) {
             op @ (Op::Constant(_) | Op::GroupId(_) | Op::LocalId(_)) => {
                 *self.ambient.entry((op, self.b.scalar(value))).or_insert(value)
@@ -95,9 +101,12 @@ impl Simplifier<'_> {
 
     fn statement(&mut self, mut statement: Statement) {
         let b = self.b;
-        let new = Vec::from_iter(b.reads(&statement).into_iter().map(|value| self.resolve(value)));
-        let next = std::cell::Cell::new(0);
-        replace_reads(b, &mut statement, |_| new[next.replace(next.get() + 1)]);
+        // A pointer keeps a condition that is false, as the verifier matches that with its checks.
+        let is_offset = matches!(statement, Statement::Let(value) if matches!(b.op(value), Op::Offset(_)));
+        replace_reads(b, &mut statement, |value| match self.resolve(value) {
+            known if is_offset && b.op(known) == Op::Constant(0) && b.scalar(known) == Scalar::Bool => self.survivor(value),
+            resolved => resolved,
+        });
         match statement {
             Statement::Let(value) => return self.value(value),
             Statement::Store(pointer, value) => {
