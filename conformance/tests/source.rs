@@ -47,31 +47,6 @@ fn double(input: &f32, out: &mut f32) {
     *out = 2.0 * *input;
 }
 
-#[test]
-fn a_short_kernel_moves_sixteen_aligned_bytes_at_a_time() {
-    use usm_language::launch::{Form, Variant};
-
-    let (sender, entries) = mpsc::channel();
-    let simulated = Simulated::builder(Mode::Discrete).on_compile(move |entry, _| {
-        sender.send(entry).unwrap();
-        Ok(())
-    });
-    let q = Queue::new(&usm::__private::device_on(simulated.build())).unwrap();
-    let [input, mut out] = [(); 2].map(|()| DeviceArray::zeroed(&q, 8).unwrap());
-    q.prepare(8, &double(&input, &mut out)).unwrap();
-
-    let (group, forms) = ([1, 1, 256], [Form::Flat; 2].into_iter().collect());
-    let variant =
-        Variant { dimensions: 1, group, may_shrink: true, is_small: true, may_bundle: true, forms };
-    let kernel = usm_compiler::translate(entries.recv().unwrap(), &variant, Default::default());
-    let kernel = kernel.unwrap();
-    let text = source(&kernel, Dialect::Cuda);
-    assert_eq!((kernel.bundle, &kernel.stores_first[..]), (4, &[false, true][..]));
-    let whole_loads = text.lines().filter(|line| line.trim().starts_with("bundle_")).map(str::trim);
-    let from_arrays = Vec::from_iter(whole_loads.filter(|line| line.contains('[')));
-    assert!(text.contains("(16)") && from_arrays.len() == 1, "{text}");
-}
-
 /// A compiler may load racing memory twice, and use another index than the one that it checked.
 #[test]
 fn a_cell_is_read_exactly_once_if_it_steers_the_kernel() {
@@ -89,25 +64,6 @@ fn a_cell_is_read_exactly_once_if_it_steers_the_kernel() {
             "{reads:?}"
         );
     }
-}
-
-#[kernel]
-fn look_up(table: &[u32], key: &mut u32) {
-    *key = table[*key as usize];
-}
-
-#[test]
-fn the_ir_prints_as_its_snapshot() {
-    let (sender, texts) = mpsc::channel();
-    let simulated = Simulated::builder(Mode::Discrete).on_compile(move |_, kernel| {
-        sender.send(kernel.to_string()).unwrap();
-        Ok(())
-    });
-    let q = Queue::new(&usm::__private::device_on(simulated.build())).unwrap();
-    let [table, mut keys] = [(); 2].map(|()| DeviceArray::zeroed(&q, 8).unwrap());
-    q.launch(NdRange::new([8], [4]), look_up(&table, &mut keys)).unwrap().wait().unwrap();
-    let text = texts.recv().unwrap();
-    assert!(text == include_str!("look_up.ir"), "the IR is now:\n{text}");
 }
 
 #[test]

@@ -241,3 +241,8 @@ views! {
     [T: Reducible] Min<'static, T>;
     [T: Reducible] Max<'static, T>;
 }
+
+/// What the runtime gets of a call, for tests of the compiler.
+pub fn unwrap_call(call: Call<'_>) -> usm_runtime::Call<'_> {
+    call.0
+}

@@ -82,7 +82,7 @@ pub mod __private {
     pub use usm_runtime::system::available_memory;
 
     pub use crate::array::{Elements, ElementsMut, Shareable};
-    pub use crate::call::{Argument, Arguments, CallBuilder, View};
+    pub use crate::call::{Argument, Arguments, CallBuilder, View, unwrap_call};
     pub use crate::device::device_on;
 
     /// As [`std_macros`], for `local!`.

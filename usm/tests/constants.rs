@@ -6,7 +6,7 @@ use std::sync::mpsc::channel;
 use usm::__private::device_on;
 use usm::Result;
 use usm::prelude::*;
-use usm_ir::Statement;
+use usm_ir::{Statement, walk};
 use usm_simulated::{Mode, Simulated};
 
 #[function]
@@ -72,13 +72,11 @@ fn the_leading_zeros_of_a_constant_are_the_hosts() -> Result<()> {
 }
 
 fn barriers(block: &[Statement]) -> usize {
-    let inside = |statement: &Statement| match statement {
-        Statement::Barrier { .. } => 1,
-        Statement::If(_, then, otherwise) => barriers(then) + barriers(otherwise),
-        Statement::Block(_, body) | Statement::Loop(_, body) => barriers(body),
-        _ => 0,
-    };
-    block.iter().map(inside).sum()
+    let mut count = 0;
+    walk(block, &mut |statement| {
+        count += usize::from(matches!(statement, Statement::Barrier { .. }))
+    });
+    count
 }
 
 #[test]

@@ -38,7 +38,11 @@ pub(crate) fn rewrite_loops(
 }
 
 /// Replaces the values that a statement reads as it starts.
-pub(crate) fn replace_reads(b: &Builder, statement: &mut Statement, mut new: impl FnMut(Value) -> Value) {
+pub(crate) fn replace_reads(
+    b: &Builder,
+    statement: &mut Statement,
+    mut new: impl FnMut(Value) -> Value,
+) {
     if let Statement::Let(value) = *statement {
         let operands = Vec::from_iter(b.operands(value).into_iter().map(new));
         b.change(value, b.op(value), &operands);

@@ -11,6 +11,9 @@ use crate::{
     Space, Statement, Table, Type, Value, Variable,
 };
 
+/// The most rounds of a loop that is [short](Builder::short_loops).
+pub const SHORT_LOOP: usize = 1 << 16;
+
 /// The values and variables of a kernel, which its statements name, and the block being written.
 #[derive(Default)]
 pub struct Builder {
@@ -275,8 +278,15 @@ impl Builder {
         let pointer =
             Type::Pointer(self.region(Some(space), space == Space::Local), Arc::new(ty.clone()));
         let mut variables = self.variables.borrow_mut();
-        let alignment = ty.alignment();
-        variables.push(Declaration { name: name.into(), ty, alignment, space, contents });
+        let (alignment, is_zeroed) = (ty.alignment(), space == Space::Private);
+        variables.push(Declaration {
+            name: name.into(),
+            ty,
+            alignment,
+            is_zeroed,
+            space,
+            contents,
+        });
         self.define(pointer, Op::Address(Variable(variables.len() - 1)), &[])
     }
 
@@ -288,8 +298,16 @@ impl Builder {
     /// A pointer to a new private variable that holds `value`.
     pub fn variable_with(&self, name: &str, value: Value) -> Value {
         let variable = self.variable(name, self.ty(value));
+        self.will_fill(variable);
         self.store(variable, value);
         variable
+    }
+
+    /// Says that all of a new variable is written at once, so that it need not start as zero.
+    pub fn will_fill(&self, address: Value) {
+        if let Op::Address(variable) = self.op(address) {
+            self.variables.borrow_mut()[variable.0].is_zeroed = false;
+        }
     }
 
     /// What a pointer points to.
@@ -427,7 +445,10 @@ impl Builder {
     /// Notes that a loop is short, if it counts between these values and both are known.
     pub fn bound_loop(&self, label: Label, start: Value, end: Value) {
         let known = |value| self.known(value).map(|bits| self.scalar(value).integer(bits));
-        if known(start).zip(known(end)).is_some_and(|(start, end)| end - start <= 1 << 16) {
+        if known(start)
+            .zip(known(end))
+            .is_some_and(|(start, end)| end - start <= SHORT_LOOP as i128)
+        {
             self.short_loops.borrow_mut().insert(label);
         }
     }

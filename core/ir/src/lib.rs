@@ -66,7 +66,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use builder::{Builder, Stride};
+pub use builder::{Builder, SHORT_LOOP, Stride};
 pub use counter::Counter;
 pub use footprint::copied_at_once;
 pub use operation::{Atomic, Binary, Bounds, Collective, Combine, Input, Level, Math, Op, Scope};
@@ -101,7 +101,7 @@ pub struct Definition {
     pub name: Option<Arc<str>>,
 }
 
-/// A variable. It exists throughout the kernel, and a private one starts as zero.
+/// A variable. It exists throughout the kernel.
 #[derive(Clone, Debug)]
 pub struct Declaration {
     /// What the source calls it.
@@ -110,6 +110,8 @@ pub struct Declaration {
     pub ty: Type,
     /// What its address is a multiple of, which may be more than its type needs.
     pub alignment: usize,
+    /// Whether it starts as zero. A private one does, unless all of it is written before any is read.
+    pub is_zeroed: bool,
     /// Where it lives: not in global memory.
     pub space: Space,
     /// The bits of each scalar of a constant, in order.

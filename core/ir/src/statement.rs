@@ -75,6 +75,8 @@ pub enum Statement {
     Print(usize, Vec<Value>),
     /// Stands in a loop that may never end, which a C++ compiler must not assume away.
     MayNotEnd,
+    /// Stands in a loop that waits for its loads, and so gains by doing several rounds at once.
+    Unroll,
     /// Says where the code that follows came from.
     Comment(String),
 }

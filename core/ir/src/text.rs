@@ -176,6 +176,7 @@ impl<'a> Printer<'a> {
             Statement::Fence(scope) => format!("fence {scope:?}"),
             Statement::Print(..) => format!("print {operands}"),
             Statement::MayNotEnd => "may_not_end".into(),
+            Statement::Unroll => "unroll".into(),
             Statement::Comment(text) => format!("// {text}"),
         }
     }

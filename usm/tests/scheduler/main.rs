@@ -18,3 +18,4 @@ mod pressure;
 mod secrets;
 mod sizes;
 mod tally;
+mod translations;

@@ -5,6 +5,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use usm_ir::{Builder, Statement, Value, leaves};
 
+/// How often a number can be halved or doubled.
+pub(crate) const HALVINGS: usize = 64;
+
 /// How a loop ends at the latest.
 pub(crate) struct Rounds {
     /// How many whole rounds come first.

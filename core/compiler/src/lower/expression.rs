@@ -3,7 +3,7 @@
 use super::operators::cast;
 use super::{Binding, Flow, Lowerer, Stop, Val};
 use usm_ir::print::{self, Format};
-use usm_ir::{Bounds, Statement, Type, Value};
+use usm_ir::{Bounds, SHORT_LOOP, Statement, Type, Value};
 use usm_language::twin::syntax::{Call, Callee, Expr, Message, Node};
 use usm_language::twin::{Record, Ty};
 
@@ -166,6 +166,8 @@ impl Lowerer<'_> {
             return self.array(ty, &vec![value; len]);
         }
         let array = self.allocate("repeated", ty);
+        // A fault may end a longer loop early.
+        array.leaves.iter().filter(|_| len <= SHORT_LOOP).for_each(|&leaf| b.will_fill(leaf));
         let slice = self.as_slice(array.clone())?;
         b.count([0, len, 1].map(|n| b.size(n)), |index| {
             self.write(self.element(&slice, index, Bounds::Counted), value)

@@ -230,11 +230,10 @@ impl Lowerer<'_> {
     /// New variables that hold `value`.
     pub(super) fn spill(&self, name: &str, value: Val) -> Place {
         let place = self.allocate(name, &value.ty);
-        place
-            .leaves
-            .iter()
-            .zip(value.leaves)
-            .for_each(|(&pointer, leaf)| self.b.store(pointer, leaf));
+        for (&pointer, leaf) in place.leaves.iter().zip(value.leaves) {
+            self.b.will_fill(pointer);
+            self.b.store(pointer, leaf);
+        }
         place
     }
 

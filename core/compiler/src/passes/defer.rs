@@ -4,7 +4,7 @@
 //! ```text
 //! for j in start..end {               for j in start..end {
 //!     check c < len            →          if culprit < len { culprit = c }
-//!     sum += x[c]                         sum += x[if c < len { c } else { 0 }]
+//!     sum += x[c]                         sum += x[min(c, len - 1)]
 //! }                                   }
 //!                                     check culprit < len
 //! ```
@@ -15,9 +15,11 @@
 //! of the arrays.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use usm_ir::{Binary, Block, Bounds, Builder, Op, Scalar, Space, Statement, Value, walk};
+use usm_ir::{
+    Binary, Block, Bounds, Builder, Combine, Op, SHORT_LOOP, Scalar, Space, Statement, Value, size,
+    walk,
+};
 
-use super::short_loops::MOST_ROUNDS;
 use crate::Context;
 use crate::analysis::pointers::{conditions, is_opaque};
 use crate::analysis::ranges::{Ranges, Teachers, When};
@@ -27,14 +29,17 @@ use crate::rewrite::{guard, is_check, rewrite, rewrite_loops};
 /// With more, their bookkeeping costs what their exits did.
 const MOST_CHECKS: usize = 8;
 
+/// The most statements in a loop that the driver is asked to unroll.
+const MOST_UNROLLED: usize = 24;
+
 pub(crate) fn defer(context: &Context<'_>, mut body: Block) -> Block {
     let (b, mut is_needed) = (context.b, false);
     walk(&body, &mut |statement| is_needed = is_needed || is_suitable(b, statement));
     if !is_needed {
         return body;
     }
-    let limits = [&context.lens[..], &[b.size(MOST_ROUNDS)]].concat();
-    // For each loop, the conditions `index < len` in it for which zero would do.
+    let limits = [&context.lens[..], &[b.size(SHORT_LOOP)]].concat();
+    // For each loop, the conditions `index < len` in it whose `len` is not zero.
     let mut chosen = FxHashMap::default();
     Ranges::walk(context, &mut body, Teachers::OutsideLoops, false, &mut |ranges, repeated| {
         let counter = repeated.counter(&b.values.borrow());
@@ -58,11 +63,12 @@ pub(crate) fn defer(context: &Context<'_>, mut body: Block) -> Block {
         });
         chosen.insert(exit.label, nonempty);
     });
-    rewrite_loops(b, body, &mut |repeated| {
-        match repeated.exit().and_then(|exit| chosen.get(&exit.label)) {
-            Some(nonempty) => put_off(b, repeated, nonempty),
-            None => b.emit(repeated),
-        }
+    rewrite_loops(b, body, &mut |repeated| match repeated
+        .exit()
+        .and_then(|exit| chosen.get(&exit.label))
+    {
+        Some(nonempty) => put_off(b, repeated, nonempty),
+        None => b.emit(repeated),
     })
 }
 
@@ -84,21 +90,36 @@ fn is_suitable(b: &Builder, repeated: &Statement) -> bool {
 /// A value of a check that sticks from the first fault on.
 struct Sticky {
     variable: Value,
-    /// What it is set to until then: the value before any cast, to keep the variable narrow.
+    /// What it is set to until then.
     source: Value,
     ty: Scalar,
 }
 
 impl Sticky {
+    /// It keeps what a cast was made from, in no less than a word. That takes the fewest instructions.
     fn new(b: &Builder, value: Value, first: u64) -> Self {
         let is_cast = b.op(value) == Op::Convert && b.scalar(b.operands(value)[0]).is_integer();
         let source = if is_cast { b.operands(value)[0] } else { value };
-        let variable = b.variable_with("culprit", b.constant(b.scalar(source), first));
-        Self { variable, source, ty: b.scalar(value) }
+        let kept = match b.scalar(source) {
+            Scalar::I8 | Scalar::I16 => Scalar::I32,
+            Scalar::U8 | Scalar::U16 | Scalar::Bool => Scalar::U32,
+            word => word,
+        };
+        Self {
+            variable: b.variable_with("culprit", b.constant(kept, first)),
+            source,
+            ty: b.scalar(value),
+        }
+    }
+
+    fn note(&self, b: &Builder, is_clean: Value) {
+        let old = b.load(self.variable);
+        b.store(self.variable, b.select(is_clean, b.convert(self.source, b.scalar(old)), old));
     }
 
     fn read(&self, b: &Builder) -> Value {
-        b.convert(b.load(self.variable), self.ty)
+        let kept = b.load(self.variable);
+        if self.ty == Scalar::Bool { b.ne(kept, b.like(kept, 0)) } else { b.convert(kept, self.ty) }
     }
 }
 
@@ -113,13 +134,20 @@ struct Deferred {
 
 impl Deferred {
     fn details(&self, b: &Builder) -> Vec<Value> {
-        self.details.iter().map(|(detail, kept)| kept.as_ref().map_or(*detail, |x| x.read(b))).collect()
+        self.details
+            .iter()
+            .map(|(detail, kept)| kept.as_ref().map_or(*detail, |x| x.read(b)))
+            .collect()
     }
 
     fn has_passed(&self, b: &Builder) -> Value {
         match &self.flag {
             Some(flag) => flag.read(b),
-            None => self.details(b).into_iter().reduce(|index, len| b.lt(index, len)).unwrap_or(b.boolean(true)),
+            None => self
+                .details(b)
+                .into_iter()
+                .reduce(|index, len| b.lt(index, len))
+                .unwrap_or(b.boolean(true)),
         }
     }
 }
@@ -130,17 +158,22 @@ fn put_off(b: &Builder, mut repeated: Statement, nonempty: &FxHashSet<Value>) {
     walk(std::slice::from_ref(&repeated), &mut |statement| {
         let Statement::Check { ok, site, ref details } = *statement else { return };
         let keep = |&detail| (detail, inner.contains(&detail).then(|| Sticky::new(b, detail, 0)));
-        let tells = nonempty.contains(&ok) && b.operands(ok)[..] == details[..] && inner.contains(&details[0]);
-        let (details, flag) = (details.iter().map(keep).collect(), (!tells).then(|| Sticky::new(b, ok, 1)));
+        let tells = nonempty.contains(&ok)
+            && b.operands(ok)[..] == details[..]
+            && inner.contains(&details[0]);
+        let (details, flag) =
+            (details.iter().map(keep).collect(), (!tells).then(|| Sticky::new(b, ok, 1)));
         checks.push(Deferred { site, details, flag });
     });
 
+    let only_loads = size(std::slice::from_ref(&repeated)) <= MOST_UNROLLED
+        && !repeated.contains(&|statement| matches!(b.access(statement), Some((_, true))));
     let (clean, mut unmet) = (b.variable("clean", Scalar::Bool), checks.iter());
     let mut replace = |statement: Statement| match statement {
         Statement::Check { ok, .. } if let Some(Deferred { details, flag, .. }) = unmet.next() => {
             let was_clean = b.load(clean);
             for kept in details.iter().flat_map(|(_, kept)| kept).chain(flag) {
-                b.store(kept.variable, b.select(was_clean, kept.source, b.load(kept.variable)));
+                kept.note(b, was_clean);
             }
             b.store(clean, b.and(was_clean, ok));
         }
@@ -156,9 +189,8 @@ fn put_off(b: &Builder, mut repeated: Statement, nonempty: &FxHashSet<Value>) {
                 (b.op(value), &b.operands(value)[..])
                 && nonempty.contains(&valid)
             {
-                // The last of a known length makes it a minimum, which is one instruction.
-                let other = b.known(b.operands(valid)[1]).map_or(0, |len| len - 1);
-                let index = b.select(valid, index, b.constant(Scalar::U64, other));
+                let len = b.operands(valid)[1];
+                let index = b.combine(Combine::Min, b.sub(len, b.size(1)), index);
                 b.change(value, Op::Offset(Bounds::Proved), &[start, index]);
             }
             b.emit(statement);
@@ -166,12 +198,19 @@ fn put_off(b: &Builder, mut repeated: Statement, nonempty: &FxHashSet<Value>) {
         other => b.emit(other),
     };
     for body in repeated.blocks_mut() {
-        let all = || checks.iter().fold(b.boolean(true), |all, check| b.and(all, check.has_passed(b)));
-        let (start, ()) = b.capture(|| b.store(clean, all()));
+        let all =
+            || checks.iter().fold(b.boolean(true), |all, check| b.and(all, check.has_passed(b)));
+        let (mut start, ()) = b.capture(|| b.store(clean, all()));
+        // The bookkeeping would make the loop seem too long for that.
+        start.extend(only_loads.then_some(Statement::Unroll));
         *body = [start, rewrite(b, std::mem::take(body), &mut replace)].concat();
     }
     b.emit(repeated);
     for check in checks {
-        b.emit(Statement::Check { ok: check.has_passed(b), site: check.site, details: check.details(b) });
+        b.emit(Statement::Check {
+            ok: check.has_passed(b),
+            site: check.site,
+            details: check.details(b),
+        });
     }
 }

@@ -22,7 +22,8 @@ pub(crate) fn hoist(context: &Context<'_>, body: Block) -> Block {
                 checked.insert(*ok);
             }
         });
-        let mut hoister = Hoister { b, inner: repeated.inner_values(), written, checked, is_first: true };
+        let mut hoister =
+            Hoister { b, inner: repeated.inner_values(), written, checked, is_first: true };
         repeated.blocks_mut().for_each(|body| hoister.block(body));
         b.emit(repeated);
     })
@@ -70,7 +71,13 @@ impl Hoister<'_> {
                 }
                 op if self.is_first => !op.has_effect(),
                 // Where it stands, a check decides it.
-                Op::Select if conjuncts(b, b.operands(value)[0]).iter().any(|x| self.checked.contains(x)) => false,
+                Op::Select
+                    if conjuncts(b, b.operands(value)[0])
+                        .iter()
+                        .any(|x| self.checked.contains(x)) =>
+                {
+                    false
+                }
                 _ => is_total(b, value) && b.ty(value).scalar().is_some_and(|ty| !ty.is_float()),
             }
     }

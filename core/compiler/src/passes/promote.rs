@@ -239,9 +239,10 @@ impl Promoter<'_> {
             (Statement::Let(value), Some(_)) if b.op(value) != (Op::Load { volatile: false }) => {}
             (Statement::Let(value), Some(place)) => {
                 let loaded = self.load(&b.ty(value), place);
+                // The user's name for it says more than that of a variable which the lowering made.
                 if let Some(name) = b.definition(value).name.filter(|_| !b.op(loaded).is_ambient())
                 {
-                    b.name(loaded, &name);
+                    b.values.borrow_mut()[loaded.0].name = Some(name);
                 }
                 self.loaded.insert(value, loaded);
             }

@@ -11,6 +11,7 @@ use super::unroll::write_out;
 use crate::Context;
 use crate::analysis::pointers::conjuncts;
 use crate::analysis::ranges::{Ranges, Teachers, When};
+use crate::analysis::rounds::{HALVINGS, rounds};
 use crate::rewrite::{has_checks, rewrite, rewrite_loops};
 
 pub(crate) fn prove(context: &Context<'_>, body: Block) -> Block {
@@ -66,7 +67,9 @@ fn prove_with(context: &Context<'_>, mut body: Block, teachers: Teachers) -> Blo
                 };
                 if ends(Some(b.size(1)), When::Always) {
                     runs_once.insert(label, true);
-                } else if statement.blocks().flatten().any(may_not_end) && ends(None, When::Now) {
+                } else if statement.blocks().flatten().any(may_not_end)
+                    && (rounds(b, statement, HALVINGS).is_some() || ends(None, When::Now))
+                {
                     runs_once.insert(label, false);
                 }
             }
@@ -90,7 +93,9 @@ fn prove_with(context: &Context<'_>, mut body: Block, teachers: Teachers) -> Blo
         let test = repeated.blocks().flatten().position(is_branch);
         match repeated.exit().and_then(|exit| runs_once.get(&exit.label)).zip(test) {
             Some((true, test)) => return write_out(b, repeated, 1, test),
-            Some((false, _)) => repeated.blocks_mut().for_each(|body| body.retain(|x| !may_not_end(x))),
+            Some((false, _)) => {
+                repeated.blocks_mut().for_each(|body| body.retain(|x| !may_not_end(x)))
+            }
             None => {}
         }
         b.emit(repeated);

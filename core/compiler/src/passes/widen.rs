@@ -30,6 +30,11 @@ fn widest(context: &Context<'_>) -> usize {
     if context.features.is_serial { 4 } else { WIDE }
 }
 
+/// The widest one that divides a type's size.
+fn fitting_width(context: &Context<'_>, ty: &Type) -> usize {
+    1 << (ty.bytes() | widest(context)).trailing_zeros()
+}
+
 /// The plain load or the store that a statement is, if its array is an argument or in local memory.
 fn plain_access(b: &Builder, statement: &Statement) -> Option<(Value, bool)> {
     let is_plain =
@@ -61,7 +66,7 @@ pub(crate) fn split(context: &Context<'_>, body: Block) -> Block {
     rewrite(b, body, &mut |statement| {
         let may_gain = |&(pointer, _): &(Value, bool)| {
             let ty = b.target(pointer).1;
-            let possible = widest(context).min(1 << ty.bytes().trailing_zeros().min(8));
+            let possible = fitting_width(context, &ty);
             ty.parts() > 0 && ty.bytes() <= MOST_BYTES && ty.alignment() < possible && possible >= 4
         };
         match (plain_access(b, &statement).filter(may_gain), statement) {
@@ -92,6 +97,10 @@ struct Access {
 
 pub(crate) fn widen(context: &Context<'_>, mut body: Block) -> Block {
     let (b, mut places) = (context.b, FxHashMap::default());
+    // The driver can then fill and copy a private array in wide accesses.
+    for own in b.variables.borrow_mut().iter_mut().filter(|own| own.space == Space::Private) {
+        own.alignment = own.alignment.max(fitting_width(context, &own.ty));
+    }
     if !has_neighbours(context, &body) {
         return body;
     }

@@ -125,7 +125,10 @@ impl Writer<'_> {
         for &variable in &kernel.used_variables {
             let declaration = &kernel[variable];
             let (ty, name) = (self.type_name(&declaration.ty), self.variable_name(variable));
-            let storage = self.dialect.storage(declaration.space);
+            let mut storage = self.dialect.storage(declaration.space).to_owned();
+            if declaration.alignment > declaration.ty.alignment() {
+                storage += &format!("{} ", self.dialect.aligned(declaration.alignment));
+            }
             match declaration.space {
                 Space::Constant => self.declare_table(declaration, &name),
                 Space::Local if !shared.is_empty() => {
@@ -133,16 +136,12 @@ impl Writer<'_> {
                     let offset: usize = earlier.map(|&other| kernel[other].ty.bytes()).sum();
                     self.line(format!("{ty}& {name} = *({ty}*)(local_memory + {offset});"));
                 }
-                Space::Local if declaration.alignment > declaration.ty.alignment() => {
-                    let aligned = self.dialect.aligned(declaration.alignment);
-                    self.line(format!("{storage}{ty} {aligned} {name};"));
-                }
-                Space::Local => self.line(format!("{storage}{ty} {name};")),
+                _ if !declaration.is_zeroed => self.line(format!("{storage}{ty} {name};")),
                 _ if self.goes_in_parts(&declaration.ty) => {
-                    self.line(format!("{ty} {name};"));
+                    self.line(format!("{storage}{ty} {name};"));
                     self.assign(&declaration.ty, &name, None);
                 }
-                _ => self.line(format!("{ty} {name} = {};", types::zero(&declaration.ty))),
+                _ => self.line(format!("{storage}{ty} {name} = {};", types::zero(&declaration.ty))),
             }
         }
         let start = self.text.len();
@@ -222,6 +221,10 @@ impl Writer<'_> {
                 }
             }
             Statement::Loop(Exit { label, .. }, _, body) => {
+                if self.options.nvidia && body.iter().any(|each| matches!(each, Statement::Unroll))
+                {
+                    self.line("#pragma unroll 16");
+                }
                 self.line("for (;;) {");
                 self.depth += 1;
                 self.statements(body, Some(*label));
@@ -248,7 +251,7 @@ impl Writer<'_> {
             Statement::MayNotEnd if self.dialect == Dialect::Cuda => {
                 self.line(r#"asm volatile("");"#)
             }
-            Statement::MayNotEnd => {}
+            Statement::MayNotEnd | Statement::Unroll => {}
             Statement::Comment(text) => self.line(format!("// {text}")),
             Statement::Check { .. } | Statement::Item(..) | Statement::Print(..) => {
                 unreachable!("a finished kernel has none")

@@ -63,7 +63,9 @@ impl<'a> Writer<'a> {
         let id = match declaration.space {
             Space::Private => {
                 let id = self.temporary(ty);
-                self.copy(&declaration.ty, None, (id, Space::Private), false);
+                if declaration.is_zeroed {
+                    self.copy(&declaration.ty, None, (id, Space::Private), false);
+                }
                 id
             }
             Space::Constant => {

@@ -31,7 +31,6 @@ impl Device {
         let launch = readings.map(|readings| move |reading| readings.read(reading));
         let launch = launch.as_ref().map(|launch| launch as Launch<'_>);
         let report = |step: &str, text: &dyn Fn() -> String| {
-            if std::env::var("PASSES").is_ok_and(|x| x.split(',').any(|x| x == step)) { eprintln!("== {} {step}\n{}", entry.name, text()); } // TEMPORARY
             if step == "checks" {
                 cache::dump(entry.name, "checks", || text().into());
             }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use usm_ir::{Input, Label, Op, Scalar, Space, Statement, Value};
+use usm_ir::{Binary, Input, Label, Op, Scalar, Space, Statement, Value};
 use usm_language::launch::SMALL;
 
 use crate::Context;
@@ -129,7 +129,17 @@ impl<'a> Atoms<'a> {
             false => self.interval(atom),
         };
         let bounds: SmallVec<[_; 3]> = atoms.iter().map(bounds).collect();
-        let interval = Interval::after(op, ty, &bounds);
+        let mut interval = Interval::after(op, ty, &bounds);
+        if let (Op::Select, &[test, then, otherwise], true) = (op, &operands[..], ty.is_integer())
+            && b.op(test) == Op::Binary(Binary::Lt)
+        {
+            // A minimum, or a maximum.
+            if b.operands(test)[..] == [then, otherwise] {
+                interval.high = bounds[1].high.min(bounds[2].high);
+            } else if b.operands(test)[..] == [otherwise, then] {
+                interval.low = bounds[1].low.max(bounds[2].low);
+            }
+        }
         // Operands of one show whether the host can compute it at all.
         let is_fixed = || {
             atoms.iter().all(|(atom, _)| atom.is_fixed())

@@ -103,7 +103,9 @@ impl Fact {
             Self::Natural(term) => term.polynomial.atoms().any(test),
             Self::Cases(_, cases) => cases.iter().any(|Case { value, facts }| {
                 value.polynomial.atoms().any(test)
-                    || facts.iter().any(|fact| matches!(**fact, Self::Natural(_)) && fact.mentions(test))
+                    || facts
+                        .iter()
+                        .any(|fact| matches!(**fact, Self::Natural(_)) && fact.mentions(test))
             }),
         }
     }

@@ -179,7 +179,6 @@ impl<'a> Ranges<'a> {
     }
 
     fn refuel(&mut self) {
-        if self.fuel < 1000 && std::env::var_os("FUEL").is_some() { eprintln!("fuel {} {}", self.fuel, self.is_guessing); } // TEMPORARY
         self.fuel = MOST_FUEL.min(self.fuel + FUEL_PER_STATEMENT);
     }
 
@@ -211,7 +210,8 @@ impl<'a> Ranges<'a> {
             let mark = self.mark();
             visit(self, statement);
             // What could not be proved exact before a test may be so once the test is assumed.
-            if matches!(*statement, Statement::If(own, ..) | Statement::Check { ok: own, .. } if own == test) {
+            if matches!(*statement, Statement::If(own, ..) | Statement::Check { ok: own, .. } if own == test)
+            {
                 self.restore(mark);
             }
             match statement {

@@ -106,10 +106,13 @@ impl Ranges<'_> {
         let is_other = |other: Atom| other != atom && !other.is_fixed();
         let is_alone = !p.atoms().any(is_other);
         let is_bare = is_alone && slope.constant().is_some_and(|slope| slope.abs() == 1);
-        let shares = |fact: &Fact| fact.mentions(&|other| is_other(other) && p.atoms().any(|own| own == other));
+        let shares = |fact: &Fact| {
+            fact.mentions(&|other| is_other(other) && p.atoms().any(|own| own == other))
+        };
         let (mut direct, mut detours, facts) = (Vec::new(), Vec::new(), self.facts.about(atom));
         for fact in &facts {
-            let is_ordered = !matches!(&**fact, Fact::Natural(term) if term.polynomial.top() != Some(atom));
+            let is_ordered =
+                !matches!(&**fact, Fact::Natural(term) if term.polynomial.top() != Some(atom));
             if is_ordered && (is_alone || shares(fact)) {
                 direct.push((Some(&**fact), 0));
             } else if fact.mentions(&is_other) {
@@ -127,7 +130,9 @@ impl Ranges<'_> {
                     let (c, g) = fact.polynomial.split(atom);
                     match slope.over(&c) {
                         Some(times) => self.step(p, &times, fact, inner),
-                        None if is_bare => self.by_rounding(&slope, &rest, [c, g], fact.reason, inner),
+                        None if is_bare => {
+                            self.by_rounding(&slope, &rest, [c, g], fact.reason, inner)
+                        }
                         None => None,
                     }
                 }
@@ -140,7 +145,24 @@ impl Ranges<'_> {
                 None => {}
             }
         }
-        best
+        best.or_else(|| self.by_another_atom(p, goal))
+    }
+
+    /// A detour that starts with a lesser atom. In `own * power`, a fact `own < count` is of no use
+    /// once `power` has gone, though one about `count * power` would be.
+    fn by_another_atom(&mut self, p: &Polynomial, goal: Goal) -> Option<Bound> {
+        let (top, detours) = (p.top()?, goal.detours.checked_sub(1));
+        let mut factors = Vec::from_iter(p.split(top).0.atoms().filter(|atom| !atom.is_fixed()));
+        factors.dedup();
+        self.skipped_detours |= !factors.is_empty();
+        let goal = Goal { detours: detours?, ..goal };
+        factors.into_iter().find_map(|atom| {
+            self.facts.about(atom).iter().find_map(|fact| {
+                let Fact::Natural(fact) = &**fact else { return None };
+                let times = p.split(atom).0.over(&fact.polynomial.split(atom).0)?;
+                self.step(p, &times, fact, goal)
+            })
+        })
     }
 
     /// A branch may have shown it, which spares the launch a condition.
@@ -189,10 +211,12 @@ impl Ranges<'_> {
     ) -> Option<Bound> {
         let divisor = c.times(sign).filter(Polynomial::is_fixed)?;
         let is_positive = self.prove(&divisor.shifted(-1)?, When::Now)?;
-        let (least, _) = self.least(&g.negated(), Goal { wanted: HOPELESS, is_greedy: true, ..goal })?;
+        let (least, _) =
+            self.least(&g.negated(), Goal { wanted: HOPELESS, is_greedy: true, ..goal })?;
         let quotient = self.atoms.floor(&least.polynomial.negated(), &divisor)?;
         let bound = self.least(&rest.minus(&quotient)?, goal)?;
-        let reason = [is_positive, least.reason].into_iter().fold(reason, |a, b| self.reasons.both(a, b));
+        let reason =
+            [is_positive, least.reason].into_iter().fold(reason, |a, b| self.reasons.both(a, b));
         Some(self.because(bound, reason))
     }
 
@@ -210,13 +234,19 @@ impl Ranges<'_> {
             Some((rises, self.prove(&slope, When::Now)?))
         });
         let mut at = |is_lower| {
-            let end = if is_bare { self.constant_end(atom, is_lower) } else { self.end(atom, is_lower, goal) };
+            let end = if is_bare {
+                self.constant_end(atom, is_lower)
+            } else {
+                self.end(atom, is_lower, goal)
+            };
             let bound = self.least(&rest.plus(&slope.times(&end.polynomial)?)?, goal)?;
             Some(self.because(bound, end.reason))
         };
         match rises {
             Some((rises, reason)) => at(rises).map(|bound| self.because(bound, reason)),
-            None => at(true).and_then(|first| Some((first, at(false)?))).and_then(|(a, b)| self.lesser(a, b)),
+            None => at(true)
+                .and_then(|first| Some((first, at(false)?)))
+                .and_then(|(a, b)| self.lesser(a, b)),
         }
     }
 

@@ -104,7 +104,8 @@ impl Ranges<'_> {
     pub(super) fn is_known(&self, test: Value, wanted: bool) -> bool {
         let is_both = wanted && self.b.op(test) == Op::Binary(Binary::And);
         self.truths.get(&test) == Some(&wanted)
-            || is_both && self.b.operands(test).iter().all(|part| self.truths.get(part) == Some(&true))
+            || is_both
+                && self.b.operands(test).iter().all(|part| self.truths.get(part) == Some(&true))
     }
 
     /// Why a truth value is `wanted` here.

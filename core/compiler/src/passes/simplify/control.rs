@@ -130,8 +130,7 @@ impl Simplifier<'_> {
             _ => true,
         });
         body.extend(folded);
-        let given =
-            given.into_iter().map(|value| self.survivor(value));
+        let given = given.into_iter().map(|value| self.survivor(value));
         body.push(Statement::Break(exit.label, given.collect()));
         true
     }

@@ -102,9 +102,16 @@ impl Simplifier<'_> {
     fn statement(&mut self, mut statement: Statement) {
         let b = self.b;
         // A pointer keeps a condition that is false, as the verifier matches that with its checks.
-        let is_offset = matches!(statement, Statement::Let(value) if matches!(b.op(value), Op::Offset(_)));
+        let is_offset =
+            matches!(statement, Statement::Let(value) if matches!(b.op(value), Op::Offset(_)));
         replace_reads(b, &mut statement, |value| match self.resolve(value) {
-            known if is_offset && b.op(known) == Op::Constant(0) && b.scalar(known) == Scalar::Bool => self.survivor(value),
+            known
+                if is_offset
+                    && b.op(known) == Op::Constant(0)
+                    && b.scalar(known) == Scalar::Bool =>
+            {
+                self.survivor(value)
+            }
             resolved => resolved,
         });
         match statement {

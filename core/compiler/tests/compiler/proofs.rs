@@ -1,0 +1,143 @@
+//! The checks that are proved. Each kernel is proved for an array that is just long enough. For one
+//! that is shorter it is not, and the first translation does not suit it either.
+
+use usm::prelude::*;
+
+use crate::harness::{Launch, array};
+
+macro_rules! proved {
+    ($($name:ident: $range:expr, $n:literal, $len:literal => $(@$waits:tt)? |$item:ident: $ty:ty, $arg:ident: $int:ty, $a:ident, $out:ident| $body:block)*) => {$(
+        #[test]
+        fn $name() {
+            #[kernel]
+            $($waits)? fn kernel($item: $ty, $arg: $int, $a: &[u32], $out: &[Cell<u32>]) $body
+            let ([enough, short], [mut first, mut second]) = ([$len, $len - 1].map(array), [1, 1].map(array));
+            is_tight(Launch::new($range, kernel($n, &enough, &mut first)), Launch::new($range, kernel($n, &short, &mut second)));
+        }
+    )*};
+}
+
+#[track_caller]
+fn is_tight<'a>(enough: Launch<'a>, short: Launch<'a>) {
+    let steps = enough.translate();
+    assert_eq!(steps.checks(), "No check remains.\n");
+    let suits = |launch: &Launch<'_>| steps.translation.conditions.hold_for(&|x| launch.read(x));
+    assert_eq!([&enough, &short].map(suits), [true, false]);
+    assert!(short.translate().translation.kernel.can_fault);
+}
+
+proved! {
+    rows_and_columns: [5, 7], 7, 35 => |item: Item<2>, n: usize, a, out| {
+        let [y, x] = item.id();
+        for k in 0..n {
+            out[0].fetch_add(a[y * n + k] * a[k / 2 * n + x]);
+        }
+    }
+    a_guarded_neighbour_in_signed_arithmetic: [100], 90, 90 => |item: Item, n: i32, a, out| {
+        for step in -2..=2 {
+            let at = item.id()[0] as i32 + step;
+            if at >= 0 && at < n {
+                out[0].fetch_add(a[at as usize]);
+            }
+        }
+    }
+    a_difference_that_would_wrap: [100], 90, 90 => |item: Item, n: usize, a, out| {
+        let [i] = item.id();
+        if i.wrapping_sub(1) < n && a[i - 1] > 0 {
+            out[0].set(a[i - 1]);
+        }
+    }
+    a_minimum_and_a_mask: [100], 50, 58 => |item: Item, n: usize, a, out| {
+        out[0].set(a[item.id()[0].min(n) + (a[0] & 7) as usize]);
+    }
+    quotients_and_remainders: [60], 5, 108 => |item: Item, n: usize, a, out| {
+        let [i] = item.id();
+        out[0].set(a[i / n / 3 * 30 + i / n % 3 * n + i % n + 3]);
+    }
+    an_assertion: [8], 20, 20 => |_item: Item, n: usize, a, out| {
+        assert!(n.is_multiple_of(4));
+        let at = a[0] as usize;
+        if at < n {
+            out[0].set(a[at]);
+        }
+    }
+    a_slice_of_a_row: [8], 6, 48 => |item: Item, n: usize, a, out| {
+        let row = &a[item.id()[0] * n..][..n];
+        for k in (1..n).rev() {
+            out[0].fetch_add(row[k] - row[k - 1]);
+        }
+    }
+    tiles_that_divide_the_size: [64], 256, 256 => |item: NdItem, n: usize, a, out| {
+        for start in (0..n).step_by(64) {
+            out[0].fetch_add(a[start + item.local_id()[0]]);
+        }
+    }
+    a_second_counter: [8], 10, 35 => |item: Item, n: u32, a, out| {
+        let (mut at, mut round) = (item.id()[0], 0);
+        while round < n {
+            out[0].fetch_add(a[at]);
+            (at, round) = (at + 3, round + 1);
+        }
+    }
+    a_search_by_halves: [8], 100, 100 => |item: Item, n: usize, a, out| {
+        let (mut low, mut high) = (0, n);
+        while low < high {
+            let middle = (low + high) / 2;
+            if a[middle] < item.id()[0] as u32 { low = middle + 1 } else { high = middle }
+        }
+        out[0].set(low as u32);
+    }
+    a_tree_that_halves: [64], 0, 64 => @async |item: NdItem, n: usize, a, out| {
+        let ([own], mut stride) = (item.local_id(), item.local_size()[0] / 2);
+        while stride > 0 {
+            if own < stride {
+                out[0].fetch_add(a[own + stride + n]);
+            }
+            item.barrier().await;
+            stride /= 2;
+        }
+    }
+    a_tree_by_levels: [64], 6, 128 => @async |item: NdItem, n: u32, a, out| {
+        let [own] = item.local_id();
+        for level in 0..n.min(7) {
+            item.barrier().await;
+            if own < 64 >> level {
+                out[0].fetch_add(a[((2 * own + 2) << level) - 1]);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_check_teaches_only_where_its_failure_ends_the_work_item() {
+    #[function]
+    fn look_up(a: &[u32], at: usize) -> u32 {
+        assert!(at < 5);
+        a[at]
+    }
+    #[kernel]
+    fn alone(a: &[u32], out: &mut u32) {
+        *out = look_up(a, *out as usize);
+    }
+    #[kernel]
+    async fn waiting(item: NdItem, a: &[u32], out: &mut u32) {
+        *out = look_up(a, *out as usize);
+        item.barrier().await;
+    }
+    let (a, [mut first, mut second]) = (array(5), [64, 64].map(array));
+    let remaining = |call| Launch::new([64], call).translate().checks().lines().count();
+    assert_eq!([alone(&a, &mut first), waiting(&a, &mut second)].map(remaining), [1, 2]);
+}
+
+#[test]
+fn an_index_beyond_32_bits_is_not_narrowed() {
+    #[kernel]
+    fn far(item: Item, base: usize, a: &[u32], out: &mut u32) {
+        *out = a[(base + item.id()[0]) >> 28];
+    }
+    let (a, [mut first, mut second]) = (array(99), [8, 8].map(array));
+    let fits = Launch::new([8], far(i32::MAX as usize - 7, &a, &mut first));
+    let beyond = Launch::new([8], far(i32::MAX as usize - 6, &a, &mut second));
+    let conditions = fits.translate().translation.conditions;
+    assert_eq!([&fits, &beyond].map(|each| conditions.hold_for(&|x| each.read(x))), [true, false]);
+}

@@ -1,0 +1,65 @@
+typedef unsigned char uchar;
+typedef unsigned short ushort;
+typedef unsigned int uint;
+typedef long long int64;
+typedef unsigned long long uint64;
+typedef struct __align__(1) { uchar x_0; uchar y_1; uchar z_2; uchar w_3; } vec4_t0;
+typedef struct { uint64 at[2]; } array_t1;
+typedef struct { uint64 at[3]; } array_t2;
+typedef struct __align__(8) { uint site_0; uint step_1; array_t1 details_2; array_t2 item_3; } fault_t3;
+typedef struct { uint at[1]; } array_t4;
+typedef struct __align__(4) { array_t4 words_0; } wide_t5;
+
+extern "C" __global__ void __launch_bounds__(64) usm_look_up_kernel(
+    uint64 size_17,
+    uint64 start_22,
+    const vec4_t0* __restrict__ table_31_in,
+    uint64 table_len_32,
+    uint* __restrict__ key_33,
+    fault_t3* fault_121,
+    uint step_122)
+{
+    vec4_t0* table_31 = (vec4_t0*)table_31_in;
+    uint64 fault_detail_v0 = 0;
+    uint64 fault_detail_v1 = 0;
+    uint fault_site_v2 = 0;
+    int index_107 = (((int)((uint64)blockIdx.x)) * 64) + ((int)((uint64)threadIdx.x));
+    uint64 index_14 = (uint64)index_107;
+    if (index_107 < ((int)size_17)) {
+        {
+            {
+                uint* key_40 = &key_33[(uint64)index_107];
+                // look_up()
+                uint t_41 = *key_40;
+                int t_110 = (int)t_41;
+                if (!(((uint)t_110) < ((uint)((int)table_len_32)))) {
+                    fault_site_v2 = 1u;
+                    fault_detail_v0 = (uint64)t_41;
+                    fault_detail_v1 = table_len_32;
+                    goto end_2;
+                }
+                wide_t5 t_90 = *((wide_t5*)(&table_31[(uint64)t_110].x_0));
+                array_t4 t_91 = t_90.words_0;
+                uint t_53 = (((uint)((uchar)t_91.at[0])) + ((uint)((uchar)(t_91.at[0] >> 8u)))) + ((uint)((uchar)(t_91.at[0] >> 24u)));
+                (*key_40) = t_53;
+                goto end_1;
+            } end_2:;
+            uint t_123 = fault_site_v2;
+            if (t_123 != 0u) {
+                uint t_127 = *(uint volatile*)&(*fault_121).site_0;
+                if (t_127 == 0u) {
+                    uint t_129 = (uint)atomicCAS((uint*)(&(*fault_121).site_0), (uint)0u, (uint)t_123);
+                    if (t_129 == 0u) {
+                        uint64 t_131 = fault_detail_v0;
+                        uint64 t_132 = fault_detail_v1;
+                        (*fault_121).step_1 = step_122;
+                        array_t1 t_135 = {{t_131, t_132}};
+                        (*fault_121).details_2 = t_135;
+                        array_t2 t_137 = {{0uLL, 0uLL, index_14 + start_22}};
+                        (*fault_121).item_3 = t_137;
+                    }
+                }
+            }
+        } end_1:;
+    }
+}
