@@ -1,6 +1,6 @@
 //! Ordinary kernels, written as a user would: in safe Rust, with plain indices and no tuning.
 //!
-//! Fifteen programs follow their namesakes in HeCBench (<https://github.com/zjin-lcf/HeCBench>, at
+//! Eighteen programs follow their namesakes in HeCBench (<https://github.com/zjin-lcf/HeCBench>, at
 //! `f27000a`), with the same algorithms, types and work-groups, and share no code with them. Each
 //! file gives the original's arguments for the same size. The peers of the other three are in
 //! `benches/peers/cuda/corpus.cu`.
@@ -8,15 +8,18 @@
 
 mod bench;
 mod bilateral;
+mod burger;
 mod chi2;
 mod convolution1d;
 mod entropy;
+mod glu;
 mod gru;
 mod laplace3d;
 mod matmul;
 mod maxpool3d;
 mod murmurhash3;
 mod nbody;
+mod pointwise;
 mod pool;
 mod present;
 mod queens;
@@ -35,7 +38,7 @@ use crate::bench::Bench;
 
 type Program = (&'static str, fn(&Bench) -> Result<()>);
 
-const PROGRAMS: [Program; 18] = [
+const PROGRAMS: [Program; 21] = [
     ("maxpool3d", maxpool3d::run),
     ("pool", pool::run),
     ("chi2", chi2::run),
@@ -51,6 +54,9 @@ const PROGRAMS: [Program; 18] = [
     ("tensorT", tensor_t::run),
     ("gru", gru::run),
     ("silu", silu::run),
+    ("burger", burger::run),
+    ("pointwise", pointwise::run),
+    ("glu", glu::run),
     ("matmul", matmul::run),
     ("nbody", nbody::run),
     ("queens", queens::run),
