@@ -10,10 +10,14 @@ pub(crate) fn the_dump_keeps_the_users_names(device: &str) {
     let files = files(&folder.path().join("new"));
     let extensions = Vec::from_iter(files.iter().map(|file| file.extension().unwrap()));
     assert!(
-        files.len() == 2 && extensions.contains(&"ir".as_ref()),
-        "the IR and the source: {files:?}"
+        files.len() == 3 && ["ir", "checks"].iter().all(|own| extensions.contains(&own.as_ref())),
+        "the IR, the checks and the source: {files:?}"
     );
     for (file, extension) in files.iter().zip(extensions) {
+        if extension == "checks" {
+            assert_eq!(fs::read_to_string(file).unwrap(), "No check remains.\n");
+            continue;
+        }
         // SPIR-V has the names as text too, but no comment where a function was inlined.
         let source = String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned();
         let names = ["churn", "rounds", "running_state"];

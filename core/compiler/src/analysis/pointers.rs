@@ -1,6 +1,6 @@
 //! Where a pointer comes from, and when it may be followed.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use usm_ir::{Binary, Builder, Op, Region, Value};
 
 /// A pointer, the one that it is a part or an offset of, and so on.
@@ -24,10 +24,15 @@ pub(crate) fn is_opaque(b: &Builder, pointer: Value) -> bool {
 
 /// The parts of a condition that all have to hold.
 pub(crate) fn conjuncts(b: &Builder, test: Value) -> Vec<Value> {
-    match b.op(test) {
-        Op::Binary(Binary::And) => b.operands(test).iter().flat_map(|&x| conjuncts(b, x)).collect(),
-        _ => vec![test],
+    let (mut pending, mut seen, mut parts) = (vec![test], FxHashSet::default(), Vec::new());
+    while let Some(test) = pending.pop() {
+        match b.op(test) {
+            _ if !seen.insert(test) => {}
+            Op::Binary(Binary::And) => pending.extend(b.operands(test).into_iter().rev()),
+            _ => parts.push(test),
+        }
     }
+    parts
 }
 
 /// What all has to be true, if a pointer is to be followed.

@@ -10,7 +10,7 @@ use super::intervals::Interval;
 
 const MOST_TERMS: usize = 24;
 const MOST_FACTORS: usize = 8;
-const MOST_COEFFICIENT: i128 = 1 << 96;
+const MOST_COEFFICIENT: u128 = 1 << 96;
 
 /// An unknown integer. The ones that a launch fixes come first; the rest are in the order of the
 /// code, so that the bounds of one are made of lesser ones.
@@ -64,7 +64,7 @@ impl Polynomial {
         });
         terms.retain(|(_, coefficient)| *coefficient != 0);
         let is_small = |(factors, coefficient): &(Factors, i128)| {
-            factors.len() <= MOST_FACTORS && coefficient.abs() <= MOST_COEFFICIENT
+            factors.len() <= MOST_FACTORS && coefficient.unsigned_abs() <= MOST_COEFFICIENT
         };
         (terms.len() <= MOST_TERMS && terms.iter().all(is_small)).then_some(Self(terms))
     }
@@ -90,7 +90,10 @@ impl Polynomial {
         let products = pairs.map(|((left, a), (right, b))| {
             let mut factors = Factors::from_iter(left.iter().chain(right).copied());
             factors.sort_unstable_by_key(|&atom| Reverse(atom));
-            Some((factors, a.checked_mul(*b).filter(|both| both.abs() <= MOST_COEFFICIENT)?))
+            Some((
+                factors,
+                a.checked_mul(*b).filter(|both| both.unsigned_abs() <= MOST_COEFFICIENT)?,
+            ))
         });
         Self::sum(products.collect::<Option<_>>()?)
     }
@@ -193,6 +196,11 @@ mod tests {
             let more = |sum: &Polynomial| [-2, 0, 3].map(|by| sum.plus(&term.times(&by.into())?));
             sums.iter().flat_map(more).flatten().collect()
         })
+    }
+
+    #[test]
+    fn a_product_that_is_the_least_i128_is_too_large() {
+        assert_eq!(Polynomial::from(-1 << 63).times(&(1 << 64).into()), None);
     }
 
     #[test]

@@ -25,13 +25,13 @@ pub(super) fn check(code: &Code<'_>, body: &[Statement]) -> Verdict {
 
 impl Facts<'_> {
     fn assume(&mut self, test: Value, holds: bool) {
-        let mut pending = vec![(test, holds)];
+        let (mut pending, mut denied) = (vec![(test, holds)], HashSet::new());
         while let Some((test, holds)) = pending.pop() {
             let definition = self.code.definition(test);
             match (definition.op, holds) {
                 (Op::Constant(bits), _) => self.impossible += usize::from((bits != 0) != holds),
                 (Op::Not, _) => pending.push((definition.operands[0], !holds)),
-                (Op::Binary(Binary::Or), false) => {
+                (Op::Binary(Binary::Or), false) if denied.insert(test) => {
                     pending.extend(definition.operands.iter().map(|&part| (part, false)));
                 }
                 (_, true) if self.true_here.insert(test) => {

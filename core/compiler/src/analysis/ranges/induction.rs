@@ -94,15 +94,14 @@ impl Ranges<'_> {
         self.guesses.insert(exit.label, guesses);
     }
 
-    /// The value that one comes from by casts, and by adding constants.
+    /// The value that one comes from by a few casts and added constants.
     fn origin(&self, value: Value) -> Value {
-        match (self.b.op(value), &self.b.operands(value)[..]) {
-            (Op::Convert, &[x]) => self.origin(x),
-            (Op::Binary(Binary::Add | Binary::Sub), &[x, y]) if self.b.known(y).is_some() => {
-                self.origin(x)
-            }
-            _ => value,
-        }
+        let before = |&value: &Value| match (self.b.op(value), &self.b.operands(value)[..]) {
+            (Op::Convert, &[x]) => Some(x),
+            (Op::Binary(Binary::Add | Binary::Sub), &[x, y]) => self.b.known(y).map(|_| x),
+            _ => None,
+        };
+        std::iter::successors(Some(value), before).take(4).last().unwrap_or(value)
     }
 
     /// Assumes the guesses about a loop, at the start of a round.
