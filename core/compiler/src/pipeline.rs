@@ -32,7 +32,7 @@ const OPTIMISE: &[Pass] = passes![
     note_checks,
     defer, promote, simplify,
     prove_rest, simplify, dead_code,
-    short_loops,
+    short_loops, lockstep,
     // Accesses and indices take the form that a device wants. No code moves after `gather`, since
     // what `narrow` proves holds only where it stands.
     pin_racing_loads, split, simplify, dead_code,

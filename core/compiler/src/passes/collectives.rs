@@ -76,6 +76,10 @@ impl Team {
     pub(crate) fn run(&self, b: &Builder, width: usize) -> Run {
         let member = self.member(b);
         let [full, size] = [width, self.size()].map(|n| b.like(member, n as i128));
+        if width >= self.size() {
+            // A driver for the CPU is several times as fast if it sees that all have one run.
+            return Run { first: b.like(member, 0), len: size, lane: member, width };
+        }
         let lane = b.rem(member, full);
         let first = b.sub(member, lane);
         let even = self.size().is_multiple_of(width);
@@ -142,13 +146,10 @@ impl Expander<'_> {
         let in_memory = level == Level::Group || !native;
         let buffer = in_memory.then(|| self.publish(value));
         if let (Some(buffer), Some(how), false) = (buffer, how, native) {
-            self.scan_in_memory(&run, how, buffer);
+            self.scan_in_memory(&run, how, buffer, what == Collective::Reduce(how));
         }
         let read = |member: Value| match buffer {
-            // PoCL 7.1 repeats a plain load after later barriers, when the slot has changed.
-            Some(buffer) => {
-                b.define(b.scalar(own), Op::Load { volatile: true }, &[self.slot(buffer, member)])
-            }
+            Some(buffer) => b.load(self.slot(buffer, member)),
             None => self.shuffle(&run, value, member),
         };
 
@@ -211,7 +212,8 @@ impl Expander<'_> {
         buffer
     }
 
-    fn scan_in_memory(&self, run: &Run, how: Combine, buffer: Value) {
+    /// If `only_last`, the other members' places may be left as they are.
+    fn scan_in_memory(&self, run: &Run, how: Combine, buffer: Value, only_last: bool) {
         let (b, number) = (self.b, |value| self.b.like(run.lane, value));
         // From the place `first`, and at every `step`, a member takes in the one `distance` before it.
         let sweep = |first, step, distance| {
@@ -224,7 +226,14 @@ impl Expander<'_> {
         let is_rounded = how == Combine::Add && b.target(buffer).1.part(0).as_input().is_float();
         b.when(b.eq(run.lane, number(0)), || {
             if !is_rounded || run.width <= RUN {
-                return sweep(number(1), number(1), number(1));
+                let total = b.variable_with("total", b.load(self.slot(buffer, run.first)));
+                let end = b.add(run.first, run.len);
+                b.count([b.add(run.first, number(1)), end, number(1)], |member| {
+                    let sum = b.combine(how, b.load(total), b.load(self.slot(buffer, member)));
+                    b.store(total, sum);
+                    (!only_last).then(|| b.store(self.slot(buffer, member), sum));
+                });
+                return b.store(self.slot(buffer, b.sub(end, number(1))), b.load(total));
             }
             // Brent and Kung's scan: totals of 2, 4, 8… members on the way up, and the rest on the way down.
             let levels = i128::from(run.width.ilog2());

@@ -236,6 +236,21 @@ fn a_halving_loop_needs_no_vote_though_the_kernel_may_fault() {
 }
 
 #[test]
+fn on_a_cpu_the_rounds_that_a_work_group_shares_get_a_loop_of_their_own() {
+    #[kernel]
+    fn total(item: NdItem, a: &[u32], out: &mut u32) {
+        for i in (item.local_id()[0]..a.len()).step_by(64) {
+            *out ^= a[i];
+        }
+    }
+    let (a, mut out) = (array(999), array(64));
+    let mut launch = Launch::new([64], total(&a, &mut out));
+    assert!(launch.translate().across("lockstep").is_none());
+    launch.features.is_serial = true;
+    assert_eq!(counts(&launch.translate(), "lockstep", "loop"), [1, 2]);
+}
+
+#[test]
 fn a_loop_that_runs_at_most_once_is_a_branch() {
     #[kernel]
     fn clear(item: NdItem, cells: &[Cell<u32>]) {
