@@ -33,6 +33,7 @@ pub(crate) fn finish(b: &Builder, body: Block, request: &Request<'_>, frame: Fra
         group: frame.team.group,
         bundle: frame.bundle,
         loops: false,
+        is_alone: false,
         fast_math: request.entry.options.fast_math,
         lanes: None,
         inputs,

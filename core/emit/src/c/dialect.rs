@@ -79,7 +79,10 @@ impl Dialect {
             OpenCl => {
                 format!("__kernel __attribute__((reqd_work_group_size({x}, {y}, {z}){lanes})) void")
             }
-            Cuda => format!("extern \"C\" __global__ void __launch_bounds__({})", x * y * z),
+            Cuda => {
+                let resident = if kernel.is_alone { ", 1" } else { "" };
+                format!("extern \"C\" __global__ void __launch_bounds__({}{resident})", x * y * z)
+            }
         }
     }
 

@@ -64,8 +64,10 @@ impl Device {
         let (info, entry) = (self.info(), order.entry);
         let refuse = |kind, problem: &str| self.refuse_launch(kind, entry.name, problem);
         let defect = |problem: &str| refuse(ErrorKind::Compile, &asking_for_a_report(problem));
-        let Translation { kernel, conditions, constants, worth_knowing } =
+        let Translation { mut kernel, conditions, constants, worth_knowing } =
             self.translate(order, variant)?;
+        let groups = order.readings.and_then(|launch| launch.groups(variant.group, &constants));
+        kernel.is_alone = groups.is_some_and(|groups| groups <= info.compute_units);
         cache::dump(entry.name, "ir", || kernel.to_string().into());
         if let Some(feature) = missing(kernel.needs, info.features) {
             return Err(refuse(ErrorKind::Unsupported, &format!("the device has no {feature}")));

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use usm_compiler::Reading;
-use usm_ir::Input;
+use usm_ir::{Input, Scalar};
 use usm_language::launch::Geometry;
 
 use crate::command::{ArrayArgument, Call};
@@ -60,6 +60,14 @@ impl Readings {
     pub(super) fn of(range: &Geometry, call: &Call<'_>) -> Self {
         let arrays = call.arrays.iter().map(Array::from).collect();
         Self { range: *range, values: call.values.clone(), arrays }
+    }
+
+    /// How many work-groups there are, if these `constants` fix that.
+    pub(super) fn groups(&self, group: [usize; 3], constants: &[Reading]) -> Option<usize> {
+        let is_fixed = |axis| constants.contains(&Reading::Input(Input::Size(axis), Scalar::U64));
+        (3 - self.range.dimensions..3)
+            .all(is_fixed)
+            .then(|| self.range.groups(group).iter().product())
     }
 
     pub(super) fn read(&self, reading: Reading) -> u64 {
