@@ -32,7 +32,7 @@ pub(crate) use facts::{Reason, Term};
 use induction::Guess;
 use rustc_hash::FxHashMap;
 pub(crate) use search::When;
-use usm_ir::{Builder, Input, Label, Scalar, Statement, Value, leaves, walk};
+use usm_ir::{Builder, Input, Label, Scalar, Statement, Value, leaves, size, walk};
 
 use super::polynomial::Polynomial;
 use super::steering;
@@ -40,7 +40,9 @@ use crate::Context;
 use crate::conditions::Reading;
 use crate::scoped::Scoped;
 
-const FUEL_PER_STATEMENT: usize = 400;
+/// What each statement adds is this share of the whole, within limits.
+const FUEL: usize = 200_000;
+const FUEL_PER_STATEMENT: [usize; 2] = [30, 400];
 const MOST_FUEL: usize = 4000;
 
 /// How often guesses about loops are tried, before all are given up.
@@ -92,6 +94,7 @@ pub(crate) struct Ranges<'a> {
     is_guessing: bool,
     has_dropped: bool,
     fuel: usize,
+    ration: usize,
     skipped_detours: bool,
     /// How many loops, and how many choices, are being looked into.
     loops: usize,
@@ -126,6 +129,7 @@ impl<'a> Ranges<'a> {
             is_guessing: true,
             has_dropped: false,
             fuel: MOST_FUEL,
+            ration: (FUEL / (1 + size(body))).clamp(FUEL_PER_STATEMENT[0], FUEL_PER_STATEMENT[1]),
             skipped_detours: false,
             loops: 0,
             choices: 0,
@@ -179,7 +183,7 @@ impl<'a> Ranges<'a> {
     }
 
     fn refuel(&mut self) {
-        self.fuel = MOST_FUEL.min(self.fuel + FUEL_PER_STATEMENT);
+        self.fuel = MOST_FUEL.min(self.fuel + self.ration);
     }
 
     fn mark(&self) -> Mark {

@@ -39,6 +39,8 @@ struct Goal {
     is_greedy: bool,
     /// How many more steps may be detours.
     detours: u8,
+    /// How many more atoms may be bounded on their own, each for the sake of the one before.
+    reach: u8,
 }
 
 /// A fixed polynomial, and the least that it is.
@@ -48,6 +50,9 @@ type Bound = (Term, i128);
 /// its lower one, and the goal's `when` and `detours`. The flag says whether detours were skipped.
 pub(super) type Ends = FxHashMap<(Atom, bool, When, u8), (Term, bool)>;
 
+/// A longer chain of bounds is rare among indices, and endless in a hash.
+const REACH: u8 = 6;
+
 /// Below any bound that is worth having.
 const HOPELESS: i128 = -(1 << 80);
 
@@ -56,7 +61,7 @@ impl Ranges<'_> {
     pub(super) fn prove(&mut self, polynomial: &Polynomial, when: When) -> Option<Reason> {
         let outer = std::mem::replace(&mut self.skipped_detours, true);
         let found = (0..=if when == When::Now { 2 } else { 0 }).find_map(|detours| {
-            let goal = Goal { when, wanted: 0, is_greedy: false, detours };
+            let goal = Goal { when, wanted: 0, is_greedy: false, detours, reach: REACH };
             std::mem::take(&mut self.skipped_detours).then(|| self.least(polynomial, goal))?
         });
         self.skipped_detours = outer;
@@ -80,7 +85,8 @@ impl Ranges<'_> {
 
     /// The best upper bound that is fixed.
     pub(super) fn most(&mut self, polynomial: &Polynomial) -> Option<Term> {
-        let goal = Goal { when: When::Now, wanted: HOPELESS, is_greedy: true, detours: 1 };
+        let goal =
+            Goal { when: When::Now, wanted: HOPELESS, is_greedy: true, detours: 1, reach: REACH };
         let (Term { polynomial, reason }, _) = self.least(&polynomial.negated(), goal)?;
         Some(Term { polynomial: polynomial.negated(), reason })
     }
@@ -106,6 +112,7 @@ impl Ranges<'_> {
         let is_other = |other: Atom| other != atom && !other.is_fixed();
         let is_alone = !p.atoms().any(is_other);
         let is_bare = is_alone && slope.constant().is_some_and(|slope| slope.abs() == 1);
+        goal.reach = goal.reach.checked_sub(is_bare.into())?;
         let shares = |fact: &Fact| {
             fact.mentions(&|other| is_other(other) && p.atoms().any(|own| own == other))
         };
