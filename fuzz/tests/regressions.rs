@@ -167,3 +167,41 @@ fn work_items_branch_apart_after_a_conditional_barrier() -> usm::Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_check_stays_in_its_work_item_in_a_kernel_with_a_reduction() -> usm::Result<()> {
+    #[kernel]
+    fn total(at: &u32, a: &[u32], mut sum: Sum<'_, u32>) {
+        sum.add(a[*at as usize]);
+    }
+
+    for q in queues() {
+        let [at, a] = [[2, 0, 2], [5, 6, 7]].map(|values| DeviceArray::from_slice(&q, &values));
+        let mut sum = DeviceArray::zeroed(&q, 1)?;
+        q.launch(3, total(&at?, &a?, &mut sum))?;
+        assert_eq!(sum.to_vec()?, [19], "on {}", q.device().name());
+    }
+    Ok(())
+}
+
+#[test]
+fn an_empty_array_may_be_indexed_where_no_work_item_gets() -> usm::Result<()> {
+    #[kernel]
+    fn skim(item: Item, a: &[u32], out: &mut u32, n: i64, first: i64, back: i64) {
+        let mut j = first;
+        while j < first + n {
+            j += 1;
+            let k = 2 * item.id()[0] as i64 + (j - back);
+            if k + 1 < a.len() as i64 {
+                *out += a[(k + 1) as usize];
+            }
+        }
+    }
+
+    for q in queues() {
+        let mut out = DeviceArray::zeroed(&q, 8)?;
+        q.launch([1..9], skim(&DeviceArray::zeroed(&q, 0)?, &mut out, 8, (1 << 32) - 10, 5))?;
+        assert_eq!(out.to_vec()?, [0; 8], "on {}", q.device().name());
+    }
+    Ok(())
+}

@@ -44,7 +44,10 @@ pub(crate) fn defer(context: &Context<'_>, mut body: Block) -> Block {
     Ranges::walk(context, &mut body, Teachers::OutsideLoops, false, &mut |ranges, repeated| {
         let counter = repeated.counter(&b.values.borrow());
         let Some((counter, exit)) = counter.zip(repeated.exit()) else { return };
-        let mut limits = limits.iter().filter(|_| is_suitable(b, repeated));
+        // A checked copy seldom runs unless it is going to fault.
+        let is_wanted =
+            is_suitable(b, repeated) && !context.fallbacks.borrow().contains(&exit.label);
+        let mut limits = limits.iter().filter(|_| is_wanted);
         let reason = limits.find_map(|&most| ranges.ends(repeated, counter, Some(most), When::Now));
         if !ranges.accept([reason]) {
             return;
@@ -72,7 +75,7 @@ pub(crate) fn defer(context: &Context<'_>, mut body: Block) -> Block {
     })
 }
 
-/// Whether it is an innermost loop with checks, which only one test ends.
+/// Whether it is an innermost loop of the user's with checks, which only one test ends.
 fn is_suitable(b: &Builder, repeated: &Statement) -> bool {
     let Statement::Loop(_, _, body) = repeated else { return false };
     let (mut checks, mut exits, mut inner) = (0, 0, FxHashSet::default());
@@ -82,7 +85,10 @@ fn is_suitable(b: &Builder, repeated: &Statement) -> bool {
         checks += usize::from(is_check(statement));
         exits += usize::from(matches!(statement, Statement::Break(to, _) if !inner.contains(to)));
         is_plain &= meeting(b, statement).is_none()
-            && !matches!(statement, Statement::Loop(..) | Statement::Print(..));
+            && !matches!(
+                statement,
+                Statement::Loop(..) | Statement::Item(..) | Statement::Print(..)
+            );
     });
     is_plain && exits == 1 && (1..=MOST_CHECKS).contains(&checks)
 }

@@ -4,7 +4,7 @@
 //! A check may be decided by the launch's arguments. A branch of the user's may not, as the next
 //! launch could well take its other arm, and would then need another translation.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use usm_ir::{Block, Bounds, Op, Statement};
 
 use super::unroll::write_out;
@@ -30,6 +30,7 @@ fn prove_with(context: &Context<'_>, mut body: Block, teachers: Teachers) -> Blo
     let (mut chosen, mut kept) = (FxHashMap::default(), FxHashMap::default());
     // For each loop that is proved to end, whether it does so after one round.
     let mut runs_once = FxHashMap::default();
+    let mut guards = FxHashSet::default();
     Ranges::walk(context, &mut body, teachers, false, &mut |ranges, statement| {
         let outcome = |ranges: &mut Ranges<'_>, test| {
             [true, false].into_iter().find(|&holds| ranges.settles(test, holds, When::Always))
@@ -40,6 +41,8 @@ fn prove_with(context: &Context<'_>, mut body: Block, teachers: Teachers) -> Blo
                     *ok = b.boolean(true);
                 }
             }
+            // The guard of an access stays while its pointer asks for it.
+            Statement::If(test, ..) if conjuncts(b, *test).iter().any(|x| guards.contains(x)) => {}
             Statement::If(test, ..) => {
                 *test = outcome(ranges, *test).map_or(*test, |x| b.boolean(x))
             }
@@ -55,6 +58,7 @@ fn prove_with(context: &Context<'_>, mut body: Block, teachers: Teachers) -> Blo
                     let all = conjuncts(b, valid);
                     let unproved = all.iter().filter(|&&part| !ranges.settles(part, true, when));
                     let unproved = Vec::from_iter(unproved.copied());
+                    guards.extend(unproved.iter().copied().filter(|_| when == When::Now));
                     kept.extend((unproved.len() < all.len()).then_some((value, unproved)));
                 }
                 _ => {}
