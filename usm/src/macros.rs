@@ -5,7 +5,7 @@
 ///
 /// The type of each parameter says what the kernel reads and writes, and so what its launch is
 /// ordered after. `docs/kernels.md` lists them, and the Rust that the body may use. The options are
-/// `fast_math` and `sub_group_size = N`.
+/// `fast_math`, `fp_contract` and `sub_group_size = N`.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -50,7 +50,7 @@ pub use usm_macros::function;
 /// The function is one with [`#[function]`](macro@function), or a built-in one such as `f32::max`.
 /// A closure has one to three parameters, which need their types if it uses their methods or fields.
 /// It copies the variables that it names, so those are `Data`, `bool` or other `Closure`s, and
-/// their values are a launch's arguments: a new value compiles nothing. It cannot name `self`.
+/// their values are a launch's arguments: one program serves every value. It cannot name `self`.
 ///
 /// ```
 /// use usm::prelude::*;

@@ -120,7 +120,8 @@ impl Queue {
         Command::new(self)
     }
 
-    /// Runs a kernel once for each work-item of `range`. Its first launch compiles it.
+    /// Runs a kernel once for each work-item of `range`. Its first launch compiles it. So may a
+    /// later one, a few times at most, to fit the kernel to its arguments.
     pub fn launch(&self, range: impl LaunchRange, call: Call<'_>) -> Result<Event> {
         self.command().launch(range, call)
     }

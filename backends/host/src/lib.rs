@@ -53,6 +53,7 @@ pub fn discover() -> Discovery {
             sub_group_sizes: 0,
             is_serial: false,
             folds_zeros: false,
+            crashes_on_sticky_values: false,
         },
         max_group_size: 1024,
         max_group_extent: [1024; 3],

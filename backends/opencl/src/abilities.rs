@@ -109,6 +109,10 @@ impl Abilities {
         self.is_rusticl() && self.kind == DeviceKind::Cpu
     }
 
+    pub(crate) fn is_intels_for_the_cpu(&self) -> bool {
+        self.driver.starts_with("Intel") && self.kind == DeviceKind::Cpu
+    }
+
     pub(crate) fn is_pocl(&self) -> bool {
         self.driver == "Portable Computing Language"
     }

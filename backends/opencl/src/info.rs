@@ -109,6 +109,7 @@ fn features(device: &Device, abilities: &Abilities, fences: u64) -> Result<Featu
         lanes: 0,
         is_serial: abilities.kind == DeviceKind::Cpu,
         folds_zeros: abilities.is_rusticl(),
+        crashes_on_sticky_values: abilities.is_intels_for_the_cpu(),
         sub_group_sizes: sizes
             .filter(|size| size.is_power_of_two() && *size <= 32)
             .fold(0, |all, size| all | size),

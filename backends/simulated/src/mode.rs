@@ -75,6 +75,7 @@ impl Mode {
                 sub_group_sizes: 0,
                 is_serial: false,
                 folds_zeros: false,
+                crashes_on_sticky_values: false,
             },
             max_group_size: 1024,
             max_group_extent: [64, 1024, 1024],

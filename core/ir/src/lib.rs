@@ -196,6 +196,8 @@ pub struct Features {
     pub is_serial: bool,
     /// Whether its driver simplifies arithmetic on a constant zero wrongly.
     pub folds_zeros: bool,
+    /// Whether its driver may crash on a loop that keeps the first of its values to pass a limit.
+    pub crashes_on_sticky_values: bool,
 }
 
 /// A kernel that is ready for an emitter.

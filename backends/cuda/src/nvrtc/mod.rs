@@ -33,6 +33,7 @@ impl Compiler {
         sub_group_sizes: 0,
         is_serial: false,
         folds_zeros: false,
+        crashes_on_sticky_values: false,
     };
 
     /// The newest compiler for GPUs of a compute capability, such as 90 for 9.0, under a driver of

@@ -35,6 +35,7 @@ fn step(
     let [i] = item.global_id();
     let (sequence, unit) = (i / width, i % width);
     let mut sums = [0.0; 4];
+    #[expect(clippy::needless_range_loop, reason = "it is written as the original is")]
     for gate in 0..4 {
         let at = (4 * sequence + gate) * width + unit;
         let bias = terms.biases[gate * width + unit] + terms.biases[(gate + 4) * width + unit];

@@ -35,7 +35,7 @@ const MOST_UNROLLED: usize = 24;
 pub(crate) fn defer(context: &Context<'_>, mut body: Block) -> Block {
     let (b, mut is_needed) = (context.b, false);
     walk(&body, &mut |statement| is_needed = is_needed || is_suitable(b, statement));
-    if !is_needed {
+    if !is_needed || context.features.crashes_on_sticky_values {
         return body;
     }
     let limits = [&context.lens[..], &[b.size(SHORT_LOOP)]].concat();

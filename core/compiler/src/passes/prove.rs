@@ -36,10 +36,8 @@ fn prove_with(context: &Context<'_>, mut body: Block, teachers: Teachers) -> Blo
             [true, false].into_iter().find(|&holds| ranges.settles(test, holds, When::Always))
         };
         match statement {
-            Statement::Check { ok, .. } => {
-                if ranges.settles(*ok, true, When::Now) {
-                    *ok = b.boolean(true);
-                }
+            Statement::Check { ok, .. } if ranges.settles(*ok, true, When::Now) => {
+                *ok = b.boolean(true);
             }
             // The guard of an access stays while its pointer asks for it.
             Statement::If(test, ..) if conjuncts(b, *test).iter().any(|x| guards.contains(x)) => {}

@@ -19,6 +19,7 @@ const GPU: Features = Features {
     sub_group_sizes: 0,
     is_serial: false,
     folds_zeros: false,
+    crashes_on_sticky_values: false,
 };
 
 /// An array to pass. Only its length matters.

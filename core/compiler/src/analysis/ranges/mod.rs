@@ -170,14 +170,13 @@ impl<'a> Ranges<'a> {
     fn learn_range(&mut self) {
         let Context { variant, frame, .. } = self.context;
         let Some(extent) = frame.group_extent.filter(|_| variant.is_small) else { return };
-        for axis in 3 - variant.dimensions..3 {
+        for (axis, width) in extent.into_iter().enumerate().skip(3 - variant.dimensions) {
             let reading = Reading::Input(Input::Size(axis), Scalar::U64);
             let size = match self.context.constant(reading) {
                 Some(size) => Polynomial::from(i128::from(size)),
                 None => self.atoms.read(reading).into(),
             };
-            let first =
-                Polynomial::from(extent[axis] as i128).times(&self.atoms.group_id(axis).into());
+            let first = Polynomial::from(width as i128).times(&self.atoms.group_id(axis).into());
             self.learn(first.and_then(|first| size.minus(&first)?.shifted(-1)), []);
         }
     }
