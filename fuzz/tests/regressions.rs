@@ -1,5 +1,7 @@
 //! What random kernels have found, reduced.
 
+use std::ops::Range;
+
 use usm::prelude::*;
 
 fn queues() -> impl Iterator<Item = Queue> {
@@ -200,7 +202,10 @@ fn an_empty_array_may_be_indexed_where_no_work_item_gets() -> usm::Result<()> {
 
     for q in queues() {
         let mut out = DeviceArray::zeroed(&q, 8)?;
-        q.launch(1..9, skim(&DeviceArray::zeroed(&q, 0)?, &mut out, 8, (1 << 32) - 10, 5))?;
+        q.launch(
+            [Range { start: 1, end: 9 }],
+            skim(&DeviceArray::zeroed(&q, 0)?, &mut out, 8, (1 << 32) - 10, 5),
+        )?;
         assert_eq!(out.to_vec()?, [0; 8], "on {}", q.device().name());
     }
     Ok(())

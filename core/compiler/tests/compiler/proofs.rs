@@ -141,3 +141,18 @@ fn an_index_beyond_32_bits_is_not_narrowed() {
     let conditions = fits.translate().translation.conditions;
     assert_eq!([&fits, &beyond].map(|each| conditions.hold_for(&|x| each.read(x))), [true, false]);
 }
+
+#[test]
+fn the_last_round_of_a_loop_that_is_written_out_may_be_past_a_private_array() {
+    #[kernel]
+    fn total<const ROUNDS: usize>(x: &mut u32) {
+        let (values, mut i) = ([*x, *x + 1, *x + 2], 0);
+        while i < ROUNDS {
+            *x += values[i];
+            i += 1;
+        }
+    }
+    let mut x = array(1);
+    assert!(!Launch::new([1], total::<3>(&mut x)).translate().translation.kernel.can_fault);
+    assert!(Launch::new([1], total::<4>(&mut x)).translate().translation.kernel.can_fault);
+}
