@@ -21,6 +21,8 @@ const N: usize = 1 << 16;
 const BYTES: usize = 4 * N;
 
 fn a_dropped_array_waits_for_readers_on_two_queues(q: &Queue) -> Result<()> {
+    // What earlier cases left in the pool could go back to the driver between two readings.
+    q.device().trim();
     let (a, other) = (DeviceArray::from_slice(q, &vec![2; N])?, Queue::new(q.device())?);
     let mut readers = Vec::new();
     for queue in [q, &other] {
