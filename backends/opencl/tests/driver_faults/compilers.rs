@@ -159,3 +159,35 @@ fn a_loop_of_many_rounds() -> Outcome {
     let trial = Trial { source, options: "", group: 4, expected: vec![0; 4] };
     report("a loop ends early, after 65,535 rounds", &[], |device| trial.is_faulty(device))
 }
+
+/// The crash needs nearly this spelling. The way round it leaves the loop at the value.
+#[test]
+fn a_loop_that_keeps_the_first_value_past_a_limit() -> Outcome {
+    let source = "
+        kernel void k(global uint* a) {
+            int row = 6, next = 0, last = 0, kept = 0;
+            ulong found = 0;
+            for (;;) {
+                uint first = a[(ulong)row], end = a[(ulong)(row + 1)];
+                int n = (int)(end - first);
+                if (first <= end) {
+                    if (!((first < 20u) & (first + (uint)n < 20u))) break;
+                    kept = 0;
+                    for (;;) {
+                        int at = next, old = kept;
+                        if (at > n) { last = old; break; }
+                        int value = a[(ulong)((int)first + at)];
+                        next = at + 1;
+                        if (AVOID && value >= 5) { last = value; next = n + 1; break; }
+                        kept = AVOID || old < 5 ? value : old;
+                    }
+                    if (!(last < 5)) found = (ulong)last;
+                }
+                row += 6;
+            }
+            if (get_global_id(0) >= 32) a[get_global_id(0)] = found;
+        }";
+    let expected = (0..32).chain([6; 32]).collect();
+    let trial = Trial { source, options: "", group: 64, expected };
+    report("a crash on a value that sticks in a loop", &[], |device| trial.is_faulty(device))
+}

@@ -131,6 +131,14 @@ fn a_loop_between_loaded_bounds_gets_an_unchecked_copy_with_no_exits() {
 }
 
 #[test]
+fn a_loop_keeps_its_exits_where_a_value_that_sticks_would_crash_the_driver() {
+    let ([starts, ends, columns], x, mut out) = ([8, 8, 99].map(array), array(9), array(8));
+    let mut launch = Launch::new([8], gather_row(&starts, &ends, &columns, &x, &mut out));
+    launch.features.crashes_on_sticky_values = true;
+    assert!(launch.translate().across("defer").is_none());
+}
+
+#[test]
 fn a_loop_that_only_a_fault_would_end_keeps_its_exit() {
     #[kernel]
     fn chase(rounds: usize, next: &[u32], at: &mut u32) {
