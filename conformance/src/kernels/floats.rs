@@ -14,6 +14,7 @@ cases! {
     casts_from_f64 if F64,
     between_f32_and_f64 if F64,
     fast_math_stays_close,
+    an_index_that_a_flushed_subnormal_chooses_is_checked,
     a_constant_zero_is_not_folded_away,
 }
 
@@ -161,6 +162,21 @@ fn fast_math_stays_close(q: &Queue) -> usm::Result<()> {
             (f64::from(y) / (x.sin() * x.exp() / x.sqrt() + x) - 1.0).abs() < 1e-3,
             "{y} at {x}"
         );
+    }
+    Ok(())
+}
+
+fn an_index_that_a_flushed_subnormal_chooses_is_checked(q: &Queue) -> usm::Result<()> {
+    #[kernel(fast_math)]
+    fn pick(x: f32, first: &[u32], out: &mut u32) {
+        *out = first[if x > 0.0 { 0 } else { 1 }];
+    }
+
+    let (both, mut out) = (DeviceArray::from_slice(q, &[7, 8])?, DeviceArray::zeroed(q, 1)?);
+    q.launch(1, pick(1e-40, &both.slice(..1), &mut out))?;
+    match out.to_vec() {
+        Ok(picked) => assert_eq!(picked, [7]),
+        Err(error) => assert_eq!(error.kind(), ErrorKind::KernelFault),
     }
     Ok(())
 }

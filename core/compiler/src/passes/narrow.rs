@@ -138,9 +138,9 @@ impl Plan {
         }
         if let (Op::Binary(op @ (Add | Sub | Mul | Shl)), &[x, y]) = (op, &operands[..])
             && (op != Shl || b.known(y).is_some_and(|amount| amount < 31))
-            && let Some(result) = ranges.arithmetic(op, [x, y])
+            && let Some([x, y, result]) = ranges.arithmetic(op, [x, y])
             && let Some(whole) = ranges.lies_in(&result, signed)
-            && let reasons = [Some(whole), ranges.fits(x, I32), ranges.fits(y, I32)]
+            && let reasons = [Some(whole), ranges.lies_in(&x, signed), ranges.lies_in(&y, signed)]
             && ranges.accept(reasons)
         {
             self.exact.insert(value);

@@ -156,3 +156,47 @@ fn the_last_round_of_a_loop_that_is_written_out_may_be_past_a_private_array() {
     assert!(!Launch::new([1], total::<3>(&mut x)).translate().translation.kernel.can_fault);
     assert!(Launch::new([1], total::<4>(&mut x)).translate().translation.kernel.can_fault);
 }
+
+#[test]
+fn the_host_decides_nothing_by_a_float_that_the_device_may_change() {
+    #[function]
+    fn pick(x: f32, a: &[u32]) -> u32 {
+        a[if x > 0.0 { 0 } else { 1 }]
+    }
+    #[kernel]
+    fn exact(x: f32, a: &[u32], out: &mut u32) {
+        *out = pick(x, a);
+    }
+    #[kernel(fast_math)]
+    fn flushing(x: f32, a: &[u32], out: &mut u32) {
+        *out = pick(x, a);
+    }
+    #[kernel]
+    fn negating(x: f32, a: &[u32], out: &mut u32) {
+        *out = a[(-x).to_bits() as usize % 2];
+    }
+    let can_fault = |call: usm::Call<'_>, exact_f32| {
+        let mut launch = Launch::new([1], call);
+        launch.features.exact_f32 = exact_f32;
+        launch.translate().translation.kernel.can_fault
+    };
+    let (subnormal, a, out) = (1e-40, &array(1), &mut array(1));
+    assert!(!can_fault(exact(subnormal, a, out), true));
+    assert!(can_fault(exact(subnormal, a, out), false));
+    assert!(can_fault(flushing(subnormal, a, out), true));
+    assert!(can_fault(negating(f32::NAN, a, out), true));
+}
+
+#[test]
+fn a_sum_that_overflows_an_i32_is_not_exact_however_its_terms_are_spelt() {
+    #[kernel]
+    fn wrapping(a: &[u32], out: &mut u32) {
+        let large = (*out >> 2 | 1 << 30).wrapping_add(1 << 31).wrapping_add(1 << 31);
+        let sum = large.wrapping_add(large >> 1 | 1 << 30);
+        *out = a[sum as usize >> 28];
+    }
+    let steps = Launch::new([1], wrapping(&array(16), &mut array(1))).translate();
+    let kernel = steps.translation.kernel.to_string();
+    let sum = kernel.lines().find(|line| line.contains("%sum")).unwrap();
+    assert!(sum.contains("u32 = Add"), "{kernel}");
+}

@@ -143,6 +143,7 @@ impl<'a> Atoms<'a> {
         // Operands of one show whether the host can compute it at all.
         let is_fixed = || {
             atoms.iter().all(|(atom, _)| atom.is_fixed())
+                && self.agrees_with_host(atoms[0].1, ty)
                 && op.evaluate(ty, atoms[0].1, &[1; 3][..atoms.len()]).is_some()
         };
         match op {
@@ -158,6 +159,13 @@ impl<'a> Atoms<'a> {
             }
             _ => self.varying(interval),
         }
+    }
+
+    /// Whether the device gives the host's bits for an operation. One that makes a float may change
+    /// a NaN, and a comparison may take a subnormal for zero.
+    fn agrees_with_host(&self, from: Scalar, to: Scalar) -> bool {
+        let is_exact = self.context.features.exact_f32 && !self.context.options.fast_math;
+        !to.is_float() && (!from.is_float() || is_exact)
     }
 
     pub(super) fn read(&self, reading: Reading) -> Atom {

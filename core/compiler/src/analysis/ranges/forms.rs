@@ -72,16 +72,18 @@ impl Ranges<'_> {
         Some(Term { polynomial, reason: self.reasons.both(a.reason, b.reason) })
     }
 
-    /// The result of a sum, a difference, a product or a shift to the left, before it wraps.
-    pub(crate) fn arithmetic(&mut self, op: Binary, [x, y]: [Value; 2]) -> Option<Term> {
+    /// The operands of a sum, a difference, a product or a shift to the left, and its result before
+    /// it wraps. They come together since a value's form may change once it is proved exact.
+    pub(crate) fn arithmetic(&mut self, op: Binary, [x, y]: [Value; 2]) -> Option<[Term; 3]> {
         let how = match op {
             Binary::Add => Polynomial::plus,
             Binary::Sub => Polynomial::minus,
             Binary::Mul | Binary::Shl => Polynomial::times,
             _ => return None,
         };
-        let both = [self.form(x), if op == Binary::Shl { self.power(y)? } else { self.form(y) }];
-        self.combined(both, how)
+        let (x, y) = (self.form(x), if op == Binary::Shl { self.power(y)? } else { self.form(y) });
+        let result = self.combined([x.clone(), y.clone()], how)?;
+        Some([x, y, result])
     }
 
     /// `greater - less - gap`, which is not negative if they are that far apart.
@@ -116,7 +118,9 @@ impl Ranges<'_> {
                 let reason = self.reasons.both(above, below);
                 Some(Term { reason: self.reasons.both(form.reason, reason), ..form })
             }
-            (Op::Binary(op) | Op::Exact(op), &[x, y]) => self.arithmetic(op, [x, y]),
+            (Op::Binary(op) | Op::Exact(op), &[x, y]) => {
+                self.arithmetic(op, [x, y]).map(|[.., result]| result)
+            }
             _ => None,
         }
     }
