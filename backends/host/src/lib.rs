@@ -54,6 +54,7 @@ pub fn discover() -> Discovery {
             is_serial: false,
             folds_zeros: false,
             crashes_on_sticky_values: false,
+            needs_flat_barriers: false,
         },
         max_group_size: 1024,
         max_group_extent: [1024; 3],

@@ -96,6 +96,7 @@ impl Answers {
             is_serial: false,
             folds_zeros: false,
             crashes_on_sticky_values: false,
+            needs_flat_barriers: false,
             sub_group_sizes: sizes
                 .filter(|size| size.is_power_of_two() && **size <= 32)
                 .fold(0, |all, &size| all | size as usize),

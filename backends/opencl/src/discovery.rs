@@ -158,6 +158,7 @@ fn open(
         masked_bytes: abilities.is_rusticl(),
         nvidia: abilities.is_nvidia(),
         pinned_loads: abilities.is_pocl() && major.is_none_or(|major| major >= 7),
+        scalar_rows: abilities.is_pocl() && major.is_none_or(|major| major < 7),
     };
     let context = Arc::new(Owned::new(context()?));
     Ok(Ok(OpenCl {

@@ -8,6 +8,8 @@ use crate::support::{expect_error, output_of, ramp};
 cases! {
     a_tile_is_transposed_through_local_memory,
     a_function_waits_in_a_loop,
+    a_tree_waits_at_either_end_of_its_rounds,
+    work_items_branch_apart_before_a_conditional_barrier,
     a_leader_rewrites_everyones_slot,
     a_value_outlasts_the_memory_that_it_was_read_from,
     a_leader_is_steered_by_one_of_two_shared_rows,
@@ -62,6 +64,75 @@ fn a_function_waits_in_a_loop(q: &Queue) -> Result<()> {
         output_of!(q, NdRange::new([128], [64]), 128, |out| sums(local(64), out)),
         [[2016; 64], [6112; 64]].concat()
     );
+    Ok(())
+}
+
+fn a_tree_waits_at_either_end_of_its_rounds(q: &Queue) -> Result<()> {
+    #[function]
+    fn fold(tile: &[Cell<u32>], i: usize, stride: usize) {
+        if i < stride {
+            tile[i].set(tile[i].get() + tile[i + stride].get());
+        }
+    }
+
+    #[kernel]
+    async fn waits_first(item: NdItem, sum: &mut u32) {
+        let (tile, [i], mut stride) = (local![u32; 64], item.local_id(), 64);
+        tile[i].set(i as u32);
+        loop {
+            item.barrier().await;
+            stride /= 2;
+            if stride == 0 {
+                break;
+            }
+            fold(tile, i, stride);
+        }
+        *sum = tile[0].get();
+    }
+
+    #[kernel]
+    async fn waits_last(item: NdItem, sum: &mut u32) {
+        let (tile, [i], mut stride) = (local![u32; 64], item.local_id(), 64);
+        tile[i].set(i as u32);
+        item.barrier().await;
+        while stride > 1 {
+            stride /= 2;
+            fold(tile, i, stride);
+            item.barrier().await;
+        }
+        *sum = tile[0].get();
+    }
+
+    let range = NdRange::new([64], [64]);
+    assert_eq!(output_of!(q, range, 64, |out| waits_first(out)), [2016; 64]);
+    assert_eq!(output_of!(q, range, 64, |out| waits_last(out)), [2016; 64]);
+    Ok(())
+}
+
+fn work_items_branch_apart_before_a_conditional_barrier(q: &Queue) -> Result<()> {
+    #[kernel]
+    async fn count(item: NdItem, waits: u32, out: &mut u32) {
+        let (tile, [i]) = (local![u32; 8], item.local_id());
+        tile[i].set(0);
+        item.barrier().await;
+        for round in 0..2 {
+            if i <= round {
+                tile[i].set(tile[i].get() * 3 + 2);
+            }
+            if waits != 0 {
+                if i <= round {
+                    tile[i].set(tile[i].get() * 3 + 2);
+                }
+                item.barrier().await;
+            }
+        }
+        item.barrier().await;
+        *out = tile[7 - i].get();
+    }
+
+    let range = NdRange::new([8], [8]);
+    assert_eq!(output_of!(q, range, 8, |out| count(0, out)), [0, 0, 0, 0, 0, 0, 2, 8]);
+    assert_eq!(output_of!(q, range, 8, |out| count(1, out)), [0, 0, 0, 0, 0, 0, 8, 80]);
     Ok(())
 }
 

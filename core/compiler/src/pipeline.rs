@@ -7,7 +7,7 @@ use crate::finish::finish;
 use crate::lower::{Bundle, lower};
 use crate::passes::*;
 use crate::report::{note_checks, report};
-use crate::workarounds::hide_zeros;
+use crate::workarounds::{flatten_barriers, hide_zeros};
 use crate::{Context, Refusal, Request, Translation};
 
 type Pass = (&'static str, fn(&Context<'_>, Block) -> Block);
@@ -102,8 +102,9 @@ fn attempt(request: &Request<'_>, bundle: Option<&Bundle>) -> Result<Translation
     context.show("checks", || report(context, &body));
     let body = resolve_checks(context, run(context, passes![demote], body)?)?;
     let body = run(context, FINISH, body)?;
-    check_nesting(b, &body, NESTING)?;
     verified(b, &body, Stage::Finished, "the last pass")?;
+    let body = flatten_barriers(context, body);
+    check_nesting(b, &body, NESTING)?;
 
     let conditions = context.premises.finish();
     let constants =

@@ -25,6 +25,8 @@ pub struct Options {
     pub atomic_guesses: bool,
     /// PoCL's: in a kernel with a barrier, loads are volatile.
     pub pinned_loads: bool,
+    /// PoCL's: a kernel with a barrier is not vectorised across the rows of its work-group.
+    pub scalar_rows: bool,
     /// Rusticl's: long arrays, and those of bytes, are written an element at a time.
     pub copy_loops: bool,
     /// Rusticl's: a choice between two bytes is made with masks.
@@ -32,6 +34,18 @@ pub struct Options {
     /// The code goes through NVIDIA's assembler, which gets some integer arithmetic wrong, and may
     /// have PTX in it.
     pub nvidia: bool,
+}
+
+impl Options {
+    /// Without what makes no difference to this kernel.
+    fn for_kernel(self, kernel: &Kernel) -> Self {
+        let (waits, [z, y, _]) = (kernel.body.iter().any(waits), kernel.group);
+        Self {
+            pinned_loads: self.pinned_loads && waits,
+            scalar_rows: self.scalar_rows && waits && z * y > 1,
+            ..self
+        }
+    }
 }
 
 /// A name that no dialect reserves: keywords and built-ins have no such suffix, and macros are in

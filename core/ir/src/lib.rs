@@ -198,6 +198,8 @@ pub struct Features {
     pub folds_zeros: bool,
     /// Whether its driver may crash on a loop that keeps the first of its values to pass a limit.
     pub crashes_on_sticky_values: bool,
+    /// Whether its driver gets branches wrong, unless no barrier is inside a condition.
+    pub needs_flat_barriers: bool,
 }
 
 /// A kernel that is ready for an emitter.

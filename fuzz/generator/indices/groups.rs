@@ -21,17 +21,36 @@ const TREES: &[&str] = &[
      tile[$(l)].set(tile[$(l)].get() * 3 + e);\n$B}",
 ];
 
+/// Loops of at most three rounds, with a counter `r` that the whole group shares, around a body `#`.
+const ROUNDS: &[&str] = &[
+    "for r in 0..2$T {\n#}\n",
+    "for r in 0..n.min(3) {\n#}\n",
+    "{ let mut r = 0$T;\nwhile r < 3 {\nr += 1;\n#} }\n",
+    "{ let mut r = 0$T;\nloop {\n$Br += 1;\nif r > 2 { break; }\n#} }\n",
+];
+
+/// Each work-item writes only its own place. A driver may merge the stores, as they are all alike.
+const STEPS: &[&str] = &[
+    "$B",
+    "$B",
+    "tile[$(l)].set(tile[$(l)].get() * 5 + 1);\n",
+    "if l <= r { tile[$(l)].set(tile[$(l)].get() * 3 + 2); }\n",
+    "if l <= r { tile[$(l)].set(tile[$(l)].get() * 3 + 2); }\n",
+    "if h & 2 == 0 { tile[$(l)].set(tile[$(l)].get() + h); } else { h = h * 7 + 1; }\n",
+    "if l > r { h += tile[$(l)].get(); }\n",
+];
+
 impl Writer {
     /// The statements from the declaration of a tile to its last use.
     pub(super) fn tiled(&mut self, [rows, columns]: [usize; 2]) -> String {
         let size = rows * columns;
-        let rule = match self.rng.u8(..10) {
+        let rule = match self.rng.u8(..14) {
             0..4 if rows > 1 => self.square(rows, columns),
             0..3 => self.tree(size),
             3 | 4 => self.staged(size),
             5 | 6 => self.wide(size),
             7 => self.halo(size),
-            8 => self.tree(size),
+            8 | 10..14 => self.steered(size),
             _ => self.given(),
         };
         self.fill(&rule.replace("$B", "item.barrier().await;\n"), "") + "\n"
@@ -59,6 +78,36 @@ impl Writer {
         };
         let passes = passes.replace(" + $X", excess);
         format!("{tile}tile[$(l)].set(h);\n$B{passes}\nh += tile[0].get() + tile[$({last})].get();")
+    }
+
+    /// Barriers anywhere among branches and loops, which a driver for the CPU has to cut apart.
+    fn steered(&mut self, size: usize) -> String {
+        let body = self.steps(2);
+        format!(
+            "let tile = local![u32; {size}];\ntile[$(l)].set(h);\n{}{}$B\
+             h += tile[0].get() + tile[$(size - 1 - l)].get();",
+            self.pick(&["", "$B"]),
+            self.pick(ROUNDS).replace('#', &body),
+        )
+    }
+
+    /// Statements inside one of [`ROUNDS`].
+    fn steps(&mut self, depth: u8) -> String {
+        let mut text = String::new();
+        for _ in 0..self.rng.u8(1..4) {
+            let test = self.pick(&["r == 1", "r < n", "n & 1 == 0"]);
+            text += &match self.rng.u8(..10) {
+                0 if depth > 0 => self.pick(ROUNDS).replace('#', &self.steps(depth - 1)),
+                1 if depth > 0 => format!("if {test} {{\n{}}}\n", self.steps(depth - 1)),
+                2 if depth > 0 => {
+                    let [then, otherwise] = [(); 2].map(|()| self.steps(depth - 1));
+                    format!("if {test} {{\n{then}}} else {{\n{otherwise}}}\n")
+                }
+                3 => format!("if {test} {{ {}; }}\n", self.pick(&["break", "continue"])),
+                _ => self.pick(STEPS).into(),
+            };
+        }
+        text
     }
 
     /// A tile that is loaded again in each round, as in a product of matrices.

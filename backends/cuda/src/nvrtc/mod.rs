@@ -34,6 +34,7 @@ impl Compiler {
         is_serial: false,
         folds_zeros: false,
         crashes_on_sticky_values: false,
+        needs_flat_barriers: false,
     };
 
     /// The newest compiler for GPUs of a compute capability, such as 90 for 9.0, under a driver of

@@ -39,6 +39,26 @@ fn a_return_after_a_conditional_barrier() -> Outcome {
 }
 
 #[test]
+fn a_round_that_ends_in_a_branch() -> Outcome {
+    let source = "
+        kernel void k(global uint* a) {
+            local uint tile[4];
+            uint i = get_local_id(0), stride = 4;
+            tile[i] = a[i];
+            for (;;) {
+                barrier(CLK_LOCAL_MEM_FENCE);
+                stride /= 2;
+                if (stride == 0) break;
+                if (i < stride) tile[i] += tile[i + stride];
+                if (AVOID) barrier(CLK_LOCAL_MEM_FENCE);
+            }
+            a[i] = tile[0];
+        }";
+    let trial = Trial { source, options: "", group: 4, expected: vec![6; 4] };
+    report("a round with a barrier is lost", &[], |device| trial.is_faulty(device))
+}
+
+#[test]
 fn a_load_whose_value_is_used_after_a_barrier() -> Outcome {
     let source = "
         kernel void k(global uint* a) {

@@ -20,6 +20,7 @@ const GPU: Features = Features {
     is_serial: false,
     folds_zeros: false,
     crashes_on_sticky_values: false,
+    needs_flat_barriers: false,
 };
 
 /// An array to pass. Only its length matters.

@@ -139,6 +139,25 @@ fn a_loop_keeps_its_exits_where_a_value_that_sticks_would_crash_the_driver() {
 }
 
 #[test]
+fn a_barrier_leaves_its_condition_for_a_driver_that_needs_that() {
+    #[kernel]
+    async fn sometimes(item: NdItem, wanted: u32, x: &mut u32) {
+        if wanted != 0 {
+            item.barrier().await;
+            *x += 1;
+        }
+    }
+    let is_conditional = |needs_flat_barriers| {
+        let mut x = array(64);
+        let mut launch = Launch::new([64], sometimes(1, &mut x));
+        launch.features.needs_flat_barriers = needs_flat_barriers;
+        let body = launch.translate().translation.kernel.body;
+        !body.iter().any(|statement| matches!(statement, usm_ir::Statement::Barrier { .. }))
+    };
+    assert_eq!([false, true].map(is_conditional), [true, false]);
+}
+
+#[test]
 fn a_loop_that_only_a_fault_would_end_keeps_its_exit() {
     #[kernel]
     fn chase(rounds: usize, next: &[u32], at: &mut u32) {

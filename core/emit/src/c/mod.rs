@@ -14,7 +14,7 @@ pub(crate) use expressions::strip;
 pub(crate) use types::selector;
 
 use super::{Options, entry_point, identifier};
-use crate::workarounds::{nvidia_fences, pocl_barriers};
+use crate::workarounds::nvidia_fences;
 use usm_ir::Scope;
 use usm_ir::{Exit, Kernel, Label, Op, Space, Statement, Type, Value, Variable, walk};
 
@@ -52,8 +52,6 @@ fn write(kernel: &Kernel, dialect: Dialect, options: Options) -> String {
         aggregates: Vec::new(),
         declarations: String::new(),
         jumps: HashSet::new(),
-        tail: None,
-        flag: None,
         text: String::new(),
         depth: 0,
     };
@@ -74,9 +72,6 @@ pub(crate) struct Writer<'a> {
     /// What stands before the function.
     declarations: String,
     jumps: HashSet<Label>,
-    pub(crate) tail: Option<pocl_barriers::Tail>,
-    /// The declaration that jumps which are put off need, once there is one.
-    pub(crate) flag: Option<&'static str>,
     pub(crate) text: String,
     pub(crate) depth: usize,
 }
@@ -144,44 +139,29 @@ impl Writer<'_> {
                 _ => self.line(format!("{storage}{ty} {name} = {};", types::zero(&declaration.ty))),
             }
         }
-        let start = self.text.len();
         self.statements(&kernel.body, None);
-        if let Some(flag) = self.flag {
-            self.text.insert_str(start, &format!("    {flag}\n"));
-        }
         self.depth -= 1;
         self.line("}");
     }
 
-    /// A branch or a block, up to its closing brace. Returns the jumps that it put off.
+    /// A branch, a block or a loop, up to its closing brace.
     fn nested(
         &mut self,
-        owner: &Statement,
         head: impl AsRef<str>,
         block: &[Statement],
         innermost_loop: Option<Label>,
-    ) -> Vec<Label> {
+    ) {
         self.line(head);
         self.depth += 1;
-        let jumps = self.rejoined(owner, block, innermost_loop);
+        self.statements(block, innermost_loop);
         self.depth -= 1;
-        jumps
     }
 
-    pub(crate) fn statements(&mut self, block: &[Statement], innermost_loop: Option<Label>) {
-        for statement in block {
-            let jumps = self.statement(statement, innermost_loop);
-            self.resume(&jumps, innermost_loop);
-        }
+    fn statements(&mut self, block: &[Statement], innermost_loop: Option<Label>) {
+        block.iter().for_each(|statement| self.statement(statement, innermost_loop));
     }
 
-    /// Returns the jumps that it put off, which have to be resumed next.
-    pub(crate) fn statement(
-        &mut self,
-        statement: &Statement,
-        innermost_loop: Option<Label>,
-    ) -> Vec<Label> {
-        let mut jumps = Vec::new();
+    fn statement(&mut self, statement: &Statement, innermost_loop: Option<Label>) {
         self.type_nulls(&statement.operands());
         match statement {
             Statement::Let(value) => self.define(*value),
@@ -200,38 +180,24 @@ impl Writer<'_> {
                 );
             }
             Statement::If(test, then, otherwise) => {
-                jumps = self.nested(
-                    statement,
-                    format!("if ({}) {{", self.bare(*test)),
-                    then,
-                    innermost_loop,
-                );
+                self.nested(format!("if ({}) {{", self.bare(*test)), then, innermost_loop);
                 if !otherwise.is_empty() {
-                    jumps.extend(self.nested(statement, "} else {", otherwise, innermost_loop));
+                    self.nested("} else {", otherwise, innermost_loop);
                 }
                 self.line("}");
             }
             Statement::Block(Exit { label, .. }, body) => {
-                jumps = self.nested(statement, "{", body, innermost_loop);
+                self.nested("{", body, innermost_loop);
                 self.close(*label);
-                // A jump to the end of this block has arrived.
-                if jumps.contains(label) {
-                    jumps.retain(|jump| jump != label);
-                    self.line(format!("if (leaving == {}) leaving = 0;", label.0 + 1));
-                }
             }
             Statement::Loop(Exit { label, .. }, _, body) => {
                 if self.options.nvidia && body.iter().any(|each| matches!(each, Statement::Unroll))
                 {
                     self.line("#pragma unroll 16");
                 }
-                self.line("for (;;) {");
-                self.depth += 1;
-                self.statements(body, Some(*label));
-                self.depth -= 1;
+                self.nested("for (;;) {", body, Some(*label));
                 self.close(*label);
             }
-            Statement::Break(label, _) if self.put_off(*label) => {}
             Statement::Break(label, _) if Some(*label) == innermost_loop => self.line("break;"),
             Statement::Break(label, _) => {
                 self.jumps.insert(*label);
@@ -257,7 +223,6 @@ impl Writer<'_> {
                 unreachable!("a finished kernel has none")
             }
         }
-        jumps
     }
 
     fn close(&mut self, label: Label) {
@@ -269,6 +234,7 @@ impl Writer<'_> {
         /// Longer expressions get a line of their own.
         const SHORT: usize = 72;
 
+        self.keep_rows_scalar(value);
         let definition = &self.kernel[value];
         let expression = self.expression(value);
         let is_pure = !matches!(definition.op, Op::Load { .. } | Op::Aggregate)

@@ -11,8 +11,8 @@ mod nvidia_magnitudes;
 mod nvidia_remainders;
 mod nvidia_short_integers;
 mod oclgrind_races;
-pub(crate) mod pocl_barriers;
 mod pocl_repeated_loads;
+mod pocl_vectorised_rows;
 mod rusticl_byte_choices;
 
 use crate::c::{Dialect, Writer};

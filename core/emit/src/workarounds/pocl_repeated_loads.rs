@@ -3,14 +3,9 @@
 
 use usm_ir::{Definition, Kernel, Op, Space, Type, Value};
 
-use crate::{Options, waits};
+use crate::Options;
 
 impl Options {
-    /// Without what makes no difference to this kernel.
-    pub(crate) fn for_kernel(self, kernel: &Kernel) -> Self {
-        Self { pinned_loads: self.pinned_loads && kernel.body.iter().any(waits), ..self }
-    }
-
     /// Where a pointer leads, if a plain load through it has to be volatile.
     pub(crate) fn pins(&self, kernel: &Kernel, pointer: Value) -> Option<Space> {
         let Definition { ty: Type::Pointer(region, target), op, .. } = &kernel[pointer] else {
