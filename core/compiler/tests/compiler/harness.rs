@@ -36,12 +36,21 @@ pub(crate) struct Launch<'a> {
     pub(crate) features: Features,
     pub(crate) is_aligned: bool,
     pub(crate) may_bundle: bool,
+    pub(crate) optimises: bool,
 }
 
 impl<'a> Launch<'a> {
     pub(crate) fn new<const D: usize>(size: [usize; D], call: usm::Call<'a>) -> Self {
         let (call, size) = (usm::__private::unwrap_call(call), Geometry::widen(size, 1));
-        Self { call, size, dimensions: D, features: GPU, is_aligned: true, may_bundle: false }
+        Self {
+            call,
+            size,
+            dimensions: D,
+            features: GPU,
+            is_aligned: true,
+            may_bundle: false,
+            optimises: true,
+        }
     }
 
     pub(crate) fn read(&self, reading: Reading) -> u64 {
@@ -83,7 +92,7 @@ impl<'a> Launch<'a> {
             entry: self.call.entry,
             variant: &variant,
             features: self.features,
-            optimises: true,
+            optimises: self.optimises,
             launch: Some(&|reading| self.read(reading)),
             constants,
             observer: Some(&|step, text| texts.borrow_mut().push((step.to_owned(), text()))),

@@ -75,3 +75,18 @@ fn a_short_kernel_moves_sixteen_aligned_bytes_at_a_time() {
     assert_eq!(kernel.to_string().matches("bundle = Load").count(), 1);
     snapshots("double", launch);
 }
+
+#[test]
+fn an_array_whose_only_store_is_overwritten_is_still_declared() {
+    #[kernel]
+    fn twice(x: &u32, out: &mut [u32; 2]) {
+        *out = [*x, 1];
+        *out = [2, 3];
+    }
+    let (x, mut out) = (array(8), array(8));
+    let mut launch = Launch::new([8], twice(&x, &mut out));
+    launch.optimises = false;
+    let text = source(&launch.translate().translation.kernel, Dialect::Cuda);
+    let arrays = Vec::from_iter(text.lines().filter(|line| line.contains("{{")));
+    assert!(arrays.len() == 2 && arrays.iter().all(|line| line.contains(" = {{")), "{text}");
+}

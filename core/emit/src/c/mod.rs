@@ -246,7 +246,7 @@ impl Writer<'_> {
                 && (is_path || self.uses[value.0] == 1 && expression.len() < SHORT)
         {
             self.inline[value.0] = Some(expression);
-        } else if self.uses[value.0] == 0 {
+        } else if self.uses[value.0] == 0 && definition.op != Op::Aggregate {
             self.line(format!("{expression};"));
         } else if definition.op == Op::Aggregate && self.goes_in_parts(&definition.ty) {
             let (ty, name) = (self.type_name(&definition.ty), self.name(value));
