@@ -19,6 +19,7 @@ cases! {
     short_kernels_touch_only_their_elements,
     a_short_kernel_with_a_large_table_runs_over_any_range,
     local_memory_counts_even_if_it_is_not_used,
+    neighbouring_vectors_are_each_stored_in_their_place,
 }
 
 fn elements_slices_and_cells<K: Kind>(q: &Queue) -> Result<()> {
@@ -373,5 +374,25 @@ fn local_memory_counts_even_if_it_is_not_used(q: &Queue) -> Result<()> {
     let mut len = DeviceArray::zeroed(q, 1)?;
     let launched = q.launch(NdRange::new([1], [1]), measure(local(1 << 46), &mut len));
     expect_error(launched, ErrorKind::InvalidArgument, &["local memory"]);
+    Ok(())
+}
+
+fn neighbouring_vectors_are_each_stored_in_their_place(q: &Queue) -> usm::Result<()> {
+    #[kernel]
+    fn store(item: Item, words: &[Cell<Vec4<u32>>], bytes: &[Cell<Vec4<u8>>]) {
+        let ([i], mut value) = (item.id(), item.id()[0] as u32);
+        for nth in 0..4 {
+            value *= 5;
+            words[4 * i + nth].set(Vec4::new(value, value + 1, value >> 8, !value));
+        }
+        bytes[i].set(Vec4::new(i as u8, 1, 2, 3));
+    }
+
+    let (mut words, mut bytes) = (DeviceArray::zeroed(q, 28)?, DeviceArray::zeroed(q, 8)?);
+    q.launch(7, store(&mut words, &mut bytes))?;
+    let values = (0..28).map(|at| at / 4 * 5u32.pow(at % 4 + 1));
+    assert_eq!(words.to_vec()?, Vec::from_iter(values.map(|x| Vec4::new(x, x + 1, x >> 8, !x))));
+    let stored = (0..7).map(|i| Vec4::new(i, 1, 2, 3));
+    assert_eq!(bytes.to_vec()?, Vec::from_iter(stored.chain([Vec4::new(0, 0, 0, 0)])));
     Ok(())
 }

@@ -27,7 +27,7 @@ pub struct Options {
     pub pinned_loads: bool,
     /// PoCL's: a kernel with a barrier is not vectorised across the rows of its work-group.
     pub scalar_rows: bool,
-    /// Rusticl's: long arrays, and those of bytes, are written an element at a time.
+    /// Rusticl's: arrays and structs are written a part at a time.
     pub copy_loops: bool,
     /// Rusticl's: a choice between two bytes is made with masks.
     pub masked_bytes: bool,

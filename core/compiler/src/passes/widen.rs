@@ -279,6 +279,27 @@ fn apply(b: &Builder, block: &mut Block, joins: &mut Joins) {
     );
 }
 
+/// A pointer to so many bytes before another. It goes back from a whole and never from one of its
+/// fields, since Rusticl loses such a step.
+fn go_back(b: &Builder, pointer: Value, bytes: usize) -> Value {
+    let (region, ty) = b.target(pointer);
+    match b.op(pointer) {
+        _ if bytes == 0 => pointer,
+        Op::Part(index) => {
+            let whole = b.operands(pointer)[0];
+            go_back(b, whole, bytes.wrapping_sub(b.target(whole).1.offset_of(index)))
+        }
+        _ if bytes.cast_signed() % ty.bytes().cast_signed() == 0 => {
+            let steps = -(bytes.cast_signed() / ty.bytes().cast_signed());
+            b.offset(pointer, b.size(steps.cast_unsigned()), Bounds::Proved)
+        }
+        _ => {
+            let raw = Type::Pointer(region, Type::from(Scalar::U8).into());
+            go_back(b, b.define(raw, Op::Bitcast, &[pointer]), bytes)
+        }
+    }
+}
+
 impl Join {
     /// A load goes where the first was, and a store where the last was.
     fn write(&self, b: &Builder, block: &[Statement], replaced: &mut FxHashMap<usize, Block>) {
@@ -287,10 +308,8 @@ impl Join {
         let whole =
             Type::Struct(Arc::new(Struct::new("wide", self.width, [("words", words.clone())])));
         let start = |&(_, pointer, bytes): &(usize, Value, usize)| {
-            let (region, ty) = b.target(pointer);
-            let back = b.size((bytes / ty.bytes()).wrapping_neg());
-            let first = if bytes == 0 { pointer } else { b.offset(pointer, back, Bounds::Proved) };
-            b.define(Type::Pointer(region, whole.clone().into()), Op::Bitcast, &[first])
+            let ty = Type::Pointer(b.target(pointer).0, whole.clone().into());
+            b.define(ty, Op::Bitcast, &[go_back(b, pointer, bytes)])
         };
         let shift = |bytes: usize| b.constant(Scalar::U32, 8 * (bytes % word) as u64);
         let (mut loaded, mut stored) = (None, vec![None; self.width / word]);

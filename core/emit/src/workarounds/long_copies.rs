@@ -1,5 +1,6 @@
 //! Rusticl and NVIDIA's compilers unroll a long copy, and then take minutes over a kernel that has a
-//! few. Rusticl 22.3 also crashes on a constant array of bytes. So such assignments are loops.
+//! few. So such a copy is a loop. On Rusticl every array and struct is assigned in parts: 22.3 crashes
+//! on a constant array of bytes, and 25 keeps only the last of the structs that a short loop stores.
 
 use crate::c::{Dialect, Writer, selector};
 use usm_ir::Type;
@@ -9,9 +10,7 @@ const SHORT: usize = 1024;
 
 impl Writer<'_> {
     pub(crate) fn goes_in_parts(&self, ty: &Type) -> bool {
-        let is_of_bytes = || ty.parts() > 0 && ty.scalars().iter().all(|part| part.bytes() == 1);
-        let is_long = ty.bytes() > SHORT;
-        self.options.nvidia && is_long || self.options.copy_loops && (is_long || is_of_bytes())
+        self.options.nvidia && ty.bytes() > SHORT || self.options.copy_loops && ty.parts() > 0
     }
 
     /// Writes a value to a place, or else zero.

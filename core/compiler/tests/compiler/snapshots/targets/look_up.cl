@@ -12,47 +12,47 @@ __kernel __attribute__((reqd_work_group_size(64, 1, 1))) void usm_look_up_kernel
     const vec4_t0 __global* restrict table_31_in,
     ulong table_len_32,
     uint __global* restrict key_33,
-    fault_t3 __global* fault_121,
-    uint step_122)
+    fault_t3 __global* fault_120,
+    uint step_121)
 {
     vec4_t0 __global* table_31 = (vec4_t0 __global*)table_31_in;
     ulong fault_detail_v0 = 0;
     ulong fault_detail_v1 = 0;
     uint fault_site_v2 = 0;
-    int index_107 = (((int)((ulong)get_group_id(0))) * 64) + ((int)((ulong)get_local_id(0)));
-    ulong index_14 = (ulong)index_107;
-    if (index_107 < ((int)size_17)) {
+    int index_106 = (((int)((ulong)get_group_id(0))) * 64) + ((int)((ulong)get_local_id(0)));
+    ulong index_14 = (ulong)index_106;
+    if (index_106 < ((int)size_17)) {
         {
             {
-                uint __global* key_40 = &key_33[(ulong)index_107];
+                uint __global* key_40 = &key_33[(ulong)index_106];
                 // look_up()
                 uint t_41 = *key_40;
-                int t_110 = (int)t_41;
-                if (!(((uint)t_110) < ((uint)((int)table_len_32)))) {
+                int t_109 = (int)t_41;
+                if (!(((uint)t_109) < ((uint)((int)table_len_32)))) {
                     fault_site_v2 = 1u;
                     fault_detail_v0 = (ulong)t_41;
                     fault_detail_v1 = table_len_32;
                     goto end_2;
                 }
-                wide_t5 t_90 = *((wide_t5 __global*)(&table_31[(ulong)t_110].x_0));
-                array_t4 t_91 = t_90.words_0;
-                uint t_53 = (((uint)((uchar)t_91.at[0])) + ((uint)((uchar)(t_91.at[0] >> 8u)))) + ((uint)((uchar)(t_91.at[0] >> 24u)));
+                wide_t5 t_89 = *((wide_t5 __global*)(&table_31[(ulong)t_109].x_0));
+                array_t4 t_90 = t_89.words_0;
+                uint t_53 = (((uint)((uchar)t_90.at[0])) + ((uint)((uchar)(t_90.at[0] >> 8u)))) + ((uint)((uchar)(t_90.at[0] >> 24u)));
                 (*key_40) = t_53;
                 goto end_1;
             } end_2:;
-            uint t_123 = fault_site_v2;
-            if (t_123 != 0u) {
-                uint t_127 = *(uint volatile __global*)&(*fault_121).site_0;
-                if (t_127 == 0u) {
-                    uint t_129 = (uint)atomic_cmpxchg((uint __global*)(&(*fault_121).site_0), (uint)0u, (uint)t_123);
-                    if (t_129 == 0u) {
-                        ulong t_131 = fault_detail_v0;
-                        ulong t_132 = fault_detail_v1;
-                        (*fault_121).step_1 = step_122;
-                        array_t1 t_135 = {{t_131, t_132}};
-                        (*fault_121).details_2 = t_135;
-                        array_t2 t_137 = {{0uL, 0uL, index_14 + start_22}};
-                        (*fault_121).item_3 = t_137;
+            uint t_122 = fault_site_v2;
+            if (t_122 != 0u) {
+                uint t_126 = *(uint volatile __global*)&(*fault_120).site_0;
+                if (t_126 == 0u) {
+                    uint t_128 = (uint)atomic_cmpxchg((uint __global*)(&(*fault_120).site_0), (uint)0u, (uint)t_122);
+                    if (t_128 == 0u) {
+                        ulong t_130 = fault_detail_v0;
+                        ulong t_131 = fault_detail_v1;
+                        (*fault_120).step_1 = step_121;
+                        array_t1 t_134 = {{t_130, t_131}};
+                        (*fault_120).details_2 = t_134;
+                        array_t2 t_136 = {{0uL, 0uL, index_14 + start_22}};
+                        (*fault_120).item_3 = t_136;
                     }
                 }
             }
