@@ -72,6 +72,11 @@ impl Answers {
         self.extensions.iter().any(|own| text(&own.name).as_bytes() == extension.to_bytes())
     }
 
+    /// Whether its compiler is PoCL, by the number that Khronos gives that vendor.
+    pub(crate) fn is_pocl(&self) -> bool {
+        self.device.vendorId == 0x10006
+    }
+
     /// The groups of engines that can copy, and that can or cannot run kernels.
     pub(crate) fn engines(&self, compute: bool) -> impl Iterator<Item = u32> {
         let fits = move |flags: u32| {
@@ -85,7 +90,9 @@ impl Answers {
     pub(crate) fn features(&self) -> Features {
         let Self { compute, module, .. } = self;
         let exact = ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT;
-        let sizes = compute.subGroupSizes.iter().take(compute.numSubGroupSizes as usize);
+        // PoCL gives wrong values once a sub-group branches away from the others.
+        let count = if self.is_pocl() { 0 } else { compute.numSubGroupSizes };
+        let sizes = compute.subGroupSizes.iter().take(count as usize);
         Features {
             f64: module.flags & ZE_DEVICE_MODULE_FLAG_FP64 != 0,
             atomics64: module.flags & ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS != 0,
@@ -96,7 +103,7 @@ impl Answers {
             is_serial: false,
             folds_zeros: false,
             crashes_on_sticky_values: false,
-            needs_flat_barriers: false,
+            needs_flat_barriers: self.is_pocl(),
             sub_group_sizes: sizes
                 .filter(|size| size.is_power_of_two() && **size <= 32)
                 .fold(0, |all, &size| all | size as usize),

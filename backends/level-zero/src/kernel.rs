@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use level_zero_sys::*;
-use usm_emit::{Options, entry_point, spirv};
+use usm_emit::{entry_point, spirv};
 use usm_ir as ir;
 use usm_runtime::driver::Launch;
 use usm_runtime::interop::{self, Argument};
@@ -30,7 +30,7 @@ impl Kernel {
         info: &Info,
         kernel: &ir::Kernel,
     ) -> Result<Self> {
-        let words = spirv::module(kernel, Options::default())
+        let words = spirv::module(kernel, context.properties.emitter)
             .map_err(|why| ErrorKind::Unsupported.because(why))?;
         let bytes: Vec<_> = words.into_iter().flat_map(u32::to_ne_bytes).collect();
         let options: &[_] = match (kernel.fast_math, info.features.exact_f32) {

@@ -1,6 +1,7 @@
 //! How a device is used, as follows from its driver's answers.
 
 use level_zero_sys::*;
+use usm_emit::Options;
 use usm_runtime::driver::RawKind;
 use usm_runtime::{Because, DeviceKind, ErrorKind, Info, Result, Sharing, system};
 
@@ -26,6 +27,7 @@ pub(crate) struct Properties {
     pub(crate) ordinary_limit: usize,
     /// Whether a kernel can be asked for its largest work-group.
     pub(crate) has_kernel_limits: bool,
+    pub(crate) emitter: Options,
     pub(crate) ticks_a_second: u64,
     pub(crate) timestamp_bits: u32,
     /// All that decides whether a native binary fits.
@@ -68,6 +70,7 @@ impl Properties {
             access,
             ordinary_limit: own.maxMemAllocSize as usize,
             has_kernel_limits: answers.has(ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME),
+            emitter: Options { pinned_loads: answers.is_pocl(), ..Options::default() },
             ticks_a_second: own.timerResolution,
             timestamp_bits: own.timestampValidBits,
             target: format!(

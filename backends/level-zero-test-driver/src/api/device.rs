@@ -41,6 +41,7 @@ pub(crate) extern "C" fn zeDeviceGetProperties(
         };
         properties.answer(ze_device_properties_t {
             type_: ZE_DEVICE_TYPE_CPU,
+            vendorId: limits().vendor,
             flags: flag(profile.is_integrated, ZE_DEVICE_PROPERTY_FLAG_INTEGRATED),
             maxMemAllocSize: SETTINGS.largest_allocation as u64,
             maxHardwareContexts: 1024,
