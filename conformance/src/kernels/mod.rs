@@ -6,6 +6,7 @@ mod floats;
 mod functions;
 mod groups;
 mod integers;
+mod loops;
 mod meaning;
 mod parameters;
 mod sizes;
@@ -25,6 +26,7 @@ pub(crate) fn cases(list: &mut Vec<crate::Case>) {
     atomics::cases(list);
     groups::cases(list);
     uniformity::cases(list);
+    loops::cases(list);
     strides::cases(list);
     sums::cases(list);
     sizes::cases(list);

@@ -268,7 +268,7 @@ pub enum Op {
     /// The same bits as another scalar type; an address as a pointer to global memory; or a
     /// pointer as one to another type.
     Bitcast,
-    /// The second operand if the first is true, else the third.
+    /// The second operand if the first is true, else the third. They are scalars or pointers.
     Select,
     /// An array or a struct of the operands.
     Aggregate,

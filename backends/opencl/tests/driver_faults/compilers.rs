@@ -59,6 +59,39 @@ fn a_round_that_ends_in_a_branch() -> Outcome {
 }
 
 #[test]
+fn a_branch_after_a_loop_that_all_run() -> Outcome {
+    let source = "
+        kernel void k(global uint* a) {
+            uint i = get_local_id(0), total = 0;
+            if (AVOID && i >> 31) return;
+            if (a[2] == 2) {
+                for (uint round = 0; round < a[2]; round++) total = total * 10 + i + round;
+                if (i < 2) a[i] = total;
+            }
+            if (i == 3) a[i] = 77;
+        }";
+    let trial = Trial { source, options: "", group: 4, expected: vec![1, 12, 2, 77] };
+    report("a wrong branch after a loop that all run", &[], |device| trial.is_faulty(device))
+}
+
+#[test]
+fn a_copy_of_a_struct_in_a_short_loop() -> Outcome {
+    let source = "
+        typedef struct { uint x, y; } pair;
+        kernel void k(global uint* a) {
+            uint i = get_global_id(0), total = 0;
+            for (uint round = 1; round < 3; round++) {
+                pair first = {a[i], round}, second;
+                if (AVOID) { second.x = first.x; second.y = first.y; } else second = first;
+                total = total * 10 + second.x + second.y;
+            }
+            a[i] = total;
+        }";
+    let trial = Trial { source, options: "", group: 4, expected: vec![12, 23, 34, 45] };
+    report("a struct's copy is lost in a short loop", &[], |device| trial.is_faulty(device))
+}
+
+#[test]
 fn a_load_whose_value_is_used_after_a_barrier() -> Outcome {
     let source = "
         kernel void k(global uint* a) {

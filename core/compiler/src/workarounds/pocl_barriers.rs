@@ -26,6 +26,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use usm_ir::{Block, Builder, Label, Level, Op, Scalar, Statement, Value, walk, walk_mut};
 
+use super::pocl_loops::{hide_loops, own_zero};
 use crate::Context;
 use crate::passes::dead_code;
 use crate::rewrite::{replace_reads, rewrite};
@@ -33,18 +34,24 @@ use crate::rewrite::{replace_reads, rewrite};
 const BARRIER: Statement = Statement::Barrier { level: Level::Group, mask: None, site: 0 };
 
 pub(crate) fn flatten_barriers(context: &Context<'_>, body: Block) -> Block {
-    if !context.features.needs_flat_barriers || !body.iter().any(waits) {
+    if !context.features.needs_flat_barriers {
         return body;
     }
+    if !body.iter().any(waits) {
+        return hide_loops(context, body);
+    }
+    let b = context.b;
     let mut flattener = Flattener {
-        b: context.b,
-        skip: context.b.variable("skip", Scalar::U32),
-        zero: context.b.variable("zero", Scalar::U32),
+        b,
+        skip: b.variable("skip", Scalar::U32),
+        zero: b.variable("zero", Scalar::U32),
         piece: Block::new(),
         homes: FxHashMap::default(),
         skipped_to: FxHashSet::default(),
     };
-    dead_code(context, flattener.whole(body))
+    let (mut flat, ()) = b.capture(|| b.store(flattener.zero, own_zero(b)));
+    flat.extend(flattener.whole(body));
+    dead_code(context, flat)
 }
 
 fn waits(statement: &Statement) -> bool {
@@ -55,6 +62,7 @@ struct Flattener<'a> {
     b: &'a Builder,
     /// Zero, or one more than the label that the work-item is on its way to.
     skip: Value,
+    /// Holds `own_zero`, so that PoCL adds no barrier to a loop in a piece.
     zero: Value,
     /// The statements that are not emitted yet. None of them waits.
     piece: Block,

@@ -237,6 +237,9 @@ impl Writer<'_> {
         self.keep_rows_scalar(value);
         let definition = &self.kernel[value];
         let expression = self.expression(value);
+        // A volatile load is written as a list of its scalars already.
+        let in_parts =
+            self.goes_in_parts(&definition.ty) && definition.op != (Op::Load { volatile: true });
         let is_pure = !matches!(definition.op, Op::Load { .. } | Op::Aggregate)
             && !definition.op.has_effect();
         let is_path = matches!(definition.op, Op::Part(_) | Op::Offset(_) | Op::Uniform(_));
@@ -248,19 +251,8 @@ impl Writer<'_> {
             self.inline[value.0] = Some(expression);
         } else if self.uses[value.0] == 0 && definition.op != Op::Aggregate {
             self.line(format!("{expression};"));
-        } else if definition.op == Op::Aggregate && self.goes_in_parts(&definition.ty) {
-            let (ty, name) = (self.type_name(&definition.ty), self.name(value));
-            self.line(format!("{ty} {name};"));
-            for (index, &part) in definition.operands.iter().enumerate() {
-                let to = format!("{name}{}", types::selector(&definition.ty, index));
-                self.assign(&self.kernel[part].ty, &to, Some(&self.bare(part)));
-            }
-        } else if definition.op == (Op::Load { volatile: false })
-            && self.goes_in_parts(&definition.ty)
-        {
-            let (ty, name) = (self.type_name(&definition.ty), self.name(value));
-            self.line(format!("{ty} {name};"));
-            self.assign(&definition.ty, &name, Some(&expression));
+        } else if in_parts {
+            self.define_in_parts(value, &expression);
         } else {
             let ty = self.type_name(&definition.ty);
             self.line(format!("{ty} {} = {};", self.name(value), expressions::strip(&expression)));

@@ -117,7 +117,9 @@ impl Code<'_> {
             }
             (Op::Convert, Is(_), [Is(_)]) => true,
             (Op::Bitcast, Is(own), [Is(x)]) => own.bytes() == x.bytes(),
-            (Op::Select, _, [Is(Bool), both @ ..]) => both.len() == 2 && all_own(both),
+            (Op::Select, _, [Is(Bool), both @ ..]) => {
+                both.len() == 2 && all_own(both) && ty.parts() == 0
+            }
             (Op::Aggregate, _, parts @ [_, ..]) => {
                 parts.len() == ty.parts()
                     && parts.iter().enumerate().all(|(index, part)| has_part(ty, index, part))

@@ -1,0 +1,69 @@
+//! Ordinary loops that drivers have been seen to compile wrongly.
+
+use usm::Result;
+use usm::prelude::*;
+
+use crate::support::{output_of, ramp};
+
+cases! {
+    work_items_branch_apart_after_a_loop_that_all_run,
+    padding_stores_nothing_after_a_barrier_and_a_loop,
+    each_round_of_a_short_loop_loads_its_own_vector,
+}
+
+fn work_items_branch_apart_after_a_loop_that_all_run(q: &Queue) -> Result<()> {
+    // It is `async`, so that padding runs too, and no test of the range stands round the loop.
+    #[kernel]
+    async fn sum(item: NdItem, wanted: u32, rounds: u32, out: &[Cell<u32>]) {
+        let (i, mut total) = (item.local_id()[0] as u32, 0);
+        if wanted != 0 {
+            for round in 0..rounds {
+                total = total * 10 + i + round;
+            }
+            if i < 2 {
+                out[i as usize].set(total);
+            }
+        }
+        if i == 3 {
+            out[3].set(77);
+        }
+    }
+
+    assert_eq!(output_of!(q, NdRange::new([4], [4]), 4, |out| sum(1, 3, out)), [12, 123, 0, 77]);
+    Ok(())
+}
+
+fn padding_stores_nothing_after_a_barrier_and_a_loop(q: &Queue) -> Result<()> {
+    #[kernel]
+    async fn sum(item: NdItem, rounds: usize, keys: &[u32], out: Option<&mut u32>) {
+        let (tile, [i], mut total) = (local![u32; 8], item.local_id(), 0);
+        tile[i].set(keys[keys[i] as usize]);
+        item.barrier().await;
+        for round in 0..rounds {
+            total += tile[i + round].get();
+        }
+        if let Some(out) = out {
+            *out = total;
+        }
+    }
+
+    let keys = DeviceArray::from_slice(q, &ramp(4))?;
+    let mut out = DeviceArray::from_slice(q, &[9; 4])?;
+    q.launch(NdRange::covering([2], [4]), sum(1, &keys, &mut out.slice_mut(..2)))?;
+    assert_eq!(out.to_vec()?, [0, 1, 9, 9]);
+    Ok(())
+}
+
+fn each_round_of_a_short_loop_loads_its_own_vector(q: &Queue) -> Result<()> {
+    #[kernel]
+    fn digits(item: Item, vectors: &[Vec4<u8>], out: &mut u32) {
+        for nth in 0..2 {
+            let vector = vectors[item.id()[0] + nth];
+            *out = *out * 100 + (vector.x + vector.y + vector.z + vector.w) as u32;
+        }
+    }
+
+    let vectors = DeviceArray::from_slice(q, &[1, 2, 3, 4].map(|x| Vec4::new(x, 1, 2, 3)))?;
+    assert_eq!(output_of!(q, 3, 3, |out| digits(&vectors, out)), [708, 809, 910]);
+    Ok(())
+}
