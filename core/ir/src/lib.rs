@@ -199,6 +199,7 @@ pub struct Features {
     /// Whether its driver may crash on a loop that keeps the first of its values to pass a limit.
     pub crashes_on_sticky_values: bool,
     /// Whether its driver gets branches wrong, unless no barrier is inside a condition.
+    /// That includes the barriers that the driver itself puts into loops.
     pub needs_flat_barriers: bool,
 }
 
