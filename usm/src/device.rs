@@ -46,8 +46,8 @@ pub enum Capability {
     Fences,
     /// `f32` division and square root are correctly rounded, and subnormals are kept.
     ExactF32,
-    /// Sub-groups of the default size act on their own, so one may branch away from the others, at
-    /// least where the last extent of the work-group is a multiple of that size.
+    /// Sub-groups of the default size are the hardware's, at least where the last extent of the
+    /// work-group is a multiple of that size. Elsewhere they are emulated, and slower.
     SubGroups,
     /// Kernels work on this device's shared arrays where they are, with no mirror.
     SharedInPlace,

@@ -37,8 +37,8 @@ pub use queue::{Queue, QueueBuilder};
 pub use range::{LaunchRange, NdRange};
 pub use task::{TaskArrays, TaskSlices};
 pub use usm_language::types::{
-    AtomicNumber, AtomicRef, Cell, Closure, Combine, Data, Float, Grid, Int, Item, Max, Min,
-    MinMax, NdItem, Number, Ptr, Reducible, Scope, SubGroup, Sum, f16,
+    AtomicNumber, AtomicRef, Cell, Closure, Combine, Data, Float, Grid, GroupValue, Int, Item, Max,
+    Min, MinMax, NdItem, Number, Ptr, Reducible, Scope, SubGroup, Sum, f16,
 };
 pub use usm_runtime::{
     Advice, DeviceKind, Error, ErrorKind, HostMemoryUsage, MemoryUsage, Result, Statistics,

@@ -3,7 +3,7 @@
 use usm::Result;
 use usm::prelude::*;
 
-use crate::support::{expect_error, output_of, ramp};
+use crate::support::{output_of, ramp};
 
 cases! {
     a_tile_is_transposed_through_local_memory,
@@ -17,7 +17,6 @@ cases! {
     sub_groups_combine,
     every_type_goes_through_a_group,
     sub_groups_have_the_required_size,
-    a_sub_group_returns_early_or_is_unsupported,
     a_single_task,
 }
 
@@ -338,29 +337,6 @@ fn sub_groups_have_the_required_size(q: &Queue) -> Result<()> {
             output_of!(q, NdRange::new([SIZE], [SIZE]), SIZE, |out| call(out)),
             expected.collect::<Vec<_>>()
         );
-    }
-    Ok(())
-}
-
-fn a_sub_group_returns_early_or_is_unsupported(q: &Queue) -> Result<()> {
-    #[kernel]
-    async fn by_row(item: NdItem, rows: usize, out: &mut u32) {
-        let team = item.sub_group();
-        if team.group_id() >= rows {
-            return;
-        }
-        for _ in 0..=team.group_id() {
-            *out += team.reduce(1, Combine::Add).await;
-        }
-    }
-
-    let mut out = DeviceArray::zeroed(q, 96)?;
-    let launched = q.launch(NdRange::new([96], [96]), by_row(2, &mut out));
-    if q.device().supports(Capability::SubGroups) {
-        launched?;
-        assert_eq!(out.to_vec()?, [[32; 32], [64; 32], [0; 32]].concat());
-    } else {
-        expect_error(launched, ErrorKind::Unsupported, &["emulates sub-groups", "`reduce`"]);
     }
     Ok(())
 }

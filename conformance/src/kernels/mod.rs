@@ -4,6 +4,7 @@ mod atomics;
 mod faults;
 mod floats;
 mod functions;
+mod group_values;
 mod groups;
 mod integers;
 mod loops;
@@ -25,6 +26,7 @@ pub(crate) fn cases(list: &mut Vec<crate::Case>) {
     floats::cases(list);
     atomics::cases(list);
     groups::cases(list);
+    group_values::cases(list);
     uniformity::cases(list);
     loops::cases(list);
     strides::cases(list);

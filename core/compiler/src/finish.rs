@@ -63,7 +63,7 @@ pub(crate) fn finish(b: &Builder, body: Block, request: &Request<'_>, frame: Fra
             Op::Bitcast if value.ty.is_pointer() => {
                 kernel.follows_pointers |= !kernel.values[value.operands[0].0].ty.is_pointer();
             }
-            Op::Shuffle => kernel.lanes = Some(frame.team.lanes),
+            Op::Shuffle | Op::Ballot => kernel.lanes = Some(frame.team.lanes),
             Op::Atomic(_) => kernel.needs.atomics64 |= value.ty.bytes() == 8,
             _ => {}
         }

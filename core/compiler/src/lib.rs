@@ -20,6 +20,7 @@ mod context;
 mod finish;
 mod lower;
 mod passes;
+mod pieces;
 mod pipeline;
 mod report;
 mod rewrite;

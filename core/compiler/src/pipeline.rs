@@ -2,7 +2,6 @@
 
 use usm_ir::{Block, Builder, Stage, Statement, size, text, verify};
 
-use crate::analysis::uniformity::Uniformity;
 use crate::finish::finish;
 use crate::lower::{Bundle, lower};
 use crate::passes::*;
@@ -19,15 +18,16 @@ macro_rules! passes {
 #[rustfmt::skip]
 const OPTIMISE: &[Pass] = passes![
     // Into SSA form. What decides how floats round comes before all that depends on the launch.
-    remove_moves, promote, simplify, simplify, dead_code,
+    check_attendance,
+    remove_moves, promote, simplify, simplify, prove_attendance, dead_code,
     contract, hide_inexact,
     specialise, simplify,
     // Arrays into registers. Each round can make the bounds of more loops constant.
     unroll, simplify, promote, simplify,
     unroll, simplify, promote, simplify,
-    make_tables, dead_code,
+    prove_attendance, make_tables, dead_code,
     // Checks go, or leave their loops.
-    hoist, prove, simplify, dead_code,
+    hoist, prove, simplify, prove_attendance, dead_code,
     hoist, version, simplify,
     note_checks,
     defer, promote, simplify,
@@ -40,7 +40,8 @@ const OPTIMISE: &[Pass] = passes![
 ];
 
 /// What a kernel needs even if it is not optimised.
-const PLAIN: &[Pass] = passes![remove_moves, pin_racing_loads, gather];
+const PLAIN: &[Pass] =
+    passes![check_attendance, prove_attendance, remove_moves, pin_racing_loads, gather];
 
 /// What follows once the checks are resolved.
 const FINISH: &[Pass] = passes![
@@ -75,7 +76,7 @@ pub fn translate(request: &Request<'_>) -> Result<Translation, Refusal> {
     }
 }
 
-/// Optimising never gets a kernel refused. It could, by hiding that a value is uniform.
+/// Optimising never gets a kernel refused. It could, by nesting its code deeper.
 fn translate_as(request: &Request<'_>, bundle: Option<&Bundle>) -> Result<Translation, Refusal> {
     match attempt(request, bundle) {
         Err(refusal) if request.optimises && !refusal.is_defect => {
@@ -89,9 +90,6 @@ fn attempt(request: &Request<'_>, bundle: Option<&Bundle>) -> Result<Translation
     let b = &Builder::default();
     let (body, frame) = lower(b, request, bundle)?;
     verified(b, &body, Stage::Lowered, "lowering")?;
-    if frame.carries_on {
-        Uniformity::of(b, &body, frame.team.sub_group_level(), &[])?;
-    }
     check_nesting(b, &body, NESTING - 3)?;
 
     let context = &Context::new(b, request, &frame);
@@ -100,7 +98,12 @@ fn attempt(request: &Request<'_>, bundle: Option<&Bundle>) -> Result<Translation
     let body = run(context, if optimises { OPTIMISE } else { PLAIN }, body)?;
     let worth_knowing = if optimises { worth_knowing(context, &body) } else { Vec::new() };
     context.show("checks", || report(context, &body));
-    let body = resolve_checks(context, run(context, passes![demote], body)?)?;
+    let mut body = resolve_checks(context, run(context, passes![demote], body)?);
+    if context.frame.carries_on && may_hang(context, &body) {
+        // This is the verifier's last chance to match accesses with their checks.
+        verified(b, &body, Stage::Underway, "resolve_checks")?;
+        body = run(context, passes![converge], body)?;
+    }
     let body = run(context, FINISH, body)?;
     verified(b, &body, Stage::Finished, "the last pass")?;
     let body = flatten_barriers(context, body);

@@ -24,6 +24,9 @@ fn note(context: &Context<'_>, whole: &[Statement], block: &[Statement], is_fall
         if let Statement::Check { ok, site, .. } = *statement {
             let condition = source(context.b, ok, 6);
             let remark = match is_fallback {
+                _ if matches!(context.b.op(ok), Op::Collective(..)) => {
+                    "that all members get here is not proved, so they vote".into()
+                }
                 true => format!("`{condition}` is tested once, before its loop"),
                 false => format!("`{condition}` is not proved: {}", cause(context.b, whole, ok)),
             };

@@ -1,7 +1,7 @@
 //! The ways in which passes change code.
 
-use rustc_hash::FxHashMap;
-use usm_ir::{Binary, Block, Builder, Label, Op, Statement, Value, walk_mut};
+use rustc_hash::{FxHashMap, FxHashSet};
+use usm_ir::{Binary, Block, Builder, Label, Op, Statement, Value, walk, walk_mut};
 
 /// Rebuilds `block`, with whatever `replace` emits for each statement that has no block inside.
 pub(crate) fn rewrite(b: &Builder, block: Block, replace: &mut impl FnMut(Statement)) -> Block {
@@ -126,6 +126,16 @@ pub(crate) fn has_checks(block: &[Statement]) -> bool {
 
 pub(crate) fn has_loops(block: &[Statement]) -> bool {
     block.iter().any(|statement| statement.contains(&|inner| matches!(inner, Statement::Loop(..))))
+}
+
+/// Whether a break in a statement may go past its end.
+pub(crate) fn escapes(statement: &Statement) -> bool {
+    let (mut inside, mut found) = (FxHashSet::default(), false);
+    walk(std::slice::from_ref(statement), &mut |inner| {
+        inside.extend(inner.exit().map(|exit| exit.label));
+        found |= matches!(inner, Statement::Break(to, _) if !inside.contains(to));
+    });
+    found
 }
 
 pub(crate) fn breaks_to(statement: &Statement, label: Label) -> bool {

@@ -165,6 +165,9 @@ impl Builder {
         match how {
             Combine::Add => self.add(left, right),
             Combine::Mul => self.mul(left, right),
+            Combine::And => self.and(left, right),
+            Combine::Or => self.or(left, right),
+            Combine::Xor => self.xor(left, right),
             Combine::Min if float => self.math(Math::Fmin, &[left, right]),
             Combine::Max if float => self.math(Math::Fmax, &[left, right]),
             Combine::Min => self.select(self.lt(right, left), right, left),
@@ -175,7 +178,8 @@ impl Builder {
     /// The value that changes nothing when it is combined with another.
     pub fn identity(&self, how: Combine, ty: Scalar) -> Value {
         match how {
-            Combine::Add => self.number(ty, 0),
+            Combine::Add | Combine::Or | Combine::Xor => self.number(ty, 0),
+            Combine::And => self.number(ty, -1),
             Combine::Mul => self.number(ty, 1),
             Combine::Min if ty.is_float() => self.float(ty, f64::INFINITY),
             Combine::Max if ty.is_float() => self.float(ty, f64::NEG_INFINITY),

@@ -169,6 +169,16 @@ pub enum Level {
     Item,
 }
 
+impl Level {
+    /// The fault of a barrier or a group operation that only some of these work-items reach.
+    pub fn absence(self) -> &'static str {
+        match self {
+            Self::Group => "only some work-items of a work-group reach this `.await`",
+            _ => "only some work-items of a sub-group reach this `.await`",
+        }
+    }
+}
+
 /// How a work-group or a sub-group combines its values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -181,6 +191,12 @@ pub enum Combine {
     Min,
     /// The greatest, as by `max`.
     Max,
+    /// The bits that are set in every value. It is for integers and `bool`.
+    And,
+    /// The bits that are set in any value. It is for integers and `bool`.
+    Or,
+    /// The bits that are set in an odd number of values. It is for integers and `bool`.
+    Xor,
 }
 
 /// The work-items that an ordering is promised to.
@@ -204,6 +220,12 @@ pub enum Collective {
     ExclusiveScan(Combine),
     /// The value of the member that the second operand names, which exists.
     Read,
+    /// A `U64` with a bit for each member of a sub-group whose truth value holds.
+    Ballot,
+    /// A `U64` with a bit for each member of a sub-group whose integer equals this one's.
+    Match,
+    /// Whether every member gets here, if any does. The operand is `true`.
+    Attendance,
 }
 
 /// Why an [`Op::Offset`] stays inside its array. The verifier looks for the checks.
@@ -282,6 +304,9 @@ pub enum Op {
     Atomic(Atomic),
     /// The first operand of the hardware lane that the second names, among the mask in the third.
     Shuffle,
+    /// A `U32` with a bit for each hardware lane, of the mask in the second operand, whose first is
+    /// true. Only a device with [`lanes`](crate::Features::lanes) has it.
+    Ballot,
     /// The operand, which is known to be the same at this level.
     Uniform(Level),
     /// An operation of a whole work-group or sub-group, at an index into the kernel's sites.
@@ -297,6 +322,6 @@ impl Op {
 
     /// Whether it has to run even if its value is not used.
     pub fn has_effect(self) -> bool {
-        matches!(self, Self::Atomic(_) | Self::Shuffle | Self::Collective(..))
+        matches!(self, Self::Atomic(_) | Self::Shuffle | Self::Ballot | Self::Collective(..))
     }
 }

@@ -48,8 +48,7 @@ fn by_work_item(item: Item, matrix: &[f32], output: &mut [f32]) {
 async fn by_sub_group(item: NdItem, columns: usize, matrix: &[f32], output: &[Cell<f32>]) {
     let team = item.sub_group();
     let start = (item.group_id()[0] * team.group_count() + team.group_id()) * columns;
-    // A sub-group beyond the last row gets an empty one. It does not return, because a device that
-    // emulates sub-groups needs the whole work-group at each `reduce`.
+    // A sub-group beyond the last row gets an empty one.
     let (first, end) = (start + team.local_id(), matrix.len().min(start + columns));
 
     let (mut greatest, mut sum) = (f32::NEG_INFINITY, 0.0);

@@ -8,4 +8,5 @@ pub(crate) mod ranges;
 pub(crate) mod rounds;
 pub(crate) mod steering;
 pub(crate) mod strides;
+mod sub_groups;
 pub(crate) mod uniformity;

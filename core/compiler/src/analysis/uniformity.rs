@@ -1,23 +1,28 @@
-//! Works out which values and which branches are the same throughout a work-group or a sub-group,
-//! and refuses a barrier that only some work-items can reach.
+//! Works out which values and which branches are the same throughout a work-group or a sub-group.
 //!
 //! Arguments, sizes, group ids, reads of read-only memory at uniform addresses and the results of
-//! reductions are uniform. A variable is as uniform as every store to it, and the branches that
-//! lead to each. It reads code that has no joins. Levels only rise, so the passes over the code end.
+//! reductions are uniform. A join is as uniform as every value that arrives there, and the branches
+//! that lead to each; and so is a variable. Levels only rise, so the passes over the code end.
+//!
+//! A value's level speaks of the work-items that compute it together. Whether those are all of the
+//! group is the level of its statement's [control](Uniformity::control).
 
 use rustc_hash::FxHashMap;
+use usm_ir::{Builder, Collective, Exit, Label, Level, Op, Region, Statement, Value, walk};
 
-use crate::Refusal;
-use usm_ir::{Builder, Collective, Exit, Label, Level, Op, Region, Statement, Value};
+use super::sub_groups::{is_shared_by_alignment, is_shared_id};
+use crate::passes::Team;
 
-#[derive(Default)]
-pub(crate) struct Uniformity {
+pub(crate) struct Uniformity<'a> {
+    b: &'a Builder,
+    team: Team,
     values: FxHashMap<Value, Level>,
     regions: FxHashMap<Region, Level>,
     /// For each loop, the level at which work-items agree on going round again.
     loops: FxHashMap<Label, Level>,
     /// The level of the branches that lead to each statement, by its address.
     control: FxHashMap<*const Statement, Level>,
+    results: FxHashMap<Label, Vec<Value>>,
     changed: bool,
 }
 
@@ -35,33 +40,32 @@ fn highest(floor: Level, escapes: &Escapes) -> Level {
     escapes.iter().map(|(_, level)| *level).fold(floor, Level::max)
 }
 
-impl Uniformity {
-    /// `sub_groups` is the level at which a sub-group's operations have to be reached. Any
-    /// work-item may leave one of the loops in `loose` on its own.
-    pub(crate) fn of(
-        builder: &Builder,
-        body: &[Statement],
-        sub_groups: Level,
-        loose: &[Label],
-    ) -> Result<Self, Refusal> {
-        let loops = loose.iter().map(|&label| (label, Level::Item)).collect();
-        let mut this = Self { changed: true, loops, ..Self::default() };
-        while std::mem::take(&mut this.changed) {
-            this.block(builder, body, Level::Group);
-        }
-        let mut refusal = None;
-        usm_ir::walk(body, &mut |statement| {
-            if let Some((level, site)) = meeting(builder, statement) {
-                refusal = refusal.take().or_else(|| {
-                    refuse(builder, site, level, level.min(sub_groups), this.control(statement))
-                });
-            }
+impl<'a> Uniformity<'a> {
+    /// Any work-item may leave one of the loops in `loose` on its own.
+    pub(crate) fn of(b: &'a Builder, body: &[Statement], team: Team, loose: &[Label]) -> Self {
+        let mut this = Self {
+            b,
+            team,
+            values: FxHashMap::default(),
+            regions: FxHashMap::default(),
+            loops: loose.iter().map(|&label| (label, Level::Item)).collect(),
+            control: FxHashMap::default(),
+            results: FxHashMap::default(),
+            changed: true,
+        };
+        walk(body, &mut |statement| {
+            let exit = statement.exit().filter(|exit| !exit.results.is_empty());
+            this.results.extend(exit.map(|exit| (exit.label, exit.results.clone())));
         });
-        refusal.map_or(Ok(this), Err)
+        while std::mem::take(&mut this.changed) {
+            this.block(body, Level::Group);
+        }
+        this
     }
 
-    pub(crate) fn value(&self, builder: &Builder, value: Value) -> Level {
-        self.values.get(&value).copied().unwrap_or_else(|| match builder.op(value) {
+    pub(crate) fn value(&self, value: Value) -> Level {
+        self.values.get(&value).copied().unwrap_or_else(|| match self.b.op(value) {
+            Op::LocalId(axis) if is_shared_id(self.team, axis) => Level::SubGroup,
             Op::LocalId(_) => Level::Item,
             _ => Level::Group,
         })
@@ -75,61 +79,87 @@ impl Uniformity {
         self.loops.get(&label).copied().unwrap_or_default()
     }
 
-    fn block(&mut self, builder: &Builder, block: &[Statement], entry: Level) -> Escapes {
+    /// Whether it is a meeting that some of its own members may miss.
+    pub(crate) fn may_be_missed(&self, statement: &Statement) -> bool {
+        meeting(self.b, statement).is_some_and(|(level, _)| self.control(statement) > level)
+    }
+
+    /// Whether it is a meeting that may be missed by some whom the device needs there.
+    pub(crate) fn may_hang(&self, statement: &Statement) -> bool {
+        meeting(self.b, statement)
+            .is_some_and(|(level, _)| self.control(statement) > self.team.needed_for(level))
+    }
+
+    fn raise_value(&mut self, value: Value, level: Level) {
+        self.changed |= raise(&mut self.values, value, level);
+    }
+
+    fn block(&mut self, block: &[Statement], entry: Level) -> Escapes {
         let mut escapes = Escapes::new();
         for statement in block {
             let control = highest(entry, &escapes);
             self.control.insert(statement, control);
             match statement {
-                Statement::Let(value) => {
-                    let level = self.compute(builder, *value);
-                    self.changed |= raise(&mut self.values, *value, level);
-                }
+                Statement::Let(value) => self.raise_value(*value, self.compute(*value)),
                 Statement::Store(pointer, value) => {
-                    let level =
-                        control.max(self.value(builder, *pointer)).max(self.value(builder, *value));
-                    self.changed |= raise(&mut self.regions, builder.target(*pointer).0, level);
+                    let level = control.max(self.value(*pointer)).max(self.value(*value));
+                    self.changed |= raise(&mut self.regions, self.b.target(*pointer).0, level);
                 }
                 Statement::If(test, then, otherwise) => {
-                    let inside = control.max(self.value(builder, *test));
-                    escapes.extend(self.block(builder, then, inside));
-                    escapes.extend(self.block(builder, otherwise, inside));
+                    let inside = control.max(self.value(*test));
+                    escapes.extend(self.block(then, inside));
+                    escapes.extend(self.block(otherwise, inside));
                 }
                 Statement::Block(Exit { label, .. }, body)
                 | Statement::Item(Exit { label, .. }, _, body) => {
-                    escapes.extend(
-                        self.block(builder, body, control).into_iter().filter(|e| e.0 != *label),
-                    );
+                    escapes.extend(self.block(body, control).into_iter().filter(|e| e.0 != *label));
                 }
-                Statement::Loop(Exit { label, .. }, _, body) => {
-                    let inner = self.block(builder, body, control.max(self.of_loop(*label)));
+                Statement::Loop(Exit { label, .. }, carried, body) => {
+                    carried
+                        .iter()
+                        .for_each(|own| self.raise_value(own.value, self.value(own.first)));
+                    let inner = self.block(body, control.max(self.of_loop(*label)));
+                    carried
+                        .iter()
+                        .for_each(|own| self.raise_value(own.value, self.value(own.next)));
                     self.changed |= raise(&mut self.loops, *label, highest(control, &inner));
                     escapes.extend(inner.into_iter().filter(|escape| escape.0 != *label));
                 }
-                Statement::Break(label, _) => escapes.push((*label, control)),
+                Statement::Break(label, given) => {
+                    for (nth, &value) in given.iter().enumerate() {
+                        self.raise_value(self.results[label][nth], control.max(self.value(value)));
+                    }
+                    escapes.push((*label, control));
+                }
                 _ => {}
             }
         }
         escapes
     }
 
-    fn compute(&self, builder: &Builder, value: Value) -> Level {
-        let definition = builder.definition(value);
-        let operands = |skip| {
-            let operands = definition.operands.iter().skip(skip);
-            operands.map(|&operand| self.value(builder, operand)).max().unwrap_or_default()
-        };
-        match definition.op {
-            Op::Load { .. } => match builder.target(definition.operands[0]).0 {
-                region if builder.is_shared(region) => Level::Item,
-                region => operands(0).max(self.regions.get(&region).copied().unwrap_or_default()),
+    fn compute(&self, value: Value) -> Level {
+        let (b, operands) = (self.b, self.b.operands(value));
+        let from =
+            |skip| operands.iter().skip(skip).map(|&x| self.value(x)).max().unwrap_or_default();
+        match b.op(value) {
+            Op::Load { .. } => match b.target(operands[0]).0 {
+                region if b.is_shared(region) => Level::Item,
+                region => from(0).max(self.regions.get(&region).copied().unwrap_or_default()),
             },
-            Op::Uniform(level) => level.min(operands(0)),
-            Op::Collective(level, Collective::Reduce(_) | Collective::Read, _) => {
-                level.max(operands(1))
+            Op::Uniform(level) => level.min(from(0)),
+            Op::Collective(
+                level,
+                Collective::Reduce(_)
+                | Collective::Read
+                | Collective::Ballot
+                | Collective::Attendance,
+                _,
+            ) => level.max(from(1)),
+            Op::Collective(..) | Op::Atomic(_) | Op::Shuffle | Op::Ballot => Level::Item,
+            _ if is_shared_by_alignment(b, self.team, value, &|x| self.value(x)) => {
+                from(0).min(Level::SubGroup)
             }
-            Op::Collective(..) | Op::Atomic(_) | Op::Shuffle => Level::Item,
-            _ => operands(0),
+            _ => from(0),
         }
     }
 }
@@ -144,28 +174,4 @@ pub(crate) fn meeting(builder: &Builder, statement: &Statement) -> Option<(Level
         },
         _ => None,
     }
-}
-
-fn refuse(
-    builder: &Builder,
-    site: usize,
-    level: Level,
-    needed: Level,
-    control: Level,
-) -> Option<Refusal> {
-    let site = &builder.sites.borrow()[site];
-    let what = site.message;
-    let reason = if control > level {
-        let team = if level == Level::Group { "work-group" } else { "sub-group" };
-        format!(
-            "only some work-items of a {team} may reach this `{what}`, and all of them must; move \
-             it out of the branch, loop or early return that depends on the work-item"
-        )
-    } else {
-        format!(
-            "this device emulates sub-groups of this size, so the whole work-group must reach \
-             this `{what}`; move it out of the branch that depends on the sub-group"
-        )
-    };
-    (control > needed).then_some(Refusal::new(reason, site.line))
 }

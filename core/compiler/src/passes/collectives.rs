@@ -26,6 +26,8 @@ pub(crate) struct Team {
     pub(crate) lanes: usize,
     /// Whether one core runs them all. Every step of a parallel scan then costs as much as a serial one.
     is_serial: bool,
+    /// Whether the hardware has [`Op::Ballot`].
+    has_ballot: bool,
 }
 
 /// The consecutive work-items that this one is among. All of these are `U32`.
@@ -47,6 +49,7 @@ impl Team {
             sub_group_size,
             lanes: if can_require { sub_group_size } else { features.lanes },
             is_serial: features.is_serial,
+            has_ballot: features.lanes > 0,
         }
     }
 
@@ -54,9 +57,9 @@ impl Team {
         self.group.iter().product()
     }
 
-    /// The level at which a sub-group's operations have to be reached.
-    pub(crate) fn sub_group_level(&self) -> Level {
-        if self.sub_group_size <= self.lanes { Level::SubGroup } else { Level::Group }
+    /// Whom the device needs at a meeting of this level: the whole work-group, if it emulates sub-groups.
+    pub(crate) fn needed_for(&self, level: Level) -> Level {
+        if self.sub_group_size <= self.lanes { level } else { Level::Group }
     }
 
     pub(crate) fn local_id(&self, b: &Builder, axis: usize) -> Value {
@@ -94,7 +97,7 @@ pub(crate) fn expand_collectives(context: &Context<'_>, body: Block) -> Block {
     let mut expander = Expander { b, team, buffers: HashMap::new(), site: 0 };
     rewrite(b, body, &mut |statement| match statement {
         Statement::Barrier { level: Level::SubGroup, site, .. } => {
-            let level = team.sub_group_level();
+            let level = team.needed_for(Level::SubGroup);
             let mask = (level == Level::SubGroup)
                 .then(|| expander.mask(&team.run(b, team.sub_group_size)));
             b.emit(Statement::Barrier { level, mask, site });
@@ -125,7 +128,10 @@ impl Expander<'_> {
             Collective::Reduce(how)
             | Collective::InclusiveScan(how)
             | Collective::ExclusiveScan(how) => Some(how),
-            Collective::Read => None,
+            Collective::Read | Collective::Match => None,
+            Collective::Ballot => return self.ballot(own),
+            // `converge` has replaced those that some may miss.
+            Collective::Attendance => return own,
         };
         if how == Some(Combine::Add) && b.scalar(own) == Scalar::F16 {
             return b.convert(
@@ -170,6 +176,15 @@ impl Expander<'_> {
         let result = match what {
             Collective::Read if level == Level::Group => read(operands[1]),
             Collective::Read => read(b.add(run.first, operands[1])),
+            Collective::Match => {
+                let alike = b.variable_with("alike", b.size(0));
+                b.count([zero, run.len, one], |lane| {
+                    let bit = self.bit(b.eq(read(b.add(run.first, lane)), own), lane, Scalar::U64);
+                    b.store(alike, b.or(b.load(alike), bit));
+                });
+                b.load(alike)
+            }
+            Collective::Ballot | Collective::Attendance => unreachable!("those have returned"),
             Collective::Reduce(how) => {
                 let end = if level == Level::Group { size } else { b.add(run.first, run.len) };
                 let last = b.sub(end, one);
@@ -191,6 +206,26 @@ impl Expander<'_> {
             self.barrier();
         }
         result
+    }
+
+    fn ballot(&mut self, condition: Value) -> Value {
+        let (b, team) = (self.b, self.team);
+        let run = team.run(b, team.sub_group_size);
+        let bits = if team.has_ballot && run.width <= team.lanes {
+            let mask = self.mask(&run);
+            let bits = b.and(b.define(Scalar::U32, Op::Ballot, &[condition, mask]), mask);
+            b.shr(bits, b.rem(run.first, b.like(run.first, team.lanes as i128)))
+        } else {
+            let word = if run.width <= 32 { Scalar::U32 } else { Scalar::U64 };
+            let own = self.bit(condition, run.lane, word);
+            self.collective(Level::SubGroup, Collective::Reduce(Combine::Or), &[own])
+        };
+        b.convert(bits, Scalar::U64)
+    }
+
+    /// A word with the bit of a lane, if a condition holds.
+    fn bit(&self, condition: Value, lane: Value, word: Scalar) -> Value {
+        self.b.shl(self.b.convert(condition, word), self.b.convert(lane, word))
     }
 
     fn barrier(&self) {

@@ -9,6 +9,9 @@
 //! No loop may go on for ever on what a fault left behind. So after each meeting, a work-item takes
 //! on the fault of any other in its group. It leaves a loop on its own if no barrier depends on
 //! that; in any other loop, the members vote now and then.
+//!
+//! A work-item that has faulted may miss a meeting that was not proved. The others take on its fault
+//! there too, so the one that is reported is the cause, and not its [absence](super::attendance).
 
 use std::sync::Arc;
 
@@ -17,11 +20,12 @@ use usm_ir::{
     Statement, Struct, Type, Value, walk,
 };
 
+use super::attendance::attendance;
+use crate::Context;
 use crate::analysis::pointers::{conditions, is_opaque};
 use crate::analysis::uniformity::{Uniformity, meeting};
 use crate::rewrite::{guard, has_checks, is_check};
 use crate::scoped::Scoped;
-use crate::{Context, Refusal};
 
 /// Large enough that voting costs a loop nothing.
 const ROUNDS_PER_VOTE: i128 = 1024;
@@ -76,7 +80,7 @@ impl Faults {
 }
 
 /// Replaces each item with its code, and its checks with what they do.
-pub(crate) fn resolve_checks(context: &Context<'_>, body: Block) -> Result<Block, Refusal> {
+pub(crate) fn resolve_checks(context: &Context<'_>, body: Block) -> Block {
     let b = context.b;
     let (mut long_loops, mut waiting) = (Vec::new(), None);
     walk(&body, &mut |item| {
@@ -93,19 +97,29 @@ pub(crate) fn resolve_checks(context: &Context<'_>, body: Block) -> Result<Block
             });
         }
     });
-    let sub_groups = context.frame.team.sub_group_level();
-    let mut uniformity = waiting.map(|_| Uniformity::of(b, &body, sub_groups, &[])).transpose()?;
-    let mut loose = Vec::new();
+    let analyse = |loose: &[Label]| Uniformity::of(b, &body, context.frame.team, loose);
+    let doubts = |uniformity: &Uniformity<'_>| {
+        let mut count = 0;
+        walk(&body, &mut |statement| {
+            count += usize::from(uniformity.may_hang(statement));
+            count += usize::from(uniformity.may_be_missed(statement));
+        });
+        count
+    };
+    let (mut uniformity, mut loose) = (waiting.map(|_| analyse(&[])), Vec::new());
     for &label in &long_loops {
         loose.push(label);
-        if uniformity.as_ref().is_some_and(|known| known.of_loop(label) < Level::Item) {
-            match Uniformity::of(b, &body, sub_groups, &loose) {
-                Ok(looser) => uniformity = Some(looser),
-                Err(_) => drop(loose.pop()),
+        if let Some(known) = uniformity.as_mut().filter(|known| known.of_loop(label) < Level::Item)
+        {
+            let looser = analyse(&loose);
+            if doubts(&looser) == doubts(known) {
+                *known = looser
+            } else {
+                loose.pop();
             }
         }
     }
-    Ok(items(b, &body, &mut |exit, id, body| match &uniformity {
+    items(b, &body, &mut |exit, id, body| match &uniformity {
         _ if !has_checks(body) => b.emit(Statement::Block(exit.clone(), body.to_vec())),
         Some(uniformity) => carry_on(b, exit, id, body, uniformity, &long_loops),
         None => {
@@ -118,7 +132,7 @@ pub(crate) fn resolve_checks(context: &Context<'_>, body: Block) -> Result<Block
             });
             b.emit(Statement::Block(exit.clone(), whole));
         }
-    }))
+    })
 }
 
 /// A statement, with what `replace` makes of each block directly inside it.
@@ -151,12 +165,13 @@ fn carry_on(
     exit: &Exit,
     item: [Value; 3],
     body: &[Statement],
-    uniformity: &Uniformity,
+    uniformity: &Uniformity<'_>,
     long_loops: &[Label],
 ) {
     let faults = Faults::new(b);
-    let listens = long_loops.iter().any(|&label| uniformity.of_loop(label) > Level::Group);
-    let alarm = (!long_loops.is_empty()).then(|| {
+    let listens = long_loops.iter().any(|&label| uniformity.of_loop(label) > Level::Group)
+        || may_cause_absence(b, body);
+    let alarm = (listens || !long_loops.is_empty()).then(|| {
         let alarm = b.declare("alarm", Scalar::U32.into(), Space::Local, Vec::new());
         b.store(alarm, b.constant(Scalar::U32, 0));
         b.emit(Statement::Barrier { level: Level::Group, mask: None, site: 0 });
@@ -181,6 +196,16 @@ fn carry_on(
     }
     b.emit(Statement::Block(exit.clone(), survivor.inner(body)));
     faults.report(b, item);
+}
+
+/// Whether there are checks of attendance, and others too.
+fn may_cause_absence(b: &Builder, body: &[Statement]) -> bool {
+    let (mut checks, mut attendances) = (0, 0);
+    walk(body, &mut |statement| {
+        checks += usize::from(is_check(statement));
+        attendances += usize::from(attendance(b, statement).is_some());
+    });
+    attendances > 0 && checks > attendances
 }
 
 fn any_fails(b: &Builder, checks: &[Statement]) -> Value {
@@ -214,9 +239,9 @@ fn leave_on_fault(b: &Builder, block: &[Statement], faults: &Faults, exit: Label
 struct Survivor<'a> {
     b: &'a Builder,
     faults: &'a Faults,
-    uniformity: &'a Uniformity,
+    uniformity: &'a Uniformity<'a>,
     long_loops: &'a [Label],
-    /// A word of local memory that a fault sets, if there is a loop that it could keep going.
+    /// A word of local memory that a fault sets, if it could keep a loop going or cause an absence.
     alarm: Option<Value>,
     /// Whether that is read at each meeting. A whole work-group's vote finds every fault anyway.
     listens: bool,
@@ -287,8 +312,18 @@ impl Survivor<'_> {
             if self.listens {
                 self.sound_alarm();
             }
-            self.raise(control.max(self.uniformity.value(b, *ok)), b.boolean(true));
+            self.raise(control.max(self.uniformity.value(*ok)), b.boolean(true));
         });
+    }
+
+    /// The flag of a level, marked for the analysis that [`converge`](super::converge) makes.
+    fn has_faulted(&self, level: Level) -> Value {
+        let flag = self.b.load(self.flags[level as usize]);
+        if level == Level::Item {
+            flag
+        } else {
+            self.b.define(Scalar::Bool, Op::Uniform(level), &[flag])
+        }
     }
 
     fn raise(&self, level: Level, faulted: Value) {
@@ -313,7 +348,7 @@ impl Survivor<'_> {
     fn leave_if_faulted(&self, label: Label) {
         let (b, level) = (self.b, self.uniformity.of_loop(label));
         if level == Level::Item {
-            return b.break_if(b.load(self.flags[level as usize]), label);
+            return b.break_if(self.has_faulted(level), label);
         }
         let rounds = b.variable("rounds", Scalar::U32);
         let [zero, one, most] = [0, 1, ROUNDS_PER_VOTE].map(|n| b.number(Scalar::U32, n));
@@ -322,7 +357,7 @@ impl Survivor<'_> {
         b.when(b.ge(count, most), || {
             self.vote(level);
             // The count stays, so that the loop votes at once if it is entered again.
-            b.break_if(b.load(self.flags[level as usize]), label);
+            b.break_if(self.has_faulted(level), label);
             b.store(rounds, zero);
         });
     }
@@ -344,8 +379,8 @@ impl Survivor<'_> {
 
     /// Whether an access through `pointer` may go ahead, unless it always may.
     fn permission(&self, pointer: Value, control: Level) -> Option<Value> {
-        let (b, level) = (self.b, control.max(self.uniformity.value(self.b, pointer)));
-        let unfaulted = is_opaque(b, pointer).then(|| b.not(b.load(self.flags[level as usize])));
+        let (b, level) = (self.b, control.max(self.uniformity.value(pointer)));
+        let unfaulted = is_opaque(b, pointer).then(|| b.not(self.has_faulted(level)));
         let unsure =
             conditions(b, pointer).into_iter().filter(|&ok| self.passed.get(&ok).is_none());
         unsure.chain(unfaulted).reduce(|all, next| b.and(all, next))

@@ -1,7 +1,9 @@
 //! The passes, each of which rewrites a kernel's body. [`pipeline`](crate::pipeline) has their order.
 
+mod attendance;
 mod collectives;
 mod contract;
+mod converge;
 mod dead_code;
 mod defer;
 mod demote;
@@ -22,10 +24,13 @@ mod tables;
 mod unroll;
 mod unused_f64;
 mod version;
+mod votes;
 mod widen;
 
+pub(crate) use attendance::{check_attendance, prove_attendance};
 pub(crate) use collectives::{Team, expand_collectives};
 pub(crate) use contract::contract;
+pub(crate) use converge::{converge, may_hang};
 pub(crate) use dead_code::dead_code;
 pub(crate) use defer::defer;
 pub(crate) use demote::demote;

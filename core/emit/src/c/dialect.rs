@@ -167,6 +167,13 @@ impl Dialect {
         )
     }
 
+    pub(crate) fn ballot(self, condition: &str, mask: &str) -> String {
+        self.either(
+            format!("sub_group_reduce_add((uint)({condition}) << get_sub_group_local_id())"),
+            format!("__ballot_sync({mask}, {condition})"),
+        )
+    }
+
     pub(crate) fn fence(self, scope: Scope) -> String {
         let (opencl, cuda) = match scope {
             Scope::WorkGroup => ("work_group", "_block"),

@@ -121,6 +121,7 @@ impl Writer<'_> {
             }
             Op::Atomic(op) => self.atomic(op, scalar, first, &texts),
             Op::Shuffle => self.dialect.shuffle(&list(&texts[..2]), strip(&texts[2])),
+            Op::Ballot => self.dialect.ballot(strip(&texts[0]), strip(&texts[1])),
             Op::Uniform(_) | Op::Expect => texts[0].clone(),
             _ => unreachable!("{op:?} is not computed by a statement of a finished kernel"),
         }

@@ -1,7 +1,9 @@
 //! Operands have the types that their operations take. A pointer's address space is part of its type.
 
 use super::{Code, Verdict};
-use crate::{Binary, Definition, Math, Op, Scalar, Space, Statement, Type, Value, walk};
+use crate::{
+    Binary, Collective, Definition, Math, Op, Scalar, Space, Statement, Type, Value, walk,
+};
 
 pub(super) fn check(code: &Code<'_>, body: &[Statement]) -> Verdict {
     let mut verdict = Ok(());
@@ -137,6 +139,13 @@ impl Code<'_> {
                 let is_word = |to: &Type| matches!(to, Is(to) if to.bytes() == own.bytes());
                 matches!(first, Some((Space::Global | Space::Local, to)) if is_word(to))
                     && all_own(given)
+            }
+            (Op::Ballot, Is(U32), [Is(Bool), Is(U32)]) => true,
+            (Op::Collective(_, Collective::Ballot, _), Is(own), [Is(x)]) => {
+                (*own, *x) == (U64, Bool)
+            }
+            (Op::Collective(_, Collective::Match, _), Is(own), [Is(x)]) => {
+                *own == U64 && x.is_integer()
             }
             (Op::Shuffle, Is(U32 | U64), [x, Is(U32), Is(U32)])
             | (Op::Collective(..), Is(_), [x] | [x, Is(U32)])

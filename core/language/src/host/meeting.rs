@@ -1,129 +1,83 @@
-//! How the work-items of a group, which one thread polls in turn, wait and exchange values.
+//! How the work-items of a group, which one thread polls in turn, wait for each other.
 
 #![forbid(unsafe_code)]
 
-use std::cell::{Cell, RefCell};
-use std::ops::Range;
+use std::cell::Cell;
+use std::panic::Location;
 use std::task::Poll;
 
-use crate::host::param::ByValue;
-use crate::types::{Combine, Number, Total};
-use usm_ir::{Collective, Level};
+use usm_ir::Level;
 
-/// Any number, in the leading bytes.
-type Word = [u8; 8];
-
-/// An operation that the members have given their values to.
-struct Pending {
-    members: Range<usize>,
-    what: Collective,
-    compute: fn(Collective, &mut [Slot]),
-}
-
-/// One member's part in an operation.
-#[derive(Clone, Copy, Default)]
-struct Slot {
-    given: Word,
-    source: usize,
-    result: Word,
-}
-
-#[derive(Default)]
-struct Table {
-    slots: Vec<Slot>,
-    /// For the work-group, and for the sub-group that is running.
-    pending: [Option<Pending>; 2],
+/// A barrier or a group operation, which is known by its place in the source.
+#[derive(Clone, Copy)]
+pub(crate) struct Meeting {
+    pub(super) level: Level,
+    at: &'static Location<'static>,
 }
 
 thread_local! {
-    /// Whom the work-item that was polled last waits for.
-    static WAITING: Cell<Option<Level>> = const { Cell::new(None) };
-    static TABLE: RefCell<Table> = RefCell::default();
+    /// Where the work-item that was polled last waits.
+    static WAITING: Cell<Option<Meeting>> = const { Cell::new(None) };
 }
 
-/// Lets the other members run up to the same point.
-#[inline(always)]
-pub(crate) fn wait(level: Level) -> impl Future<Output = ()> {
-    let mut waited = false;
-    std::future::poll_fn(move |_| {
-        if std::mem::replace(&mut waited, true) {
-            return Poll::Ready(());
-        }
-        WAITING.set(Some(level));
-        Poll::Pending
-    })
-}
-
-/// Gives `value` to an operation of `members`, and returns this member's result.
-pub(crate) async fn exchange<T: Number>(
-    level: Level,
-    members: Range<usize>,
-    member: usize,
-    value: T,
-    what: Collective,
-    source: usize,
-) -> T {
-    TABLE.with_borrow_mut(|table| {
-        table.slots.resize(table.slots.len().max(members.end), Slot::default());
-        table.slots[member] = Slot { given: word(value), source, result: Word::default() };
-        table.pending[level as usize] = Some(Pending { members, what, compute: compute::<T> });
-    });
-    wait(level).await;
-    TABLE.with_borrow(|table| T::unpack(&mut &table.slots[member].result[..]))
-}
-
-fn word<T: Number>(value: T) -> Word {
-    let mut word = Word::default();
-    value.pack(&mut |bytes| word[..bytes.len()].copy_from_slice(bytes));
-    word
-}
-
-fn compute<T: Number>(what: Collective, slots: &mut [Slot]) {
-    let (Collective::Reduce(how) | Collective::InclusiveScan(how) | Collective::ExclusiveScan(how)) =
-        what
-    else {
-        for member in 0..slots.len() {
-            slots[member].result = slots[slots[member].source].given;
-        }
-        return;
-    };
-    let (mut total, mut sum) = (None::<T>, <T::__Sum as Total<T>>::ZERO);
-    for slot in slots.iter_mut() {
-        let (before, given) = (total, T::unpack(&mut &slot.given[..]));
-        sum = sum.add(given);
-        total = Some(match before {
-            None => given,
-            Some(_) if how == Combine::Add => sum.value(),
-            Some(before) => before.__combine(how, given),
-        });
-        let result = if let Collective::ExclusiveScan(_) = what { before } else { total };
-        slot.result = word(result.unwrap_or_else(|| T::__identity(how)));
+impl Meeting {
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn here(level: Level) -> Self {
+        Self { level, at: Location::caller() }
     }
-    if let (Collective::Reduce(_), Some(total)) = (what, total) {
-        slots.iter_mut().for_each(|slot| slot.result = word(total));
+
+    /// All that a macro writes has the place of its call, so one place may have both levels.
+    #[inline(always)]
+    fn is(self, other: Self) -> bool {
+        self.level == other.level && (std::ptr::eq(self.at, other.at) || self.at == other.at)
+    }
+
+    /// Lets the other members run up to the same point.
+    #[inline(always)]
+    pub(crate) fn wait(self) -> impl Future<Output = ()> {
+        let mut waited = false;
+        std::future::poll_fn(move |_| {
+            if std::mem::replace(&mut waited, true) {
+                return Poll::Ready(());
+            }
+            WAITING.set(Some(self));
+            Poll::Pending
+        })
+    }
+
+    /// Where the work-item that was polled last waits, unless it has returned.
+    #[inline(always)]
+    pub(super) fn take() -> Option<Self> {
+        WAITING.take()
     }
 }
 
-/// Computes the results of the operation that every member of this level has now reached.
-pub(super) fn conclude(level: Level) {
-    TABLE.with_borrow_mut(|table| {
-        if let Some(Pending { members, what, compute }) = table.pending[level as usize].take() {
-            compute(what, &mut table.slots[members]);
+/// Where some work-items have stopped. It panics unless that is one place for them all.
+#[derive(Default)]
+pub(super) struct Attendance(Option<Option<Meeting>>);
+
+impl Attendance {
+    /// Takes note of work-items that wait at a meeting, or have returned.
+    #[inline(always)]
+    pub(super) fn note(&mut self, own: Option<Meeting>) {
+        match (*self.0.get_or_insert(own), own) {
+            (Some(first), Some(own)) if first.is(own) => {}
+            (None, None) => {}
+            // The sub-group's would have to come first.
+            (Some(first), Some(own)) if own.level > first.level => fault(own),
+            (Some(missed), _) | (_, Some(missed)) => fault(missed),
         }
-    });
-}
-
-/// Ends a round of one sub-group, and says whom its members wait for.
-pub(super) fn end_round() -> Option<Level> {
-    let level = WAITING.take();
-    if level == Some(Level::SubGroup) {
-        conclude(Level::SubGroup);
     }
-    level
+
+    /// Where they all wait, unless they have returned.
+    #[inline(always)]
+    pub(super) fn meeting(self) -> Option<Meeting> {
+        self.0.flatten()
+    }
 }
 
-/// Forgets whatever a work-group that panicked on this thread left behind.
-pub(super) fn reset() {
-    WAITING.set(None);
-    TABLE.with_borrow_mut(|table| table.pending = [None, None]);
+#[cold]
+fn fault(Meeting { level, at }: Meeting) -> ! {
+    panic!("{}, at {}:{}", level.absence(), at.file(), at.line())
 }

@@ -3,6 +3,7 @@
 //! Nothing here rests on the twin. A kernel is called through [`Kernel::call`], whose parameters
 //! are spelt in this module's types and live only for the call.
 
+pub(crate) mod exchange;
 pub(crate) mod meeting;
 pub mod param;
 mod run;

@@ -5,8 +5,9 @@ use std::ops::Range;
 use std::pin::Pin;
 use std::task::{Context, Waker};
 
+use super::meeting::{Attendance, Meeting};
 use super::param::{Cursor, Position};
-use super::{Kernel, Param, meeting};
+use super::{Kernel, Param, exchange};
 use crate::launch::Arguments;
 use crate::types::{Item, NdItem};
 use usm_ir::Level;
@@ -128,7 +129,7 @@ unsafe fn run_groups<K: Kernel>(launch: &Arguments, state: &State<K>, groups: Ra
                     let future =
                         K::call(unsafe { K::Params::at(state, &Position { item, in_range }) });
                     if K::OPTIONS.waits {
-                        items.push(Some(future));
+                        items.push(future);
                     }
                 }
             }
@@ -142,28 +143,33 @@ unsafe fn run_groups<K: Kernel>(launch: &Arguments, state: &State<K>, groups: Ra
 }
 
 /// Runs a work-group to its end. Each sub-group in turn runs until it waits for the whole group.
+///
+/// It panics unless all members of a team stop at the same place. So they also return together.
 #[inline(always)]
-unsafe fn poll_in_turn<F: Future>(items: &mut [Option<F>], sub_group_size: usize) {
+unsafe fn poll_in_turn<F: Future>(items: &mut [F], sub_group_size: usize) {
     let mut context = Context::from_waker(Waker::noop());
-    let mut unfinished = items.len();
-    meeting::reset();
-    while unfinished > 0 {
+    exchange::reset();
+    loop {
+        let mut group = Attendance::default();
         for sub_group in items.chunks_mut(sub_group_size) {
-            loop {
+            group.note(loop {
+                let mut members = Attendance::default();
                 for item in sub_group.iter_mut() {
                     // SAFETY: the caller's promise.
-                    let poll =
-                        |future: &mut F| unsafe { Pin::new_unchecked(future) }.poll(&mut context);
-                    if item.as_mut().map(poll).is_some_and(|poll| poll.is_ready()) {
-                        *item = None;
-                        unfinished -= 1;
+                    let poll = unsafe { Pin::new_unchecked(item) }.poll(&mut context);
+                    members.note(poll.is_pending().then(Meeting::take).flatten());
+                }
+                match members.meeting() {
+                    Some(Meeting { level: Level::SubGroup, .. }) => {
+                        exchange::conclude(Level::SubGroup)
                     }
+                    other => break other,
                 }
-                if meeting::end_round() != Some(Level::SubGroup) {
-                    break;
-                }
-            }
+            });
         }
-        meeting::conclude(Level::Group);
+        if group.meeting().is_none() {
+            return;
+        }
+        exchange::conclude(Level::Group);
     }
 }

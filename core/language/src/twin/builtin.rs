@@ -243,6 +243,7 @@ rows! {
         barrier reduce inclusive_scan exclusive_scan broadcast any all;
     SubGroups [K] SubGroup, P => ByValue:
         local_id local_size group_id group_count shuffle shuffle_xor shuffle_up shuffle_down
+        ballot match_any
         barrier reduce inclusive_scan exclusive_scan broadcast any all;
     Grids [K, T, const D: usize] Grid<'_, T, D>, P => ByShared: shape;
     Sums [K, T: Reducible] Sum<'_, T>, P => ByUnique: add;

@@ -1,11 +1,43 @@
 //! What the work-items of a work-group or a sub-group do together.
 
-use std::ops::Range;
 use std::sync::atomic::{Ordering, fence};
 
-use super::{Combine, NdItem, Number, Scope};
-use crate::host::meeting::{exchange, wait};
-use usm_ir::{Collective, Level};
+use super::{Combine, Data, NdItem, Scope};
+use crate::host::exchange::Seat;
+use crate::host::meeting::Meeting;
+use usm_ir::{Collective, Level, Scalar, Type};
+
+mod sealed {
+    pub trait Sealed: crate::host::param::ByValue {
+        /// Its IR type.
+        fn __exchanged() -> usm_ir::Type;
+    }
+}
+
+/// What the members of a group can exchange and combine: `bool`, or any [`Data`].
+///
+/// Vectors, arrays and structs are combined a number at a time.
+#[diagnostic::on_unimplemented(
+    message = "the members of a group cannot exchange a `{Self}`",
+    note = "use a number, a `bool`, a vector, an array of `Data`, or a struct with `#[derive(Data)]`"
+)]
+pub trait GroupValue: sealed::Sealed {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Data> GroupValue for T {}
+impl GroupValue for bool {}
+
+impl<T: Data> sealed::Sealed for T {
+    fn __exchanged() -> Type {
+        T::__plain()
+    }
+}
+
+impl sealed::Sealed for bool {
+    fn __exchanged() -> Type {
+        Scalar::Bool.into()
+    }
+}
 
 /// Consecutive work-items of a work-group, which can exchange values without local memory.
 ///
@@ -22,11 +54,7 @@ impl<const D: usize> NdItem<D> {
     /// This work-item's sub-group.
     #[inline(always)]
     pub fn sub_group(self) -> SubGroup {
-        SubGroup {
-            member: self.member(),
-            group_size: self.members().end,
-            width: self.sub_group_size,
-        }
+        SubGroup { member: self.member(), group_size: self.members(), width: self.sub_group_size }
     }
 
     /// A sequentially consistent fence on local and global memory. It waits for no one.
@@ -37,8 +65,8 @@ impl<const D: usize> NdItem<D> {
         fence(Ordering::SeqCst);
     }
 
-    /// Returns `value`, and has the check of barriers take it to be the same throughout the
-    /// work-group.
+    /// Returns `value`, and takes it to be the same throughout the work-group. A barrier that
+    /// depends on it then needs no vote.
     ///
     /// # Safety
     ///
@@ -55,8 +83,8 @@ impl<const D: usize> NdItem<D> {
     }
 
     #[inline(always)]
-    fn members(self) -> Range<usize> {
-        0..self.local_size.iter().product()
+    fn members(self) -> usize {
+        self.local_size.iter().product()
     }
 }
 
@@ -82,97 +110,119 @@ impl SubGroup {
     /// The number of work-items in it.
     #[inline(always)]
     pub fn local_size(self) -> usize {
-        self.members().len()
+        self.width.min(self.group_size - self.group_id() * self.width)
     }
 
     /// The value of the member `from`, or this work-item's own if there is no such member.
-    pub async fn shuffle<T: Number>(self, value: T, from: usize) -> T {
-        let from = if from < self.local_size() { from } else { self.local_id() };
-        exchange(Level::SubGroup, self.members(), self.member, value, Collective::Read, from).await
+    #[track_caller]
+    pub fn shuffle<T: GroupValue>(self, value: T, from: usize) -> impl Future<Output = T> {
+        self.seat().read(value, if from < self.local_size() { from } else { self.local_id() })
     }
 
     /// A [`shuffle`](Self::shuffle) from the member whose id differs in the bits of `mask`.
-    pub async fn shuffle_xor<T: Number>(self, value: T, mask: usize) -> T {
-        self.shuffle(value, self.local_id() ^ mask).await
+    #[track_caller]
+    pub fn shuffle_xor<T: GroupValue>(self, value: T, mask: usize) -> impl Future<Output = T> {
+        self.shuffle(value, self.local_id() ^ mask)
     }
 
     /// A [`shuffle`](Self::shuffle) from the member whose id is less by `delta`.
-    pub async fn shuffle_up<T: Number>(self, value: T, delta: usize) -> T {
-        self.shuffle(value, self.local_id().checked_sub(delta).unwrap_or(usize::MAX)).await
+    #[track_caller]
+    pub fn shuffle_up<T: GroupValue>(self, value: T, delta: usize) -> impl Future<Output = T> {
+        self.shuffle(value, self.local_id().checked_sub(delta).unwrap_or(usize::MAX))
     }
 
     /// A [`shuffle`](Self::shuffle) from the member whose id is greater by `delta`.
-    pub async fn shuffle_down<T: Number>(self, value: T, delta: usize) -> T {
-        self.shuffle(value, self.local_id().saturating_add(delta)).await
+    #[track_caller]
+    pub fn shuffle_down<T: GroupValue>(self, value: T, delta: usize) -> impl Future<Output = T> {
+        self.shuffle(value, self.local_id().saturating_add(delta))
+    }
+
+    /// A mask with bit `i` set if the condition of member `i` holds. The size is at most 64.
+    #[track_caller]
+    pub fn ballot(self, condition: bool) -> impl Future<Output = u64> {
+        self.seat().find(condition, true)
+    }
+
+    /// A mask with bit `i` set if the value of member `i` has the same bits as this work-item's.
+    /// The size is at most 64.
+    #[track_caller]
+    pub fn match_any<T: GroupValue>(self, value: T) -> impl Future<Output = u64> {
+        self.seat().find(value, value)
     }
 
     #[inline(always)]
     fn member(self) -> usize {
-        self.member
+        self.local_id()
     }
 
     #[inline(always)]
-    fn members(self) -> Range<usize> {
-        let first = self.member - self.local_id();
-        first..self.group_size.min(first + self.width)
+    fn members(self) -> usize {
+        self.local_size()
     }
 }
 
+// These are not `async fn`s, which cannot tell where they are called.
 macro_rules! collectives {
     ($level:expr) => {
         /// Waits for every member, and makes their writes to local and global memory visible.
-        /// Every member has to reach it, as every other operation that is awaited.
-        pub async fn barrier(self) {
-            wait($level).await;
+        /// It faults if only some members reach it, as does every other operation that is awaited.
+        #[inline(always)]
+        #[track_caller]
+        pub fn barrier(self) -> impl Future<Output = ()> {
+            Meeting::here($level).wait()
         }
 
         /// The values of all members, combined. The order is the device's, and always the same.
-        pub async fn reduce<T: Number>(self, value: T, how: Combine) -> T {
-            exchange($level, self.members(), self.member(), value, Collective::Reduce(how), 0).await
+        #[track_caller]
+        pub fn reduce<T: GroupValue>(self, value: T, how: Combine) -> impl Future<Output = T> {
+            self.seat().combine(value, Collective::Reduce(how))
         }
 
         /// The values of the members up to this one, combined.
-        pub async fn inclusive_scan<T: Number>(self, value: T, how: Combine) -> T {
-            exchange(
-                $level,
-                self.members(),
-                self.member(),
-                value,
-                Collective::InclusiveScan(how),
-                0,
-            )
-            .await
+        #[track_caller]
+        pub fn inclusive_scan<T: GroupValue>(
+            self,
+            value: T,
+            how: Combine,
+        ) -> impl Future<Output = T> {
+            self.seat().combine(value, Collective::InclusiveScan(how))
         }
 
         /// The values of the members before this one, combined. The first gets the identity.
-        pub async fn exclusive_scan<T: Number>(self, value: T, how: Combine) -> T {
-            exchange(
-                $level,
-                self.members(),
-                self.member(),
-                value,
-                Collective::ExclusiveScan(how),
-                0,
-            )
-            .await
+        #[track_caller]
+        pub fn exclusive_scan<T: GroupValue>(
+            self,
+            value: T,
+            how: Combine,
+        ) -> impl Future<Output = T> {
+            self.seat().combine(value, Collective::ExclusiveScan(how))
         }
 
         /// The value of the member `from`, counting with the last dimension fastest. It faults if
         /// there is no such member.
-        pub async fn broadcast<T: Number>(self, value: T, from: usize) -> T {
-            let len = self.members().len();
+        #[track_caller]
+        pub fn broadcast<T: GroupValue>(self, value: T, from: usize) -> impl Future<Output = T> {
+            let len = self.members();
             assert!(from < len, "broadcast from member {from} of {len}");
-            exchange($level, self.members(), self.member(), value, Collective::Read, from).await
+            self.seat().read(value, from)
         }
 
         /// Whether any member's condition holds.
-        pub async fn any(self, condition: bool) -> bool {
-            self.reduce(u32::from(condition), Combine::Max).await != 0
+        #[track_caller]
+        pub fn any(self, condition: bool) -> impl Future<Output = bool> {
+            self.reduce(condition, Combine::Or)
         }
 
         /// Whether every member's condition holds.
-        pub async fn all(self, condition: bool) -> bool {
-            self.reduce(u32::from(condition), Combine::Min).await != 0
+        #[track_caller]
+        pub fn all(self, condition: bool) -> impl Future<Output = bool> {
+            self.reduce(condition, Combine::And)
+        }
+
+        #[inline(always)]
+        #[track_caller]
+        fn seat(self) -> Seat {
+            Seat { meeting: Meeting::here($level), member: self.member() }
         }
     };
 }

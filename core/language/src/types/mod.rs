@@ -17,7 +17,7 @@ pub use cell::{Cell, Fields};
 pub use closure::Closure;
 pub use data::{Data, as_bytes};
 pub use grid::Grid;
-pub use group::SubGroup;
+pub use group::{GroupValue, SubGroup};
 pub use half::f16;
 pub use item::{Item, NdItem};
 pub use number::{Float, Int, MinMax, Number};

@@ -280,13 +280,16 @@ macro_rules! integers {
                 match how {
                     Combine::Add => self.wrapping_add(other),
                     Combine::Mul => self.wrapping_mul(other),
+                    Combine::And => self & other,
+                    Combine::Or => self | other,
+                    Combine::Xor => self ^ other,
                     Combine::Min => Ord::min(self, other),
                     _ => Ord::max(self, other),
                 }
             }
 
             fn __identity(how: Combine) -> Self {
-                [0, 1, Self::MAX, Self::MIN][how as usize]
+                [0, 1, Self::MAX, Self::MIN, !0, 0, 0][how as usize]
             }
 
             #[inline(always)]
@@ -346,7 +349,8 @@ macro_rules! floats {
                     Combine::Add => self + other,
                     Combine::Mul => self * other,
                     Combine::Min => Self::min(self, other),
-                    _ => Self::max(self, other),
+                    Combine::Max => Self::max(self, other),
+                    _ => unreachable!("a kernel that combines the bits of floats is refused"),
                 }
             }
 

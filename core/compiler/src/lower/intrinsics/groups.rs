@@ -1,14 +1,15 @@
 //! The methods of items and sub-groups.
 
 use std::array::from_fn;
+use std::cell::Cell;
 
 use super::{Flow, Lowerer, Method, Val};
 use usm_ir::Combine;
-use usm_ir::{Collective, Level, Op, Scalar, Statement, Stride, Type, Value};
+use usm_ir::{Builder, Collective, Level, Op, Scalar, Statement, Stride, Type, Value};
 use usm_language::twin::Record;
 
 /// The methods that are awaited.
-const MEETINGS: [&str; 11] = [
+const MEETINGS: [&str; 13] = [
     "barrier",
     "reduce",
     "inclusive_scan",
@@ -20,6 +21,8 @@ const MEETINGS: [&str; 11] = [
     "shuffle_xor",
     "shuffle_up",
     "shuffle_down",
+    "ballot",
+    "match_any",
 ];
 
 pub(super) fn waits(name: &str) -> bool {
@@ -93,27 +96,44 @@ impl Lowerer<'_> {
 
     fn meeting(&self, name: &'static str, level: Level, arguments: &[Value]) -> Flow {
         let (b, site) = (self.b, self.b.site(name));
-        let collective = |what, operands: &[Value]| {
-            b.define(b.ty(operands[0]), Op::Collective(level, what, site), operands)
+        let collective = |ty: Scalar, what, operands: &[Value]| {
+            b.define(ty, Op::Collective(level, what, site), operands)
         };
-        let read =
-            |value, from| collective(Collective::Read, &[value, b.convert(from, Scalar::U32)]);
+        let read = |value, from| {
+            let from = b.convert(from, Scalar::U32);
+            map_numbers(b, value, &|x| collective(b.scalar(x), Collective::Read, &[x, from]))
+        };
+        let combined = |what: fn(Combine) -> Collective, value, how| -> Flow<Value> {
+            let what = what(self.combination_of(&b.ty(value), how)?);
+            Ok(map_numbers(b, value, &|x| collective(b.scalar(x), what, &[x])))
+        };
         let sub_group = |name| self.sub_group_position(name).expect("the name is known");
         let value = match (name, arguments) {
             ("any" | "all", &[condition]) => {
                 let how = if name == "any" { Combine::Max } else { Combine::Min };
-                let votes =
-                    collective(Collective::Reduce(how), &[b.convert(condition, Scalar::U32)]);
-                b.ne(votes, b.like(votes, 0))
+                map_numbers(b, condition, &|x| {
+                    collective(Scalar::U32, Collective::Reduce(how), &[x])
+                })
             }
-            ("reduce", &[value, how]) => {
-                collective(Collective::Reduce(self.combination(how)?), &[value])
+            ("reduce", &[value, how]) => combined(Collective::Reduce, value, how)?,
+            ("inclusive_scan", &[value, how]) => combined(Collective::InclusiveScan, value, how)?,
+            ("exclusive_scan", &[value, how]) => combined(Collective::ExclusiveScan, value, how)?,
+            ("ballot" | "match_any", _) if self.team.sub_group_size > 64 => {
+                return self.refuse(format!(
+                    "`{name}` gives a bit for each of at most 64 members; use a smaller `sub_group_size`"
+                ));
             }
-            ("inclusive_scan", &[value, how]) => {
-                collective(Collective::InclusiveScan(self.combination(how)?), &[value])
-            }
-            ("exclusive_scan", &[value, how]) => {
-                collective(Collective::ExclusiveScan(self.combination(how)?), &[value])
+            ("ballot", &[condition]) => collective(Scalar::U64, Collective::Ballot, &[condition]),
+            ("match_any", &[value]) => {
+                let alike = Cell::new(b.number(Scalar::U64, -1));
+                map_numbers(b, value, &|x| {
+                    let bits = b.bitcast(x, b.scalar(x).unsigned());
+                    alike.set(
+                        b.and(alike.get(), collective(Scalar::U64, Collective::Match, &[bits])),
+                    );
+                    x
+                });
+                alike.get()
             }
             ("broadcast", &[value, from]) => {
                 let len = if level == Level::Group {
@@ -143,12 +163,46 @@ impl Lowerer<'_> {
         Ok(self.plain(value))
     }
 
+    /// The way to combine each scalar of a type, if that has a meaning for them all.
+    fn combination_of(&self, ty: &Type, how: Value) -> Flow<Combine> {
+        let (how, mut problem) = (self.combination(how)?, None);
+        ty.walk(&mut |part| match (part, how) {
+            (Type::Scalar(own), Combine::And | Combine::Or | Combine::Xor) if own.is_float() => {
+                problem =
+                    Some("is for integers and `bool`, and this has a float; use its `to_bits()`");
+            }
+            (Type::Scalar(Scalar::Bool), Combine::Add | Combine::Mul) => {
+                problem = Some("is for numbers; count with `u32::from(x)`, or use `Or` or `And`");
+            }
+            (Type::Struct(shape), _) if shape.pointee.is_some() => {
+                problem = Some("has no meaning for a `Ptr`; combine its `addr()`");
+            }
+            _ => {}
+        });
+        problem.map_or(Ok(how), |problem| self.refuse(format!("`Combine::{how:?}` {problem}")))
+    }
+
     pub(super) fn combination(&self, how: Value) -> Flow<Combine> {
-        let all = [Combine::Add, Combine::Mul, Combine::Min, Combine::Max];
+        use Combine::{Add, And, Max, Min, Mul, Or, Xor};
+        let all = [Add, Mul, Min, Max, And, Or, Xor];
         let known = all.into_iter().find(|&candidate| self.b.known(how) == Some(candidate as u64));
         known.map_or_else(
             || self.refuse("the way to combine has to be a constant, such as `Combine::Add`"),
             Ok,
         )
+    }
+}
+
+/// A value with what `replace` makes of each scalar in it. It is given a truth value as a `U32`.
+fn map_numbers(b: &Builder, value: Value, replace: &dyn Fn(Value) -> Value) -> Value {
+    match b.ty(value) {
+        Type::Scalar(Scalar::Bool) => {
+            b.ne(replace(b.convert(value, Scalar::U32)), b.constant(Scalar::U32, 0))
+        }
+        Type::Scalar(_) => replace(value),
+        whole => {
+            let part = |index| map_numbers(b, b.extract(value, index), replace);
+            b.aggregate(whole.clone(), &Vec::from_iter((0..whole.parts()).map(part)))
+        }
     }
 }
