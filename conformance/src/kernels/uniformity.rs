@@ -57,7 +57,7 @@ kernels! { divergent, |item, i, table, cells|
     through_a_later_round { let (mut a, mut b) = (0, 0); for _ in 0..3 { wait_if(item, a == 0).await; a = b; b = i } }
     through_an_array { let mut n = [0; 64]; n[i] = 1; if n[0] == 0 { item.barrier().await } }
     through_a_reference { let (a, b) = (0, 1); let n = if i == 0 { &a } else { &b }; wait_if(item, *n == 0).await }
-    on_an_atomic { if i == 0 { cells[0].set(0) } item.barrier().await; wait_if(item, cells[0].fetch_add(1) == 0).await }
+    on_a_cell { if i == 0 { cells[0].set(5) } item.barrier().await; wait_if(item, cells[0].get() == i).await }
     on_a_divergent_read { if table[i] == 0 { item.barrier().await } }
     on_a_scan { if item.inclusive_scan(1, Combine::Add).await > 1 { item.barrier().await } }
     on_a_sub_group { if item.sub_group().group_id() == 0 { item.barrier().await } }

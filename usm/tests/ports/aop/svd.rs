@@ -1,0 +1,102 @@
+//! What one work-item computes for the regression of a time step on 1, `x` and `x²`.
+
+use usm::prelude::*;
+
+type Matrix = [[f64; 3]; 3];
+
+/// The `R` of a QR decomposition by Householder's reflections. The matrix has a row for each path,
+/// and is known by its first three rows and by the sums of the powers of `x`, from the zeroth up.
+#[function]
+fn triangle(first: [f64; 3], powers: [f64; 5]) -> Matrix {
+    // `rest` has the products of the columns, below those rows.
+    let (mut rows, mut rest) = ([[0f64; 3]; 3], [[0f64; 3]; 3]);
+    for (row, x) in rows.iter_mut().zip(first) {
+        *row = [1.0, x, x * x];
+    }
+    for i in 0..3 {
+        for j in 0..3 {
+            rest[i][j] = powers[i + j];
+            for row in &rows {
+                rest[i][j] -= row[i] * row[j];
+            }
+        }
+    }
+    for k in 0..3 {
+        let (mut below, head) = (rest[k], rows[k][k]);
+        for row in &rows[k + 1..] {
+            for (product, element) in below.iter_mut().zip(row) {
+                *product += row[k] * *element;
+            }
+        }
+        if below[k].abs() < 1e-16 {
+            continue;
+        }
+        let norm = (head * head + below[k]).sqrt();
+        let tip = if head <= 0.0 { head - norm } else { -below[k] / (head + norm) };
+        let (mut factors, old) = ([0f64; 3], rest);
+        for j in k + 1..3 {
+            factors[j] = 2.0 * (tip * rows[k][j] + below[j]) / (tip * tip + below[k]);
+            rows[k][j] -= factors[j] * tip;
+            for row in &mut rows[k + 1..] {
+                row[j] -= factors[j] * row[k];
+            }
+        }
+        for i in k + 1..3 {
+            rows[i][k] = 0.0;
+            for j in k + 1..3 {
+                rest[i][j] +=
+                    factors[i] * (factors[j] * old[k][k] - old[k][j]) - factors[j] * old[i][k];
+            }
+        }
+        rows[k][k] = norm;
+    }
+    rows
+}
+
+#[function]
+fn transposed(a: Matrix) -> Matrix {
+    [[a[0][0], a[1][0], a[2][0]], [a[0][1], a[1][1], a[2][1]], [a[0][2], a[1][2], a[2][2]]]
+}
+
+#[function]
+fn product(a: Matrix, b: Matrix) -> Matrix {
+    let mut c = [[0f64; 3]; 3];
+    for (result, row) in c.iter_mut().zip(a) {
+        for (element, column) in result.iter_mut().zip(transposed(b)) {
+            *element = Vec3::from_array(row).dot(Vec3::from_array(column));
+        }
+    }
+    c
+}
+
+/// The upper halves of `R` and of its pseudo-inverse, which Jacobi's rotations give.
+#[function]
+pub(super) fn decompose(first: [f64; 3], powers: [f64; 5]) -> [f64; 12] {
+    const IDENTITY: Matrix = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
+
+    let r = triangle(first, powers);
+    let (mut a, mut v, mut sweeps) = (product(transposed(r), r), IDENTITY, 0);
+    while Vec3::new(a[0][1], a[0][2], a[1][2]).length() >= 1e-12 && sweeps < 16 {
+        for [i, j] in [[0usize, 1], [0, 2], [1, 2]] {
+            let mut rotation = IDENTITY;
+            if a[i][j] != 0.0 {
+                let tau = (a[j][j] - a[i][i]) / (2.0 * a[i][j]);
+                let tangent = tau.signum() / (tau.abs() + (1.0 + tau * tau).sqrt());
+                let cosine = 1.0 / (1.0 + tangent * tangent).sqrt();
+                (rotation[i][i], rotation[i][j]) = (cosine, tangent * cosine);
+                (rotation[j][i], rotation[j][j]) = (-tangent * cosine, cosine);
+            }
+            (a, v) = (product(transposed(rotation), product(a, rotation)), product(v, rotation));
+        }
+        sweeps += 1;
+    }
+    let mut inverse = [[0f64; 3]; 3];
+    for (k, row) in inverse.iter_mut().enumerate() {
+        row[k] = if a[k][k].abs() < 1e-12 { 0.0 } else { 1.0 / a[k][k] };
+    }
+    let w = product(product(product(v, inverse), transposed(v)), transposed(r));
+    [
+        r[0][0], r[0][1], r[0][2], r[1][1], r[1][2], r[2][2], w[0][0], w[0][1], w[0][2], w[1][1],
+        w[1][2], w[2][2],
+    ]
+}
