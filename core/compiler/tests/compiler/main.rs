@@ -7,3 +7,4 @@ mod harness;
 mod passes;
 mod proofs;
 mod targets;
+mod votes;
