@@ -20,6 +20,8 @@ pub(crate) struct Generator {
     pub(crate) fuel: i32,
     /// Whether divisors, indices and assertions are sometimes left unguarded.
     may_fault: bool,
+    /// Whether it sometimes has a barrier that only some members reach.
+    pub(crate) may_diverge: bool,
     /// Whether it keeps to integers where it has the choice.
     pub(crate) is_plain: bool,
     names: usize,
@@ -44,9 +46,19 @@ fn attempt(mut rng: Rng, is_plain: bool) -> String {
     let (integers, floats): (Vec<_>, _) = Ty::numbers().partition(|ty| matches!(ty, Ty::Int(_)));
     let favourites = [&integers, &integers, &floats].map(|tys| tys[rng.usize(..tys.len())].clone());
     let (may_fault, waits) = (rng.u8(..8) == 0, rng.u8(..7) == 0);
+    let may_diverge = waits && rng.u8(..4) == 0;
     let (scope, items) = (Scope::default(), String::new());
-    let mut generator =
-        Generator { rng, scope, favourites, items, fuel: FUEL, may_fault, is_plain, names: 0 };
+    let mut generator = Generator {
+        rng,
+        scope,
+        favourites,
+        items,
+        fuel: FUEL,
+        may_fault,
+        may_diverge,
+        is_plain,
+        names: 0,
+    };
     let kernel = generator.kernel(waits);
     indent(&(generator.items + &kernel))
 }

@@ -47,6 +47,8 @@ pub(crate) struct Scope {
     pub(crate) exits: Vec<Exit>,
     /// Whether this is the kernel's own body, which sees all of its parameters.
     pub(crate) in_kernel: bool,
+    /// Whether the sub-groups of a work-group may have gone different ways.
+    pub(crate) is_split: bool,
 }
 
 /// A variable, or a part of one.

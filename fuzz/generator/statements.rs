@@ -59,6 +59,8 @@ impl Generator {
         loop {
             let mut ty = self.any_type(2);
             let rules = match self.rng.u8(..100) {
+                ..20 if together && self.may_diverge && self.fuel >= 0 => effects::DIVERGENT,
+                ..50 if together && self.fuel >= 0 => effects::STEERED,
                 _ if together => effects::TOGETHER,
                 ..40 if self.scope.returns_option() => effects::JUMPS,
                 ..8 if self.dares() => effects::FAULTS,

@@ -121,6 +121,11 @@ impl Generator {
                 String::new()
             }
             "InKernel" => self.scope.in_kernel.then(String::new)?,
+            "Whole" => (!self.scope.is_split).then(String::new)?,
+            "Split" => {
+                self.scope.is_split = true;
+                String::new()
+            }
             "IsData" => ty.is_data().then(String::new)?,
 
             // Blocks and control flow.
@@ -179,8 +184,25 @@ impl Generator {
                 let ty = self.letter("I", shared);
                 self.integer_pattern(&ty)
             }
-            "Combine" => format!("Combine::{}", self.pick(&["Add", "Mul", "Min", "Max"])),
+            "Combine" => {
+                format!("Combine::{}", self.pick(&["Add", "Mul", "Min", "Max", "And", "Or", "Xor"]))
+            }
+
+            // Who is together here, any team of those, and a number below 4 that they all have.
+            "Own" | "Team" if self.scope.is_split => "item.sub_group()".into(),
+            "Own" => "item".into(),
             "Team" => self.pick(&["item", "item.sub_group()"]).into(),
+            "Same" => {
+                let (group, sub_group) =
+                    ("item.global_id()[0] / GROUP", "item.global_id()[0] % GROUP / 32");
+                match (self.scope.is_split, self.chance(50)) {
+                    (false, false) => format!("({group})"),
+                    (false, true) => format!("(common[{group}] as usize % 4)"),
+                    (true, false) => format!("(({group} + id / 32) % 4)"),
+                    (true, true) => format!("(common[{sub_group}] as usize % 4)"),
+                }
+            }
+
             "Compare" => self.pick(&["==", "!=", "<", "<=", ">", ">="]).into(),
             "Primitive" => {
                 let ty = self.number_type(|ty| *ty != Ty::Float("f16"));

@@ -6,6 +6,7 @@ use usm::prelude::*;
 
 use crate::case::{Case, Outputs};
 use crate::oracle;
+use crate::team::ABSENCE;
 
 /// How a device agreed with the oracle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +15,8 @@ pub enum Agreement {
     Values,
     /// The oracle panicked, and the device reported a `KernelFault`.
     Fault,
+    /// The same, where only some members of a team reached a barrier in the oracle.
+    Absence,
 }
 
 /// Every device, the host among them; or the one that `USM_DEVICE` names.
@@ -28,7 +31,10 @@ pub fn hide_faults() {
     std::panic::set_hook(Box::new(move |panic| {
         // Some methods of `core` give a line of their own.
         let file = panic.location().map_or("", |at| at.file());
-        if !["generated.rs", "oracles.rs", "library/core/"].iter().any(|own| file.contains(own)) {
+        let is_absence = panic.payload_as_str().is_some_and(|text| text.starts_with(ABSENCE));
+        if !is_absence
+            && !["generated.rs", "oracles.rs", "library/core/"].iter().any(|own| file.contains(own))
+        {
             print(panic);
         }
     }));
@@ -37,14 +43,17 @@ pub fn hide_faults() {
 impl Case {
     /// Runs the kernel on `device`, and its oracle. An error is a report of the difference.
     pub fn compare(&self, device: &Device) -> Result<Agreement, String> {
-        let expected = catch_unwind(|| oracle::run(self.oracle, self.given())).ok();
+        let expected = catch_unwind(|| oracle::run(self.oracle, self.given()));
+        let is_absence =
+            expected.as_ref().is_err_and(|panic| panic.downcast_ref() == Some(&ABSENCE));
+        let expected = expected.ok();
         let difference = match (expected, Queue::new(device).and_then(|q| self.run(&q))) {
             (Some(expected), Ok(actual)) => match self.difference(&expected, &actual) {
                 Some(difference) => difference,
                 None => return Ok(Agreement::Values),
             },
             (None, Err(error)) if error.kind() == ErrorKind::KernelFault => {
-                return Ok(Agreement::Fault);
+                return Ok(if is_absence { Agreement::Absence } else { Agreement::Fault });
             }
             (expected, actual) => format!(
                 "oracle: {}\ndevice: {}",

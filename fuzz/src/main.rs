@@ -48,11 +48,14 @@ fn chosen() -> Result<Chosen, String> {
 
 /// Returns whether the device agreed on every general kernel.
 fn compare_general(device: &Device, cases: &[&Case]) -> bool {
-    let (mut failed, mut faults) = (0, 0);
+    let (mut failed, mut faults, mut absences) = (0, 0, 0);
     let fitting: Vec<_> = cases.iter().filter(|case| case.fits(device)).collect();
     for case in &fitting {
         match case.compare(device) {
-            Ok(agreement) => faults += usize::from(agreement == Agreement::Fault),
+            Ok(agreement) => {
+                faults += usize::from(agreement != Agreement::Values);
+                absences += usize::from(agreement == Agreement::Absence);
+            }
             Err(report) => {
                 println!("{report}");
                 failed += 1;
@@ -63,7 +66,7 @@ fn compare_general(device: &Device, cases: &[&Case]) -> bool {
     let skipped = cases.len() - fitting.len();
     println!(
         "random kernels: {passed} passed, {failed} failed and {skipped} need more, on {name} \
-         ({backend}); {faults} faulted on both"
+         ({backend}); {faults} faulted on both, {absences} of them at a missed barrier"
     );
     failed == 0 && passed > 0
 }

@@ -2,7 +2,7 @@
 
 use crate::case::{CHUNK, Given, Outputs};
 use crate::inputs::{GROUP, Row, Totals};
-use crate::team::{self, Group, NdItem, Shared, Work};
+use crate::team::{Group, NdItem, Shared, Work};
 
 /// Starts one work-item of a plain kernel.
 pub(crate) type Oracle = for<'a> fn(
@@ -39,7 +39,7 @@ pub(crate) fn run(oracle: Oracle, given: Given) -> Outputs {
         let members = items.by_ref().take(GROUP).enumerate().map(|(member, ((row, own), hash))| {
             oracle(group.member(member), row, &common, own, &totals, hash)
         });
-        team::run(members.collect());
+        group.run(members.collect());
     }
     let totals = totals.map(|shared| Totals {
         sum: shared.sum.get(),

@@ -27,8 +27,11 @@ fn every_device_agrees_with_plain_rust() {
         let reports: Vec<_> = results.iter().filter_map(|result| result.clone().err()).collect();
         assert!(reports.is_empty(), "{} failed:\n{}", reports.len(), reports.join("\n"));
 
-        let faults = results.iter().filter(|result| **result == Ok(Agreement::Fault)).count();
+        let count = |kind| results.iter().filter(|result| **result == Ok(kind)).count();
+        let (faults, absences) = (count(Agreement::Fault), count(Agreement::Absence));
+        assert!(absences > 0, "no kernel misses a barrier, so no vote was compared");
         assert!(faults > 0, "no kernel faults, so no check was compared");
+        let faults = faults + absences;
         assert!(faults * 5 < results.len(), "{faults} kernels fault, and so compare no values");
     }
 }
@@ -57,6 +60,7 @@ const FAMILIES: &[(&str, &str)] = &[
     ("macros", "macro_rules!"),
     ("order", "_which[{,_tries += 1"),
     ("work-groups", "async fn,tile[,.barrier(),.reduce(,_scan(,.broadcast(,.sub_group(),.shuffle"),
+    ("votes", ".ballot(,.match_any(,Combine::Xor,/ GROUP,/ 32"),
     ("atomics", ".fetch_add(,.fetch_min(,.fetch_max(,.fetch_xor("),
 ];
 

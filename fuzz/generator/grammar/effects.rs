@@ -98,20 +98,52 @@ pub(crate) const FAULTS: &[&str] = &[
     "if $I == 77 {\npanic!();\n}",
 ];
 
-/// The whole work-group reaches these. Each leaves `tile` free for the next.
+/// The whole work-group reaches these, or after `$Split` the whole sub-group. Each leaves `tile` free
+/// for the next.
 pub(crate) const TOGETHER: &[&str] = &[
     "let @I = $Team.reduce($I, $Combine).await;",
     "let @I = $Team.inclusive_scan($I, $Combine).await;",
     "let @I = $Team.exclusive_scan($I, $Combine).await;",
+    "let @I = $Team.inclusive_scan(Vec2::new($I, $I), $Combine).await.y;",
+    "let @bool = $Team.exclusive_scan($bool, Combine::Xor).await;",
     "let @N = $Team.broadcast($N, item.group_id()[0] + 5).await;",
+    "let @T = $IsData$Team.broadcast($T, $Same).await;",
     "let @bool = $Team.all($bool).await;",
+    "let @u64 = item.sub_group().ballot($bool).await;",
+    "let @u64 = item.sub_group().match_any($I & 3).await;",
     "let @N = item.sub_group().shuffle($N, $usize % 40).await;",
-    "let @N = item.sub_group().shuffle_xor($N, 5).await;",
+    "let @T = $IsData(item).sub_group().shuffle_xor($T, 5).await;",
     "let @N = item.sub_group().shuffle_up($N, 3).await;",
     "let @N = item.sub_group().shuffle_down($N, 2).await;",
-    "tile[id].set($i32);\nitem.barrier().await;\nlet @i32 = tile[$usize % GROUP].get();\nitem.barrier().await;",
-    "tile[id].set($i32);\nitem.barrier().await;\ntile[$usize % GROUP].fetch_add($i32);\nitem.barrier().await;\nlet @i32 = tile[id].get();",
+    "$Whole{\ntile[id].set($i32);\n}\nitem.barrier().await;\nlet @i32 = tile[$usize % GROUP].get();\nitem.barrier().await;",
+    "$Whole{\ntile[id].set($i32);\n}\nitem.barrier().await;\ntile[$usize % GROUP].fetch_add($i32);\nitem.barrier().await;\nlet @i32 = tile[id].get();",
+];
+
+/// Branches and loops around those, which a team takes as one. Most cannot be proved to be so.
+pub(crate) const STEERED: &[&str] = &[
     "for @usize in 0..item.group_id()[0] + 2 $Together",
     "if item.group_id()[0] == 1 $Together",
-    "if item.any($bool).await $Together",
+    "if $Team.any($bool).await $Together",
+    "if $Same & 1 == 0 $Together",
+    "if $Same < 2 $Together else $Together",
+    "for @usize in 0..$Same $Together",
+    "for $Name in 0..3usize {\nif $Name == $Same {\nbreak;\n}\n$Together\n}",
+    "for $Name in 0..3usize {\n$Together\nif $Name == $Same {\ncontinue;\n}\n$Together\n}",
+    "$Whole{\nif $Same == 3 {\nreturn;\n}\n$Together\n}",
+    "$Whole{\ntile[id].set($i32);\n}\nitem.barrier().await;\nlet $Name = tile[7].get();\nitem.barrier().await;\nif $Name & 1 == 0 $Together",
+    "$Split{\nif $Same & 1 == 0 $Together\n}",
+    "$Split{\nfor @usize in 0..$Same $Together\n}",
+    "$Split{\nif id < 32 $Together else $Together\n}",
+    // The members part, and none of them waits.
+    "for @usize in 0..$usize % 3 {\nif common[0] == 12345 $Together\n$Block\n}",
+];
+
+/// Only some members may reach these. Each ends in a barrier, so that those who miss one cannot come
+/// back to it in a later round, where the oracle and the host would take them to be in time.
+pub(crate) const DIVERGENT: &[&str] = &[
+    "if $bool $Together\n$Own.barrier().await;",
+    "if id != $Small % 48 $Together\n$Own.barrier().await;",
+    "if id < 32 $Together else $Together\n$Own.barrier().await;",
+    "for @usize in 0..id % 3 $Together\n$Own.barrier().await;",
+    "if id == $Small % 48 {\nreturn;\n}\n$Own.barrier().await;",
 ];

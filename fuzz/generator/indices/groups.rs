@@ -95,7 +95,14 @@ impl Writer {
     fn steps(&mut self, depth: u8) -> String {
         let mut text = String::new();
         for _ in 0..self.rng.u8(1..4) {
-            let test = self.pick(&["r == 1", "r < n", "n & 1 == 0"]);
+            // The last two are the same throughout a group, which the compiler cannot prove.
+            let test = self.pick(&[
+                "r == 1",
+                "r < n",
+                "n & 1 == 0",
+                "(x - lx) % 3 == r",
+                "(x - lx) % 3 > 0",
+            ]);
             text += &match self.rng.u8(..10) {
                 0 if depth > 0 => self.pick(ROUNDS).replace('#', &self.steps(depth - 1)),
                 1 if depth > 0 => format!("if {test} {{\n{}}}\n", self.steps(depth - 1)),
