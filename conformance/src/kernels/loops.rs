@@ -6,6 +6,7 @@ use usm::prelude::*;
 use crate::support::{output_of, ramp};
 
 cases! {
+    a_loop_divides_by_what_was_loaded_before_it,
     work_items_branch_apart_after_a_loop_that_all_run,
     padding_stores_nothing_after_a_barrier_and_a_loop,
     each_round_of_a_short_loop_loads_its_own_vector,
@@ -65,5 +66,21 @@ fn each_round_of_a_short_loop_loads_its_own_vector(q: &Queue) -> Result<()> {
 
     let vectors = DeviceArray::from_slice(q, &[1, 2, 3, 4].map(|x| Vec4::new(x, 1, 2, 3)))?;
     assert_eq!(output_of!(q, 3, 3, |out| digits(&vectors, out)), [708, 809, 910]);
+    Ok(())
+}
+
+/// The loop has a check that one test could stand for, but a copy without it has no fewer checks.
+fn a_loop_divides_by_what_was_loaded_before_it(q: &Queue) -> Result<()> {
+    #[kernel]
+    fn shrink(given: &[i32; 3], out: &mut i32) {
+        let [start, rounds, divisor] = *given;
+        *out = start;
+        for _ in 0..rounds {
+            *out /= divisor;
+        }
+    }
+
+    let given = DeviceArray::from_slice(q, &[[1000, 2, 7], [-81, 3, -3], [5, 0, 0]])?;
+    assert_eq!(output_of!(q, 3, 3, |out| shrink(&given, out)), [20, 3, 5]);
     Ok(())
 }

@@ -9,7 +9,8 @@
 //! ```
 //!
 //! The test evaluates each index at both ends of the count. Nothing rests on that being right:
-//! [`prove`] removes the copy's checks, if the test implies them. If it removes none, the copy goes.
+//! [`prove`] removes the copy's checks, if the test implies them. If it removes none, the loop stays
+//! as it was.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use usm_ir::{
@@ -44,7 +45,7 @@ pub(crate) fn version(context: &Context<'_>, body: Block) -> Block {
             arm.push(Statement::Break(exit.label, own.results));
             (arm, own.label)
         });
-        versioned.insert(exit.label, checked.1);
+        versioned.insert(exit.label, (checked.1, repeated));
         b.emit(Statement::Block(exit, vec![Statement::If(test, fast.0, checked.0)]));
     });
     if versioned.is_empty() {
@@ -53,13 +54,14 @@ pub(crate) fn version(context: &Context<'_>, body: Block) -> Block {
     let mut body = prove(context, body);
     walk_mut(&mut body, &mut |statement| {
         if let Statement::Block(exit, inner) = statement
-            && let (Some(&label), [Statement::If(test, fast, checked)]) =
-                (versioned.get(&exit.label), &mut inner[..])
+            && let (Some((label, original)), [Statement::If(test, fast, checked)]) =
+                (versioned.remove(&exit.label), &inner[..])
         {
             if checks(b, fast) < checks(b, checked) {
                 context.fallbacks.borrow_mut().insert(label);
             } else if b.known(*test).is_none() {
-                *test = b.boolean(false);
+                // Neither copy will do, as each is simplified by what the test says there.
+                *statement = original;
             }
         }
     });
