@@ -103,6 +103,7 @@ impl Answers {
             is_serial: false,
             folds_zeros: false,
             crashes_on_sticky_values: false,
+            shares_racing_loads: false,
             needs_flat_barriers: self.is_pocl(),
             sub_group_sizes: sizes
                 .filter(|size| size.is_power_of_two() && **size <= 32)

@@ -76,6 +76,7 @@ impl Mode {
                 is_serial: false,
                 folds_zeros: false,
                 crashes_on_sticky_values: false,
+                shares_racing_loads: false,
                 needs_flat_barriers: false,
             },
             max_group_size: 1024,

@@ -11,6 +11,7 @@ cases! {
     a_bad_store_touches_nothing,
     a_faulted_item_still_meets_its_barriers if Addresses,
     a_fault_ends_the_loops_of_later_work_groups if Addresses,
+    a_fault_that_all_have_after_a_barrier_is_reported,
     each_launch_has_its_own_fault,
     large_private_arrays_run_or_are_refused,
 }
@@ -248,6 +249,26 @@ fn a_faulted_item_still_meets_its_barriers(q: &Queue) -> Result<()> {
             "in loop {which}"
         );
     }
+    Ok(())
+}
+
+/// The first to fault tells the others, while they are still looking whether anybody has.
+fn a_fault_that_all_have_after_a_barrier_is_reported(q: &Queue) -> Result<()> {
+    #[kernel]
+    async fn alike(item: NdItem, divisor: u32, out: &mut u32) {
+        let mut n = item.local_id()[0] as u32 + 1;
+        item.barrier().await;
+        while n != 1 {
+            n = if n & 1 == 0 { n / 2 } else { 3 * n + 1 };
+            *out += 1;
+        }
+        *out = 7 / divisor;
+        item.barrier().await;
+    }
+
+    let mut out = DeviceArray::zeroed(q, 64)?;
+    let result = q.launch(NdRange::new([64], [64]), alike(0, &mut out))?.wait();
+    expect_error(result, ErrorKind::KernelFault, &["divide by zero"]);
     Ok(())
 }
 

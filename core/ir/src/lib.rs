@@ -198,6 +198,8 @@ pub struct Features {
     pub folds_zeros: bool,
     /// Whether its driver may crash on a loop that keeps the first of its values to pass a limit.
     pub crashes_on_sticky_values: bool,
+    /// Whether its driver takes a volatile load from one address to give all work-items one value.
+    pub shares_racing_loads: bool,
     /// Whether its driver gets branches wrong, unless no barrier is inside a condition.
     /// That includes the barriers that the driver itself puts into loops.
     pub needs_flat_barriers: bool,

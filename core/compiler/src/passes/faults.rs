@@ -26,6 +26,7 @@ use crate::analysis::pointers::{conditions, is_opaque};
 use crate::analysis::uniformity::{Uniformity, meeting};
 use crate::rewrite::{guard, has_checks, is_check};
 use crate::scoped::Scoped;
+use crate::workarounds::own_address;
 
 /// Large enough that voting costs a loop nothing.
 const ROUNDS_PER_VOTE: i128 = 1024;
@@ -121,7 +122,7 @@ pub(crate) fn resolve_checks(context: &Context<'_>, body: Block) -> Block {
     }
     items(b, &body, &mut |exit, id, body| match &uniformity {
         _ if !has_checks(body) => b.emit(Statement::Block(exit.clone(), body.to_vec())),
-        Some(uniformity) => carry_on(b, exit, id, body, uniformity, &long_loops),
+        Some(uniformity) => carry_on(context, exit, id, body, uniformity, &long_loops),
         None => {
             let (faults, faulted) = (Faults::new(b), b.label());
             let mut body = leave_on_fault(b, body, &faults, faulted);
@@ -161,14 +162,14 @@ fn items(
 }
 
 fn carry_on(
-    b: &Builder,
+    context: &Context<'_>,
     exit: &Exit,
     item: [Value; 3],
     body: &[Statement],
     uniformity: &Uniformity<'_>,
     long_loops: &[Label],
 ) {
-    let faults = Faults::new(b);
+    let (b, faults) = (context.b, Faults::new(context.b));
     let listens = long_loops.iter().any(|&label| uniformity.of_loop(label) > Level::Group)
         || may_cause_absence(b, body);
     let alarm = (listens || !long_loops.is_empty()).then(|| {
@@ -180,6 +181,7 @@ fn carry_on(
     let flags = ["group_faulted", "sub_group_faulted", "faulted"]
         .map(|name| b.variable(name, Scalar::Bool));
     let mut survivor = Survivor {
+        context,
         b,
         faults: &faults,
         uniformity,
@@ -237,6 +239,7 @@ fn leave_on_fault(b: &Builder, block: &[Statement], faults: &Faults, exit: Label
 
 /// Rewrites a body in which a faulted work-item carries on.
 struct Survivor<'a> {
+    context: &'a Context<'a>,
     b: &'a Builder,
     faults: &'a Faults,
     uniformity: &'a Uniformity<'a>,
@@ -339,6 +342,9 @@ impl Survivor<'_> {
 
     fn hear_alarm(&self, level: Level) {
         if let Some(alarm) = self.alarm {
+            // A whole work-group reads it between two barriers, where nobody writes it.
+            let alarm =
+                if level == Level::Group { alarm } else { own_address(self.context, alarm) };
             let sounded = self.b.define(Scalar::U32, Op::Load { volatile: true }, &[alarm]);
             self.raise(level, self.b.ne(sounded, self.b.like(sounded, 0)));
         }

@@ -20,6 +20,7 @@ const GPU: Features = Features {
     is_serial: false,
     folds_zeros: false,
     crashes_on_sticky_values: false,
+    shares_racing_loads: false,
     needs_flat_barriers: false,
 };
 
