@@ -64,6 +64,13 @@ impl Language {
         Ok(words.into_iter().flat_map(u32::to_ne_bytes).collect())
     }
 
+    /// Whether a program that was built runs with sub-groups of one, whatever size it requires. Intel's
+    /// driver for the CPU does that to SPIR-V that it fails to vectorise, and says so only in its log.
+    pub(crate) fn loses_sub_groups(self, context: &Context, program: &Program) -> bool {
+        let log = || program.get_build_log(context.default_device()).unwrap_or_default();
+        self == Self::SpirV && log().contains("was not vectorized")
+    }
+
     /// An unbuilt program, from what [`write`](Self::write) returned.
     pub(crate) fn load(self, context: &Context, code: &[u8]) -> Result<Program> {
         if self == Self::SpirV {

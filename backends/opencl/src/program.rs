@@ -14,6 +14,7 @@ use usm_runtime::sync::Mutex;
 use usm_runtime::{Because, ErrorKind, Result};
 
 use crate::lane::Slot;
+use crate::language::Language;
 use crate::memory::Parameters;
 use crate::owned::Owned;
 use crate::{OpenCl, failed};
@@ -81,6 +82,14 @@ impl Program {
         let finish = |program| finish(context, program, &options);
 
         let source = &device.language.write(kernel, device.emitter)?;
+        let compile = || {
+            let program = finish(Owned::new(device.language.load(context, source)?))?;
+            if kernel.lanes.is_none() || !device.language.loses_sub_groups(context, &program) {
+                return Ok(program);
+            }
+            let source = Language::C.write(kernel, device.emitter)?;
+            finish(Owned::new(Language::C.load(context, &source)?))
+        };
         let toolchain = &format!("{}, {}, {options}", device.info.name, device.info.driver);
         let program =
             Recipe { name: kernel.name, extension: device.language.extension(), toolchain, source }
@@ -94,7 +103,7 @@ impl Program {
                             program.map(Owned::new).map_err(failed("clCreateProgramWithBinary"))?,
                         )
                     },
-                    || finish(Owned::new(device.language.load(context, source)?)),
+                    compile,
                     |program| {
                         program.get_binaries().ok()?.pop().filter(|binary| !binary.is_empty())
                     },
