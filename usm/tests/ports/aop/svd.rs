@@ -53,17 +53,16 @@ fn triangle(first: [f64; 3], powers: [f64; 5]) -> Matrix {
     rows
 }
 
+/// The product of `a` and `b`, each transposed if its flag says so.
 #[function]
-fn transposed(a: Matrix) -> Matrix {
-    [[a[0][0], a[1][0], a[2][0]], [a[0][1], a[1][1], a[2][1]], [a[0][2], a[1][2], a[2][2]]]
-}
-
-#[function]
-fn product(a: Matrix, b: Matrix) -> Matrix {
+fn product(a: &Matrix, turns_a: bool, b: &Matrix, turns_b: bool) -> Matrix {
     let mut c = [[0f64; 3]; 3];
-    for (result, row) in c.iter_mut().zip(a) {
-        for (element, column) in result.iter_mut().zip(transposed(b)) {
-            *element = Vec3::from_array(row).dot(Vec3::from_array(column));
+    for (i, row) in c.iter_mut().enumerate() {
+        for (j, element) in row.iter_mut().enumerate() {
+            for k in 0..3 {
+                let left = if turns_a { a[k][i] } else { a[i][k] };
+                *element += left * if turns_b { b[j][k] } else { b[k][j] };
+            }
         }
     }
     c
@@ -75,7 +74,7 @@ pub(super) fn decompose(first: [f64; 3], powers: [f64; 5]) -> [f64; 12] {
     const IDENTITY: Matrix = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
 
     let r = triangle(first, powers);
-    let (mut a, mut v, mut sweeps) = (product(transposed(r), r), IDENTITY, 0);
+    let (mut a, mut v, mut sweeps) = (product(&r, true, &r, false), IDENTITY, 0);
     while Vec3::new(a[0][1], a[0][2], a[1][2]).length() >= 1e-12 && sweeps < 16 {
         for [i, j] in [[0usize, 1], [0, 2], [1, 2]] {
             let mut rotation = IDENTITY;
@@ -86,7 +85,8 @@ pub(super) fn decompose(first: [f64; 3], powers: [f64; 5]) -> [f64; 12] {
                 (rotation[i][i], rotation[i][j]) = (cosine, tangent * cosine);
                 (rotation[j][i], rotation[j][j]) = (-tangent * cosine, cosine);
             }
-            (a, v) = (product(transposed(rotation), product(a, rotation)), product(v, rotation));
+            a = product(&rotation, true, &product(&a, false, &rotation, false), false);
+            v = product(&v, false, &rotation, false);
         }
         sweeps += 1;
     }
@@ -94,7 +94,8 @@ pub(super) fn decompose(first: [f64; 3], powers: [f64; 5]) -> [f64; 12] {
     for (k, row) in inverse.iter_mut().enumerate() {
         row[k] = if a[k][k].abs() < 1e-12 { 0.0 } else { 1.0 / a[k][k] };
     }
-    let w = product(product(product(v, inverse), transposed(v)), transposed(r));
+    let inverse = product(&product(&v, false, &inverse, false), false, &v, true);
+    let w = product(&inverse, false, &r, true);
     [
         r[0][0], r[0][1], r[0][2], r[1][1], r[1][2], r[2][2], w[0][0], w[0][1], w[0][2], w[1][1],
         w[1][2], w[2][2],
