@@ -112,7 +112,7 @@ fn bits_are_combined(q: &Queue) -> Result<()> {
 fn truth_values_are_exchanged_and_combined(q: &Queue) -> Result<()> {
     #[kernel]
     async fn truths(item: NdItem, x: &u32, out: &mut [u8; 8]) {
-        let (team, own) = (item.sub_group(), *x % 4 != 0);
+        let (team, own) = (item.sub_group(), *x & 3 != 0);
         *out = [
             team.reduce(own, Combine::Xor).await.into(),
             team.exclusive_scan(own, Combine::And).await.into(),

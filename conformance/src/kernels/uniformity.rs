@@ -147,8 +147,9 @@ fn a_barrier_that_depends_on_an_element_is_checked(q: &Queue) -> Result<()> {
 }
 
 fn a_missed_barrier_names_its_line(q: &Queue) -> Result<()> {
-    const LINE: u32 = line!() + 6;
+    const LINE: u32 = line!() + 7;
     #[kernel]
+    #[allow(clippy::if_same_then_else, reason = "that is the mistake")]
     async fn apart(item: NdItem, others_wait: bool) {
         let [i] = item.local_id();
         item.barrier().await;
@@ -171,6 +172,7 @@ fn a_missed_barrier_names_its_line(q: &Queue) -> Result<()> {
 
 fn a_missed_barrier_ends_the_loops_that_wait_for_it(q: &Queue) -> Result<()> {
     #[kernel]
+    #[allow(clippy::while_immutable_condition, reason = "only the fault is to end them")]
     async fn stuck(item: NdItem, which: u32, forever: bool) {
         let ([i], team) = (item.local_id(), item.sub_group());
         if i == 40 {
@@ -288,7 +290,7 @@ fn members_part_and_meet_again_between_barriers(q: &Queue) -> Result<()> {
 fn a_reduction_has_barriers_under_a_flag(q: &Queue) -> Result<()> {
     #[kernel]
     async fn odd_groups(item: NdItem, id: &u32, mut sum: Sum<'_, u32>) {
-        if *id / 4 % 2 == 0 {
+        if *id & 4 == 0 {
             return;
         }
         sum.add(item.reduce(*id % 4, Combine::Max).await);
