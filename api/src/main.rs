@@ -129,6 +129,8 @@ fn main() -> Result<()> {
     let is_promised = |line: &&String| {
         !is_repeat(line)
             && !line.contains(" !core::")
+            // A trait that is imported without a name is listed again under that path.
+            && !["::_::", "::_: ", "::_<"].iter().any(|path| line.contains(path))
             && !UNSTABLE.iter().any(|name| line.contains(name))
     };
     for line in BTreeSet::from_iter(lines.iter().filter(is_promised).map(|line| shorten(line))) {

@@ -19,6 +19,7 @@ pub mod mpi;
 mod queue;
 mod range;
 pub mod raw;
+mod rounding;
 mod selector;
 mod task;
 mod vector;
@@ -32,13 +33,14 @@ pub use command::Command;
 pub use device::{Absence, Capability, Device, PendingBlock};
 pub use event::{Event, Gate};
 pub use group::{CommandGroup, Recording};
-pub use macros::{Args, Data, closure, function, kernel};
+pub use macros::{Args, Data, closure, function, kernel, kernel_type};
 pub use queue::{Queue, QueueBuilder};
 pub use range::{LaunchRange, NdRange};
+pub use rounding::{Rounding, convert};
 pub use task::{TaskArrays, TaskSlices};
 pub use usm_language::types::{
     AtomicNumber, AtomicRef, Cell, Closure, Combine, Data, Float, Grid, GroupValue, Int, Item, Max,
-    Min, MinMax, NdItem, Number, Ptr, Reducible, Scope, SubGroup, Sum, f16,
+    Min, MinMax, NdItem, Number, Ptr, Reducible, Scope, Strided, SubGroup, Sum, bf16, f16,
 };
 pub use usm_runtime::{
     Advice, DeviceKind, Error, ErrorKind, HostMemoryUsage, MemoryUsage, Result, Statistics,
@@ -63,20 +65,20 @@ pub mod prelude {
         Advice, Args, Array, AtomicArray, AtomicNumber, Call, Capability, Cell, Closure, Combine,
         Data, Device, DeviceArray, DeviceKind, ErrorKind, Event, Float, Gate, Grid, HostArray,
         Input, Int, Item, Local, Max, Min, NdItem, NdRange, Number, Output, Ptr, Queue, Recording,
-        Reshape, ReshapeMut, Scope, SharedArray, SubGroup, Sum, Vec2, Vec3, Vec4, closure, f16,
-        function, kernel, local,
+        Reshape, ReshapeMut, Scope, SharedArray, SubGroup, Sum, Vec2, Vec3, Vec4, bf16, closure,
+        f16, function, kernel, kernel_type, local,
     };
 }
 
 /// What the macros' output is written with. It is not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use usm_language::host::{Kernel, Param, Sample, param};
+    pub use usm_language::host::{Kernel, Param, param};
     pub use usm_language::launch::Options;
     pub use usm_language::map_as_data;
     pub use usm_language::twin::generated::*;
     pub use usm_language::types::Fields as CellFields;
-    pub use usm_language::types::closure;
+    pub use usm_language::types::{closure, local_array};
 
     pub use usm_runtime::panic_message;
     pub use usm_runtime::system::available_memory;

@@ -25,12 +25,11 @@
 /// ```
 pub use usm_macros::kernel;
 
-/// Lets kernels call a function, or every function of an `impl` block. It stays an ordinary
-/// function on the host. On a trait, it lets kernels in any module call the methods of that trait's
-/// marked `impl` blocks.
+/// Lets kernels call a function, or the functions of an `impl` block or of a trait. They stay ordinary
+/// functions on the host.
 ///
-/// A kernel that calls a free function without this attribute fails with error E0433, which says
-/// that the function "is not a crate or module".
+/// Mark a trait of your own as well as each of its `impl` blocks. A method that no device could run,
+/// such as one that returns a `String`, may stay in a marked block: only a kernel that calls it is refused.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -43,6 +42,39 @@ pub use usm_macros::kernel;
 /// assert_eq!(lerp(2.0, 4.0, 0.5), 3.0);
 /// ```
 pub use usm_macros::function;
+
+/// Lets kernels use a struct or an enum, which may hold anything that kernels can use. It stays an
+/// ordinary type on the host. Its derived `Clone`, `Default`, `PartialEq`, `PartialOrd` and `Ord` work too.
+///
+/// A kernel can take one by value if it is `Copy`, and holds only [`Data`](trait@crate::Data), `bool` and
+/// other such types. An array holds only `Data`, which needs no other mark.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[kernel_type]
+/// #[derive(Clone, Copy)]
+/// enum Step {
+///     Add(i32),
+///     Negate,
+/// }
+///
+/// #[kernel]
+/// fn apply(step: Step, x: &mut i32) {
+///     *x = match step {
+///         Step::Add(amount) => *x + amount,
+///         Step::Negate => -*x,
+///     };
+/// }
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let mut a = DeviceArray::from_slice(&q, &[1, 2])?;
+/// q.launch(2, apply(Step::Add(10), &mut a))?;
+/// q.launch(2, apply(Step::Negate, &mut a))?;
+/// assert_eq!(a.to_vec()?, [-11, -12]);
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub use usm_macros::kernel_type;
 
 /// Makes a [`Closure`](crate::Closure), which a kernel or [an algorithm](crate::algorithms) can
 /// take and call, from a closure in the kernel language or from the name of a function.
@@ -121,9 +153,10 @@ pub use usm_macros::Data;
 /// ```
 pub use usm_macros::Args;
 
-/// Declares local memory in a kernel: `local![f32; 64]` is a `&[Cell<f32>; 64]` that the
+/// Declares local memory in a kernel or a function: `local![f32; 64]` is a `&[Cell<f32>; 64]` that the
 /// work-items of a group share. The length is a constant, and the contents start unspecified.
 ///
+/// Each `local!` is one array, however often its function is called. It holds `Data` or `bool`.
 /// For a length that is chosen at launch, pass [`local(len)`](fn@crate::local) instead.
 #[macro_export]
 macro_rules! local {
@@ -131,9 +164,7 @@ macro_rules! local {
     (@declared $parameter:tt $written:path) => {
         $parameter
     };
-    ($($declaration:tt)*) => {
-        ::core::compile_error!(
-            "only a `#[kernel]` can declare local memory; pass it here as `&[Cell<T>]`"
-        )
+    ($element:ty; $len:expr) => {
+        $crate::__private::local_array::<$element, { $len }, _>(|| ())
     };
 }

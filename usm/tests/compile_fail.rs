@@ -28,6 +28,11 @@ fn each_message_is_one_error_on_the_marked_line() {
             1,
             "{case:?}"
         );
+        let headline = messages.lines().next().unwrap();
+        assert!(
+            !headline.contains("__usm") || source.contains("__usm"),
+            "{case:?} shows a generated name"
+        );
         assert!(messages.lines().nth(1).unwrap().contains(&format!(".rs:{line}:")), "{case:?}");
     }
 }

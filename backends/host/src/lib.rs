@@ -55,6 +55,7 @@ pub fn discover() -> Discovery {
             folds_zeros: false,
             crashes_on_sticky_values: false,
             shares_racing_loads: false,
+            shares_pointers: false,
             needs_flat_barriers: false,
         },
         max_group_size: 1024,

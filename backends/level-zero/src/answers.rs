@@ -104,6 +104,7 @@ impl Answers {
             folds_zeros: false,
             crashes_on_sticky_values: false,
             shares_racing_loads: false,
+            shares_pointers: false,
             needs_flat_barriers: self.is_pocl(),
             sub_group_sizes: sizes
                 .filter(|size| size.is_power_of_two() && **size <= 32)

@@ -77,6 +77,7 @@ impl Mode {
                 folds_zeros: false,
                 crashes_on_sticky_values: false,
                 shares_racing_loads: false,
+                shares_pointers: false,
                 needs_flat_barriers: false,
             },
             max_group_size: 1024,

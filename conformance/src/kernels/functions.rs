@@ -15,6 +15,9 @@ cases! {
     a_field_behind_deref_is_refused,
     a_reference_into_two_memories_is_refused,
     a_renamed_variant_is_refused,
+    variants_that_have_swapped_names_are_refused,
+    a_bound_that_may_hide_into_is_refused,
+    a_function_that_hides_some_is_refused,
     changing_a_table_is_refused,
 }
 
@@ -317,7 +320,55 @@ fn a_renamed_variant_is_refused(q: &Queue) -> usm::Result<()> {
         }
     }
 
-    expect_refusal(q, look(4), &["spell `Some`"])
+    expect_refusal(q, look(4), &["`Option` by their own names", "Just`"])
+}
+
+fn variants_that_have_swapped_names_are_refused(q: &Queue) -> usm::Result<()> {
+    use std::ops::ControlFlow::{self, Break as Continue, Continue as Break};
+
+    #[kernel]
+    fn look(n: u32) {
+        match ControlFlow::<u32, u32>::Break(n) {
+            Continue(_) => {}
+            Break(_) => panic!(),
+        }
+    }
+
+    expect_refusal(q, look(4), &["by their own names"])
+}
+
+fn a_bound_that_may_hide_into_is_refused(q: &Queue) -> usm::Result<()> {
+    trait Mine {
+        fn into(self) -> Self;
+    }
+
+    impl Mine for u32 {
+        fn into(self) -> Self {
+            0
+        }
+    }
+
+    #[kernel]
+    fn convert<T: Number + Mine>(n: T) {
+        let same: T = n.into();
+        assert!(same == T::ZERO);
+    }
+
+    expect_refusal(q, convert(4), &["`into`", "U::from(x)"])
+}
+
+fn a_function_that_hides_some_is_refused(q: &Queue) -> usm::Result<()> {
+    #[expect(non_snake_case, reason = "that is the mistake")]
+    fn Some(_: u32) -> Option<u32> {
+        None
+    }
+
+    #[kernel]
+    fn wrap(n: u32) {
+        assert!(Some(n).is_none());
+    }
+
+    expect_refusal(q, wrap(4), &["`Some` is not available"])
 }
 
 fn changing_a_table_is_refused(q: &Queue) -> usm::Result<()> {

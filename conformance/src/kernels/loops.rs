@@ -6,6 +6,7 @@ use usm::prelude::*;
 use crate::support::{output_of, ramp};
 
 cases! {
+    a_search_gives_each_work_item_its_own_element,
     a_loop_divides_by_what_was_loaded_before_it,
     work_items_branch_apart_after_a_loop_that_all_run,
     padding_stores_nothing_after_a_barrier_and_a_loop,
@@ -82,5 +83,20 @@ fn a_loop_divides_by_what_was_loaded_before_it(q: &Queue) -> Result<()> {
 
     let given = DeviceArray::from_slice(q, &[[1000, 2, 7], [-81, 3, -3], [5, 0, 0]])?;
     assert_eq!(output_of!(q, 3, 3, |out| shrink(&given, out)), [20, 3, 5]);
+    Ok(())
+}
+
+fn a_search_gives_each_work_item_its_own_element(q: &Queue) -> usm::Result<()> {
+    #[kernel]
+    fn look_up(item: Item<2>, table: &[[u32; 2]], out: &mut u32) {
+        let [row, column] = item.id();
+        let entry = table[4 * row..].iter().find(|entry| entry[0] > column as u32);
+        *out = entry.map_or(0, |entry| entry[1]);
+    }
+
+    let table =
+        DeviceArray::from_slice(q, &Vec::from_iter((0..8).map(|k| [k % 4 * 8 + 8, 100 + k])))?;
+    let expected = Vec::from_iter((0..64).map(|at| 100 + at / 8));
+    assert_eq!(crate::support::output_of!(q, [2, 32], 64, |out| look_up(&table, out)), expected);
     Ok(())
 }

@@ -6,6 +6,7 @@ use usm::prelude::*;
 use crate::support::{expect_error, output_of};
 
 cases! {
+    strided_visits_each_index_once,
     a_stride_that_padding_spoils_is_refused_with_the_range_to_use,
     a_stride_that_suits_the_padding_runs,
 }
@@ -86,5 +87,30 @@ fn a_stride_that_suits_the_padding_runs(q: &Queue) -> Result<()> {
 
     assert_eq!(output_of!(q, padded(), LEN, |out| without_padding(out)), [1; LEN]);
     assert_eq!(output_of!(q, padded(), LEN, |out| with_padding_and_then_without(out)), [2; LEN]);
+    Ok(())
+}
+
+fn strided_visits_each_index_once(q: &Queue) -> usm::Result<()> {
+    #[kernel]
+    fn visit<const D: usize>(item: NdItem<D>, counts: &[Cell<u32>]) {
+        for index in item.strided(counts.len()) {
+            counts[index].fetch_add(1);
+        }
+    }
+
+    #[kernel]
+    async fn visit_and_wait(item: NdItem, counts: &[Cell<u32>]) {
+        item.strided(counts.len()).for_each(|index| _ = counts[index].fetch_add(1));
+        item.barrier().await;
+    }
+
+    for len in [5, 20, 103] {
+        let mut counts = DeviceArray::zeroed(q, len)?;
+        q.launch(NdRange::new([24], [8]), visit::<1>(&mut counts))?;
+        q.launch(NdRange::covering([20], [8]), visit::<1>(&mut counts))?;
+        q.launch(NdRange::covering([3, 5], [2, 4]), visit::<2>(&mut counts))?;
+        q.launch(NdRange::covering([20], [8]), visit_and_wait(&mut counts))?;
+        assert_eq!(counts.to_vec()?, vec![4; len]);
+    }
     Ok(())
 }

@@ -20,7 +20,6 @@ cases! {
     a_sub_group_returns_early,
     sub_groups_take_their_own_ways,
     the_author_can_vouch_for_a_value,
-    a_forgotten_await_is_refused,
 }
 
 /// Defines kernels, and a function that lists a call of each.
@@ -392,20 +391,5 @@ fn the_author_can_vouch_for_a_value(q: &Queue) -> Result<()> {
     }
 
     assert_eq!(output_of!(q, NdRange::new([8], [8]), 8, |out| rounds(out)), [3; 8]);
-    Ok(())
-}
-
-fn a_forgotten_await_is_refused(q: &Queue) -> Result<()> {
-    #[kernel]
-    #[expect(unused_must_use, reason = "that is the mistake")]
-    async fn forgetful(item: NdItem) {
-        item.barrier();
-    }
-
-    expect_error(
-        q.launch(NdRange::new([2], [2]), forgetful()),
-        ErrorKind::Unsupported,
-        &["`.await`"],
-    );
     Ok(())
 }

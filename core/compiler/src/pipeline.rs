@@ -6,7 +6,7 @@ use crate::finish::finish;
 use crate::lower::{Bundle, lower};
 use crate::passes::*;
 use crate::report::{note_checks, report};
-use crate::workarounds::{flatten_barriers, hide_zeros};
+use crate::workarounds::{flatten_barriers, hide_leaving_pointers, hide_zeros};
 use crate::{Context, Refusal, Request, Translation};
 
 type Pass = (&'static str, fn(&Context<'_>, Block) -> Block);
@@ -18,7 +18,7 @@ macro_rules! passes {
 #[rustfmt::skip]
 const OPTIMISE: &[Pass] = passes![
     // Into SSA form. What decides how floats round comes before all that depends on the launch.
-    check_attendance,
+    access_views, check_attendance,
     remove_moves, promote, simplify, simplify, prove_attendance, dead_code,
     contract, hide_inexact,
     specialise, simplify,
@@ -40,8 +40,14 @@ const OPTIMISE: &[Pass] = passes![
 ];
 
 /// What a kernel needs even if it is not optimised.
-const PLAIN: &[Pass] =
-    passes![check_attendance, prove_attendance, remove_moves, pin_racing_loads, gather];
+const PLAIN: &[Pass] = passes![
+    access_views,
+    check_attendance,
+    prove_attendance,
+    remove_moves,
+    pin_racing_loads,
+    gather
+];
 
 /// What follows once the checks are resolved.
 const FINISH: &[Pass] = passes![
@@ -87,8 +93,8 @@ fn translate_as(request: &Request<'_>, bundle: Option<&Bundle>) -> Result<Transl
 }
 
 fn attempt(request: &Request<'_>, bundle: Option<&Bundle>) -> Result<Translation, Refusal> {
-    let b = &Builder::default();
-    let (body, frame) = lower(b, request, bundle)?;
+    let (builder, body, frame) = lower(request, bundle)?;
+    let b = &builder;
     verified(b, &body, Stage::Lowered, "lowering")?;
     check_nesting(b, &body, NESTING - 3)?;
 
@@ -98,7 +104,8 @@ fn attempt(request: &Request<'_>, bundle: Option<&Bundle>) -> Result<Translation
     let body = run(context, if optimises { OPTIMISE } else { PLAIN }, body)?;
     let worth_knowing = if optimises { worth_knowing(context, &body) } else { Vec::new() };
     context.show("checks", || report(context, &body));
-    let mut body = resolve_checks(context, run(context, passes![demote], body)?);
+    let mut body =
+        resolve_checks(context, run(context, passes![hide_leaving_pointers, demote], body)?);
     if context.frame.carries_on && may_hang(context, &body) {
         // This is the verifier's last chance to match accesses with their checks.
         verified(b, &body, Stage::Underway, "resolve_checks")?;

@@ -73,7 +73,7 @@ pub use operation::{Atomic, Binary, Bounds, Collective, Combine, Input, Level, M
 use smallvec::SmallVec;
 pub use statement::{Block, Carried, Exit, Statement, leaves, size, walk, walk_mut};
 pub use text::text;
-pub use types::{Field, Pointee, Region, Scalar, Space, Struct, Type};
+pub use types::{Field, Pointee, Region, Scalar, Source, Space, Struct, Type};
 pub use verify::{Stage, verify};
 
 /// Names a [`Definition`].
@@ -200,6 +200,8 @@ pub struct Features {
     pub crashes_on_sticky_values: bool,
     /// Whether its driver takes a volatile load from one address to give all work-items one value.
     pub shares_racing_loads: bool,
+    /// Whether its driver gives work-items one pointer, after they have left a loop in different rounds.
+    pub shares_pointers: bool,
     /// Whether its driver gets branches wrong, unless no barrier is inside a condition.
     /// That includes the barriers that the driver itself puts into loops.
     pub needs_flat_barriers: bool,

@@ -1,6 +1,6 @@
 //! The types of IR values.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 /// A number or a truth value. `usize` and `isize` are the 64-bit integers.
@@ -127,8 +127,8 @@ pub struct Struct {
     pub alignment: usize,
     /// Its fields, in order.
     pub fields: Vec<Field>,
-    /// Whether its `Clone` is known to do no more than clone each field.
-    pub derives_clone: bool,
+    /// What the lowering knows of it besides.
+    pub source: Source,
     /// What it points to, if it is a `Ptr`.
     pub pointee: Option<Pointee>,
 }
@@ -140,9 +140,9 @@ impl Struct {
         alignment: usize,
         fields: impl IntoIterator<Item = (&'static str, Type)>,
     ) -> Self {
-        let fields = fields.into_iter().map(|(name, ty)| Field { name, visible_in: "", ty });
+        let fields = fields.into_iter().map(|(name, ty)| Field { name, ty });
         let fields = fields.collect();
-        Self { name, id: None, alignment, fields, derives_clone: true, pointee: None }
+        Self { name, id: None, alignment, fields, source: Source(None), pointee: None }
     }
 }
 
@@ -158,13 +158,23 @@ impl PartialEq for Pointee {
 
 impl Eq for Pointee {}
 
+/// The definition of a struct in the source. It is never compared, since the struct's id says as much.
+#[derive(Clone, Debug)]
+pub struct Source(pub Option<Arc<dyn Any + Send + Sync>>);
+
+impl PartialEq for Source {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Source {}
+
 /// A field of a [`Struct`].
 #[derive(Debug, PartialEq, Eq)]
 pub struct Field {
     /// Its name or number in the source.
     pub name: &'static str,
-    /// The path of the module that can see it, which is empty if all can.
-    pub visible_in: &'static str,
     /// Its type.
     pub ty: Type,
 }
@@ -250,7 +260,7 @@ impl Type {
             Self::Struct(shape) => {
                 let field = |field: &Field| Field { ty: field.ty.map_scalars(replace), ..*field };
                 let fields = shape.fields.iter().map(field).collect();
-                Self::Struct(Arc::new(Struct { fields, ..**shape }))
+                Self::Struct(Arc::new(Struct { fields, source: shape.source.clone(), ..**shape }))
             }
         }
     }

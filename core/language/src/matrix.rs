@@ -2,12 +2,12 @@
 
 use nalgebra::{ArrayStorage, Point, SMatrix, SVector, Scalar};
 
-use crate::twin::{MATRIX, POINT, Receiver, Reflect, Settle, Ty, plain, structure};
+use crate::twin::{MATRIX, POINT, Reflect, Shape, Ty, plain};
 use crate::types::Data;
 
 /// Implements `Data` for a struct whose one field with a size is given.
 macro_rules! wrapper {
-    ($([$($generics:tt)*] $ty:ty => $same:ty, $name:expr, $field:tt: $inner:ty;)*) => {$(
+    ($([$($generics:tt)*] $ty:ty => $name:expr, $field:tt: $inner:ty;)*) => {$(
         // SAFETY: the struct is `repr(C)` or transparent around that field, which is `Data`.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($generics)*> Data for $ty {
@@ -34,7 +34,7 @@ macro_rules! wrapper {
         #[diagnostic::do_not_recommend]
         unsafe impl<$($generics)*> Reflect for $ty {
             fn __ty() -> Ty {
-                structure::<Self>($name, true, &[(stringify!($field), "", plain::<$inner>())])
+                Shape::foreign($name, &[stringify!($field)]).data::<Self>([plain::<$inner>()])
             }
 
             fn __scalars(&self, bits: &mut Vec<u64>) {
@@ -46,19 +46,11 @@ macro_rules! wrapper {
         impl<$($generics)*> crate::mapper::Mapper for $ty {
             crate::map_as_data!();
         }
-
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Receiver for $ty {}
-
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Settle for $ty {
-            type Same = $same;
-        }
     )*};
 }
 
 wrapper! {
-    [T: Data, const R: usize, const C: usize] ArrayStorage<T, R, C> => ArrayStorage<T::Same, R, C>, "Storage", 0: [[T; R]; C];
-    [T: Data, const R: usize, const C: usize] SMatrix<T, R, C> => SMatrix<T::Same, R, C>, MATRIX, data: ArrayStorage<T, R, C>;
-    [T: Data + Scalar, const D: usize] Point<T, D> => Point<T::Same, D>, POINT, coords: SVector<T, D>;
+    [T: Data, const R: usize, const C: usize] ArrayStorage<T, R, C> => "Storage", 0: [[T; R]; C];
+    [T: Data, const R: usize, const C: usize] SMatrix<T, R, C> => MATRIX, data: ArrayStorage<T, R, C>;
+    [T: Data + Scalar, const D: usize] Point<T, D> => POINT, coords: SVector<T, D>;
 }

@@ -3,8 +3,9 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{Data, DeriveInput, Error, Fields, Result, parse_quote};
+use syn::{Data, DeriveInput, Error, Fields, Result};
 
+use crate::nominal::Nominal;
 use crate::parameter::{Parameter, nested};
 use crate::{generics, structs};
 
@@ -38,24 +39,17 @@ pub(crate) fn derive(input: DeriveInput) -> Result<TokenStream> {
         (quote!(::usm::__private), generics::without_lifetimes(all), format_ident!("{name}Args"));
     let (params, chosen, (impl_generics, _, bounds)) =
         (&own.params, generics::arguments(&own), own.split_for_impl());
-    let (all_generics, type_generics, _) = all.split_for_impl();
     let names: Vec<_> = fields.named.iter().flat_map(|field| &field.ident).collect();
     let labels: Vec<_> = names.iter().map(|name| name.unraw().to_string()).collect();
-    let types = fields.named.iter().map(|field| &field.ty);
     let heads = fields.named.iter().map(|syn::Field { attrs, vis, ident, .. }| {
         let docs = attrs.iter().filter(|attr| attr.path().is_ident("doc"));
         quote!(#(#docs)* #vis #ident)
     });
     let values = Vec::from_iter((0..names.len()).map(|index| format_ident!("__usm_{index}")));
     let (list, pattern) = (nested(kinds.iter()), nested(values.iter()));
-    let visible_in = fields.named.iter().map(|field| structs::visible_in(&field.vis));
-    let settled = generics::settled(all);
-    let mut settling = all.clone();
-    let settles = all.type_params().map(|syn::TypeParam { ident, .. }| -> syn::WherePredicate {
-        parse_quote!(#ident: #private::Settle<Same = #ident>)
-    });
-    settling.make_where_clause().predicates.extend(settles);
-    let settling = &settling.where_clause;
+    let nominal = Nominal::new(&input)?;
+    let (described, derived) =
+        (nominal.record(), nominal.derived(&structs::derives(&input, true), &[]));
 
     let message = format!(
         "a device would not run the `Drop` of `{name}`; make it a method, and call that in the kernel"
@@ -76,27 +70,8 @@ pub(crate) fn derive(input: DeriveInput) -> Result<TokenStream> {
 
         #check_now
 
-        unsafe impl #all_generics #private::Reflect for #name #type_generics #bounds {
-            fn __ty() -> #private::Ty {
-                #check_on_use
-                let __usm_id = ::core::any::TypeId::of::<#name<'static, #chosen>>();
-                let __usm_kind = #private::RecordKind::Args(__usm_id, #private::list(&[#(#visible_in),*]));
-                let __usm_fields = [#((#labels, <#types as #private::Reflect>::__ty())),*];
-                #private::Ty::Record(__usm_kind, ::core::convert::Into::into(__usm_fields))
-            }
-        }
-
-        impl #all_generics #private::Receiver for #name #type_generics #bounds {}
-
-        impl #all_generics #private::Settle for #name #type_generics #settling {
-            type Same = #name<#settled>;
-        }
-
-        impl #all_generics #private::Owner for #name #type_generics #settling {
-            fn sample() -> ::std::boxed::Box<Self> {
-                ::std::boxed::Box::new(<#private::param::Fields<#name<'static, #chosen>> as #private::Sample>::sample())
-            }
-        }
+        #described
+        #derived
 
         unsafe impl #impl_generics #private::param::Record for #name<'static, #chosen> #bounds {
             type Params = #list;
@@ -104,6 +79,7 @@ pub(crate) fn derive(input: DeriveInput) -> Result<TokenStream> {
 
             #[inline(always)]
             fn assemble<'a>(#pattern: <Self::Params as #private::Param>::At<'a>) -> Self::At<'a> {
+                #check_on_use
                 #name { #(#names: #values),* }
             }
         }

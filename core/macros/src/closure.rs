@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Error, Expr, ExprClosure, Pat, Result, Type, parse_quote};
+use syn::{Error, Expr, ExprClosure, Pat, Result, parse_quote};
 
 use crate::parameter::nested;
 use crate::twin;
@@ -15,13 +15,22 @@ pub(crate) fn expand(input: Expr) -> Result<TokenStream> {
         Expr::Path(path) => (
             quote!(()),
             quote!(|(), __usm_arguments| #module::Spread::spread(#path, __usm_arguments)),
-            twin::of_path(&path)?,
+            twin::of_closure(
+                &parse_quote!(__usm_arguments),
+                &parse_quote!(__usm_spread(#path, __usm_arguments)),
+                false,
+            )?
+            .1,
         ),
         Expr::Closure(closure) => {
+            if closure.asyncness.is_some() || !(1..=3).contains(&closure.inputs.len()) {
+                let message = "a `closure!` has one to three parameters, and is not `async`";
+                return Err(Error::new_spanned(closure, message));
+            }
             let ((patterns, types), ExprClosure { output, body, .. }) =
-                (parameters(&closure)?, &closure);
+                (twin::parameters(&closure), &closure);
             let arguments: Pat = parse_quote!((#(#patterns,)*));
-            let (names, twin) = twin::of_closure(&arguments, body)?;
+            let (names, twin) = twin::of_closure(&arguments, body, true)?;
             let captures = nested(names.iter());
             let body = if let Expr::Block(_) = **body { quote!(#body) } else { quote!({ #body }) };
             (captures.clone(), quote!(|#captures, #arguments: (#(#types,)*)| #output #body), twin)
@@ -33,25 +42,10 @@ pub(crate) fn expand(input: Expr) -> Result<TokenStream> {
             ));
         }
     };
-    let probes = twin::probes();
+    let (arguments, result) = (twin::arguments(), twin::result());
     Ok(quote!({
         #[allow(unstable_name_collisions)]
-        let __usm_closure = #module::new(#captures, #code, |#probes| { #twin });
+        let __usm_closure = #module::new(#captures, #code, |#arguments, #result| #twin);
         unsafe { __usm_closure.vouch() }
     }))
-}
-
-/// The pattern and the type of each parameter. A type that is left out is `_`.
-fn parameters(closure: &ExprClosure) -> Result<(Vec<Pat>, Vec<Type>)> {
-    if closure.asyncness.is_some() || !(1..=3).contains(&closure.inputs.len()) {
-        return Err(Error::new_spanned(
-            closure,
-            "a `closure!` has one to three parameters, and is not `async`",
-        ));
-    }
-    let split = |input: &Pat| match input {
-        Pat::Type(typed) => ((*typed.pat).clone(), (*typed.ty).clone()),
-        untyped => (untyped.clone(), parse_quote!(_)),
-    };
-    Ok(closure.inputs.iter().map(split).unzip())
 }

@@ -2,12 +2,12 @@
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Data, DeriveInput, Error, Fields, Result, Type, parse_quote};
 
-use crate::{generics, link, structs, tokens, twin};
+use crate::nominal::Nominal;
+use crate::structs;
 
 /// Refuses any layout but `repr(C)`, with or without `align`, and `repr(transparent)`.
 fn check_repr(input: &DeriveInput) -> Result<()> {
@@ -49,10 +49,8 @@ impl VisitMut for SpellOutSelf {
 }
 
 pub(crate) fn derive(mut input: DeriveInput) -> Result<TokenStream> {
-    let (fields, derives_clone) = match &input.data {
-        Data::Struct(data) if !data.fields.is_empty() => {
-            (data.fields.clone(), structs::derives_clone(data))
-        }
+    let fields = match &input.data {
+        Data::Struct(data) if !data.fields.is_empty() => data.fields.clone(),
         _ => {
             return Err(Error::new_spanned(
                 &input.ident,
@@ -65,9 +63,7 @@ pub(crate) fn derive(mut input: DeriveInput) -> Result<TokenStream> {
     let (name, vis, private) = (&input.ident, &input.vis, quote!(::usm::__private));
     let (impl_generics, type_generics, bounds) = input.generics.split_for_impl();
 
-    let (members, text): (Vec<_>, _) = (fields.members().collect(), name.unraw().to_string());
-    let labels = members.iter().map(twin::field_name);
-    let visible_in = fields.iter().map(|field| structs::visible_in(&field.vis));
+    let members = Vec::from_iter(fields.members());
     let types: Vec<_> = fields.iter().map(|field| &field.ty).collect();
     // Every use goes through this one spelling, so a field that is not data is reported once.
     let data: Vec<_> =
@@ -94,25 +90,17 @@ pub(crate) fn derive(mut input: DeriveInput) -> Result<TokenStream> {
         if let Fields::Named(_) = cells { quote!(#bounds #cells) } else { quote!(#cells #bounds;) };
     let repr = input.attrs.iter().filter(|attr| attr.path().is_ident("repr"));
 
-    let settled = generics::settled(&input.generics);
-    let constructor = matches!(fields, Fields::Unnamed(_)).then(|| {
-        let types = Vec::from_iter(types.iter().map(|&ty| ty.clone()));
-        let link = link::link(quote!(()), &types, &parse_quote!(Self));
-        let (hidden, vis) = (link::hidden(), tokens::disown(vis));
-        quote! {
-            impl #impl_generics #name #type_generics #bounds {
-                #hidden
-                #vis unsafe fn __usm_twin(_: &impl ::core::marker::Sized) -> #link {
-                    unsafe { #private::Link::constructor::<Self, _>(Self) }
-                }
-            }
-        }
-    });
+    let nominal = Nominal::new(&input)?;
+    let (shape, common) =
+        (nominal.shape(), nominal.common(quote!(<Self as #private::Reflect>::__ty())));
+    // Data often has a `max` of its own that goes field by field, beside a derived `Ord`.
+    let derived = nominal.derived(&structs::derives(&input, true), &["min", "max", "clamp"]);
 
     Ok(quote! {
         const _: () = {
             #check_now
-            #constructor
+            #common
+            #derived
 
             unsafe impl #impl_generics ::usm::Data for #name #type_generics #bounds {
                 const __VALID: () = { #(let () = #data::__VALID;)* #valid };
@@ -130,24 +118,11 @@ pub(crate) fn derive(mut input: DeriveInput) -> Result<TokenStream> {
 
             unsafe impl #impl_generics #private::Reflect for #name #type_generics #bounds {
                 fn __ty() -> #private::Ty {
-                    let __usm_fields = [#((#labels, #visible_in, #data::__plain())),*];
-                    #private::structure::<Self>(#text, #derives_clone, &__usm_fields)
+                    #shape.data::<Self>([#(#data::__plain()),*])
                 }
 
                 fn __scalars(&self, __usm_bits: &mut ::std::vec::Vec<::core::primitive::u64>) {
                     #(#data::__append(&self.#members, __usm_bits);)*
-                }
-            }
-
-            impl #impl_generics #private::Receiver for #name #type_generics #bounds {}
-
-            impl #impl_generics #private::Settle for #name #type_generics #bounds {
-                type Same = #name<#settled>;
-            }
-
-            impl #impl_generics #private::Owner for #name #type_generics #bounds {
-                fn sample() -> ::std::boxed::Box<Self> {
-                    #private::zeroed()
                 }
             }
 

@@ -1,9 +1,16 @@
 //! Lists of generic parameters, and lifetimes in types.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
+use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{GenericParam, Generics, Lifetime, Type, TypeReference, WherePredicate};
+use syn::{
+    GenericParam, Generics, Lifetime, Signature, Token, Type, TypeParamBound, TypeReference,
+    WherePredicate,
+};
+
+use crate::function::is_of_core;
+use crate::function::siblings::parameter_types;
 
 pub(crate) fn without_lifetimes(generics: &Generics) -> Generics {
     let params = generics.params.iter().filter(|param| !matches!(param, GenericParam::Lifetime(_)));
@@ -21,24 +28,34 @@ pub(crate) fn arguments(generics: &Generics) -> TokenStream {
     quote!(#(#names,)*)
 }
 
-/// Likewise, with each type as `Settle` passes it on.
-pub(crate) fn settled(generics: &Generics) -> TokenStream {
-    let arguments = generics.params.iter().map(|param| match param {
-        GenericParam::Type(syn::TypeParam { ident, .. }) => {
-            quote!(<#ident as ::usm::__private::Settle>::Same)
-        }
-        GenericParam::Const(syn::ConstParam { ident, .. }) => quote!(#ident),
-        GenericParam::Lifetime(syn::LifetimeParam { lifetime, .. }) => quote!(#lifetime),
-    });
-    quote!(#(#arguments,)*)
+/// Takes the type and constant parameters out of `generics`, and leaves their bounds as a `where` clause.
+pub(crate) fn split_off_parameters(generics: &mut Generics) -> Generics {
+    let mut own = Generics { where_clause: None, ..without_lifetimes(generics) };
+    generics.params = generics.lifetimes().cloned().map(GenericParam::Lifetime).collect();
+    for syn::TypeParam { ident, bounds, .. } in own.type_params_mut() {
+        let is_relaxed = |bound: &TypeParamBound| quote!(#bound).to_string().starts_with('?');
+        let (kept, moved): (Vec<_>, Vec<_>) =
+            std::mem::take(bounds).into_iter().partition(is_relaxed);
+        bounds.extend(kept);
+        generics.make_where_clause().predicates.push(syn::parse_quote!(#ident: #(#moved)+*));
+    }
+    own
 }
 
-/// Whether a `where` clause bounds anything but a type parameter.
-pub(crate) fn bounds_a_type(generics: &Generics) -> bool {
-    let is_parameter = |ty: &Type| matches!(ty, Type::Path(ty) if generics.type_params().any(|own| ty.path.is_ident(&own.ident)));
-    let mut predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
-    predicates
-        .any(|each| matches!(each, WherePredicate::Type(own) if !is_parameter(&own.bounded_ty)))
+/// A signature with `'_` for each of its own lifetimes, whose types can then stand in a body.
+pub(crate) fn without_own_lifetimes(sig: &Signature) -> Signature {
+    struct Erase(Vec<Lifetime>);
+    impl VisitMut for Erase {
+        fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+            if self.0.contains(lifetime) {
+                *lifetime = syn::parse_quote!('_);
+            }
+        }
+    }
+    let mut erased = Signature { generics: Generics::default(), ..sig.clone() };
+    Erase(sig.generics.lifetimes().map(|own| own.lifetime.clone()).collect())
+        .visit_signature_mut(&mut erased);
+    erased
 }
 
 /// The generics of a method, with those of its `impl`.
@@ -50,10 +67,51 @@ pub(crate) fn joined(outer: &Generics, inner: &Generics) -> Generics {
     all
 }
 
+/// A probe of each type that has a bound other than those of `core` and `usm`, and not `Into` too.
+pub(crate) fn with_unknown_bounds(sig: &Signature, around: &Generics) -> Vec<TokenStream> {
+    const KNOWN: &str =
+        "Copy Sized Send Sync Debug Eq Fn FnMut FnOnce Data Number Int Float AtomicNumber Closure";
+    let is_unknown = |bounds: &Punctuated<TypeParamBound, Token![+]>| {
+        let mut names = bounds.iter().filter_map(|bound| match bound {
+            TypeParamBound::Trait(own) => own.path.segments.last().map(|last| &last.ident),
+            _ => None,
+        });
+        names.clone().all(|name| name != "Into" && name != "TryInto")
+            && names.any(|name| !is_of_core(name) && !KNOWN.split(' ').any(|known| name == known))
+    };
+    let (all, arguments) = (joined(around, &sig.generics), crate::twin::arguments());
+    let inline = all
+        .type_params()
+        .filter(|own| is_unknown(&own.bounds))
+        .map(|own| own.ident.to_token_stream());
+    let clauses =
+        all.where_clause.iter().flat_map(|clause| &clause.predicates).filter_map(|own| match own {
+            WherePredicate::Type(own) if own.lifetimes.is_none() && is_unknown(&own.bounds) => {
+                Some(own.bounded_ty.to_token_stream())
+            }
+            _ => None,
+        });
+    let unnamed = parameter_types(sig).into_iter().enumerate().filter_map(|(index, mut ty)| {
+        while let Type::Reference(TypeReference { elem, .. })
+        | Type::Paren(syn::TypeParen { elem, .. }) = ty
+        {
+            ty = *elem;
+        }
+        let index = syn::Index::from(index);
+        matches!(ty, Type::ImplTrait(own) if is_unknown(&own.bounds))
+            .then(|| quote!(#arguments.#index))
+    });
+    inline
+        .chain(clauses)
+        .map(|ty| quote!(::usm::__private::infer::<#ty>()))
+        .chain(unnamed)
+        .collect()
+}
+
 /// A type that mentions every type parameter, for a struct that holds none.
 pub(crate) fn marker(generics: &Generics) -> TokenStream {
     let names = generics.type_params().map(|param| &param.ident);
-    quote!(::core::marker::PhantomData<(#(#names,)*)>)
+    quote!(::core::marker::PhantomData<(#(fn(&#names),)*)>)
 }
 
 /// `ty` with `'static` for each lifetime, written or left out.

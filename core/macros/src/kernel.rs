@@ -7,11 +7,15 @@ use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Error, Expr, FnArg, ItemFn, LitInt, Pat, Result, ReturnType, Safety, Stmt, Type, parse_quote,
+    Error, Expr, FnArg, Generics, Item, ItemFn, LitInt, Pat, Result, ReturnType, Safety, Stmt,
+    Type, parse_quote,
 };
 
+use crate::function::siblings::{inferred, twin_function};
+use crate::generics;
 use crate::parameter::{Parameter, nested};
-use crate::{generics, twin};
+use crate::tokens::mentions;
+use crate::twin::{self, Mode};
 
 pub(crate) fn expand(options: TokenStream, mut function: ItemFn) -> Result<TokenStream> {
     let options = parse_options(options, function.sig.asyncness.is_some())?;
@@ -38,7 +42,7 @@ pub(crate) fn expand(options: TokenStream, mut function: ItemFn) -> Result<Token
         };
         parameters.push((name, Parameter::of(&input.ty)?));
     }
-    let mut locals = Locals { found: Vec::new(), error: None };
+    let mut locals = Locals::default();
     locals.visit_block_mut(&mut function.block);
     locals.error.map_or(Ok(()), Err)?;
     for (name, array) in locals.found {
@@ -81,12 +85,21 @@ fn parse_options(tokens: TokenStream, waits: bool) -> Result<TokenStream> {
 }
 
 /// Turns each `local![T; N]` into a parameter.
+#[derive(Default)]
 struct Locals {
+    /// The names of the items in the body, which a parameter could not name.
+    items: Vec<String>,
     found: Vec<(syn::Ident, Type)>,
     error: Option<Error>,
 }
 
 impl Locals {
+    /// Such an array is declared as a function's is.
+    fn cannot_be_a_parameter(&self, array: &syn::TypeArray) -> bool {
+        let words = Vec::from_iter(self.items.iter().map(String::as_str).chain(["bool"]));
+        mentions(&quote!(#array), &words).is_some()
+    }
+
     fn replace(&mut self, expr: &mut Expr, name: &str) {
         let Expr::Macro(call) = expr else { return };
         let is_declared = call.mac.tokens.to_string().starts_with('@');
@@ -95,6 +108,7 @@ impl Locals {
         {
             let tokens = &call.mac.tokens;
             match syn::parse2::<syn::TypeArray>(quote!([#tokens])) {
+                Ok(array) if self.cannot_be_a_parameter(&array) => {}
                 Ok(array) => {
                     let span = Span::mixed_site().located_at(call.span());
                     let name = format_ident!("__usm_{name}_{}", self.found.len(), span = span);
@@ -113,6 +127,20 @@ impl Locals {
 }
 
 impl VisitMut for Locals {
+    fn visit_item_mut(&mut self, _: &mut Item) {}
+
+    fn visit_block_mut(&mut self, block: &mut syn::Block) {
+        self.items.extend(block.stmts.iter().filter_map(|statement| match statement {
+            Stmt::Item(
+                Item::Const(syn::ItemConst { ident, .. })
+                | Item::Struct(syn::ItemStruct { ident, .. })
+                | Item::Type(syn::ItemType { ident, .. }),
+            ) => Some(ident.to_string()),
+            _ => None,
+        }));
+        visit_mut::visit_block_mut(self, block);
+    }
+
     fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
         if let Stmt::Local(syn::Local { pat: Pat::Ident(name), init: Some(init), .. }) = statement {
             self.replace(&mut init.expr, &name.ident.unraw().to_string());
@@ -136,8 +164,7 @@ fn generate(
     let text = name.unraw().to_string();
     let own = generics::without_lifetimes(&sig.generics);
     let (params, (impl_generics, _, bounds)) = (&own.params, own.split_for_impl());
-    let (chosen, marker, all_generics) =
-        (generics::arguments(&own), generics::marker(&own), &sig.generics);
+    let (chosen, marker) = (generics::arguments(&own), generics::marker(&own));
 
     let builder = syn::Ident::new("__usm_call", Span::mixed_site());
     let (mut inputs, mut pushes) = (Vec::new(), Vec::new());
@@ -163,7 +190,13 @@ fn generate(
     if sig.asyncness.is_none() {
         call = quote!(#call; ::core::future::ready(()));
     }
-    let twin = twin::generate(sig, block);
+    let twin = twin::generate(sig, &Generics::default(), block, Mode::Strict);
+    let twin = twin_function(
+        &parse_quote!(__usm_twin),
+        sig,
+        &twin.unwrap_or_else(Error::into_compile_error),
+    );
+    let probes = inferred(sig);
     let permissions = twin::permissions(attrs);
     // `expect` has to stay with the code that fulfils it.
     let (inner, outer): (Vec<_>, Vec<_>) = attrs
@@ -184,7 +217,7 @@ fn generate(
                 #sig #block
 
                 #permissions
-                fn __usm_twin #all_generics() -> #private::Function #bounds { #twin }
+                #twin
 
                 struct __UsmKernel #impl_generics(#marker) #bounds;
 
@@ -194,7 +227,7 @@ fn generate(
                     type Params = #kinds;
 
                     fn twin() -> #private::Function {
-                        __usm_twin::<#chosen>()
+                        unsafe { __usm_twin::<#chosen>(#probes).0 }
                     }
 
                     #[inline(always)]

@@ -16,30 +16,24 @@
 //! a *twin* of the function, in which rustc answers. Shortened, the twin is:
 //!
 //! ```text
-//! // 1. A variable for each literal, and a probe for each type that matters.
-//! let half = 0.5;
-//! let (f, a, b, r) = (infer(), infer(), infer(), infer());
+//! // 1. The dead copy: the body again, with probes in it. It is checked, and never runs.
+//! let (half, f, a, b, r, link);
+//! *x = { see(f, fade); link = by_path(f, fade::sibling((a, b), r)); value(f) }(*x, see(half, 0.5));
 //!
-//! // 2. The dead copy: the body again, with the probes in it. It is checked, and never runs.
-//! let _ = |x: &mut f32| { *x = r.see(f.see(fade)(a.see(*x), b.see(half))); };
+//! // 2. The answers, which are types too.
+//! see(answers, (describe(half), link));
 //!
-//! // 3. The builder, which makes the tree at the first launch.
-//! let x = Local(1);
-//! let link = unsafe { fade::__usm_twin() };
-//! let callee = f.callee(link, (a, b, r));
-//! Assign(Deref(x), Call(callee, [Deref(x), constant(&half)]))
+//! // 3. The tree, as a string of bytes: Assign(Deref(x), Call(answer 1, [Deref(x), Literal(0.5, answer 0)])).
+//! Function::new(b"…", answers)
 //! ```
 //!
 //! Both sides agree, because the macro decides nothing that rustc decides:
 //!
-//! - **Types.** The dead copy has all the constraints of the original, so `half` is inferred as an
-//!   `f32` there, and the builder reads that same variable.
-//! - **Variables.** The builder declares the user's own `x`, in the same scope. rustc resolves it,
-//!   with its rules of hiding and hygiene.
-//! - **Calls.** `#[function]` gave `fade` a *sibling*, which returns a link to its twin. Each
-//!   function has a type of its own. `f` has that of the one which rustc chose, and `callee`
-//!   refuses a link to any other. Only `unsafe` code can make a link, so safe code cannot forge one.
-//!   A method has no such type to compare, so its link proves that no other method comes first.
+//! - **Types.** The dead copy has all the constraints of the original, so `0.5` is an `f32` there too.
+//! - **Variables.** The macro follows Rust's scopes, and asks where a `macro_rules!` has a say.
+//! - **Calls.** `#[function]` gave `fade` a *sibling*, whose type links to its twin. Each function has a
+//!   type of its own. `f` has that of the one which rustc chose, and `by_path` refuses a link to any
+//!   other. A method has no such type to compare, so its link proves that no other method comes first.
 //! - **Spelling.** Where the macro takes a name for `Some` or `assert!`, it adds code that
 //!   compiles only if that is so.
 //!
@@ -59,10 +53,14 @@ mod data;
 mod function;
 mod generics;
 mod kernel;
-mod link;
+mod kernel_type;
+mod library;
 mod mapper;
+mod names;
+mod nominal;
 mod parameter;
 mod size;
+mod source;
 mod structs;
 mod tokens;
 mod twin;
@@ -73,6 +71,7 @@ use size::Shortener;
 use syn::parse::Parse;
 use syn::visit_mut::VisitMut;
 use syn::{Error, Item};
+use twin::Mode;
 
 type Expansion = syn::Result<proc_macro2::TokenStream>;
 
@@ -129,11 +128,14 @@ pub fn kernel(options: TokenStream, input: TokenStream) -> TokenStream {
 pub fn function(options: TokenStream, input: TokenStream) -> TokenStream {
     let options = proc_macro2::TokenStream::from(options);
     attribute(input, |item| match item {
+        Item::Fn(function) if options.to_string() == "__usm_lenient" => {
+            function::free(function, Mode::Lenient)
+        }
         _ if !options.is_empty() => Err(Error::new_spanned(
             options,
             "`#[function]` takes no options; put them on the `#[kernel]`",
         )),
-        Item::Fn(function) => function::free(function),
+        Item::Fn(function) => function::free(function, Mode::Strict),
         Item::Impl(block) => function::of_impl(block),
         Item::Trait(item) => function::of_trait(item),
         other => Err(Error::new_spanned(
@@ -141,6 +143,25 @@ pub fn function(options: TokenStream, input: TokenStream) -> TokenStream {
             "`#[function]` goes on a free function, an `impl` block or a trait",
         )),
     })
+}
+
+#[proc_macro_attribute]
+#[expect(missing_docs, reason = "it is documented where `usm` exports it")]
+pub fn kernel_type(options: TokenStream, input: TokenStream) -> TokenStream {
+    let options = proc_macro2::TokenStream::from(options);
+    attribute(input, |item| match item {
+        _ if !options.is_empty() => {
+            Err(Error::new_spanned(options, "`#[kernel_type]` takes no options"))
+        }
+        Item::Struct(_) | Item::Enum(_) => kernel_type::expand(item),
+        other => Err(Error::new_spanned(other, "`#[kernel_type]` goes on a struct or an enum")),
+    })
+}
+
+/// Writes the twins that stand in for `core`. Only `usm-language` uses it, whose `library` explains it.
+#[proc_macro_attribute]
+pub fn library(options: TokenStream, input: TokenStream) -> TokenStream {
+    expand(input, |item| library::expand(options.into(), item))
 }
 
 #[proc_macro]

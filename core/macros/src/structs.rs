@@ -1,10 +1,14 @@
-//! What the derives find out about a struct, beyond its fields' types.
+//! What the macros find out about a struct or an enum, beyond its fields' types.
+
+use std::collections::BTreeSet;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, DataStruct, Path, Result, Token, Visibility};
+use syn::{Attribute, Data, DeriveInput, Path, Result, Token, Visibility};
+
+use crate::source::source_around;
 
 /// Computes the path of the module in which `x.field` is surely this field. Where it is out of sight,
 /// rustc looks for one of its name through `Deref`.
@@ -27,38 +31,40 @@ pub(crate) fn visible_in(vis: &Visibility) -> TokenStream {
     })
 }
 
-/// The source of a span's file, before the span and from it on.
-fn source_around(span: proc_macro::Span) -> Option<(String, String)> {
-    let mut source = std::fs::read_to_string(span.local_file()?).ok()?;
-    let line: usize = source.split_inclusive('\n').take(span.line() - 1).map(str::len).sum();
-    let after = source.split_off(line + source[line..].char_indices().nth(span.column() - 1)?.0);
-    Some((source, after))
-}
-
-fn lists_clone(list: ParseStream<'_>) -> Result<bool> {
+fn last_words(list: ParseStream<'_>) -> Result<Vec<String>> {
     let paths = Punctuated::<Path, Token![,]>::parse_terminated(list)?;
-    Ok(paths.iter().any(|path| path.segments.last().is_some_and(|last| last.ident == "Clone")))
+    Ok(paths.iter().filter_map(|path| Some(path.segments.last()?.ident.to_string())).collect())
 }
 
-/// Whether `Clone` is derived, and so only copies. rustc does not show a derive the others, and no
-/// trait tells, so this reads the source. Where it cannot, the answer is the safe no.
-pub(crate) fn derives_clone(data: &DataStruct) -> bool {
-    /// How many lines above a struct are searched.
+fn derived_by(attrs: &[Attribute]) -> Vec<String> {
+    let derives = attrs.iter().filter(|attr| attr.path().is_ident("derive"));
+    derives.flat_map(|attr| attr.parse_args_with(last_words).unwrap_or_default()).collect()
+}
+
+/// The traits that a type derives. rustc shows a macro only the derives below it, and no trait tells, so
+/// this reads the source. Where it cannot, the answer is the safe no.
+pub(crate) fn derives(input: &DeriveInput, is_derive: bool) -> BTreeSet<String> {
+    /// How many lines above a type are searched.
     const ATTRIBUTES: usize = 40;
 
-    let beside_this_derive =
-        source_around(proc_macro::Span::call_site()).and_then(|(before, after)| {
+    let beside = source_around(proc_macro::Span::call_site()).filter(|_| is_derive).and_then(
+        |(before, after)| {
             let list = [before.rsplit_once("derive(")?.1, after.split_once(')')?.0].concat();
-            lists_clone.parse_str(&list).ok()
-        });
+            last_words.parse_str(&list).ok()
+        },
+    );
+    let keyword = match &input.data {
+        Data::Struct(data) => data.struct_token.span,
+        Data::Enum(data) => data.enum_token.span,
+        Data::Union(data) => data.union_token.span,
+    };
     let in_head = |head: ParseStream<'_>| {
         let (attrs, _) = (head.call(Attribute::parse_outer)?, head.parse::<Visibility>()?);
-        let mut derives = attrs.iter().filter(|attr| attr.path().is_ident("derive"));
-        Ok(derives.any(|attr| attr.parse_args_with(lists_clone).unwrap_or(false)))
+        Ok(derived_by(&attrs))
     };
-    beside_this_derive == Some(true)
-        || source_around(data.struct_token.span.unwrap()).is_some_and(|(before, _)| {
-            let lines = before.rmatch_indices('\n').map(|(at, _)| at).chain([0]);
-            lines.take(ATTRIBUTES).any(|start| in_head.parse_str(&before[start..]).unwrap_or(false))
-        })
+    let above = source_around(keyword.unwrap()).map(|(before, _)| {
+        let lines = before.rmatch_indices('\n').map(|(at, _)| at).chain([0]).take(ATTRIBUTES);
+        lines.flat_map(|start| in_head.parse_str(&before[start..]).unwrap_or_default()).collect()
+    });
+    [beside, above].into_iter().flatten().flatten().chain(derived_by(&input.attrs)).collect()
 }

@@ -97,3 +97,26 @@ pub(crate) fn disown(code: &impl ToTokens) -> TokenStream {
     });
     disowned.collect()
 }
+
+/// Where `code` first has one of these words.
+pub(crate) fn mentions(code: &TokenStream, words: &[&str]) -> Option<Span> {
+    code.clone().into_iter().find_map(|token| match token {
+        TokenTree::Group(group) => mentions(&group.stream(), words),
+        TokenTree::Ident(word) if words.contains(&&*word.to_string()) => Some(word.span()),
+        _ => None,
+    })
+}
+
+/// `code`, with `replacement` in the place of a word.
+pub(crate) fn replace(code: TokenStream, word: &str, replacement: &TokenStream) -> TokenStream {
+    let replaced = code.into_iter().map(|token| match token {
+        TokenTree::Group(group) => {
+            let mut new = Group::new(group.delimiter(), replace(group.stream(), word, replacement));
+            new.set_span(group.span());
+            new.into_token_stream()
+        }
+        TokenTree::Ident(own) if own == word => replacement.clone(),
+        other => other.into(),
+    });
+    replaced.collect()
+}

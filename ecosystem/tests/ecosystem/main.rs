@@ -1,6 +1,7 @@
 //! `usm` with other crates, on every device.
 
 mod complex;
+mod graphics;
 mod guards;
 mod matrices;
 

@@ -10,7 +10,7 @@ fn poke(p: &mut P) {
 }
 
 pub fn forge() {
-    poke::__usm_twin(&()); // here
+    poke::__usm_twin((usm::__private::infer(),)); // here
 }
 
 fn main() {}

@@ -1,5 +1,7 @@
-pub fn forge(tree: usm::__private::Definition) -> usm::__private::Function {
-    usm::__private::Function::new(tree) // here
+use usm::__private::{Function, Numbered, Probe, infer};
+
+pub fn forge(tree: &'static [u8]) -> Function {
+    Function::new(tree, infer::<Probe<Numbered<0>>>(), "", "") // here
 }
 
 fn main() {}

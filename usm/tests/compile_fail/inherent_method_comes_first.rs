@@ -5,14 +5,14 @@ use usm::prelude::*;
 struct P(u32);
 
 impl P {
-    fn get(self) -> u32 { // here
+    fn get(self) -> u32 {
         self.0
     }
 }
 
 #[function]
 impl Norm for P {
-    fn get(&self) -> u32 {
+    fn get(&self) -> u32 { // here
         0
     }
 }

@@ -2,7 +2,7 @@ use usm::prelude::*;
 
 #[kernel]
 fn k(x: &mut f32) {
-    *x = x.next_up(); // here
+    *x = x.squared(); // here
 }
 
 fn main() {}

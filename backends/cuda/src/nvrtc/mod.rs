@@ -35,6 +35,7 @@ impl Compiler {
         folds_zeros: false,
         crashes_on_sticky_values: false,
         shares_racing_loads: false,
+        shares_pointers: false,
         needs_flat_barriers: false,
     };
 

@@ -244,3 +244,21 @@ fn a_loop_that_keeps_the_first_value_past_a_limit() -> Outcome {
     let trial = Trial { source, options: "", group: 64, expected };
     report("a crash on a value that sticks in a loop", &[], |device| trial.is_faulty(device))
 }
+
+#[test]
+fn a_pointer_that_leaves_a_loop() -> Outcome {
+    let source = "
+        typedef struct { uint limit, value; } Entry;
+        constant Entry table[4] = {{4, 10}, {8, 20}, {12, 30}, {16, 40}};
+        kernel void k(global uint* a) {
+            uint i = get_global_id(0), found = 0;
+            for (size_t p = 0; p < get_global_size(0) / 4; p++)
+                if (table[p].limit > i) { found = table[p].value; break; }
+            a[i] = found;
+        }";
+    let expected = (0..16).map(|i| i / 4 * 10 + 10).collect();
+    let trial = Trial { source, options: "", group: 16, expected };
+    report("work-items that leave a loop apart share a pointer", &[], |device| {
+        trial.is_faulty(device)
+    })
+}

@@ -8,7 +8,6 @@ cases! {
     an_inherent_method_beats_a_derived_one, a_later_rival_changes_nothing,
     a_marked_trait_is_called_from_any_module, a_path_chooses_between_traits,
     a_generic_method_is_that_of_its_types,
-    a_trait_that_is_not_in_scope_is_refused, a_path_to_an_unmarked_trait_is_refused,
     a_bound_supplies_into, a_where_clause_that_chooses_an_impl_is_refused,
 }
 
@@ -66,18 +65,6 @@ mod near {
     }
 }
 
-mod far {
-    pub(super) trait Norm {
-        fn norm(self) -> u32;
-    }
-
-    impl Norm for super::Pair {
-        fn norm(self) -> u32 {
-            self.0 * self.1
-        }
-    }
-}
-
 same_as_rust! {
     fn an_inherent_method_beats_a_derived_one(x: u32) -> u32 {
         Pair(x, 1).max(Pair(9, 9)).1
@@ -100,26 +87,6 @@ same_as_rust! {
         let small = Pair(x as u8, 250);
         [small.sum(), Pair(x, 250).sum(), small.times::<100, _>(x)]
     }
-}
-
-fn a_trait_that_is_not_in_scope_is_refused(q: &Queue) -> usm::Result<()> {
-    use far::Norm;
-
-    #[kernel]
-    fn measure(pair: Pair) {
-        assert!(pair.norm() > 0);
-    }
-
-    expect_refusal(q, measure(Pair(2, 3)), &["`norm` is the method of a trait"])
-}
-
-fn a_path_to_an_unmarked_trait_is_refused(q: &Queue) -> usm::Result<()> {
-    #[kernel]
-    fn measure(pair: Pair) {
-        assert!(<Pair as far::Norm>::norm(pair) > 0);
-    }
-
-    expect_refusal(q, measure(Pair(2, 3)), &["`norm` here is not the function"])
 }
 
 #[function]

@@ -6,7 +6,7 @@ use crate::support::{expect_refusal, same_as_rust};
 
 cases! {
     a_question_mark_widens_a_number, a_derived_clone_copies,
-    a_question_mark_that_calls_from_is_refused, a_hand_written_clone_is_refused,
+    a_question_mark_calls_from, a_hand_written_clone_is_refused,
     a_coercion_through_deref_is_refused,
     a_coercion_to_the_type_of_another_value_is_refused, a_tuple_and_a_slice_are_coerced,
     a_private_field_is_refused_beside_a_deref,
@@ -25,6 +25,7 @@ mod parse {
 #[repr(C)]
 struct Error(pub u32);
 
+#[function]
 impl From<parse::Error> for Error {
     fn from(error: parse::Error) -> Self {
         Self(error.0 + 100)
@@ -74,21 +75,17 @@ same_as_rust! {
     }
 }
 
-fn a_question_mark_that_calls_from_is_refused(q: &Queue) -> usm::Result<()> {
-    #[function]
-    fn pass_on(result: Result<u32, parse::Error>) -> Result<u32, Error> {
-        Ok(result? + 1)
-    }
-
-    #[kernel]
-    fn fail(x: u32) {
-        assert!(pass_on(Err(parse::Error(x))).is_err());
-    }
-
-    expect_refusal(q, fail(1), &["`?` calls a `From`"])
+#[function]
+fn pass_on(result: Result<u32, parse::Error>) -> Result<u32, Error> {
+    Ok(result? + 1)
 }
 
-#[allow(clippy::clone_on_copy, reason = "it has to call `Clone`")]
+same_as_rust! {
+    fn a_question_mark_calls_from(x: u32) -> u32 {
+        pass_on(if x < 30 { Ok(x) } else { Err(parse::Error(x)) }).unwrap_or_else(|error| error.0)
+    }
+}
+
 fn a_hand_written_clone_is_refused(q: &Queue) -> usm::Result<()> {
     #[kernel]
     fn fill(value: Counted) {

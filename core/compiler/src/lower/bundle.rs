@@ -6,12 +6,12 @@
 use std::sync::Arc;
 
 use super::Flow;
-use super::call::definition;
 use super::entry::KernelFrame;
+use super::instance::Instance;
 use usm_ir::{Bounds, Input, Kernel, Space, Statement, Struct, Type, Value, walk};
 use usm_language::launch::{Entry, Variant, WIDE};
 use usm_language::twin::Parameter;
-use usm_language::twin::syntax::Pattern;
+use usm_syntax::Pattern;
 
 const MOST_ITEMS: usize = 4;
 
@@ -58,7 +58,8 @@ impl Bundle {
         if !variant.may_bundle || plain.loops || has_tables || is_large {
             return None;
         }
-        let (mut arrays, patterns) = (Vec::new(), definition(entry.twin).parameters);
+        let (mut arrays, patterns) =
+            (Vec::new(), &Instance::of((entry.twin)()).definition.parameters);
         for (parameter, (pattern, _)) in (entry.parameters)().iter().zip(patterns) {
             let name = if let Pattern::Bind { name, .. } = pattern { name } else { "argument" };
             list(parameter, name, &mut arrays)?;

@@ -1,15 +1,17 @@
 //! Blocks, branches, loops, and the ways out of them.
 
 use super::expression::unwrapped;
-use super::operators::cast;
 use super::pattern::Mismatch;
-use super::{Exit, Flow, Lowerer, Place, Slot, Stop, Val, reached};
+use super::{Exit, Flow, Lowerer, Node, Place, Slot, Stop, Val, reached};
 use usm_ir::{Label, Statement};
-use usm_language::twin::syntax::{Expr, Node, Target};
-use usm_language::twin::{Record, Ty};
+use usm_language::twin::Ty;
+use usm_syntax::{Expr, Id, Question};
+
+/// What each of the values that control flow leads to is coerced to.
+pub(super) type Expected = Option<&'static Ty>;
 
 pub(super) fn has_pattern(test: Node) -> bool {
-    match *unwrapped(test) {
+    match unwrapped(test) {
         Expr::Matches(..) => true,
         Expr::And(left, right) => has_pattern(left) || has_pattern(right),
         _ => false,
@@ -17,19 +19,26 @@ pub(super) fn has_pattern(test: Node) -> bool {
 }
 
 impl Lowerer<'_> {
-    pub(super) fn block(
-        &mut self,
-        target: Option<Target>,
-        statements: &[Node],
-        tail: Option<Node>,
-    ) -> Flow {
-        let body = |this: &mut Self| {
-            for statement in statements {
-                this.place(statement)?;
+    /// An expression, which may be one whose value comes by several ways.
+    pub(super) fn joined(&mut self, node: Node, expected: Expected) -> Flow {
+        match node {
+            Expr::At(line, inner) => self.at(*line, |this| this.joined(inner, expected)),
+            Expr::Block(id, statements, tail) => {
+                let body = |this: &mut Self| {
+                    for statement in statements {
+                        this.place(statement)?;
+                    }
+                    this.value_or_unit(tail.as_deref())
+                };
+                if id.is_some() { self.breakable(*id, expected, body) } else { body(self) }
             }
-            this.value_or_unit(tail)
-        };
-        if target.is_some() { self.breakable(target, body) } else { body(self) }
+            Expr::If(test, then, otherwise) => {
+                self.branch(test, then, otherwise.as_deref(), expected)
+            }
+            Expr::Match(scrutinee, arms) => self.choose(scrutinee, arms, expected),
+            Expr::Loop(id, test, body) => self.while_loop(*id, test.as_deref(), body, expected),
+            _ => self.value(node),
+        }
     }
 
     fn value_or_unit(&mut self, node: Option<Node>) -> Flow {
@@ -37,31 +46,29 @@ impl Lowerer<'_> {
     }
 
     /// Lowers `body` with one more exit in scope.
-    fn with_exit<T>(
+    pub(super) fn with_exit<T>(
         &mut self,
-        target: Option<Target>,
+        target: Option<Id>,
         label: Label,
+        expected: Expected,
         body: impl FnOnce(&mut Self) -> T,
     ) -> (T, Exit) {
-        self.frame.exits.push(Exit {
-            target,
-            label,
-            used: false,
-            slot: Slot::new("result"),
-            next_round: None,
-        });
+        let slot = Slot::new("result", expected);
+        self.frame_mut().exits.push(Exit { target, label, used: false, slot, next_round: None });
         let result = body(self);
-        (result, self.frame.exits.pop().expect("exits are pushed and popped in pairs"))
+        (result, self.frame_mut().exits.pop().expect("exits are pushed and popped in pairs"))
     }
 
     /// A labelled block, or with no target the body of a function.
     pub(super) fn breakable(
         &mut self,
-        target: Option<Target>,
+        target: Option<Id>,
+        expected: Expected,
         body: impl FnOnce(&mut Self) -> Flow,
     ) -> Flow {
         let (b, label) = (self.b, self.b.label());
-        let (mut block, (flow, mut exit)) = b.capture(|| self.with_exit(target, label, body));
+        let (mut block, (flow, mut exit)) =
+            b.capture(|| self.with_exit(target, label, expected, body));
         let value = reached(flow)?;
         if !exit.used {
             block.into_iter().for_each(|statement| b.emit(statement));
@@ -74,79 +81,108 @@ impl Lowerer<'_> {
         stored.and_then(|()| self.read_slot(exit.slot))
     }
 
-    fn exit_index(&self, target: Option<Target>) -> Flow<usize> {
-        let index = self.frame.exits.iter().rposition(|exit| exit.target == target);
-        index.map_or_else(|| self.refuse("there is nothing here to leave"), Ok)
+    fn exit(&mut self, target: Option<Id>) -> Flow<&mut Exit> {
+        match self.frame().exits.iter().rposition(|exit| exit.target == target) {
+            Some(index) => Ok(&mut self.frame_mut().exits[index]),
+            None => self.refuse("there is nothing here to leave"),
+        }
     }
 
     /// `break`, or with no target `return`.
-    pub(super) fn leave_with(&mut self, target: Option<Target>, value: Option<Node>) -> Flow {
+    pub(super) fn leave_with(&mut self, target: Option<Id>, value: Option<Node>) -> Flow {
         let value = self.value_or_unit(value)?;
         self.leave(target, value)
     }
 
-    fn leave(&mut self, target: Option<Target>, mut value: Val) -> Flow {
-        if let (None, Some(result)) = (target, self.frame.result) {
-            value = self.coerce(value, result)?;
-        }
-        let index = self.exit_index(target)?;
-        let mut slot = std::mem::replace(&mut self.frame.exits[index].slot, Slot::new(""));
+    fn leave(&mut self, target: Option<Id>, value: Val) -> Flow {
+        let mut slot = std::mem::replace(&mut self.exit(target)?.slot, Slot::new("", None));
         self.fill_slot(&mut slot, value)?;
-        let exit = &mut self.frame.exits[index];
+        let (b, exit) = (self.b, self.exit(target)?);
         (exit.slot, exit.used) = (slot, true);
-        self.b.emit(Statement::leave(exit.label));
+        b.emit(Statement::leave(exit.label));
         Err(Stop::Diverged)
     }
 
-    pub(super) fn next_round(&mut self, target: Target) -> Flow {
-        let (b, index) = (self.b, self.exit_index(Some(target))?);
+    pub(super) fn next_round(&mut self, target: Id) -> Flow {
+        let b = self.b;
         b.emit(Statement::leave(
-            *self.frame.exits[index].next_round.get_or_insert_with(|| b.label()),
+            *self.exit(Some(target))?.next_round.get_or_insert_with(|| b.label()),
         ));
         Err(Stop::Diverged)
     }
 
-    /// `?`. If it `converts`, it calls `From` on the error.
-    pub(super) fn question_mark(&mut self, inner: Node, converts: bool) -> Flow {
-        let (b, whole) = (self.b, Place::from(self.value(inner)?));
-        let Some(result) = self.frame.result else {
-            return self.refuse("`?` has nothing to return");
+    /// Lowers one round of a loop, whose end `continue` goes to.
+    pub(super) fn continuable(
+        &mut self,
+        target: Id,
+        round: impl FnOnce(&mut Self) -> Flow<()>,
+    ) -> Flow<()> {
+        let b = self.b;
+        let (block, flow) = b.capture(|| reached(round(self)));
+        flow?;
+        match self.exit(Some(target))?.next_round.take() {
+            Some(next) => b.emit(Statement::Block(next.into(), block)),
+            None => block.into_iter().for_each(|statement| b.emit(statement)),
+        }
+        Ok(())
+    }
+
+    /// Emits the loop with this label.
+    pub(super) fn repeat(
+        &mut self,
+        label: Label,
+        round: impl FnOnce(&mut Self) -> Flow<()>,
+    ) -> Flow<()> {
+        let b = self.b;
+        let (block, flow) = b.capture(|| reached(round(self)));
+        b.emit(Statement::Loop(label.into(), Vec::new(), block));
+        flow.map(drop)
+    }
+
+    /// `?`, which needs the `From` of its error.
+    pub(super) fn question_mark(&mut self, inner: Node, need: Question) -> Flow {
+        let (b, whole, need) =
+            (self.b, Place::from(self.value(inner)?), self.instance().need(need));
+        let result = match self.frame().result {
+            Some(result @ Ty::Unknown(_)) => &self.filled(result)?,
+            Some(result) => result,
+            None => return self.refuse("`?` has nothing to return"),
         };
-        b.when(b.not(whole.leaves[0]), || {
-            let is_result = matches!(whole.ty, Ty::Record(Record::Result, _));
-            let mut error = is_result.then(|| self.read(self.part(&whole, 2))).transpose()?;
-            if let (Some(error), Ty::Record(_, fields), true) = (&mut error, result, converts) {
-                // Only `std` can convert between numbers, and it loses nothing.
-                let (Some(_), Some(to)) = (error.ty.scalar(), fields[2].1.scalar()) else {
-                    return self.refuse(
-                        "this `?` calls a `From`, which a device cannot run; convert the error in a `match`",
-                    );
-                };
-                *error = self.plain(cast(b, error.leaf(), to));
+        let fail = |this: &mut Self| {
+            let mut held = Vec::new();
+            if !whole.ty.is("Option") {
+                this.offer(&need.offers);
+                let error = this.read(this.part(&whole, 2))?;
+                held.push(this.convert(error, need.argument, need.owner, &result.parts()[2])?);
             }
-            reached(self.leave(None, self.variant(result, false, error)?))
-        })?;
+            let failure = this.construct(result, held.len(), held)?;
+            this.leave(None, failure)
+        };
+        b.when(b.not(self.is_success(&whole)?), || reached(fail(self)))?;
         self.read(self.part(&whole, 1))
     }
 
     /// Lowers a condition, and its patterns' bindings. Control goes to `otherwise` if it fails.
     pub(super) fn condition(&mut self, test: Node, otherwise: Label) -> Flow<()> {
-        match *test {
-            Expr::At(line, inner) => self.at(line, |this| this.condition(inner, otherwise)),
+        match test {
+            Expr::At(line, inner) => self.at(*line, |this| this.condition(inner, otherwise)),
             Expr::And(left, right) => {
                 self.condition(left, otherwise).and_then(|()| self.condition(right, otherwise))
             }
             Expr::Matches(pattern, scrutinee) => {
-                let place = self.place(scrutinee)?;
+                let place = self.place_for(scrutinee, pattern.borrows_mutably())?;
                 self.bind(pattern, place, Mismatch::Break(otherwise))
             }
-            _ => self.scalar(test).map(|holds| self.b.break_if(self.b.not(holds), otherwise)),
+            _ => {
+                self.scalar(test).and_then(|holds| self.require(holds, Mismatch::Break(otherwise)))
+            }
         }
     }
 
     /// Lowers one of the ways to a result.
     pub(super) fn arm(&mut self, body: Option<Node>, slot: &mut Slot) -> Flow<()> {
-        reached(self.value_or_unit(body))?.map_or(Ok(()), |value| self.fill_slot(slot, value))
+        let value = body.map_or_else(|| Ok(Val::unit()), |body| self.joined(body, slot.expected));
+        reached(value)?.map_or(Ok(()), |value| self.fill_slot(slot, value))
     }
 
     /// Lowers an arm that runs unless `test` breaks to the label that it is given, and then leaves
@@ -168,8 +204,14 @@ impl Lowerer<'_> {
         flow.map(drop)
     }
 
-    pub(super) fn branch(&mut self, test: Node, then: Node, otherwise: Option<Node>) -> Flow {
-        let (b, mut slot) = (self.b, Slot::new("chosen"));
+    fn branch(
+        &mut self,
+        test: Node,
+        then: Node,
+        otherwise: Option<Node>,
+        expected: Expected,
+    ) -> Flow {
+        let (b, mut slot) = (self.b, Slot::new("chosen", expected));
         if has_pattern(test) {
             let end = b.label();
             let (block, flow) = b.capture(|| {
@@ -178,48 +220,33 @@ impl Lowerer<'_> {
             });
             flow?;
             b.emit(Statement::Block(end.into(), block));
-        } else {
-            let test = self.scalar(test)?;
-            let (then, first) = b.capture(|| self.arm(Some(then), &mut slot));
-            let (otherwise, second) = b.capture(|| self.arm(otherwise, &mut slot));
-            first.and(second)?;
-            b.emit(Statement::If(test, then, otherwise));
+            return self.read_slot(slot);
         }
+        let test = self.scalar(test)?;
+        // What a constant rules out is not lowered at all, so it may be what no device could run.
+        if let Some(bits) = b.known(test) {
+            let taken = if bits == 0 { otherwise } else { Some(then) };
+            return taken.map_or_else(|| Ok(Val::unit()), |taken| self.joined(taken, expected));
+        }
+        let (then, first) = b.capture(|| self.arm(Some(then), &mut slot));
+        first?;
+        let (otherwise, second) = b.capture(|| self.arm(otherwise, &mut slot));
+        second?;
+        b.emit(Statement::If(test, then, otherwise));
         self.read_slot(slot)
     }
 
-    pub(super) fn while_loop(&mut self, target: Target, test: Option<Node>, body: Node) -> Flow {
-        let slot = self.looping(
-            target,
-            |this, label| {
-                this.b.emit(Statement::MayNotEnd);
-                test.map_or(Ok(()), |test| this.condition(test, label))?;
-                this.value(body).map(drop)
-            },
-            |_, _| (),
-        )?;
-        if test.is_some() { Ok(Val::unit()) } else { self.read_slot(slot) }
-    }
-
-    /// A loop whose rounds are `round` and then `step`, which `continue` goes to. Both are given
-    /// the label that ends it. Returns what its `break`s stored.
-    pub(super) fn looping(
-        &mut self,
-        target: Target,
-        round: impl FnOnce(&mut Self, Label) -> Flow<()>,
-        step: impl FnOnce(&mut Self, Label),
-    ) -> Flow<Slot> {
-        let b = self.b;
-        b.repeat(|label| {
-            let (block, (flow, exit)) =
-                b.capture(|| self.with_exit(Some(target), label, |this| round(this, label)));
-            reached(flow)?;
-            match exit.next_round {
-                Some(next) => b.emit(Statement::Block(next.into(), block)),
-                None => block.into_iter().for_each(|statement| b.emit(statement)),
-            }
-            step(self, label);
-            Ok(exit.slot)
-        })
+    fn while_loop(&mut self, id: Id, test: Option<Node>, body: Node, expected: Expected) -> Flow {
+        let label = self.b.label();
+        let (flow, exit) = self.with_exit(Some(id), label, expected, |this| {
+            this.repeat(label, |this| {
+                this.continuable(id, |this| {
+                    this.b.emit(Statement::MayNotEnd);
+                    test.map_or(Ok(()), |test| this.condition(test, label))?;
+                    this.value(body).map(drop)
+                })
+            })
+        });
+        flow.and_then(|()| if test.is_some() { Ok(Val::unit()) } else { self.read_slot(exit.slot) })
     }
 }

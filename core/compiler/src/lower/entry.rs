@@ -3,9 +3,9 @@
 use std::array::from_fn;
 
 use super::bundle::Bundle;
-use super::call::definition;
+use super::holes::Knowledge;
 use super::reduction::{Reduction, reduces, widened};
-use super::{Flow, Function, Lowerer, Place, Position, Stop, Val, reached};
+use super::{Flow, Instance, Lowerer, Place, Position, Stop, Val, reached};
 use crate::analysis::first_store::stores_first;
 use crate::analysis::strides::find_strides;
 use crate::analysis::uniformity::meeting;
@@ -16,8 +16,8 @@ use usm_ir::{
     Value, walk,
 };
 use usm_language::launch::{Entry, Form, Variant};
-use usm_language::twin::syntax::Pattern;
 use usm_language::twin::{Parameter, Record, Ty, accumulator_of};
+use usm_syntax::Pattern;
 
 /// OpenCL promises 128 arguments, and half of those are left for the arrays and the range.
 const DIRECT_VALUES: usize = 64;
@@ -54,23 +54,35 @@ fn check_spaces(builder: &Builder, body: &[Statement]) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// Writes the IR of a kernel.
+/// Writes the IR of a kernel, in as many attempts as it takes to [learn its types](super::holes).
 pub(crate) fn lower(
+    request: &Request<'_>,
+    bundle: Option<&Bundle>,
+) -> Result<(Builder, Block, Frame), Refusal> {
+    let knowledge = Knowledge::new();
+    loop {
+        let builder = Builder::default();
+        match attempt(&builder, &knowledge, request, bundle) {
+            Ok((body, frame)) => return Ok((builder, body, frame)),
+            Err(Stop::Refused(refusal)) => return Err(refusal),
+            Err(_) => knowledge.start_again(),
+        }
+    }
+}
+
+fn attempt(
     builder: &Builder,
+    knowledge: &Knowledge,
     &Request { entry, variant, features, .. }: &Request<'_>,
     bundle: Option<&Bundle>,
-) -> Result<(Block, Frame), Refusal> {
-    let function = definition(entry.twin);
-    let number = if let usm_language::twin::syntax::Expr::At(number, _) = *function.body {
-        number
-    } else {
-        0
-    };
-    builder.line.set(Line { file: function.file, number });
+) -> Flow<(Block, Frame)> {
+    let Instance { function, definition, .. } = Instance::of((entry.twin)());
+    builder.line.set(Line { file: function.file, number: definition.line });
 
     let team = Team::new(variant.group, entry.options.sub_group_size, features);
     let mut frame = KernelFrame {
         b: builder,
+        knowledge,
         entry,
         variant,
         team,
@@ -88,9 +100,7 @@ pub(crate) fn lower(
         elements: Vec::new(),
     };
     let (body, flow) = builder.capture(|| frame.whole_kernel());
-    if let Err(Stop::Refused(refusal)) = flow {
-        return Err(refusal);
-    }
+    reached(flow)?;
     let KernelFrame { stores_first, strides, carries_on, reductions, .. } = frame;
     let (bundle, [z, y, x]) = (bundle.map_or(1, |bundle| bundle.items), team.group);
     let group_extent = reductions.is_empty().then_some([z, y, x * bundle]);
@@ -99,6 +109,7 @@ pub(crate) fn lower(
 
 pub(super) struct KernelFrame<'a> {
     pub(super) b: &'a Builder,
+    knowledge: &'a Knowledge,
     pub(super) entry: &'a Entry,
     pub(super) variant: &'a Variant,
     pub(super) team: Team,
@@ -182,7 +193,7 @@ impl KernelFrame<'_> {
         group_id: [Value; 3],
         index: [Value; 3],
     ) -> Flow<()> {
-        let (b, team, function) = (self.b, self.team, definition(self.entry.twin));
+        let (b, team, function) = (self.b, self.team, (self.entry.twin)());
         (self.next_array, self.next_value, self.direct_values) = (0, 0, 0);
         let size = from_fn(|axis| self.size(axis));
         let id =
@@ -205,18 +216,25 @@ impl KernelFrame<'_> {
             team,
             features: self.features,
             position,
-            frame: Function::default(),
-            callers: Vec::new(),
+            has_padding: self.entry.options.waits,
+            knowledge: self.knowledge,
+            offers: Default::default(),
+            frames: Vec::new(),
+            current: 0,
+            bodies: Vec::new(),
+            local_arrays: Default::default(),
             calls: 0,
         };
         let (body, flow) = b.capture(|| {
             let valid = if self.entry.options.waits { in_range } else { b.boolean(true) };
             let mut arguments = Vec::new();
-            for (parameter, (pattern, _)) in parameters.iter().zip(function.parameters) {
+            for (parameter, (pattern, _)) in
+                parameters.iter().zip(&Instance::of(function).definition.parameters)
+            {
                 let name = if let Pattern::Bind { name, .. } = pattern { name } else { "argument" };
                 arguments.push(self.argument(&lowerer, parameter, name, valid)?);
             }
-            reached(lowerer.inline(self.entry.twin, arguments))
+            reached(lowerer.inline(function, arguments))
         });
         flow?;
         check_spaces(b, &body).map_err(Stop::Refused)?;
@@ -306,7 +324,7 @@ impl KernelFrame<'_> {
         };
         let plain = |ty: &Type| Ty::Plain(ty.clone());
         Ok(match parameter {
-            Parameter::Value(ty) if ty.bytes() == 0 => lowerer.array(&plain(ty), &[])?,
+            Parameter::Value(ty) if ty.bytes() == 0 => lowerer.array(&[])?,
             Parameter::Value(ty) => lowerer.plain(self.by_value(ty, name)),
             Parameter::Element { ty, optional, .. } if self.bundle.is_some() => {
                 self.next_array += 1;
@@ -361,7 +379,7 @@ impl KernelFrame<'_> {
                 let place = Place::memory(plain(&own), vec![accumulator]);
                 Val::record(Record::Reduction(*how), [lowerer.borrow(place)])
             }
-            Parameter::LocalArray(ty, 0) => lowerer.array(&plain(ty), &[])?,
+            Parameter::LocalArray(_, 0) => lowerer.array(&[])?,
             Parameter::LocalArray(ty, len) => Val {
                 ty: Ty::Cell(ty.clone()).array(*len).reference(),
                 leaves: vec![b.declare(name, ty.clone().array(*len), Space::Local, Vec::new())],
@@ -370,7 +388,20 @@ impl KernelFrame<'_> {
             Parameter::Record(ty, parameters) => {
                 let Ty::Record(_, fields) = ty else { unreachable!("{ty:?} is not a record") };
                 let mut leaves = Vec::new();
-                for (parameter, (field, _)) in parameters.iter().zip(fields.iter()) {
+                // An enum is passed with the number of its variant.
+                if let Some(shape) = ty.shape().filter(|shape| shape.is_enum) {
+                    let number = self.by_value(&Scalar::U32.into(), name);
+                    let tags = shape
+                        .variants
+                        .iter()
+                        .map(|own| b.number(shape.tag(), own.discriminant))
+                        .enumerate();
+                    let choose = |(_, before), (index, tag)| {
+                        (0, b.select(b.eq(number, b.like(number, index as i128)), tag, before))
+                    };
+                    leaves.extend(tags.reduce(choose).map(|(_, tag)| tag));
+                }
+                for (parameter, (field, _)) in parameters.iter().zip(&fields[leaves.len()..]) {
                     leaves.extend(self.argument(lowerer, parameter, field, valid)?.leaves);
                 }
                 Val { ty: ty.clone(), leaves }

@@ -1,11 +1,14 @@
 //! Expressions that compute a value.
 
+use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+
+use super::closure::Code;
 use super::operators::cast;
-use super::{Binding, Flow, Lowerer, Stop, Val};
+use super::{Binding, Flow, Lowerer, Node, Place, Slot, Stop, Val};
 use usm_ir::print::{self, Format};
-use usm_ir::{Bounds, SHORT_LOOP, Statement, Type, Value};
-use usm_language::twin::syntax::{Call, Callee, Expr, Message, Node};
+use usm_ir::{Space, Statement, Value};
 use usm_language::twin::{Record, Ty};
+use usm_syntax::{Expr, Message, Question};
 
 /// The expression without its line.
 pub(super) fn unwrapped(node: Node) -> Node {
@@ -14,18 +17,26 @@ pub(super) fn unwrapped(node: Node) -> Node {
 
 impl Lowerer<'_> {
     pub(super) fn value(&mut self, node: Node) -> Flow {
-        let b = self.b;
-        match *node {
-            Expr::At(line, inner) => self.at(line, |this| this.value(inner)),
+        let (b, instance) = (self.b, self.instance());
+        match node {
+            Expr::At(line, inner) => self.at(*line, |this| this.value(inner)),
+            Expr::Refused(reason) => self.refuse(reason),
+            Expr::Literal(literal, ty) => self.literal(literal, &instance.description(*ty).ty),
+            Expr::Truth(truth) => Ok(self.plain(b.boolean(*truth))),
+            Expr::Text(text) => Ok(Val::record(Record::Text(text), [])),
+            Expr::Path(constant, call) if !self.is_constant(*constant) => {
+                Ok(self.callable(Code::Function(call, instance), Vec::new()))
+            }
             Expr::Deref(inner)
-                if let Expr::Call(call @ Call { callee: Callee::Intrinsic, .. }) =
-                    *unwrapped(inner) =>
+                if let &Expr::At(line, ref call) = &**inner
+                    && let Expr::Call(call) = &**call =>
             {
-                let line = if let Expr::At(line, _) = *inner { line } else { b.line.get().number };
-                let reference = self.at(line, |this| this.intrinsic(call, true))?;
-                self.read(self.target(reference)?)
+                let reference = self.at(line, |this| this.call(call, true))?;
+                let place = self.dereference(reference.into(), false)?;
+                self.read(place)
             }
             Expr::Constant(..)
+            | Expr::Path(..)
             | Expr::Local(_)
             | Expr::Deref(_)
             | Expr::Field(..)
@@ -33,12 +44,23 @@ impl Lowerer<'_> {
                 let place = self.place(node)?;
                 self.read(place)
             }
-            Expr::Borrow(inner) => self.place(inner).map(|place| self.borrow(place)),
-            Expr::Negate(operand, twin) => self.unary(operand, twin, |value| b.negate(value)),
-            Expr::Not(operand, twin) => self.unary(operand, twin, |value| b.not(value)),
-            Expr::Binary(op, left, right, twin) => self.binary(op, left, right, twin),
-            Expr::Compound(op, left, right, twin, concrete) => {
-                self.compound(op, left, right, twin, concrete)
+            // Devices have no arrays of length zero, but `&[]` is as good as a slice.
+            Expr::Borrow(_, inner)
+                if let Expr::Array(ty, none) = &**inner
+                    && none.is_empty() =>
+            {
+                Ok(self.filler(&self.ty(*ty)?.slice().reference()))
+            }
+            Expr::Borrow(is_mutable, inner) => {
+                self.place_for(inner, *is_mutable).map(|place| self.borrow(place))
+            }
+            Expr::Negate(operand, need) => {
+                self.unary(operand, *need, "Neg", |value| b.negate(value))
+            }
+            Expr::Not(operand, need) => self.unary(operand, *need, "Not", |value| b.not(value)),
+            Expr::Binary(op, left, right, need) => self.binary(*op, left, right, *need),
+            Expr::Compound(op, left, right, need, sides) => {
+                self.compound(*op, left, right, *need, sides)
             }
             Expr::Assign(left, right) => {
                 let value = self.value(right)?;
@@ -46,46 +68,71 @@ impl Lowerer<'_> {
             }
             Expr::And(left, right) => self.short_circuit(left, right, true),
             Expr::Or(left, right) => self.short_circuit(left, right, false),
-            Expr::Cast(inner, ty) => match (self.value(inner)?, ty.scalar()) {
-                (value, Some(to)) if value.ty.scalar().is_some() => {
-                    Ok(self.plain(cast(b, value.leaf(), to)))
+            Expr::Cast(inner, ty) => {
+                let (value, ty) = (self.value(inner)?, self.expected(*ty)?);
+                match ty.scalar() {
+                    // The first part of an enum is its discriminant.
+                    Some(to) => Ok(self.plain(cast(b, value.leaf(), to))),
+                    None if value.ty.scalar().is_some() => {
+                        self.refuse("kernels have no integers beyond 64 bits, and no text")
+                    }
+                    None => self.coerce(value, ty),
                 }
-                (value, _) => self.coerce(value, ty),
-            },
+            }
+            Expr::Range(start, end, inclusive) => {
+                self.range(start.as_deref(), end.as_deref(), *inclusive)
+            }
             Expr::Tuple(fields) => Ok(Val::record(Record::Tuple, self.values(fields)?)),
             Expr::Array(ty, elements) => {
-                let element = ty.elements().map_or_else(|| ty.clone(), |(element, _)| element);
-                let elements =
-                    self.values(elements)?.into_iter().map(|value| self.coerce(value, &element));
-                self.array(ty, &elements.collect::<Flow<Vec<_>>>()?)
+                let (ty, elements) = (self.expected(*ty)?, self.values(elements)?);
+                let elements = elements
+                    .into_iter()
+                    .map(|value| self.coerce(value, ty))
+                    .collect::<Flow<Vec<_>>>()?;
+                self.array(&elements)
             }
-            Expr::Repeat(ty, element) => self.repeat(ty, element),
-            Expr::Struct(ty, fields, rest) => self.structure(ty, fields, rest),
-            Expr::Variant(ty, first, held) => {
-                let held = held.map(|held| self.value(held)).transpose()?;
-                self.variant(ty, first, held)
+            Expr::Repeat(ty, element, len) => self.repeated(*ty, element, *instance.length(*len)),
+            Expr::Struct(ty, name, fields, rest) => {
+                self.structure(*ty, name, fields, rest.as_deref())
             }
-            Expr::Call(call) => self.call(call),
-            Expr::Block(target, statements, tail) => self.block(target, statements, tail),
-            Expr::Let(pattern, ty, value, otherwise) => self.declare(pattern, ty, value, otherwise),
+            Expr::Call(call) => self.call(call, false),
+            Expr::Invoke(callee, arguments) => {
+                let (callee, arguments) = (self.place(callee)?, self.values(arguments)?);
+                self.invoke(callee, arguments)
+            }
+            Expr::Spread(callee, tuple) => {
+                let (callee, tuple) = (self.place(callee)?, Place::from(self.value(tuple)?));
+                let arguments =
+                    (0..tuple.ty.parts().len()).map(|index| self.part(&tuple, index).into_value());
+                self.invoke(callee, arguments.collect())
+            }
+            Expr::Closure(closure) => self.closure(closure),
+            Expr::Let(pattern, ty, value, otherwise) => {
+                self.declare(pattern, *ty, value, otherwise.as_deref())
+            }
             Expr::Declare(variables) => {
-                variables.iter().for_each(|&(local, name, ty)| self.defer(local, name, ty));
+                for (id, name, ty) in variables {
+                    let slot = Slot::new(name, Some(self.expected(*ty)?));
+                    self.frame_mut().locals.insert(*id, Binding::Deferred(slot));
+                }
                 Ok(Val::unit())
             }
-            Expr::Typed(None, inner) => self.value(inner),
-            Expr::Typed(Some(ty), inner) => {
-                self.value(inner).and_then(|value| self.coerce(value, ty))
+            Expr::Typed(ty, inner) => {
+                let ty = self.expected(*ty)?;
+                self.joined(inner, Some(ty)).and_then(|value| self.coerce(value, ty))
             }
-            Expr::If(test, then, otherwise) => self.branch(test, then, otherwise),
-            Expr::Match(scrutinee, arms) => self.choose(scrutinee, arms),
-            Expr::Loop(target, test, body) => self.while_loop(target, test, body),
-            Expr::For(target, pattern, sequence, body) => {
-                self.for_loop(target, pattern, sequence, body)
+            Expr::Block(..) | Expr::If(..) | Expr::Match(..) | Expr::Loop(..) => {
+                self.joined(node, None)
             }
-            Expr::Break(target, value) => self.leave_with(Some(target), value),
-            Expr::Return(value) => self.leave_with(None, value),
-            Expr::Continue(target) => self.next_round(target),
-            Expr::Try(inner, converts) => self.question_mark(inner, converts),
+            Expr::For(id, pattern, sequence, body, needs) => {
+                self.for_loop(*id, pattern, sequence, body, needs)
+            }
+            Expr::Break(target, value) => {
+                self.leave_with(Some(instance.meaning(*target)), value.as_deref())
+            }
+            Expr::Return(value) => self.leave_with(None, value.as_deref()),
+            Expr::Continue(target) => self.next_round(instance.meaning(*target)),
+            Expr::Try(inner, need) => self.question_mark(inner, *need),
             Expr::Assert(test, message) => {
                 let holds = self.scalar(test)?;
                 self.assert(holds, message);
@@ -95,17 +142,15 @@ impl Lowerer<'_> {
                 self.assert(b.boolean(false), message);
                 Err(Stop::Diverged)
             }
-            Expr::Print(format, arguments) => self.print(format, arguments),
-            Expr::Range(..) => {
-                self.refuse("a range cannot be kept; write it in the `for` or the index itself")
-            }
+            Expr::Print(format, arguments) => self.print(*instance.format(*format), arguments),
+            Expr::LocalArray(ty, site) => self.local_array(*ty, *site),
             Expr::Matches(..) => {
                 self.refuse("`let` can stand only in the condition of `if` or `while`")
             }
         }
     }
 
-    pub(super) fn values(&mut self, nodes: &[Node]) -> Flow<Vec<Val>> {
+    pub(super) fn values(&mut self, nodes: &'static [Expr]) -> Flow<Vec<Val>> {
         nodes.iter().map(|node| self.value(node)).collect()
     }
 
@@ -125,7 +170,7 @@ impl Lowerer<'_> {
     }
 
     fn assign(&mut self, left: Node, value: Val) -> Flow<()> {
-        match *unwrapped(left) {
+        match unwrapped(left) {
             // An empty tuple stands for `_`.
             Expr::Tuple(parts) => {
                 let is_borrowed = matches!(value.ty, Ty::Ref(_)) && !parts.is_empty();
@@ -139,87 +184,74 @@ impl Lowerer<'_> {
                 }
                 return Ok(());
             }
-            Expr::Local(local) => {
-                if let Some(Binding::Deferred(slot)) = self.frame.locals.get_mut(&local) {
-                    let mut taken = std::mem::replace(slot, super::Slot::new(""));
+            Expr::Local(name) => {
+                let id = self.instance().meaning(*name);
+                if let Some(Binding::Deferred(slot)) = self.frame_mut().locals.get_mut(&id) {
+                    let mut taken = std::mem::replace(slot, Slot::new("", None));
                     self.fill_slot(&mut taken, value)?;
-                    self.frame.locals.insert(local, Binding::Deferred(taken));
+                    self.frame_mut().locals.insert(id, Binding::Deferred(taken));
                     return Ok(());
                 }
             }
             _ => {}
         }
-        let place = self.place(left)?;
+        let place = self.place_for(left, true)?;
         self.write(place, value)
     }
 
-    fn repeat(&mut self, ty: &Ty, element: Node) -> Flow {
+    fn repeated(&mut self, ty: Question, element: Node, len: usize) -> Flow {
         /// A longer array is filled by a loop.
         const UNROLLED: usize = 16;
 
-        let (b, value) = (self.b, self.value(element)?);
-        let Some((element, len)) = ty.elements() else {
-            return self.refuse("this is not an array");
-        };
-        let value = self.coerce(value, &element)?;
+        let value = self.value(element)?;
+        let value = self.coerce(value, self.expected(ty)?)?;
         if len <= UNROLLED {
-            return self.array(ty, &vec![value; len]);
+            self.array(&vec![value; len])
+        } else {
+            self.array_of(len, |_, _| Ok(value.clone()))
         }
-        let array = self.allocate("repeated", ty);
-        // A fault may end a longer loop early.
-        array.leaves.iter().filter(|_| len <= SHORT_LOOP).for_each(|&leaf| b.will_fill(leaf));
-        let slice = self.as_slice(array.clone())?;
-        b.count([0, len, 1].map(|n| b.size(n)), |index| {
-            self.write(self.element(&slice, index, Bounds::Counted), value)
-        })?;
-        self.read(array)
     }
 
-    /// A call of a tuple struct's constructor.
-    pub(super) fn construct(&mut self, ty: &Ty, arguments: &[Node]) -> Flow {
-        let Ty::Plain(Type::Struct(shape)) = ty else { return self.refuse("this is not a struct") };
-        let given = shape.fields.iter().map(|field| field.name).zip(arguments.iter().copied());
-        self.structure(ty, &Vec::from_iter(given), None)
-    }
-
-    fn structure(&mut self, ty: &Ty, given: &[(&'static str, Node)], rest: Option<Node>) -> Flow {
-        let declared: Vec<(&str, Ty)> = match ty {
-            Ty::Plain(Type::Struct(shape)) => {
-                shape.fields.iter().map(|f| (f.name, Ty::Plain(f.ty.clone()))).collect()
-            }
-            Ty::Record(Record::Args(..), fields) => fields.to_vec(),
-            _ => return self.refuse("this is not a struct"),
-        };
-        // Fields are evaluated as they are written, and laid out as they are declared.
-        let values = given
-            .iter()
-            .map(|&(name, node)| Ok((name, self.value(node)?)))
+    fn range(&mut self, start: Option<Node>, end: Option<Node>, inclusive: bool) -> Flow {
+        let mut bounds = start
+            .into_iter()
+            .chain(end)
+            .map(|bound| self.value(bound))
             .collect::<Flow<Vec<_>>>()?;
-        let rest = rest.map(|rest| self.place(rest)).transpose()?;
-        let mut leaves = Vec::new();
-        for (index, (name, field)) in declared.iter().enumerate() {
-            let value = match (values.iter().find(|(given, _)| given == name), &rest) {
-                (Some((_, value)), _) => value.clone(),
-                (None, Some(rest)) => self.read(self.part(rest, index))?,
-                (None, None) => return self.refuse(format!("the field `{name}` has no value")),
-            };
-            leaves.extend(self.coerce(value, field)?.leaves);
-        }
-        Ok(match ty {
-            Ty::Plain(shape) => self.plain(self.b.aggregate(shape.clone(), &leaves)),
-            _ => Val { ty: ty.clone(), leaves },
-        })
+        bounds.extend((inclusive && start.is_some()).then(|| self.plain(self.b.boolean(false))));
+        let (types, leaves): (Vec<_>, Vec<_>) =
+            bounds.into_iter().map(|bound| (bound.ty, bound.leaves)).unzip();
+        let ty = match (start, end, inclusive) {
+            (Some(_), Some(_), false) => Ty::like::<Range<()>>(types),
+            (Some(_), Some(_), true) => Ty::like::<RangeInclusive<()>>(types),
+            (Some(_), None, _) => Ty::like::<RangeFrom<()>>(types),
+            (None, Some(_), false) => Ty::like::<RangeTo<()>>(types),
+            (None, Some(_), true) => Ty::like::<RangeToInclusive<()>>(types),
+            (None, None, _) => Ty::like::<RangeFull>(types),
+        };
+        Ok(Val { ty, leaves: leaves.concat() })
     }
 
-    fn assert(&self, holds: Value, Message(text, has_values): Message) {
+    /// The memory of a `local!` in a function, which is the same in every call.
+    fn local_array(&mut self, ty: Question, site: Question) -> Flow {
+        let (b, ty) = (self.b, self.ty(ty)?);
+        let Some((Ty::Cell(element), len @ 1..)) = ty.peeled().elements() else {
+            return self.array(&[]);
+        };
+        let site = self.instance().description(site).identity.id;
+        let declare = || b.declare("local", element.array(len), Space::Local, Vec::new());
+        Ok(Val { leaves: vec![*self.local_arrays.entry(site).or_insert_with(declare)], ty })
+    }
+
+    fn assert(&self, holds: Value, Message { text, has_values }: &'static Message) {
         let sites = self.b.sites.borrow().len();
         self.b.check(holds, text, &[]);
         self.b.sites.borrow_mut()[sites..]
             .iter_mut()
-            .for_each(|site| site.reads_variables = has_values);
+            .for_each(|site| site.reads_variables = *has_values);
     }
 
-    fn print(&mut self, format: Format, arguments: &[Node]) -> Flow {
+    fn print(&mut self, format: Format, arguments: &'static [Expr]) -> Flow {
         if arguments.len() > print::MOST_VALUES {
             return self
                 .refuse(format!("a kernel prints at most {} values at once", print::MOST_VALUES));

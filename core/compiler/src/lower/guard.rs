@@ -3,11 +3,12 @@
 //! Rust tries a guard once for each alternative of a `|` that matches, with that one's bindings.
 //! `(x, _) | (_, x) if x > 0` looks at both fields, and `1 | _ if next()` may call `next` twice.
 
+use super::control::Expected;
 use super::expression::unwrapped;
 use super::pattern::Mismatch;
-use super::{Flow, Lowerer, Place, Slot, reached};
+use super::{Flow, Lowerer, Node, Place, Slot, reached};
 use usm_ir::{Label, Statement};
-use usm_language::twin::syntax::{Arm, Expr, Node, Pattern};
+use usm_syntax::{Arm, Expr, Pattern};
 
 /// Each way through a pattern gets a copy of the guard.
 const MOST_WAYS: usize = 256;
@@ -15,32 +16,48 @@ const MOST_WAYS: usize = 256;
 /// One way through a pattern: the alternative that it takes at each `|` that it meets.
 pub(super) type Way = Vec<(*const Pattern, usize)>;
 
-/// Whether an expression surely changes nothing, so that no one can tell how often it runs.
-fn is_pure(node: Node) -> bool {
-    match *unwrapped(node) {
-        Expr::Constant(..) | Expr::Local(_) => true,
-        Expr::Negate(x, None)
-        | Expr::Not(x, None)
-        | Expr::Cast(x, _)
-        | Expr::Deref(x)
-        | Expr::Field(x, _) => is_pure(x),
-        Expr::Binary(_, x, y, None) | Expr::And(x, y) | Expr::Or(x, y) | Expr::Index(x, y) => {
-            is_pure(x) && is_pure(y)
-        }
-        _ => false,
-    }
-}
-
 impl Lowerer<'_> {
-    pub(super) fn choose(&mut self, scrutinee: Node, arms: &[Arm]) -> Flow {
-        let (b, place) = (self.b, &self.place(scrutinee)?);
-        let (end, mut slot) = (b.label(), Slot::new("matched"));
+    /// Whether an expression surely changes nothing, so that no one can tell how often it runs.
+    fn is_pure(&self, node: Node) -> bool {
+        let is_built_in = |need: &usm_syntax::Question| {
+            let need = self.instance().need(*need);
+            [need.owner, need.argument]
+                .iter()
+                .all(|own| self.knowledge.ty(own.id).is_some_and(|ty| ty.shape().is_none()))
+                && need.offers.is_empty()
+        };
+        match unwrapped(node) {
+            Expr::Literal(..)
+            | Expr::Truth(_)
+            | Expr::Constant(..)
+            | Expr::Path(..)
+            | Expr::Local(_) => true,
+            Expr::Cast(x, _) | Expr::Deref(x) | Expr::Field(x, _) => self.is_pure(x),
+            Expr::Negate(x, need) | Expr::Not(x, need) => is_built_in(need) && self.is_pure(x),
+            Expr::And(x, y) | Expr::Or(x, y) => self.is_pure(x) && self.is_pure(y),
+            Expr::Binary(_, x, y, need) | Expr::Index(x, y, need, _) => {
+                is_built_in(need) && self.is_pure(x) && self.is_pure(y)
+            }
+            _ => false,
+        }
+    }
+
+    pub(super) fn choose(
+        &mut self,
+        scrutinee: Node,
+        arms: &'static [Arm],
+        expected: Expected,
+    ) -> Flow {
+        let is_mutable = arms.iter().any(|arm| arm.pattern.borrows_mutably());
+        let (b, place) = (self.b, &self.place_for(scrutinee, is_mutable)?);
+        let (end, mut slot) = (b.label(), Slot::new("matched", expected));
         let (block, flow) = b.capture(|| {
-            for (index, &Arm(pattern, guard, body)) in arms.iter().enumerate() {
+            for (index, Arm { pattern, guard, body }) in arms.iter().enumerate() {
                 let Some(guard) = guard else {
                     if index + 1 == arms.len() {
-                        self.bind(pattern, place.clone(), Mismatch::Impossible)?;
-                        return self.arm(Some(body), &mut slot);
+                        let bound =
+                            reached(self.bind(pattern, place.clone(), Mismatch::Impossible))?;
+                        return bound.map_or(Ok(()), |()| self.arm(Some(body), &mut slot));
                     }
                     let test = |this: &mut Self, next| {
                         this.bind(pattern, place.clone(), Mismatch::Break(next))
@@ -48,7 +65,7 @@ impl Lowerer<'_> {
                     self.guarded_arm(test, body, &mut slot, end)?;
                     continue;
                 };
-                let may_differ = pattern.binds_in_alternatives() || !is_pure(guard);
+                let may_differ = pattern.binds_in_alternatives() || !self.is_pure(guard);
                 let ways = if may_differ { self.ways(pattern)? } else { vec![Way::new()] };
                 // The body is shared unless each way has variables of its own.
                 let is_shared = !pattern.binds() && !super::control::has_pattern(guard);
@@ -69,15 +86,16 @@ impl Lowerer<'_> {
     fn any_way(
         &mut self,
         ways: &[Way],
-        pattern: &Pattern,
+        pattern: &'static Pattern,
         place: &Place,
         guard: Node,
         otherwise: Label,
     ) -> Flow<()> {
         let attempt = |this: &mut Self, way: &Way, next| {
-            this.frame.way.clone_from(way);
-            this.bind(pattern, place.clone(), Mismatch::Break(next))?;
-            this.frame.way.clear();
+            this.frame_mut().way.clone_from(way);
+            let bound = this.bind(pattern, place.clone(), Mismatch::Break(next));
+            this.frame_mut().way.clear();
+            bound?;
             this.condition(guard, next)
         };
         if let [way] = ways {

@@ -2,10 +2,17 @@
 
 mod bundle;
 mod call;
+mod closure;
+mod coercion;
+mod comparison;
+mod constant;
 mod control;
+mod counted;
 mod entry;
 mod expression;
 mod guard;
+mod holes;
+mod instance;
 mod intrinsics;
 mod iteration;
 mod matrix;
@@ -14,25 +21,33 @@ mod path;
 mod pattern;
 mod place;
 mod reduction;
+mod structs;
+mod traits;
 mod value;
 
-use std::collections::HashMap;
+use std::any::TypeId;
 
 pub(crate) use bundle::Bundle;
 pub(crate) use entry::{Frame, lower};
+use instance::Instance;
+use rustc_hash::FxHashMap;
 use value::{Place, Slot, Val};
 
 use crate::Refusal;
 use crate::passes::Team;
 use usm_ir::{Builder, Features, Label, Value};
-use usm_language::twin::syntax::{Local, Target};
-use usm_language::twin::{Twin, Ty};
+use usm_language::twin::Ty;
+use usm_syntax::{Expr, Id};
+
+type Node = &'static Expr;
 
 /// Why an expression has no value.
 enum Stop {
     /// Control does not reach its end, so nothing after it is lowered.
     Diverged,
     Refused(Refusal),
+    /// What has been lowered rests on an [assumption](holes) that does not hold.
+    Outdated,
 }
 
 type Flow<T = Val> = Result<T, Stop>;
@@ -61,34 +76,50 @@ struct Lowerer<'a> {
     team: Team,
     features: Features,
     position: Position,
-    frame: Function,
-    /// The functions that are being inlined, outermost first.
-    callers: Vec<Twin>,
+    /// Whether work-items beyond the range run too.
+    has_padding: bool,
+    knowledge: &'a holes::Knowledge,
+    offers: traits::Offers,
+    /// The functions and the closures that are being inlined, outermost first.
+    frames: Vec<Activation>,
+    /// Which of those is being lowered. In the body of a `for`, it need not be the last.
+    current: usize,
+    /// The bodies that adaptors are giving their elements to.
+    bodies: Vec<iteration::Body>,
+    /// The memory of each `local!` in a function.
+    local_arrays: FxHashMap<TypeId, Value>,
     /// How many calls have been inlined.
     calls: usize,
 }
 
-/// The function that is being lowered.
-#[derive(Default)]
-struct Function {
-    locals: HashMap<Local, Binding>,
+/// One call of a function or a closure.
+struct Activation {
+    instance: &'static Instance,
+    /// Whether it is the function itself, and not a closure in it.
+    is_function: bool,
+    locals: FxHashMap<Id, Binding>,
     /// What can be left: the function itself, then each enclosing loop and labelled block.
     exits: Vec<Exit>,
     result: Option<&'static Ty>,
-    /// The path of its module.
-    module: &'static str,
     /// The alternatives that the pattern before a guard is being tried with.
     way: guard::Way,
 }
 
+impl Activation {
+    fn new(instance: &'static Instance) -> Self {
+        let (locals, exits, way) = Default::default();
+        Self { instance, is_function: false, locals, exits, result: None, way }
+    }
+}
+
 enum Binding {
     Bound(Place),
-    /// Declared without a value. Failing a type from rustc, the first assignment gives it one.
+    /// Declared without a value. The first assignment gives it its variables.
     Deferred(Slot),
 }
 
 struct Exit {
-    target: Option<Target>,
+    target: Option<Id>,
     label: Label,
     /// Whether anything breaks to `label`.
     used: bool,
@@ -99,14 +130,32 @@ struct Exit {
 }
 
 impl Lowerer<'_> {
+    fn frame(&self) -> &Activation {
+        &self.frames[self.current]
+    }
+
+    fn frame_mut(&mut self) -> &mut Activation {
+        &mut self.frames[self.current]
+    }
+
+    fn instance(&self) -> &'static Instance {
+        self.frame().instance
+    }
+
+    fn is_in_library(&self) -> bool {
+        self.frames.get(self.current).is_some_and(|frame| frame.instance.definition.is_library)
+    }
+
     fn refuse<T>(&self, reason: impl Into<String>) -> Flow<T> {
         Err(Stop::Refused(Refusal::new(reason, self.b.line.get())))
     }
 
-    /// Lowers something that is on another line.
+    /// Lowers something that is on another line. The library's code is on that of its caller.
     fn at<T>(&mut self, number: u32, lower: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.b.line.get();
-        self.b.line.set(usm_ir::Line { number, ..outer });
+        if !self.is_in_library() {
+            self.b.line.set(usm_ir::Line { number, ..outer });
+        }
         let result = lower(self);
         self.b.line.set(outer);
         result

@@ -1,9 +1,9 @@
 //! Rust's operators: the built-in ones with their checks, and calls of the user's own.
 
-use super::{Flow, Lowerer, Place, Val, reached};
-use usm_ir::{Binary, Builder, Op, Scalar, Type, Value};
-use usm_language::twin::syntax::Node;
-use usm_language::twin::{Record, Twin, Ty};
+use super::{Flow, Lowerer, Node, Place, Val, reached};
+use usm_ir::{Binary, Builder, Op, Scalar, Value};
+use usm_language::twin::{Function, Ty};
+use usm_syntax::{Operator, Question};
 
 /// Whether a division is of the least signed value by -1.
 pub(super) fn division_overflows(b: &Builder, left: Value, right: Value) -> Value {
@@ -60,115 +60,134 @@ pub(super) fn arithmetic(b: &Builder, op: Binary, left: Value, right: Value) -> 
     b.binary(op, left, right)
 }
 
+/// The IR's name for an operator.
+pub(super) fn binary_of(op: Operator) -> Binary {
+    macro_rules! table {
+        ($($same:ident)*; $($own:ident $ir:ident),*) => {
+            match op { $(Operator::$same => Binary::$same,)* $(Operator::$own => Binary::$ir,)* }
+        };
+    }
+    table!(Add Sub Mul Div Rem Shl Shr Eq Ne Lt Le Gt Ge; BitAnd And, BitOr Or, BitXor Xor)
+}
+
+fn is_number(ty: &Ty) -> bool {
+    ty.peeled().scalar().is_some()
+}
+
 impl Lowerer<'_> {
-    /// An operand of a built-in operator.
-    fn number(&self, operand: Val) -> Flow<Value> {
-        match self.peel(operand.clone().into())?.ty {
-            Ty::Plain(Type::Struct(shape)) => self.refuse(format!(
-                "a function with more than 2,000 operators can apply them only to numbers, and this \
-                 is a `{}`; split it into several, each with `#[function]`",
-                shape.name
-            )),
-            _ => self.to_scalar(operand),
-        }
+    /// The user's method for an operator of the trait `of`, unless all its operands are numbers.
+    fn overload(&self, need: Question, of: &str, operands: &[&Ty]) -> Flow<Option<Function>> {
+        let Some(other) = operands.iter().find(|ty| !is_number(ty)) else { return Ok(None) };
+        let name = of.replace("Assign", "_assign").to_lowercase();
+        let function = self.needed(self.instance().need(need), operands[0], of, &name);
+        function.map_or_else(|| self.unmarked(of, other), |function| Ok(Some(function)))
     }
 
     pub(super) fn unary(
         &mut self,
         operand: Node,
-        twin: Option<Twin>,
+        need: Question,
+        of: &str,
         apply: impl Fn(Value) -> Value,
     ) -> Flow {
         let operand = self.value(operand)?;
-        match twin {
-            Some(twin) => self.inline(twin, vec![operand]),
-            None => Ok(self.plain(apply(self.number(operand)?))),
+        match self.overload(need, of, &[&operand.ty])? {
+            Some(function) => self.inline(function, vec![operand]),
+            None => Ok(self.plain(apply(self.to_scalar(operand)?))),
         }
     }
 
-    pub(super) fn binary(
+    pub(super) fn binary(&mut self, op: Operator, left: Node, right: Node, need: Question) -> Flow {
+        if op.compares() {
+            return self.comparison_operator(op, left, right, need);
+        }
+        let (left, right) = (self.value(left)?, self.value(right)?);
+        match self.overload(need, &op.trait_name(false), &[&left.ty, &right.ty])? {
+            Some(function) => self.inline(function, vec![left, right]),
+            None => Ok(self.plain(arithmetic(
+                self.b,
+                binary_of(op),
+                self.to_scalar(left)?,
+                self.to_scalar(right)?,
+            ))),
+        }
+    }
+
+    fn comparison_operator(
         &mut self,
-        op: Binary,
+        op: Operator,
         left: Node,
         right: Node,
-        twin: Option<Twin>,
+        need: Question,
     ) -> Flow {
-        let (left, right) = (self.value(left)?, self.value(right)?);
-        let equal = match (op, twin) {
-            (Binary::Eq | Binary::Ne, Some(twin)) => {
-                self.inline(twin, vec![self.borrow(left.into()), self.borrow(right.into())])?.leaf()
-            }
-            (_, Some(twin)) => return self.inline(twin, vec![left, right]),
-            (Binary::Eq | Binary::Ne, None) => self.equal(left.into(), right.into())?,
-            (_, None) => {
-                return Ok(self.plain(arithmetic(
-                    self.b,
-                    op,
-                    self.number(left)?,
-                    self.number(right)?,
-                )));
-            }
+        // A number is read at once. Anything else is borrowed, and so cannot change.
+        let mut operand = |node| -> Flow<Place> {
+            let place = self.place(node)?;
+            if place.ty.scalar().is_some() { self.read(place).map(Place::from) } else { Ok(place) }
         };
-        Ok(self.plain(if op == Binary::Eq { equal } else { self.b.not(equal) }))
+        let (left, right) = (operand(left)?, operand(right)?);
+        if !(is_number(&left.ty) && is_number(&right.ty)) {
+            // An implementation may be for a reference itself.
+            let (need, of) = (self.instance().need(need), op.trait_name(false));
+            let name =
+                if op == Operator::Ne { "eq".into() } else { format!("{op:?}").to_lowercase() };
+            let is_for_references = left.ty.depth() != right.ty.depth();
+            if let Some(function) =
+                self.needed(need, &left.ty, &of, &name).filter(|_| is_for_references)
+            {
+                let holds =
+                    self.inline(function, vec![self.borrow(left), self.borrow(right)])?.leaf();
+                return Ok(self.plain(if op == Operator::Ne { self.b.not(holds) } else { holds }));
+            }
+            if !self.is_in_library() {
+                self.learn(need.owner.id, &left.ty)?;
+                self.learn(need.argument.id, &right.ty)?;
+            }
+        }
+        self.compare(binary_of(op), left, right).map(|holds| self.plain(holds))
     }
 
     pub(super) fn compound(
         &mut self,
-        op: Binary,
+        op: Operator,
         left: Node,
         right: Node,
-        twin: Option<Twin>,
-        concrete: bool,
+        need: Question,
+        sides: &[Question],
     ) -> Flow {
-        if let Some(twin) = twin {
-            let left = self.place(left)?;
-            let arguments = vec![self.borrow(left), self.value(right)?];
-            return self.inline(twin, arguments);
-        }
         // Rust evaluates the right side first only between its own numbers. With an `f16`, a type
         // parameter or a reference, the operator is a call whose first argument is the place.
-        let (place, right) = if concrete {
+        let (place, right) = if sides.iter().all(|&side| self.instance().id(side).0 == 1) {
             let right = self.value(right)?;
-            (self.place(left)?, right)
+            (self.place_for(left, true)?, right)
         } else {
-            (self.place(left)?, self.value(right)?)
+            (self.place_for(left, true)?, self.value(right)?)
         };
-        let right = self.number(right)?;
-        let old = self.number(self.read(place.clone())?)?;
-        self.write(place, self.plain(arithmetic(self.b, op, old, right))).map(|()| Val::unit())
+        if let Some(function) =
+            self.overload(need, &op.trait_name(true), &[&place.ty, &right.ty])?
+        {
+            return self.inline(function, vec![self.borrow(place), right]);
+        }
+        let right = self.to_scalar(right)?;
+        let old = self.to_scalar(self.read(place.clone())?)?;
+        self.store(place, self.plain(arithmetic(self.b, binary_of(op), old, right)))
+            .map(|()| Val::unit())
     }
 
     /// `&&` if `proceed_on` is true, else `||`.
     pub(super) fn short_circuit(&mut self, left: Node, right: Node, proceed_on: bool) -> Flow {
         let (b, left) = (self.b, self.scalar(left)?);
+        if let Some(bits) = b.known(left) {
+            return if (bits == 1) == proceed_on {
+                self.value(right)
+            } else {
+                Ok(self.plain(left))
+            };
+        }
         let result = b.variable_with(if proceed_on { "both" } else { "either" }, left);
         b.when(if proceed_on { left } else { b.not(left) }, || {
             reached(self.scalar(right).map(|right| b.store(result, right)))
         })?;
         Ok(self.plain(b.load(result)))
-    }
-
-    /// `==` on numbers, and on what is made of them.
-    pub(super) fn equal(&self, left: Place, right: Place) -> Flow<Value> {
-        let (b, left, right) = (self.b, self.peel(left)?, self.peel(right)?);
-        let part = |index| self.equal(self.part(&left, index), self.part(&right, index));
-        let parts = match &left.ty {
-            Ty::Plain(Type::Scalar(_)) => {
-                return Ok(b.eq(self.read(left)?.leaf(), self.read(right)?.leaf()));
-            }
-            Ty::Plain(whole) => whole.parts(),
-            Ty::Array(_, len) => *len,
-            Ty::Record(Record::Tuple, fields) => fields.len(),
-            Ty::Record(Record::Option | Record::Result, fields) => {
-                let (same, first) = (part(0)?, self.read(self.part(&left, 0))?.leaf());
-                let result = b.variable_with("equal", same);
-                for (index, holds) in (1..fields.len()).zip([first, b.not(first)]) {
-                    b.when(b.and(same, holds), || part(index).map(|equal| b.store(result, equal)))?;
-                }
-                return Ok(b.load(result));
-            }
-            _ => return self.refuse("kernels cannot compare these; compare their parts"),
-        };
-        (0..parts).try_fold(b.boolean(true), |all, index| Ok(b.and(all, part(index)?)))
     }
 }

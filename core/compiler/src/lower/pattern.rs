@@ -1,11 +1,14 @@
 //! Patterns: their tests, and the variables that they bind.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
-use super::{Binding, Flow, Lowerer, Place, Slot, Val, reached};
-use usm_ir::{Bounds, Label, Scalar, Statement, Type, Value};
-use usm_language::twin::syntax::{Bound, Local, Node, Pattern};
-use usm_language::twin::{Record, Ty};
+use super::comparison::By;
+use super::value::lives_in_memory;
+use super::{Binding, Flow, Lowerer, Node, Place, Slot, Stop, Val, reached};
+use usm_ir::{Bounds, Label, Statement, Value};
+use usm_language::twin::Ty;
+use usm_syntax::{Bound, Id, Pattern, Question};
 
 /// What happens when a test fails.
 #[derive(Clone, Copy)]
@@ -19,7 +22,7 @@ pub(super) enum Mismatch {
 
 /// One variable of a pattern.
 struct Capture {
-    local: Local,
+    id: Id,
     name: &'static str,
     mutable: bool,
     value: Val,
@@ -29,53 +32,57 @@ impl Lowerer<'_> {
     /// A `let` statement.
     pub(super) fn declare(
         &mut self,
-        pattern: &Pattern,
-        ty: Option<&Ty>,
+        pattern: &'static Pattern,
+        ty: Option<Question>,
         value: Node,
         otherwise: Option<Node>,
     ) -> Flow {
-        let mut place = self.place(value)?;
+        let ty = ty.map(|ty| self.expected(ty)).transpose()?;
+        let mut place = self.place_for(value, pattern.borrows_mutably())?;
         if let Some(ty) = ty.filter(|&ty| *ty != place.ty) {
-            place = self.coerce(self.read(place)?, ty)?.into();
+            let coerced = self.coerce(self.read(place.clone())?, ty)?;
+            if coerced.ty != place.ty {
+                place = coerced.into();
+            }
         }
         self.bind(pattern, place, otherwise.map_or(Mismatch::Impossible, Mismatch::Run))
             .map(|()| Val::unit())
     }
 
-    /// Declares a variable that has no value yet.
-    pub(super) fn defer(&mut self, local: Local, name: &'static str, ty: Option<&Ty>) {
-        let mut slot = Slot::new(name);
-        slot.place = ty.map(|ty| self.allocate(name, ty));
-        self.frame.locals.insert(local, Binding::Deferred(slot));
-    }
-
     /// Tests `place` against `pattern`, and declares the pattern's variables.
-    pub(super) fn bind(&mut self, pattern: &Pattern, place: Place, mismatch: Mismatch) -> Flow<()> {
-        /// An array with more elements is put in memory once, not each time that it is indexed.
-        const SMALL: usize = 4;
-
+    pub(super) fn bind(
+        &mut self,
+        pattern: &'static Pattern,
+        place: Place,
+        mismatch: Mismatch,
+    ) -> Flow<()> {
         let mut captures = Vec::new();
         self.take_apart(pattern, place, false, mismatch, &mut captures)?;
-        for Capture { local, name, mutable, value } in captures {
-            let mut large = false;
-            for ty in value.leaves.iter().map(|&leaf| self.b.ty(leaf)).filter(|ty| ty.parts() > 0) {
-                ty.walk(&mut |ty| large |= matches!(ty, Type::Array(_, len) if *len > SMALL));
-            }
-            let place = if mutable || large {
+        for Capture { id, name, mutable, value } in captures {
+            let place = if mutable || lives_in_memory(&value.ty) {
                 self.spill(name, value)
             } else {
-                value.leaves.iter().for_each(|&leaf| _ = self.b.name(leaf, name));
+                // The library's names would say less than the user's.
+                value
+                    .leaves
+                    .iter()
+                    .filter(|_| !self.is_in_library())
+                    .for_each(|&leaf| _ = self.b.name(leaf, name));
                 value.into()
             };
-            self.frame.locals.insert(local, Binding::Bound(place));
+            self.frame_mut().locals.insert(id, Binding::Bound(place));
         }
         Ok(())
     }
 
-    fn require(&mut self, holds: Value, mismatch: Mismatch) -> Flow<()> {
+    pub(super) fn require(&mut self, holds: Value, mismatch: Mismatch) -> Flow<()> {
         let b = self.b;
         match mismatch {
             Mismatch::Impossible => {}
+            Mismatch::Break(label) if b.known(holds) == Some(0) => {
+                b.emit(Statement::leave(label));
+                return Err(Stop::Diverged);
+            }
             Mismatch::Break(label) => b.break_if(b.not(holds), label),
             Mismatch::Run(node) => drop(b.when(b.not(holds), || reached(self.value(node)))?),
         }
@@ -85,7 +92,7 @@ impl Lowerer<'_> {
     /// `borrowed` is Rust's default binding mode: set once a reference was followed implicitly.
     fn take_apart(
         &mut self,
-        pattern: &Pattern,
+        pattern: &'static Pattern,
         mut place: Place,
         mut borrowed: bool,
         mismatch: Mismatch,
@@ -99,10 +106,13 @@ impl Lowerer<'_> {
             borrowed |= matches!(place.ty, Ty::Ref(_));
             place = self.peel(place)?;
         }
+        if let Ty::Unknown(_) = place.ty {
+            return Err(Stop::Diverged);
+        }
         let mut parts = Vec::new();
-        match *pattern {
+        match pattern {
             Pattern::Any => {}
-            Pattern::Bind { local, name, by_ref, mutable, inner } => {
+            &Pattern::Bind { id, ref name, by_ref, mutable, ref inner } => {
                 if let Some(inner) = inner {
                     self.take_apart(inner, place.clone(), borrowed, mismatch, captures)?;
                 }
@@ -112,11 +122,12 @@ impl Lowerer<'_> {
                 } else {
                     self.read(place)?
                 };
-                captures.push(Capture { local, name, mutable, value });
+                captures.push(Capture { id, name, mutable: mutable && !by_ref, value });
             }
             Pattern::Equal(bound) => {
                 let expected = self.bound(bound, &place.ty)?;
-                self.require(self.equal(place, expected.into())?, mismatch)?;
+                let equal = self.equal(place, expected.into(), By::Pattern)?;
+                self.require(equal, mismatch)?;
             }
             Pattern::Range(start, end, inclusive) => {
                 let value = self.read(place)?;
@@ -128,62 +139,45 @@ impl Lowerer<'_> {
                     let end = self.bound(end, &value.ty)?.leaf();
                     inside = b.and(
                         inside,
-                        if inclusive { b.le(value.leaf(), end) } else { b.lt(value.leaf(), end) },
+                        if *inclusive { b.le(value.leaf(), end) } else { b.lt(value.leaf(), end) },
                     );
                 }
                 self.require(inside, mismatch)?;
             }
-            Pattern::Sequence(before, rest, after) => {
-                parts = self.sequence_parts(&place, before, rest, after, mismatch)?
+            Pattern::Sequence(before, rest, after) if matches!(place.ty, Ty::Slice(_)) => {
+                parts = self.slice_parts(&place, before, rest.as_deref(), after, mismatch)?
             }
-            Pattern::Struct(_)
-                if !matches!(
-                    place.ty,
-                    Ty::Plain(Type::Struct(_)) | Ty::Record(Record::Args(..), _)
-                ) =>
-            {
-                return self.refuse("in kernels, only a struct's pattern has braces; remove them");
+            Pattern::Sequence(..) | Pattern::Fields(_) => {
+                let count =
+                    place.ty.elements().map_or_else(|| place.ty.parts().len(), |(_, len)| len);
+                parts = self.parts_of(&place, pattern, 0..count, &[])?
             }
-            Pattern::Struct(fields) => {
-                for &(name, pattern) in fields {
-                    let index = match &place.ty {
-                        Ty::Plain(Type::Struct(shape)) => {
-                            shape.fields.iter().position(|field| field.name == name)
-                        }
-                        Ty::Record(Record::Args(..), fields) => {
-                            fields.iter().position(|(own, _)| *own == name)
-                        }
-                        _ => None,
-                    };
-                    let Some(index) = index else {
-                        return self.refuse(format!("there is no field `{name}`"));
-                    };
-                    parts.push((pattern, self.part(&place, index)));
+            Pattern::Named(name, inner) => {
+                let Some(shape) = place.ty.shape() else {
+                    return self.refuse(format!(
+                        "kernels do not know the pattern `{name}`; compare with `==`"
+                    ));
+                };
+                let variant = self.variant_named(shape, name)?;
+                if shape.is_enum {
+                    self.require(self.is_variant(&place, variant)?, mismatch)?;
                 }
-            }
-            Pattern::Variant(..)
-                if !matches!(place.ty, Ty::Record(Record::Option | Record::Result, _)) =>
-            {
-                return self.refuse(
-                    "only `Option` and `Result` have variants in kernels; rename this struct",
-                );
-            }
-            Pattern::Variant(first, inner) => {
-                let is_first = self.read(self.part(&place, 0))?.leaf();
-                self.require(if first { is_first } else { b.not(is_first) }, mismatch)?;
-                parts.extend(
-                    inner.map(|inner| (inner, self.part(&place, if first { 1 } else { 2 }))),
-                );
+                parts = self.parts_of(
+                    &place,
+                    inner,
+                    shape.fields(variant),
+                    &shape.variants[variant].fields,
+                )?;
             }
             Pattern::Deref(inner) => {
                 borrowed = false;
-                parts.push((inner, self.target(self.read(place)?)?));
+                parts.push((&**inner, self.target(self.read(place)?)?));
             }
             Pattern::Or(alternatives)
                 if let Some(&(_, chosen)) =
-                    self.frame.way.iter().find(|(at, _)| std::ptr::eq(*at, pattern)) =>
+                    self.frame().way.iter().find(|(at, _)| std::ptr::eq(*at, pattern)) =>
             {
-                parts.push((alternatives[chosen], place))
+                parts.push((&alternatives[chosen], place))
             }
             Pattern::Or(alternatives) => {
                 self.alternatives(alternatives, &place, borrowed, mismatch, captures)?
@@ -194,110 +188,126 @@ impl Lowerer<'_> {
         })
     }
 
-    fn bound(&mut self, bound: Bound, ty: &Ty) -> Flow {
-        let value = match (bound, ty.scalar()) {
-            (Bound::Constant(node), _) => return self.value(node),
-            (Bound::Integer(value), Some(ty)) => self.b.number(ty, value),
-            (Bound::Float(single, _), Some(Scalar::F32)) => {
-                self.b.constant(Scalar::F32, single.into())
+    fn bound(&mut self, bound: &Bound, ty: &Ty) -> Flow {
+        match bound {
+            Bound::Literal(literal) => self.literal(literal, ty),
+            Bound::Constant(question) => {
+                let place = self.constant("", self.instance().constant(*question))?;
+                self.read(place)
             }
-            (Bound::Float(_, double), Some(ty)) => self.b.float(ty, f64::from_bits(double)),
-            (_, None) => return self.refuse("a literal can match only a number"),
-        };
-        Ok(self.plain(value))
+        }
     }
 
-    /// Pairs the patterns of a tuple, an array or a slice with what they match.
-    fn sequence_parts(
+    /// Pairs patterns with the parts of a tuple, an array, a struct or a variant that they match.
+    fn parts_of(
+        &self,
+        place: &Place,
+        pattern: &'static Pattern,
+        own: Range<usize>,
+        names: &[(&str, &str)],
+    ) -> Flow<Vec<(&'static Pattern, Place)>> {
+        match pattern {
+            Pattern::Sequence(before, rest, after) => {
+                let middle = own.start + before.len()..own.end - after.len();
+                let indices = (own.start..middle.start).chain(middle.end..own.end);
+                let mut parts = Vec::from_iter(
+                    before.iter().chain(after).zip(indices.map(|index| self.part(place, index))),
+                );
+                if let Some(rest) = rest.as_deref().filter(|rest| rest.binds()) {
+                    parts.push((rest, self.sub_array(place, middle)?));
+                }
+                Ok(parts)
+            }
+            Pattern::Fields(fields) => fields
+                .iter()
+                .map(|(name, pattern)| match names.iter().position(|own| own.0 == name) {
+                    Some(index) => Ok((pattern, self.part(place, own.start + index))),
+                    None => self.refuse(format!("there is no field `{name}`")),
+                })
+                .collect(),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// Some elements of an array, as a shorter one.
+    fn sub_array(&self, array: &Place, elements: Range<usize>) -> Flow<Place> {
+        let b = self.b;
+        if !array.in_memory {
+            return Ok(self
+                .array(&Vec::from_iter(elements.map(|index| self.part(array, index).into_value())))?
+                .into());
+        }
+        let piece = self.piece(
+            &self.as_slice(array.clone())?,
+            b.size(elements.start),
+            b.size(elements.len()),
+        );
+        Ok(self.element(
+            &self.grouped(&piece, elements.len(), b.size(1))?,
+            b.size(0),
+            Bounds::Counted,
+        ))
+    }
+
+    /// Pairs the patterns of a slice with what they match.
+    fn slice_parts(
         &mut self,
         place: &Place,
-        before: &[&'static Pattern],
+        before: &'static [Pattern],
         rest: Option<&'static Pattern>,
-        after: &[&'static Pattern],
+        after: &'static [Pattern],
         mismatch: Mismatch,
     ) -> Flow<Vec<(&'static Pattern, Place)>> {
-        let (b, named) = (self.b, before.len() + after.len());
-        let count = match &place.ty {
-            Ty::Record(Record::Tuple, fields) => fields.len(),
-            Ty::Array(_, len) => *len,
-            Ty::Plain(whole) => whole.parts(),
-            Ty::Slice(_) => {
-                let len = self.len(place);
-                let fits = if rest.is_some() {
-                    b.ge(len, b.size(named))
-                } else {
-                    b.eq(len, b.size(named))
-                };
-                self.require(fits, mismatch)?;
-                let tail = b.sub(len, b.size(after.len()));
-                let indices = (0..before.len())
-                    .map(|i| b.size(i))
-                    .chain((0..after.len()).map(|i| b.add(tail, b.size(i))));
-                let elements =
-                    indices.map(|index| self.element(place, index, Bounds::Tested(fits)));
-                let middle = rest
-                    .map(|rest| (rest, self.sub_slice(place, b.size(before.len()), tail, fits)));
-                return Ok(before
-                    .iter()
-                    .chain(after)
-                    .copied()
-                    .zip(elements)
-                    .chain(middle)
-                    .collect());
-            }
-            _ => {
-                return self.refuse(
-                    "kernels do not know this pattern; spell `Some`, `Ok` and `Err` as they are",
-                );
-            }
-        };
-        if rest.is_some_and(Pattern::binds) {
-            return self
-                .refuse("the rest of an array cannot be bound; match on `array[..]` instead");
-        }
-        let indices = (0..before.len()).chain(count - after.len()..count);
-        Ok(before
-            .iter()
-            .chain(after)
-            .copied()
-            .zip(indices.map(|index| self.part(place, index)))
-            .collect())
+        let (b, len) = (self.b, self.len(place));
+        let named = b.size(before.len() + after.len());
+        let fits = if rest.is_some() { b.ge(len, named) } else { b.eq(len, named) };
+        self.require(fits, mismatch)?;
+        let tail = b.sub(len, b.size(after.len()));
+        let indices = (0..before.len())
+            .map(|i| b.size(i))
+            .chain((0..after.len()).map(|i| b.add(tail, b.size(i))));
+        let elements = indices.map(|index| self.element(place, index, Bounds::Tested(fits)));
+        let middle =
+            rest.map(|rest| (rest, self.sub_slice(place, b.size(before.len()), tail, fits)));
+        Ok(before.iter().chain(after).zip(elements).chain(middle).collect())
     }
 
     fn alternatives(
         &mut self,
-        alternatives: &[&Pattern],
+        alternatives: &'static [Pattern],
         place: &Place,
         borrowed: bool,
         mismatch: Mismatch,
         captures: &mut Vec<Capture>,
     ) -> Flow<()> {
         let (b, matched) = (self.b, self.b.label());
-        let (mut slots, mut last) = (HashMap::new(), Vec::new());
+        let (mut slots, mut last) = (HashMap::new(), None);
         let (block, flow) = b.capture(|| {
             for (index, alternative) in alternatives.iter().enumerate() {
-                let next = b.label();
+                let (next, mut own) = (b.label(), Vec::new());
                 let mismatch =
                     if index + 1 == alternatives.len() { mismatch } else { Mismatch::Break(next) };
                 let (mut block, flow) = b.capture(|| {
-                    last.clear();
-                    self.take_apart(alternative, place.clone(), borrowed, mismatch, &mut last)?;
-                    last.iter().try_for_each(|capture| {
-                        let slot =
-                            slots.entry(capture.local).or_insert_with(|| Slot::new(capture.name));
+                    self.take_apart(alternative, place.clone(), borrowed, mismatch, &mut own)?;
+                    own.iter().try_for_each(|capture| {
+                        let slot = slots
+                            .entry(capture.id)
+                            .or_insert_with(|| Slot::new(capture.name, None));
                         self.fill_slot(slot, capture.value.clone())
                     })
                 });
-                flow?;
-                block.push(Statement::leave(matched));
+                if reached(flow)?.is_some() {
+                    block.push(Statement::leave(matched));
+                    last = Some(own);
+                }
                 b.emit(Statement::Block(next.into(), block));
             }
             Ok(())
         });
         flow?;
         b.emit(Statement::Block(matched.into(), block));
-        for capture in last {
-            let slot = slots.remove(&capture.local).unwrap_or_else(|| Slot::new(capture.name));
+        for capture in last.ok_or(Stop::Diverged)? {
+            let slot = slots.remove(&capture.id).unwrap_or_else(|| Slot::new(capture.name, None));
             captures.push(Capture { value: self.read_slot(slot)?, ..capture });
         }
         Ok(())

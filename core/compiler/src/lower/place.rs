@@ -1,40 +1,74 @@
 //! The parts of a place: fields, elements and sub-slices.
 
+use super::traits::users;
 use super::{Flow, Lowerer, Place, Val};
 use usm_ir::{Bounds, Scalar, Type, Value};
-use usm_language::twin::syntax::{Expr, Node};
-use usm_language::twin::{Record, Ty};
+use usm_language::twin::{Record, Shape, Ty};
+use usm_syntax::Question;
+
+/// The number of a struct's field with this name, and the module that can see it.
+fn field_of(ty: &Ty, name: &str) -> Option<(usize, &'static str)> {
+    let shape = match ty {
+        Ty::Record(Record::Tuple, fields) => {
+            return Some((fields.iter().position(|own| own.0 == name)?, ""));
+        }
+        Ty::Cell(Type::Struct(plain)) => Shape::of(plain),
+        _ => ty.shape().filter(|shape| !shape.is_enum),
+    };
+    let fields = shape?.variants[0].fields.iter().enumerate();
+    fields
+        .into_iter()
+        .find_map(|(index, (own, visible_in))| (*own == name).then_some((index, *visible_in)))
+}
 
 impl Lowerer<'_> {
-    pub(super) fn field(&self, base: Place, name: &str) -> Flow<Place> {
+    pub(super) fn field(&mut self, base: Place, name: &str, is_mutable: bool) -> Flow<Place> {
         if let Some(element) = self.named_element(&base, name) {
             return Ok(element);
         }
         // Where a private field is out of sight, rustc looks through `Deref` for one of its name.
         let can_see = |visible_in: &str| {
-            let inside = self.frame.module.strip_prefix(visible_in);
+            let inside = self.instance().function.module.strip_prefix(visible_in);
             visible_in.is_empty()
                 || inside.is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
         };
-        let index = match &base.ty {
-            Ty::Record(Record::Tuple, fields) => fields.iter().position(|(own, _)| *own == name),
-            Ty::Record(Record::Args(_, visible_in), fields) => fields
-                .iter()
-                .zip(*visible_in)
-                .position(|((own, _), to)| *own == name && can_see(to)),
-            Ty::Plain(Type::Struct(shape)) | Ty::Cell(Type::Struct(shape)) => shape
-                .fields
-                .iter()
-                .position(|field| field.name == name && can_see(field.visible_in)),
-            _ => None,
-        };
-        match index {
-            Some(index) => Ok(self.part(&base, index)),
-            None => self.refuse(format!(
-                "`{name}` may be a field that is reached through `Deref`, which kernels do not \
-                 follow; name the whole path to it, or make the struct's own field `pub`"
+        match field_of(&base.ty, name) {
+            Some((index, visible_in)) if can_see(visible_in) || self.is_only_field(&base, name)? => {
+                Ok(self.part(&base, index))
+            }
+            None if let Some(inner) = self.overloaded_deref(base, is_mutable)? => {
+                self.field(self.peel(inner)?, name, is_mutable)
+            }
+            _ => self.refuse(format!(
+                "`{name}` may be a field that is reached through `Deref`; put `#[function]` on that `impl`, \
+                 name the whole path to the field, or make the struct's own field `pub`"
             )),
         }
+    }
+
+    /// Whether a type's `Deref` is known to lead to no field of this name.
+    fn is_only_field(&mut self, base: &Place, name: &str) -> Flow<bool> {
+        let Some(deref) = self.own_method(&base.ty, "Deref", "deref") else { return Ok(false) };
+        // There, any other field would take a call that never ends.
+        if self.frames.iter().any(|frame| frame.instance.function.key() == deref.key()) {
+            return Ok(true);
+        }
+        // Generic code shows where it leads only when it is lowered. That code is dropped.
+        let b = self.b;
+        let target = b.capture(|| self.overloaded_deref(base.clone(), false)).1?;
+        Ok(target.is_some_and(|Place { ty, .. }| {
+            self.implementation_of(ty.peeled(), "Deref").is_none()
+                && field_of(ty.peeled(), name).is_none()
+        }))
+    }
+
+    /// What `*` leads to.
+    pub(super) fn dereference(&mut self, place: Place, is_mutable: bool) -> Flow<Place> {
+        if let Ty::Ref(_) = place.ty {
+            return self.target(self.read(place)?);
+        }
+        let ty = place.ty.clone();
+        self.overloaded_deref(place, is_mutable)?.map_or_else(|| self.unmarked("Deref", &ty), Ok)
     }
 
     /// The field or the array element with this number.
@@ -48,7 +82,9 @@ impl Lowerer<'_> {
             Ty::Plain(whole) => Ty::Plain(whole.part(index).clone()),
             Ty::Cell(whole) => Ty::Cell(whole.part(index).clone()),
             Ty::Array(element, _) => (**element).clone(),
-            Ty::Ref(_) | Ty::Slice(_) => unreachable!("{:?} has no parts", base.ty),
+            Ty::Ref(_) | Ty::Slice(_) | Ty::Unknown(_) => {
+                unreachable!("{:?} has no parts", base.ty)
+            }
         };
         let part = |&leaf| {
             if base.in_memory { self.b.part(leaf, index) } else { self.b.extract(leaf, index) }
@@ -98,8 +134,13 @@ impl Lowerer<'_> {
 
     /// A part of a slice, which is empty unless `valid`.
     pub(super) fn sub_slice(&self, slice: &Place, start: Value, end: Value, valid: Value) -> Place {
+        self.piece(slice, start, self.b.select(valid, self.b.sub(end, start), self.b.size(0)))
+    }
+
+    /// So many elements of a slice that has them.
+    pub(super) fn piece(&self, slice: &Place, start: Value, len: Value) -> Place {
         let mut leaves = self.element(slice, start, Bounds::SubSlice).leaves;
-        leaves.push(self.b.select(valid, self.b.sub(end, start), self.b.size(0)));
+        leaves.push(len);
         Place::memory(slice.ty.clone(), leaves)
     }
 
@@ -111,25 +152,66 @@ impl Lowerer<'_> {
         self.sub_slice(slice, start, end, b.and(ordered, inside))
     }
 
-    /// `[]` with a range, or on anything but an array or a slice.
-    pub(super) fn index(&mut self, base: Place, index: Node) -> Flow<Place> {
-        let b = self.b;
-        if let Some(columns) = self.columns(&base) {
-            let index = self.value(index)?;
-            return self.indexed_element(columns, index.into());
+    /// Where a range of any kind starts and ends, in a slice of this length.
+    pub(super) fn bounds(&self, range: Place, len: Value) -> Flow<(Value, Value)> {
+        let (b, Some(shape)) =
+            (self.b, range.ty.shape().filter(|shape| shape.name.starts_with("Range")))
+        else {
+            return self.refuse("an index has to be a `usize` or a range");
+        };
+        let field = |name| {
+            field_of(&range.ty, name)
+                .map(|(index, _)| self.read(self.part(&range, index)))
+                .transpose()
+        };
+        let (mut start, mut end) = (
+            field("start")?.map_or(b.size(0), |own| own.leaf()),
+            field("end")?.map_or(len, |own| own.leaf()),
+        );
+        if shape.name.ends_with("Inclusive") {
+            // An end that would wrap stays out of range.
+            end = b.add(end, b.convert(b.ne(end, b.size(usize::MAX)), Scalar::U64));
         }
-        if let Expr::Range(start, end, inclusive) = *super::expression::unwrapped(index) {
+        if let Some(exhausted) = field("exhausted")? {
+            start = b.select(exhausted.leaf(), end, start);
+        }
+        Ok((start, end))
+    }
+
+    /// `[]` with a range, or on anything but an array or a slice. `need` is for `Index` or `IndexMut`.
+    pub(super) fn index(
+        &mut self,
+        base: Place,
+        index: Val,
+        need: Question,
+        is_mutable: bool,
+    ) -> Flow<Place> {
+        let b = self.b;
+        if users(&base.ty).is_some() || users(&index.ty).is_some() {
+            let (of, name) =
+                if is_mutable { ("IndexMut", "index_mut") } else { ("Index", "index") };
+            let need = self.instance().need(need);
+            self.offer(&need.offers);
+            // rustc looks behind references for the type that has the trait.
+            let owner = users(&base.ty)
+                .or(need.offers.first().map(|own| own.owner))
+                .unwrap_or(need.owner.id);
+            let found = self.implementation(of, owner, need.argument.id);
+            let Some(function) = found.and_then(|own| super::traits::method(&own, name)) else {
+                return self.unmarked(of, &base.ty);
+            };
+            let element = self.inline(function, vec![self.borrow(base), index])?;
+            return self.target(element);
+        }
+        let index = Place::from(index);
+        if let Some(columns) = self.columns(&base) {
+            return self.indexed_element(columns, index);
+        }
+        if index.ty.shape().is_some() {
             let slice = self.as_slice(base)?;
-            let start = start.map_or(Ok(b.size(0)), |start| self.scalar(start))?;
-            let mut end = end.map_or(Ok(self.len(&slice)), |end| self.scalar(end))?;
-            if inclusive {
-                // An end that would wrap stays out of range.
-                end = b.add(end, b.convert(b.ne(end, b.size(usize::MAX)), Scalar::U64));
-            }
+            let (start, end) = self.bounds(index, self.len(&slice))?;
             return Ok(self.checked_sub_slice(&slice, start, end));
         }
-
-        let index = Place::from(self.value(index)?);
         if let (Ty::Record(Record::Grid, _), Some((_, dimensions))) =
             (&base.ty, index.ty.elements())
         {
@@ -154,7 +236,7 @@ impl Lowerer<'_> {
     pub(super) fn usize_index(&self, index: Val) -> Flow<Value> {
         match index.ty.scalar() {
             Some(Scalar::U64) => Ok(index.leaf()),
-            _ => self.refuse("an index has to be a `usize`, or a range that is written in place"),
+            _ => self.refuse("an index has to be a `usize` or a range"),
         }
     }
 

@@ -25,12 +25,14 @@ pub(super) struct Place {
 /// Variables that several ways through the code store one result in. The first gives the type.
 pub(super) struct Slot {
     name: &'static str,
+    /// What each is coerced to.
+    pub(super) expected: Option<&'static Ty>,
     pub(super) place: Option<Place>,
 }
 
 impl Slot {
-    pub(super) fn new(name: &'static str) -> Self {
-        Self { name, place: None }
+    pub(super) fn new(name: &'static str, expected: Option<&'static Ty>) -> Self {
+        Self { name, expected, place: None }
     }
 }
 
@@ -61,6 +63,20 @@ impl Place {
     pub(super) fn memory(ty: Ty, leaves: Vec<Value>) -> Self {
         Self { ty, leaves, in_memory: true }
     }
+
+    /// The value of a place that is not in memory.
+    pub(super) fn into_value(self) -> Val {
+        debug_assert!(!self.in_memory);
+        Val { ty: self.ty, leaves: self.leaves }
+    }
+}
+
+/// Whether a variable of this type is put in memory even if it is not `mut`: a cell changes there, and a
+/// long array would otherwise be copied each time that it is indexed.
+pub(super) fn lives_in_memory(ty: &Ty) -> bool {
+    const SMALL: usize = 4;
+
+    ty.holds(&|part| part.is("Cell") || part.elements().is_some_and(|(_, len)| len > SMALL))
 }
 
 /// The types of the IR values of a `ty`. Each pointer gets a region of its own.
@@ -78,6 +94,7 @@ pub(super) fn leaf_types(b: &Builder, ty: &Ty) -> Vec<Type> {
             Ty::Slice(element) => pointers(element).chain([Scalar::U64.into()]).collect(),
             target => pointers(target).collect(),
         },
+        Ty::Unknown(_) => Vec::new(),
         Ty::Slice(_) => unreachable!("a slice is not a value"),
     }
 }
@@ -88,7 +105,20 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn option(&self, is_some: Value, value: Val) -> Val {
-        Val::record(Record::Option, [self.plain(is_some), value])
+        Val {
+            ty: Ty::like::<Option<()>>([value.ty]),
+            leaves: [vec![is_some], value.leaves].concat(),
+        }
+    }
+
+    pub(super) fn result(&self, is_ok: Value, value: Val, error: Val) -> Val {
+        let leaves = [vec![self.b.not(is_ok)], value.leaves, error.leaves].concat();
+        Val { ty: Ty::like::<Result<(), ()>>([value.ty, error.ty]), leaves }
+    }
+
+    /// Whether it is `Some`, `Ok` or `Continue`. Each of those holds the first part after the tag.
+    pub(super) fn is_success(&self, place: &Place) -> Flow<Value> {
+        self.is_variant(place, usize::from(place.ty.is("Option")))
     }
 
     /// A value to stand where none is looked at.
@@ -107,82 +137,27 @@ impl Lowerer<'_> {
         }
     }
 
-    /// An array of `ty` with these elements.
-    pub(super) fn array(&self, ty: &Ty, elements: &[Val]) -> Flow {
-        if elements.is_empty() {
+    /// An array of these elements, which have one type.
+    pub(super) fn array(&self, elements: &[Val]) -> Flow {
+        let Some(first) = elements.first() else {
             return self.refuse(
                 "devices have no arrays of length zero; use an empty slice of a longer one",
             );
+        };
+        if elements.iter().any(|element| element.ty != first.ty) {
+            return self.uncoercible();
         }
+        let ty = first.ty.clone().array(elements.len());
         let column = |(leaf, ty)| {
             self.b.aggregate(
                 ty,
-                &elements.iter().map(|element: &Val| element.leaves[leaf]).collect::<Vec<_>>(),
+                &Vec::from_iter(elements.iter().map(|element: &Val| element.leaves[leaf])),
             )
         };
         Ok(Val {
-            ty: ty.clone(),
-            leaves: leaf_types(self.b, ty).into_iter().enumerate().map(column).collect(),
+            leaves: leaf_types(self.b, &ty).into_iter().enumerate().map(column).collect(),
+            ty,
         })
-    }
-
-    /// A constant, from the bits that `Reflect` gave. A table goes to constant memory.
-    pub(super) fn constant(&self, name: &str, ty: &Ty, bits: &mut &[u64]) -> Flow<Place> {
-        let next = |bits: &mut &[u64]| bits.split_off_first().copied().unwrap_or(0);
-        let part = |ty: &Ty, bits: &mut &[u64]| self.read(self.constant(name, ty, bits)?);
-        Ok(match ty {
-            Ty::Plain(plain) if plain.bytes() == 0 => self.array(ty, &[])?.into(),
-            Ty::Plain(plain) if plain.bytes() > 32 => {
-                let contents = plain.scalars().iter().map(|_| next(bits)).collect();
-                Place::memory(ty.clone(), vec![self.b.constant_table(name, plain, contents)])
-            }
-            Ty::Plain(plain) => {
-                self.plain(self.b.assemble(plain, &mut |ty| self.b.constant(ty, next(bits)))).into()
-            }
-            Ty::Array(element, len) => self
-                .array(ty, &(0..*len).map(|_| part(element, bits)).collect::<Flow<Vec<_>>>()?)?
-                .into(),
-            Ty::Record(Record::Option | Record::Result, fields) => {
-                let first = next(bits) != 0;
-                let held = fields
-                    .get(if first { 1 } else { 2 })
-                    .map(|(_, ty)| part(ty, bits))
-                    .transpose()?;
-                self.variant(ty, first, held)?.into()
-            }
-            Ty::Record(_, fields) => {
-                let fields = fields.iter().map(|(_, ty)| Ok(part(ty, bits)?.leaves));
-                Val { ty: ty.clone(), leaves: fields.collect::<Flow<Vec<_>>>()?.concat() }.into()
-            }
-            Ty::Ref(target) => {
-                let stored = match &**target {
-                    Ty::Slice(element) => match next(bits) {
-                        0 => return Ok(self.filler(ty).into()),
-                        len => (**element).clone().array(len as usize),
-                    },
-                    sized => sized.clone(),
-                };
-                self.coerce(self.borrow(self.constant(name, &stored, bits)?), ty)?.into()
-            }
-            Ty::Slice(_) | Ty::Cell(_) => {
-                return self.refuse("this constant cannot be used in a kernel");
-            }
-        })
-    }
-
-    /// `Some` or `Ok` if `first`, else `None` or `Err`.
-    pub(super) fn variant(&self, ty: &Ty, first: bool, mut held: Option<Val>) -> Flow {
-        let Ty::Record(Record::Option | Record::Result, fields) = ty else {
-            return self.refuse("only `Option` and `Result` have variants in kernels");
-        };
-        let mut leaves = vec![self.b.boolean(first)];
-        for (index, (_, ty)) in fields.iter().enumerate().skip(1) {
-            leaves.extend(match held.take_if(|_| first == (index == 1)) {
-                Some(value) => self.coerce(value, ty)?.leaves,
-                None => self.filler(ty).leaves,
-            });
-        }
-        Ok(Val { ty: ty.clone(), leaves })
     }
 
     pub(super) fn read(&self, place: Place) -> Flow {
@@ -191,6 +166,8 @@ impl Lowerer<'_> {
             Ty::Slice(_) | Ty::Cell(_) => {
                 self.refuse("a slice or a cell cannot be copied; borrow it")
             }
+            // No value has this type.
+            Ty::Unknown(_) => Err(super::Stop::Diverged),
             _ if in_memory => {
                 Ok(Val { ty, leaves: leaves.into_iter().map(|leaf| self.b.load(leaf)).collect() })
             }
@@ -198,25 +175,28 @@ impl Lowerer<'_> {
         }
     }
 
-    /// What `Clone` gives, where that is known to be a copy.
-    pub(super) fn clone_of(&self, place: Place) -> Flow {
-        match place.ty.with_own_clone() {
-            None => self.read(place),
-            Some(name) => self.refuse(format!(
-                "this calls the `Clone` of `{name}`, which a device cannot run unless it is derived; \
-                 derive it beside `Data`, or copy with `*`, `copied` or a loop"
-            )),
-        }
+    /// Assigns a value, coerced to the type of the place.
+    pub(super) fn write(&mut self, place: Place, value: Val) -> Flow<()> {
+        let value = self.coerce(value, &place.ty)?;
+        self.store(place, value)
     }
 
-    pub(super) fn write(&self, place: Place, value: Val) -> Flow<()> {
-        let value = self.coerce(value, &place.ty)?;
+    /// Assigns a value that has the type of the place.
+    pub(super) fn store(&self, place: Place, value: Val) -> Flow<()> {
+        if value.ty != place.ty {
+            return self.unify(&value.ty, &place.ty).and_then(|_| self.uncoercible());
+        }
         let pointers = self.borrow(place).leaves;
         pointers
             .into_iter()
             .zip(value.leaves)
             .for_each(|(pointer, leaf)| self.b.store(pointer, leaf));
         Ok(())
+    }
+
+    /// The place itself if it is in memory, and else new variables that hold its value.
+    pub(super) fn in_memory(&self, name: &str, place: Place) -> Flow<Place> {
+        Ok(if place.in_memory { place } else { self.spill(name, self.read(place)?) })
     }
 
     /// New variables for a `ty`.
@@ -263,37 +243,10 @@ impl Lowerer<'_> {
         Ok(place)
     }
 
-    /// Applies the coercion that rustc has found to be possible.
-    pub(super) fn coerce(&self, value: Val, to: &Ty) -> Flow {
-        match (&value.ty, to) {
-            (from, to) if from == to => return Ok(value),
-            (Ty::Ref(from), Ty::Ref(_)) if matches!(**from, Ty::Ref(_)) => {
-                return self.coerce(self.read(self.target(value)?)?, to);
-            }
-            (Ty::Record(Record::Tuple, from), Ty::Record(Record::Tuple, fields))
-                if from.len() == fields.len() =>
-            {
-                let whole = Place::from(value);
-                let fields = fields
-                    .iter()
-                    .enumerate()
-                    .map(|(index, (_, ty))| self.coerce(self.read(self.part(&whole, index))?, ty));
-                return Ok(Val::record(Record::Tuple, fields.collect::<Flow<Vec<_>>>()?));
-            }
-            (Ty::Ref(from), Ty::Ref(_)) if from.elements().is_some() => {
-                let slice = self.borrow(self.as_slice(self.target(value)?)?);
-                if slice.ty == *to {
-                    return Ok(slice);
-                }
-            }
-            _ => {}
+    pub(super) fn fill_slot(&mut self, slot: &mut Slot, mut value: Val) -> Flow<()> {
+        if let Some(expected) = slot.expected {
+            value = self.coerce(value, expected)?;
         }
-        self.refuse(
-            "kernels do not follow this coercion; write it out, as `&array[..]` or `&outer.field`",
-        )
-    }
-
-    pub(super) fn fill_slot(&self, slot: &mut Slot, value: Val) -> Flow<()> {
         let place = slot.place.get_or_insert_with(|| self.allocate(slot.name, &value.ty));
         self.write(place.clone(), value)
     }

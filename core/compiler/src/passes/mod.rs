@@ -24,6 +24,7 @@ mod tables;
 mod unroll;
 mod unused_f64;
 mod version;
+mod views;
 mod votes;
 mod widen;
 
@@ -51,4 +52,5 @@ pub(crate) use tables::{make_tables, move_large_tables};
 pub(crate) use unroll::unroll;
 pub(crate) use unused_f64::keep_f64_as_bits;
 pub(crate) use version::version;
+pub(crate) use views::access_views;
 pub(crate) use widen::{split, widen};

@@ -14,6 +14,14 @@ pub(crate) fn own_address(context: &Context<'_>, pointer: Value) -> Value {
     if !context.features.shares_racing_loads {
         return pointer;
     }
-    let member = b.convert(context.frame.team.member(b), Scalar::U64);
-    b.offset(pointer, b.and(member, b.input(Input::Zero, Scalar::U64, "zero")), Bounds::Proved)
+    b.offset(pointer, own_zero(context), Bounds::Proved)
+}
+
+/// A zero that a driver takes to differ between work-items.
+pub(super) fn own_zero(context: &Context<'_>) -> Value {
+    let b = context.b;
+    b.and(
+        b.convert(context.frame.team.member(b), Scalar::U64),
+        b.input(Input::Zero, Scalar::U64, "zero"),
+    )
 }

@@ -21,6 +21,7 @@ const GPU: Features = Features {
     folds_zeros: false,
     crashes_on_sticky_values: false,
     shares_racing_loads: false,
+    shares_pointers: false,
     needs_flat_barriers: false,
 };
 

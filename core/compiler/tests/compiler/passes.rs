@@ -66,7 +66,9 @@ fn a_steady_argument_becomes_a_constant() {
 fn equal_values_and_equal_checks_become_one() {
     #[kernel]
     fn square(a: &[u32], at: &mut usize) {
-        *at = if 2 + 2 == 4 { (a[*at + 1] * a[1 + *at]) as usize } else { 0 };
+        let mut four = 2;
+        four += 2;
+        *at = if four == 4 { (a[*at + 1] * a[1 + *at]) as usize } else { 0 };
     }
     let steps = Launch::new([8], square(&array(8), &mut array(8))).translate();
     assert_eq!(counts(&steps, "simplify", "check"), [2, 1]);

@@ -1,106 +1,114 @@
-//! Leads each operator and method of `Complex` to the twin of its stand-in.
+//! Leads each operator and method of `Complex` to its stand-in.
 
-use std::any::TypeId;
-use std::ops::Neg;
+use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use num_complex::Complex;
 use num_traits::float::FloatCore;
 use num_traits::{Num, Signed};
-use usm_macros::function;
+use usm_macros::library;
 
-use super::arithmetic::*;
-use super::transcendental::*;
-use crate::twin::syntax::Callee;
-use crate::twin::{ByPath, ByShared, ByValue, Has, Operator, Probe, Twin, hash, item_of};
+use super::{arithmetic, transcendental};
+use crate::twin::generated::{Operand, Overloaded};
 use crate::types::{Float, Number};
-
-macro_rules! twin {
-    ($function:ident) => {
-        // SAFETY: the link goes no further.
-        || unsafe { $function::<T>::__usm_twin(&()) }.tree()
-    };
-}
-
-macro_rules! operator {
-    ($trait:expr, [$($bounds:tt)*] $left:ty, $right:ty, $function:ident) => {
-        // SAFETY: the stand-in has the operator's signature, and computes what it does.
-        #[diagnostic::do_not_recommend]
-        unsafe impl<T: $($bounds)*> Operator<{ hash($trait) }, $right> for $left {
-            const TWIN: Option<Twin> = Some(twin!($function));
-        }
-    };
-}
 
 /// An operator between complex numbers, and with a real one on either side.
 macro_rules! binary {
-    ($($trait:literal: $both:ident, $right:ident, $left:ident;)*) => {$(
-        operator!($trait, [Number] T, Complex<T>, $left);
-        binary!(@ $trait, Complex<T>, $both);
-        binary!(@ $trait, T, $right);
+    ($($trait:ident $assigns:ident $assign:ident: $both:ident, $right:ident, $left:ident;)*) => {$(
+        binary!(@ $trait $both, T, Complex<T>, $left);
+        binary!(@ $trait $both, Complex<T>, Complex<T>, $both, $assigns $assign);
+        binary!(@ $trait $both, Complex<T>, T, $right, $assigns $assign);
     )*};
-    (@ $trait:literal, $right:ty, $function:ident) => {
-        const _: () = {
-            #[function]
-            fn assign<T: Number>(z: &mut Complex<T>, other: $right) {
-                *z = $function(*z, other);
+    (@ $trait:ident $method:ident, $left:ty, $right:ty, $function:ident $(, $assigns:ident $assign:ident)?) => {
+        #[library]
+        impl<T: Number> $trait<$right> for $left {
+            fn $method(self, other: $right) -> Complex<T> {
+                arithmetic::$function(self, other)
             }
+        }
 
-            operator!($trait, [Number] Complex<T>, $right, $function);
-            operator!(concat!($trait, "Assign"), [Number] Complex<T>, $right, assign);
-        };
+        $(
+            #[library]
+            impl<T: Number> $assigns<$right> for $left {
+                fn $assign(&mut self, other: $right) {
+                    *self = arithmetic::$function(*self, other);
+                }
+            }
+        )?
     };
 }
 
 binary! {
-    "Add": add, add_real, real_add;
-    "Sub": sub, sub_real, real_sub;
-    "Mul": mul, mul_real, real_mul;
-    "Div": div, div_real, real_div;
+    Add AddAssign add_assign: add, add_real, real_add;
+    Sub SubAssign sub_assign: sub, sub_real, real_sub;
+    Mul MulAssign mul_assign: mul, mul_real, real_mul;
+    Div DivAssign div_assign: div, div_real, real_div;
 }
 
-operator!("Neg", [Number + Neg<Output = T>] Complex<T>, (), neg);
-operator!("PartialEq", [Number] Complex<T>, Complex<T>, eq);
+#[library]
+impl<T: Number + Neg<Output = T>> Neg for Complex<T> {
+    fn neg(self) -> Self {
+        arithmetic::neg(self)
+    }
+}
 
-/// Tells these rows from those of the numbers.
-pub struct Row;
+#[library]
+impl<T: Number> From<T> for Complex<T> {
+    fn from(re: T) -> Self {
+        arithmetic::from(re)
+    }
+}
 
 /// Each row has the bounds of the stand-in and those of `num-complex`, without which a method of that
-/// name would be the user's. A constructor's probes say what `T` is.
+/// name would be the user's.
 macro_rules! functions {
-    ($($bounds:tt $probes:ty => $way:ty: $($function:ident)*;)*) => {
-        $($(functions!(@ $bounds $probes, $way, $function);)*)*
-    };
-    (@ [$($bounds:tt)*] $probes:ty, $way:ty, $function:ident) => {
-        impl<T: $($bounds)*, K, P> Has<{ hash(stringify!($function)) }, K, $probes, Row> for Complex<T> {
-            type Way = $way;
-
-            fn callee() -> Callee {
-                Callee::Function(twin!($function))
+    ($($module:ident [$($bounds:tt)*] { $($name:ident $parameters:tt $arguments:tt -> $result:ty;)* })*) => {$(
+        #[library]
+        impl<T: $($bounds)*> Complex<T> {$(
+            fn $name $parameters -> $result {
+                $module::$name $arguments
             }
-        }
-    };
+        )*}
+    )*};
 }
 
 functions! {
-    [Number] (Probe<T>, P) => (): new;
-    [Number + Num] (Probe<Complex<T>>, P) => (): i;
-    [Number + Num] P => ByShared: norm_sqr scale unscale powu;
-    [Number + Num + Neg<Output = T>] P => ByShared: conj inv powi;
-    [Number + Signed] P => ByShared: l1_norm;
-    [Float + num_traits::Float] (Probe<T>, P) => (): from_polar cis;
-    [Float + num_traits::Float] P => ByValue:
-        norm arg to_polar exp ln sqrt powf powc sin cos sinh cosh;
-    [Float + FloatCore] P => ByValue: is_nan is_finite is_infinite;
+    arithmetic [Number] { new (re: T, im: T) (re, im) -> Self; }
+    arithmetic [Number + Num] {
+        i () () -> Self;
+        norm_sqr (&self) (self) -> T;
+        scale (&self, by: T) (self, by) -> Self;
+        unscale (&self, by: T) (self, by) -> Self;
+        powu (&self, exponent: u32) (self, exponent) -> Self;
+    }
+    arithmetic [Number + Num + Neg<Output = T>] {
+        conj (&self) (self) -> Self;
+        inv (&self) (self) -> Self;
+        powi (&self, exponent: i32) (self, exponent) -> Self;
+    }
+    arithmetic [Number + Signed] { l1_norm (&self) (self) -> T; }
+    transcendental [Float + num_traits::Float] {
+        from_polar (radius: T, angle: T) (radius, angle) -> Self;
+        cis (angle: T) (angle) -> Self;
+        norm (self) (self) -> T;
+        arg (self) (self) -> T;
+        to_polar (self) (self) -> (T, T);
+        exp (self) (self) -> Self;
+        ln (self) (self) -> Self;
+        sqrt (self) (self) -> Self;
+        powf (self, exponent: T) (self, exponent) -> Self;
+        powc (self, exponent: Self) (self, exponent) -> Self;
+        sin (self) (self) -> Self;
+        cos (self) (self) -> Self;
+        sinh (self) (self) -> Self;
+        cosh (self) (self) -> Self;
+    }
+    transcendental [Float + FloatCore] {
+        is_nan (self) (self) -> bool;
+        is_finite (self) (self) -> bool;
+        is_infinite (self) (self) -> bool;
+    }
 }
 
-impl<T: Number + Num, P> Has<{ hash("from") }, ByPath, (Probe<T>, P), Row> for Complex<T> {
-    type Way = ();
-
-    fn callee() -> Callee {
-        Callee::Function(twin!(from))
-    }
-
-    fn item() -> Option<TypeId> {
-        item_of(<Self as From<T>>::from)
-    }
+impl<T> Operand for Complex<T> {
+    type Kind = Overloaded;
 }

@@ -1,16 +1,16 @@
 //! `num_complex::Complex` as `Data`, and its arithmetic in kernels.
 //!
 //! Only the crate of a trait can implement it for another's type, so this is here and not in `usm`.
-//! The host runs `num-complex` itself. For devices, each operation has a `#[function]` that stands
+//! The host runs `num-complex` itself. For devices, each operation has a function that stands
 //! in for it, and that rounds in the same order.
 
 mod arithmetic;
-mod links;
+pub(crate) mod links;
 mod transcendental;
 
 use num_complex::Complex;
 
-use crate::twin::{Receiver, Reflect, Settle, Ty, plain, structure};
+use crate::twin::{Reflect, Shape, Ty, plain};
 use crate::types::{Cell, Data, Fields};
 
 // SAFETY: it is `repr(C)`, and two fields of one type leave no padding.
@@ -41,7 +41,7 @@ impl<T: Data> crate::mapper::Mapper for Complex<T> {
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Data> Reflect for Complex<T> {
     fn __ty() -> Ty {
-        structure::<Self>("Complex", true, &["re", "im"].map(|name| (name, "", plain::<T>())))
+        Shape::foreign("Complex", &["re", "im"]).data::<Self>([plain::<T>(), plain::<T>()])
     }
 
     fn __scalars(&self, bits: &mut Vec<u64>) {
@@ -53,12 +53,4 @@ unsafe impl<T: Data> Reflect for Complex<T> {
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Data> Fields for Complex<T> {
     type Cells = Complex<Cell<T>>;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Data> Receiver for Complex<T> {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Data> Settle for Complex<T> {
-    type Same = Complex<T::Same>;
 }

@@ -1,38 +1,38 @@
 //! The methods of complex floats.
 
 use num_complex::Complex;
-use usm_macros::function;
+use usm_macros::library;
 
 use super::arithmetic::{from, mul, new, scale};
 use crate::types::Float;
 
-#[function]
+#[library]
 pub(super) fn norm<T: Float>(z: Complex<T>) -> T {
     z.re.hypot(z.im)
 }
 
-#[function]
+#[library]
 pub(super) fn arg<T: Float>(z: Complex<T>) -> T {
     z.im.atan2(z.re)
 }
 
-#[function]
+#[library]
 pub(super) fn to_polar<T: Float>(z: Complex<T>) -> (T, T) {
     (norm(z), arg(z))
 }
 
-#[function]
+#[library]
 pub(super) fn cis<T: Float>(angle: T) -> Complex<T> {
     new(angle.cos(), angle.sin())
 }
 
-#[function]
+#[library]
 pub(super) fn from_polar<T: Float>(radius: T, angle: T) -> Complex<T> {
     scale(&cis(angle), radius)
 }
 
 /// The first arms are the limits that the polar form would turn into NaN.
-#[function]
+#[library]
 pub(super) fn exp<T: Float>(z: Complex<T>) -> Complex<T> {
     let (grows, is_real) = (z.re == T::INFINITY, z.im == T::ZERO);
     match z.im.is_finite() {
@@ -43,13 +43,13 @@ pub(super) fn exp<T: Float>(z: Complex<T>) -> Complex<T> {
     }
 }
 
-#[function]
+#[library]
 pub(super) fn ln<T: Float>(z: Complex<T>) -> Complex<T> {
     new(norm(z).ln(), arg(z))
 }
 
 /// A root of a number on an axis takes no angle, and so is exact where it can be.
-#[function]
+#[library]
 pub(super) fn sqrt<T: Float>(z: Complex<T>) -> Complex<T> {
     let two = T::ONE + T::ONE;
     if z.im == T::ZERO {
@@ -63,7 +63,7 @@ pub(super) fn sqrt<T: Float>(z: Complex<T>) -> Complex<T> {
     }
 }
 
-#[function]
+#[library]
 pub(super) fn powf<T: Float>(z: Complex<T>, exponent: T) -> Complex<T> {
     match exponent == T::ZERO {
         true => from(T::ONE),
@@ -71,7 +71,7 @@ pub(super) fn powf<T: Float>(z: Complex<T>, exponent: T) -> Complex<T> {
     }
 }
 
-#[function]
+#[library]
 pub(super) fn powc<T: Float>(z: Complex<T>, exponent: Complex<T>) -> Complex<T> {
     match exponent.re == T::ZERO && exponent.im == T::ZERO {
         true => from(T::ONE),
@@ -79,37 +79,37 @@ pub(super) fn powc<T: Float>(z: Complex<T>, exponent: Complex<T>) -> Complex<T> 
     }
 }
 
-#[function]
+#[library]
 pub(super) fn sin<T: Float>(z: Complex<T>) -> Complex<T> {
     new(z.re.sin() * z.im.cosh(), z.re.cos() * z.im.sinh())
 }
 
-#[function]
+#[library]
 pub(super) fn cos<T: Float>(z: Complex<T>) -> Complex<T> {
     new(z.re.cos() * z.im.cosh(), -z.re.sin() * z.im.sinh())
 }
 
-#[function]
+#[library]
 pub(super) fn sinh<T: Float>(z: Complex<T>) -> Complex<T> {
     new(z.re.sinh() * z.im.cos(), z.re.cosh() * z.im.sin())
 }
 
-#[function]
+#[library]
 pub(super) fn cosh<T: Float>(z: Complex<T>) -> Complex<T> {
     new(z.re.cosh() * z.im.cos(), z.re.sinh() * z.im.sin())
 }
 
-#[function]
+#[library]
 pub(super) fn is_nan<T: Float>(z: Complex<T>) -> bool {
     z.re.is_nan() || z.im.is_nan()
 }
 
-#[function]
+#[library]
 pub(super) fn is_finite<T: Float>(z: Complex<T>) -> bool {
     z.re.is_finite() && z.im.is_finite()
 }
 
-#[function]
+#[library]
 pub(super) fn is_infinite<T: Float>(z: Complex<T>) -> bool {
     !is_finite(z) && !is_nan(z)
 }

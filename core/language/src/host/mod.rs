@@ -7,12 +7,10 @@ pub(crate) mod exchange;
 pub(crate) mod meeting;
 pub mod param;
 mod run;
-mod sample;
 
 use std::any::TypeId;
 
 pub use param::Param;
-pub use sample::Sample;
 
 use crate::launch::{Entry, Options};
 use crate::twin::Function;

@@ -1,14 +1,14 @@
 //! How the host gives each kind of parameter to a work-item.
 
-use std::cell::UnsafeCell;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use std::slice;
 
 use crate::launch::{Arguments, ArrayValue, Geometry};
 use crate::twin::{Parameter, Reflect, plain};
 use crate::types::{
-    Cell, Combine, Data, Grid, Item, Max, Min, NdItem, Reducible, Sum, Total, as_bytes,
+    Aligned, Cell, Combine, Data, Grid, Item, Max, Min, NdItem, Reducible, Sum, Total, as_bytes,
 };
 use usm_ir::Scalar;
 
@@ -145,9 +145,12 @@ kinds! {
 /// `parameter` describes the bytes that `pack` gives, and the type is what its twin says.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take `{Self}` by value",
-    note = "pass a number, `bool`, an array of numbers, or a struct with `#[derive(Data)]`"
+    note = "pass a number, `bool`, an array of numbers, a struct with `#[derive(Data)]`, or a `Copy` type with `#[kernel_type]` that holds only those"
 )]
 pub unsafe trait ByValue: Copy + 'static {
+    /// How many bytes `pack` gives.
+    const BYTES: usize;
+
     /// Gives `append` the bytes to pass.
     fn pack(&self, append: &mut impl FnMut(&[u8]));
     /// Takes such bytes off the front of `bytes`.
@@ -159,6 +162,8 @@ pub unsafe trait ByValue: Copy + 'static {
 // SAFETY: data is passed as its own bytes.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Data> ByValue for T {
+    const BYTES: usize = size_of::<T>();
+
     fn pack(&self, append: &mut impl FnMut(&[u8])) {
         append(as_bytes(slice::from_ref(self)));
     }
@@ -178,6 +183,8 @@ unsafe impl<T: Data> ByValue for T {
 
 // SAFETY: a `Bool` is passed as one byte.
 unsafe impl ByValue for bool {
+    const BYTES: usize = 1;
+
     fn pack(&self, append: &mut impl FnMut(&[u8])) {
         u8::from(*self).pack(append);
     }
@@ -189,6 +196,11 @@ unsafe impl ByValue for bool {
     fn parameter() -> Parameter {
         Parameter::Value(Scalar::Bool.into())
     }
+}
+
+/// Gives `append` what stands for a field of a variant that a value does not have.
+pub fn pack_zeros<T: ByValue>(append: &mut impl FnMut(&[u8])) {
+    (0..T::BYTES).for_each(|_| append(&[0]));
 }
 
 /// `T`.
@@ -318,20 +330,29 @@ param! {
 }
 
 /// Local memory, which the work-groups of one thread use in turn.
-fn local_memory<T: Data>(len: usize) -> Box<[Cell<T>]> {
-    // SAFETY: zeros are valid `Data`.
-    (0..len).map(|_| Cell(UnsafeCell::new(unsafe { std::mem::zeroed() }))).collect()
+pub struct LocalMemory<T> {
+    start: *const Cell<T>,
+    _held: Vec<MaybeUninit<Aligned<T>>>,
+}
+
+impl<T> LocalMemory<T> {
+    /// So many zeros, which are valid `Data`.
+    fn new(len: usize) -> Self {
+        let count = (len * size_of::<T>()).div_ceil(size_of::<Aligned<T>>().max(1));
+        let mut held = Box::<[Aligned<T>]>::new_zeroed_slice(count).into_vec();
+        Self { start: held.as_mut_ptr().cast(), _held: held }
+    }
 }
 
 param! {
     [T: Data] Cells<T>, Parameter::Cells(plain::<T>());
-    fn bind(cursor) -> (*const Cell<T>, usize, Vec<Cell<T>>) {
+    fn bind(cursor) -> (*const Cell<T>, usize, Option<LocalMemory<T>>) {
         match cursor.array::<Cell<T>>() {
             (_, ArrayValue { address: 0, len, .. }) => {
-                let local = local_memory(len).into_vec();
-                (local.as_ptr(), len, local)
+                let local = LocalMemory::new(len);
+                (local.start, len, Some(local))
             }
-            (start, array) => (start, array.len, Vec::new()),
+            (start, array) => (start, array.len, None),
         }
     }
     fn at((start, len, _), _) -> &'a [Cell<T>] {
@@ -342,8 +363,11 @@ param! {
 
 param! {
     [T: Data, const N: usize] LocalArray<[T; N]>, Parameter::LocalArray(plain::<T>(), N);
-    fn bind(_) -> Box<[Cell<T>]> { local_memory(N) }
-    fn at(memory, _) -> &'a [Cell<T>; N] { memory.first_chunk().expect("N cells") }
+    fn bind(_) -> LocalMemory<T> { LocalMemory::new(N) }
+    fn at(memory, _) -> &'a [Cell<T>; N] {
+        // SAFETY: it has so many cells.
+        unsafe { &*memory.start.cast() }
+    }
 }
 
 /// One thread's share of a reduction of `T`s, which it keeps as an `S`.

@@ -1,7 +1,7 @@
 //! The mappers of numbers, and of the containers of `std`.
 
 use super::{Mapper, Ranges, RangesMut};
-use crate::types::{Data, Ptr, f16};
+use crate::types::{Data, Ptr, bf16, f16};
 
 macro_rules! numbers {
     ($($ty:ty),*) => {$(
@@ -11,7 +11,7 @@ macro_rules! numbers {
     )*};
 }
 
-numbers!(u8, i8, u16, i16, f16, u32, i32, f32, u64, i64, usize, isize, f64);
+numbers!(u8, i8, u16, i16, f16, bf16, u32, i32, f32, u64, i64, usize, isize, f64);
 
 impl<T: Data> Mapper for Ptr<T> {
     crate::map_as_data!();

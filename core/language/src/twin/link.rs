@@ -1,254 +1,300 @@
 //! Leads a call to the twin of the function that rustc chose for it.
 //!
-//! Beside each function, `#[function]` puts a *sibling*, which returns a [`Link`]. The caller's twin
-//! calls that. Finding it is only a guess: the link then has to prove itself.
+//! Beside each function, `#[function]` puts a *sibling*, whose return type is a [`Link`] to its twin.
+//! The caller's dead copy calls that, with the probes of the call, from which rustc infers the
+//! function's generic arguments. A method's sibling is called on a `Box` of the type that has it, and how
+//! it takes that box ranks it as Rust ranks the method:
 //!
-//! | Call | Proof |
+//! | `self` | The sibling of |
 //! |---|---|
-//! | by a path | The type of a function names it alone, and the link has that of the path. |
-//! | of an inherent method | The sibling is as visible as the method, and [no rival](super::rivals) comes first. |
-//! | of a trait's method | Likewise; also the trait is [in scope](InScope), and the type has [no inherent method](Unimplemented) of that name. |
+//! | `Box<Self>` | an inherent method |
+//! | `&Box<Self>` | a trait's method. It is in that trait, and so in scope where the method is. |
+//! | `&mut Box<_>` | nothing: every type has this one, whose link is [`Missing`] |
 //!
-//! Safe code can write a function with a sibling's name, but has no link to return from it: every
-//! source of one is `unsafe`. That is why siblings are really called, on a value that stands in for
-//! the receiver.
+//! Finding a sibling is only a guess. The link then has to [prove itself](super::site).
 
 use std::any::TypeId;
 use std::marker::PhantomData;
 
 use super::probe::dead;
-use super::rivals::{Padded, Peel, Positions};
-use super::syntax::{Callee, ty};
-use super::{Probe, Receiver, Reflect, Settle, Twin};
+use super::{Function, Identity, Probe, infer, stateless};
 
-/// The FNV-1a hash of a name, by which types refer to it.
-pub const fn hash(name: &str) -> u64 {
-    let (mut hash, mut rest) = (0xcbf2_9ce4_8422_2325_u64, name.as_bytes());
-    while let [byte, tail @ ..] = rest {
-        hash = (hash ^ *byte as u64).wrapping_mul(0x100_0000_01b3);
-        rest = tail;
-    }
-    hash
+/// What a call runs.
+#[derive(Clone, Copy, Debug)]
+pub enum Target {
+    /// A function of the user's, or of the library that stands in for `core`.
+    Function(Function),
+    /// Something built in, which its name and its receiver identify.
+    Intrinsic,
+    /// The constructor of a tuple struct, or of the variant with this number.
+    Constructor(usize),
+    /// Nothing. The reason follows the function's name.
+    Refused(&'static str),
 }
 
-/// What a call runs. A method takes `self` in the way `Way`.
-pub struct Link<Way, Signature> {
-    callee: Callee,
-    /// The type of the function, unless no other can have its path.
-    item: Option<TypeId>,
-    /// For the method of a trait, how that trait shows that it is in scope.
-    of_trait: Option<InScope>,
-    types: PhantomData<fn(Way) -> Signature>,
+/// How a method takes `self`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Way {
+    /// As `self`, or not at all.
+    Value,
+    /// As `&self`.
+    Shared,
+    /// As `&mut self`.
+    Unique,
 }
 
-/// The types of a function's parameters, without `self`, and then of its result: `(A, (R, ()))`.
-pub struct Declared<List>(PhantomData<List>);
-
-/// The signature of something built in, which its own bounds have checked.
-pub struct Unchecked;
-
-/// A signature that a call with these probes fits. This also infers a sibling's generic arguments.
-pub trait Fits<Probes> {}
-
-impl<Probes: Settle<Same = List>, List> Fits<Probes> for Declared<List> {}
-impl<Probes> Fits<Probes> for Unchecked {}
-
-impl<Way, Signature> Link<Way, Signature> {
-    pub(crate) fn new(callee: Callee, item: Option<TypeId>) -> Self {
-        Self { callee, item, of_trait: None, types: PhantomData }
-    }
-
-    /// A link to a function of the user's.
-    ///
-    /// # Safety
-    ///
-    /// `twin` is that of `item`, which has this signature. Only `unsafe` code gets the result.
-    pub unsafe fn function<F>(_item: F, twin: Twin) -> Self {
-        Self::new(Callee::Function(twin), Some(typeid::of::<F>()))
-    }
-
-    /// A link to the constructor of a tuple struct.
-    ///
-    /// # Safety
-    ///
-    /// `item` is that of `T`. Only `unsafe` code gets the result.
-    pub unsafe fn constructor<T: Reflect, F>(_item: F) -> Self {
-        Self::new(Callee::Constructor(ty::<T>()), Some(typeid::of::<F>()))
-    }
-
-    /// A link to the same function as `by_path`, as a method.
-    ///
-    /// # Safety
-    ///
-    /// It has this signature, and takes `self` in this way. If it is a trait's, `of_trait` is what
-    /// that trait answers. Only `unsafe` code gets the result.
-    pub unsafe fn method<S>(by_path: Link<(), S>, of_trait: Option<InScope>) -> Self {
-        Self { of_trait, ..Self::new(by_path.callee, by_path.item) }
-    }
+/// The function that a call names.
+#[derive(Clone, Copy, Debug)]
+pub struct Callee {
+    /// Its own name, which an import may have changed.
+    pub name: &'static str,
+    /// What runs.
+    pub target: Target,
+    /// How it takes `self`.
+    pub way: Way,
+    /// The type that has it.
+    pub owner: Identity,
+    /// If it is from a trait of `core`, the name of that trait and its argument. The user's
+    /// implementation then comes before the target.
+    pub of_trait: Option<(&'static str, Identity)>,
+    /// If it is from a trait without `#[function]`, the one module where that is known to be in scope.
+    pub only_in: Option<&'static str>,
 }
 
-#[cfg(feature = "num-complex")]
-impl<S> Link<(), S> {
-    /// The tree of one of this crate's own functions.
-    pub(crate) fn tree(self) -> super::Function {
-        let Callee::Function(twin) = self.callee else { unreachable!("it has `#[function]`") };
-        twin()
-    }
-}
-
-impl<F> Probe<F> {
-    /// What a call of this function runs. If its path `names_a_trait`, it is nothing built in.
-    pub fn callee<Probes, Signature: Fits<Probes>>(
-        self,
-        link: Link<(), Signature>,
-        _: Probes,
-        names_a_trait: bool,
-    ) -> Callee {
-        match link.item.map_or(!names_a_trait, |item| item == typeid::of::<F>()) {
-            true => link.callee,
-            false => Callee::Refused(
-                "here is not the function of that name that kernels can run; mark this one with \
-                 `#[function]`, or rename one of them",
-            ),
+impl Callee {
+    /// One that is not from a sibling.
+    pub(super) fn plain(target: Target) -> Self {
+        Self {
+            name: "",
+            target,
+            way: Way::Value,
+            owner: Identity::of::<()>(),
+            of_trait: None,
+            only_in: None,
         }
     }
 }
 
-/// Shows that a trait is in scope at a call. rustc says so only by finding a method of that trait,
-/// so each source of this is such a method.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct InScope(Option<Witness>);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Witness {
-    /// A trait with `#[function]`, which has a hidden method for the purpose.
-    Trait(TypeId),
-    /// A private trait beside the `impl`, in this module. Within that module, the user's trait is in
-    /// scope wherever this one is.
-    Neighbour(&'static str),
+/// What a sibling says of a function that takes `self` in the way `W`.
+pub struct Linked<W> {
+    pub(super) callee: Callee,
+    /// The type of the function, unless no other can have its path.
+    pub(super) item: Option<TypeId>,
+    /// Whether an inherent method has the name of this one, which is a trait's.
+    pub(super) is_hidden: bool,
+    way: PhantomData<W>,
 }
 
-impl InScope {
-    /// No trait answered.
-    pub const NONE: Self = Self(None);
-
-    /// The answer of a trait with `#[function]`.
+impl<W: TakesSelf> Linked<W> {
+    /// A function of `Owner`, which is built in if it has no twin.
     ///
     /// # Safety
     ///
-    /// `closure` is written in a method of that trait. Only `unsafe` code gets the result.
-    pub unsafe fn of_trait<F>(_closure: F) -> Self {
-        Self(Some(Witness::Trait(typeid::of::<F>())))
+    /// That is the twin of `item`, which has this name and takes `self` in this way.
+    pub unsafe fn new<Owner: ?Sized>(
+        name: &'static str,
+        twin: Option<Function>,
+        item: Option<TypeId>,
+    ) -> Self {
+        let target = twin.map_or(Target::Intrinsic, Target::Function);
+        let callee = Callee {
+            name,
+            target,
+            way: W::WAY,
+            owner: Identity::of::<Owner>(),
+            of_trait: None,
+            only_in: None,
+        };
+        Self { callee, item, is_hidden: false, way: PhantomData }
     }
 
-    /// The answer of the private trait beside an `impl`.
-    ///
-    /// # Safety
-    ///
-    /// The `impl` is in `module`, and names its trait by one word. Only `unsafe` code gets the result.
-    pub unsafe fn of_neighbour(module: &'static str) -> Self {
-        Self(Some(Witness::Neighbour(module)))
+    /// It is from this trait of `core`, whose argument is `A`.
+    pub fn of_core<A: ?Sized>(mut self, name: &'static str) -> Self {
+        self.callee.of_trait = Some((name, Identity::of::<A>()));
+        self
     }
+
+    /// It is from a trait with `#[function]`, whose `impl` says whether it `is_hidden` if that is marked too.
+    pub fn of_marked(mut self, is_hidden: Option<bool>) -> Self {
+        self.is_hidden = is_hidden == Some(true);
+        if is_hidden.is_none() {
+            self.callee.target = Target::Refused(
+                "is from an `impl` that is not marked; put `#[function]` on that too",
+            );
+        }
+        self
+    }
+
+    /// It is from a trait without `#[function]`, which is in scope in `module`.
+    pub fn of_unmarked(mut self, module: &'static str) -> Self {
+        self.callee.only_in = Some(module);
+        self
+    }
+}
+
+/// One of the ways to take `self`, as a type.
+pub trait TakesSelf {
+    /// As a value.
+    const WAY: Way;
+}
+
+macro_rules! ways {
+    ($($(#[$doc:meta])* $name:ident: $way:ident;)*) => {$(
+        $(#[$doc])*
+        pub struct $name;
+
+        impl TakesSelf for $name {
+            const WAY: Way = Way::$way;
+        }
+    )*};
+}
+
+ways! {
+    /// It is not a method.
+    NoSelf: Value;
+    /// `self`.
+    ByValue: Value;
+    /// `self`, in a trait of `usm` that the user may not have imported. Then a later position can win.
+    ByValueAlone: Value;
+    /// `&self`.
+    ByShared: Shared;
+    /// `&mut self`.
+    ByUnique: Unique;
+    /// `&self` of a slice, which may be called on an array.
+    BySlice: Shared;
+    /// `&mut self` of a slice.
+    BySliceMut: Unique;
+}
+
+/// What a sibling returns: how its function takes `self`, what that function's bounds
+/// need, and the type of a closure that gives the rest.
+pub struct Link<W, Needs, S>(PhantomData<fn(W, Needs) -> S>);
+
+/// Stands for the closure of a function that has no sibling.
+pub struct Missing;
+
+/// Wraps the closure of a method whose body no device can run.
+pub struct HostOnly<F>(pub F);
+
+/// The closure of a link.
+pub trait Source<W> {
+    /// What it gives.
+    fn linked() -> Option<Linked<W>>;
+}
+
+impl<W, F: Fn() -> Linked<W>> Source<W> for F {
+    fn linked() -> Option<Linked<W>> {
+        // SAFETY: only a sibling's closure can make a `Linked`, and that captures only probes.
+        Some(unsafe { stateless::<F>() }())
+    }
+}
+
+impl<W, F: Fn() -> Linked<W>> Source<W> for HostOnly<F> {
+    fn linked() -> Option<Linked<W>> {
+        F::linked()
+    }
+}
+
+impl<W> Source<W> for Missing {
+    fn linked() -> Option<Linked<W>> {
+        None
+    }
+}
+
+impl<W, Needs, S> Link<W, Needs, S> {
+    /// The link with this closure.
+    pub fn new(_: S) -> Self {
+        Self(PhantomData)
+    }
+
+    /// For a call by path, what the path's owner answered. A trait has no type to ask any further.
+    pub fn owner(&self) -> Missing {
+        Missing
+    }
+
+    /// The link of a trait, and not what its [`owner`](Self::owner) gave.
+    pub fn or(self, _: impl Sized) -> Self {
+        self
+    }
+}
+
+/// What the sibling that every type has returns.
+pub type Unlinked = Link<NoSelf, ((), (), ()), Missing>;
+
+/// That link.
+pub fn missing() -> Unlinked {
+    Link::new(Missing)
+}
+
+/// What a type answers as the owner of a path. A trait with `#[function]` answers with a link.
+pub struct Owner<T: ?Sized>(Probe<T>);
+
+impl<T: ?Sized> Owner<T> {
+    /// What to call the sibling on.
+    pub fn owner(&self) -> Box<T> {
+        dead()
+    }
+
+    /// What that sibling gave.
+    pub fn or<L>(self, link: L) -> L {
+        link
+    }
+}
+
+/// Has the sibling of a free function of `core`, which has this name and takes such arguments.
+pub struct Free<const NAME: u64, Arguments, Result>(PhantomData<(Arguments, Result)>);
+
+/// Gives every type what the struct beside a free `#[function]` has as its own.
+pub trait Unmarked {
+    /// Leads to the sibling.
+    fn __usm_owner<const NAME: u64, A, R>(_: A, _: R) -> Box<Free<NAME, A, R>> {
+        dead()
+    }
+
+    /// The sibling that is missing.
+    fn __usm_link(&mut self, _: impl Sized, _: impl Sized) -> Unlinked {
+        missing()
+    }
+}
+
+impl<T: ?Sized> Unmarked for T {}
+
+/// Stands for the macro that `#[function]` gives a trait's name to, where there is none.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __usm_unmarked {
+    ([$($how:tt)*] { $($marked:tt)* } { $($unmarked:tt)* }) => { $($unmarked)* };
+}
+
+/// The macro that `#[function]` gives the name of a function with a capital to.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __usm_marked {
+    ([] { $($marked:tt)* } $unmarked:tt) => { $($marked)* };
 }
 
 /// Has no implementation, though coherence may not assume so. An inherent `impl` with this bound is
-/// therefore never used, but still collides with any inherent method of the same name. Nothing else
-/// reveals one that is private to another module, where it would beat the trait's.
+/// therefore never used, but still collides with any inherent method of the same name.
 pub trait Unimplemented {}
 
-/// A struct of the user's, on which the siblings of its methods are called.
-pub trait Owner: Settle {
-    /// Any value of it.
-    fn sample() -> Box<Self::Same>;
+/// A call that has been linked.
+pub trait HasNeeds {
+    type First;
+    type Second;
+    type Others;
 }
 
-/// A method call: the type `R` that it is on, the `Base` behind its `Depth` references, what rustc
-/// `Knew` of that [as a number](super::builtin::evidence), and the probes of the arguments and result.
-pub struct Site<R: ?Sized, Base: ?Sized, Depth, Knew, Probes>(
-    PhantomData<(Probe<R>, Probe<Base>)>,
-    PhantomData<(Depth, Knew, Probes)>,
-);
-
-impl<R: ?Sized, B: ?Sized, D, K, P> Clone for Site<R, B, D, K, P> {
-    fn clone(&self) -> Self {
-        *self
-    }
+/// The first thing that the callee's bounds need.
+pub fn first_need<C: HasNeeds>(_: Probe<C>) -> Probe<C::First> {
+    infer()
 }
 
-impl<R: ?Sized, B: ?Sized, D, K, P> Copy for Site<R, B, D, K, P> {}
-
-/// The call that these probes have watched.
-pub fn site<R: Peel<D> + ?Sized, D, K, P>(
-    _: Probe<R>,
-    _: Probe<K>,
-    _: P,
-) -> Site<R, R::Base, D, K, P> {
-    Site(PhantomData, PhantomData)
+/// The second.
+pub fn second_need<C: HasNeeds>(_: Probe<C>) -> Probe<C::Second> {
+    infer()
 }
 
-impl<R: ?Sized, B: Owner, D, K, P> Site<R, B, D, K, P> {
-    /// What to call the sibling on. It hides [`NoOwner`]'s method.
-    pub fn owner(self) -> Box<B::Same> {
-        B::sample()
-    }
-}
-
-/// Stands in for any receiver but a struct of the user's, and has no siblings.
-pub struct Library;
-
-impl Receiver for Library {}
-
-impl<B: Owner> Probe<B> {
-    /// What to ask for [evidence](super::builtin::evidence). A user's struct may have any methods.
-    pub fn stand_in<'a>(self) -> &'a mut Library {
-        dead()
-    }
-}
-
-/// The other answer of `Site::owner`.
-pub trait NoOwner: Sized {
-    /// Is found only if the inherent method does not apply.
-    fn owner(self) -> Library {
-        Library
-    }
-}
-
-impl<R: ?Sized, B: ?Sized, D, K, P> NoOwner for Site<R, B, D, K, P> {}
-
-impl<R: ?Sized, B: ?Sized, D, K, P> Site<R, B, D, K, P> {
-    /// Stands for a value at each position where a rival would win.
-    pub fn positions<'a, Way, S>(self, _: &Link<Way, S>) -> <R::List as Padded>::Ten
-    where
-        R: Positions<'a, Way, D, List: Padded>,
-    {
-        dead()
-    }
-
-    /// Compiles only if there is no such position.
-    pub fn is_first<'a, Way, S>(self, _: &Link<Way, S>)
-    where
-        R: Positions<'a, Way, D, List = ()>,
-    {
-    }
-
-    /// What the call runs. It is in `module`, where a trait with a method of its name `answered` so.
-    pub fn callee<Way, S: Fits<P>>(
-        self,
-        link: Link<Way, S>,
-        answered: InScope,
-        module: &'static str,
-    ) -> Callee {
-        let is_in_scope = |own: InScope| match answered.0 {
-            Some(Witness::Neighbour(beside)) => beside == module,
-            Some(Witness::Trait(_)) => answered == own,
-            None => false,
-        };
-        match link.of_trait.is_none_or(is_in_scope) {
-            true => link.callee,
-            false => Callee::Refused(
-                "is the method of a trait that may not be the one in scope here; put `#[function]` on \
-                 the trait too and import it, or call the method by its path, as in `Type::method(x)`",
-            ),
-        }
-    }
+/// The rest, which are offered together or not at all.
+pub fn other_needs<C: HasNeeds>(_: Probe<C>) -> Probe<C::Others> {
+    infer()
 }

@@ -1,22 +1,19 @@
 //! What the macros' generated code is written with. `usm-macros` opens with an example of it.
 //!
-//! A macro sees only syntax, so beside each function it writes a *twin* with two parts.
+//! A macro sees only syntax, so beside each function it writes a *twin*: the function's syntax tree,
+//! with questions in it, and a *dead copy* of its body that never runs. In that copy [`Probe`]s watch
+//! literals, operands and calls, while rustc infers their types as it does in the original. Each
+//! answer is then a type, and a function of that type gives it to the compiler.
 //!
-//! 1. The *dead copy* of the body never runs. In it, [`Probe`]s watch literals, operands and calls,
-//!    while rustc infers their types as it does in the original.
-//! 2. Code that builds the function's [`syntax`] tree, with what the probes learnt. It declares
-//!    the user's own identifiers in the same scopes, so rustc resolves the names too.
-//!
-//! | Module | Answers |
+//! | Module | Says |
 //! |---|---|
-//! | `probe`, `reflect` | what type an expression has |
-//! | `settle` | how the second part reads a type without changing it |
-//! | `link` | which twin a call leads to |
+//! | `probe`, `answer` | how a type gets from the dead copy to the compiler |
+//! | `ladder` | how a question has an answer for every type, with no bound on it |
+//! | `describe`, `reflect`, `shape` | what type an expression has |
+//! | `link`, `site` | which twin a call leads to |
 //! | `rivals` | why that is the method which rustc chose |
-//! | `builtin`, `operator` | what needs no twin |
+//! | `implementation`, `need` | which twins a type has for the traits of `core` |
 //! | `spelling` | whether a name means what the macro took it for |
-//!
-//! All else (places, patterns, control flow) is ordinary library code that reads the tree.
 
 /// Implements each of the marker traits for each of the types.
 macro_rules! implement {
@@ -27,48 +24,70 @@ macro_rules! implement {
     )*};
 }
 
-mod builtin;
+mod answer;
+mod describe;
+mod implementation;
+mod ladder;
 mod link;
-mod operator;
+mod need;
 mod probe;
 mod reflect;
 mod rivals;
-mod settle;
+mod shape;
+mod site;
 mod spelling;
-pub mod syntax;
 mod ty;
 
-pub(crate) use builtin::Bounded;
-#[cfg(feature = "num-complex")]
-pub(crate) use builtin::{ByPath, Has, item_of};
-pub(crate) use link::Unchecked;
-pub use link::{Link, hash};
-#[cfg(feature = "num-complex")]
-pub(crate) use operator::Operator;
-pub(crate) use operator::Primitive;
+pub use answer::{Answer, Function, Twin};
+pub use describe::{Constant, Description, Reader};
+pub use implementation::Implementation;
+pub use link::{Callee, Target, Way};
+pub use need::Need;
+pub(crate) use need::Primitive;
 pub(crate) use probe::stateless;
 pub use probe::{Probe, infer};
-pub use reflect::{MATRIX, POINT, Reflect, plain, structure};
-pub use rivals::Receiver;
-#[cfg(feature = "num-complex")]
-pub(crate) use rivals::{ByShared, ByValue};
-pub use settle::Settle;
-pub use syntax::{Function, Twin};
-pub use ty::{Parameter, Record, Ty, accumulator_of};
+pub(crate) use reflect::reflect;
+pub use reflect::{MATRIX, POINT, Reflect, plain};
+pub use shape::{Nominal, Shape, Variant};
+pub use ty::{Code, Identity, Parameter, Record, Ty, accumulator_of};
 
 /// All that a twin names.
 pub mod generated {
-    pub use super::builtin::{Associated, Method, evidence};
+    pub use super::answer::{Function, Numbered, Twin, formatter, length};
+    pub use super::describe::{Held, NotReflected, constant, describe, reader};
+    pub use super::implementation::{Implementation, Implements, Offer, Unoffered};
+    pub use super::ladder::{Called, Lenient, Strict};
     pub use super::link::{
-        Declared, InScope, Link, NoOwner, Owner, Unchecked, Unimplemented, hash, site,
+        ByShared, BySlice, BySliceMut, ByUnique, ByValue, ByValueAlone, Free, HostOnly, Link,
+        Linked, Missing, NoSelf, Owner, Unimplemented, Unlinked, Unmarked, first_need, missing,
+        other_needs, second_need,
     };
-    pub use super::operator::{Generic, Operator, operator};
-    pub use super::probe::{Opaque, awaited, converts, float_literal, infer, integer_literal};
-    pub use super::reflect::{DerefTest, NoDeref, Reflect, Visibility, structure, zeroed};
-    pub use super::rivals::{ByShared, ByUnique, ByValue, Receiver, Unrivalled, base, unrivalled};
-    pub use super::settle::Settle;
-    pub use super::spelling::{MessageThatDoesNotReturn, core_macros, same, std_macros, traits};
-    pub use super::syntax::*;
-    pub use super::ty::{Record as RecordKind, Ty};
+    pub use super::need::{
+        Generic, Late, Needs, Operand, Overloaded, conversion, iteration, need, operator,
+    };
+    pub use super::probe::{
+        Probe, awaited, body, boxed, element, float_literal, infer, integer_literal, output, see,
+        see_function, see_place, value,
+    };
+    pub use super::reflect::{DerefTest, NoDeref, Reflect, Visibility};
+    pub use super::rivals::{Alone, unrivalled};
+    pub use super::shape::{Nominal, Shape, User, Variant};
+    pub use super::site::{by_path, constructor, receiver, signature};
+    pub use super::spelling::{
+        MessageThatDoesNotReturn, Variable, core_macros, same, std_macros, unhidden,
+    };
+    pub use super::ty::{Identity, Parameter, Ty};
+    pub use crate::library::{mirrors, siblings};
+    pub use crate::{
+        __usm_implementations as implementations, __usm_marked as marked,
+        __usm_unmarked as unmarked,
+    };
+    pub use typeid::of as type_id;
     pub use usm_ir::print::text;
+    pub use usm_syntax::hash;
+
+    /// The type of a function, which names it alone.
+    pub fn item<F>(_: F) -> Option<std::any::TypeId> {
+        Some(typeid::of::<F>())
+    }
 }

@@ -2,11 +2,10 @@
 
 use std::marker::PhantomData;
 
-use super::syntax::{self, Node};
-use super::{Reflect, Ty};
-
 /// Takes on the type of an expression in the dead copy of a function.
-pub struct Probe<T: ?Sized>(PhantomData<fn() -> *const T>);
+///
+/// It is invariant, so that rustc takes two that meet for the same at once, and not for subtypes.
+pub struct Probe<T: ?Sized>(PhantomData<fn(*const T) -> *const T>);
 
 impl<T: ?Sized> Clone for Probe<T> {
     fn clone(&self) -> Self {
@@ -21,7 +20,7 @@ pub fn infer<T: ?Sized>() -> Probe<T> {
     Probe(PhantomData)
 }
 
-pub(super) fn dead() -> ! {
+pub(crate) fn dead() -> ! {
     unreachable!("the dead copy of a kernel ran")
 }
 
@@ -29,12 +28,36 @@ pub(super) fn dead() -> ! {
 ///
 /// # Safety
 ///
-/// `F` is a closure or a function item. One that is `Copy` and has no size has no state.
+/// `F` is a closure or a function item, which captures nothing but probes.
 #[inline(always)]
-pub(crate) unsafe fn stateless<F: Copy>() -> F {
+pub(crate) unsafe fn stateless<F>() -> F {
     const { assert!(size_of::<F>() == 0, "only variables with lower-case names can be captured") };
     // SAFETY: the caller's promise.
     unsafe { std::mem::zeroed() }
+}
+
+/// Watches a value.
+pub fn see<T>(_: Probe<T>, value: T) -> T {
+    value
+}
+
+/// Watches a place. Unlike a value's, its type is not bent by the type that rustc hopes for.
+pub fn see_place<'a, T: ?Sized>(_: Probe<T>, _: &T) -> &'a mut T {
+    dead()
+}
+
+/// Watches a function. Through `&mut`, the probe has its very generic arguments and not subtypes of them,
+/// so rustc still infers a closure's parameters from their bounds.
+pub fn see_function<F>(_: Probe<F>, _: &mut F) {}
+
+/// Stands for a value.
+pub fn value<T>(_: Probe<T>) -> T {
+    dead()
+}
+
+/// Stands for a value to call a sibling on.
+pub fn boxed<T: ?Sized>() -> Box<T> {
+    dead()
 }
 
 /// Stands for `.await`.
@@ -42,62 +65,18 @@ pub fn awaited<F: Future>(_: F) -> F::Output {
     dead()
 }
 
-impl<T: ?Sized> Probe<T> {
-    /// Watches a place.
-    pub fn see_place<'a>(self, _: &T) -> &'a mut T {
-        dead()
-    }
+/// Holds the dead copy of a function that returns an `R`.
+pub fn body<R>(_: Probe<R>, _: impl FnOnce() -> R) {}
 
-    /// Stands for the place.
-    pub fn place<'a>(self) -> &'a mut T {
-        dead()
-    }
+/// Leads to what awaiting gives.
+pub fn output<F: Future>(_: Probe<F>) -> Probe<F::Output> {
+    infer()
 }
 
-impl<T> Probe<T> {
-    /// Watches a value.
-    pub fn see(self, value: T) -> T {
-        value
-    }
-
-    /// Stands for the value.
-    pub fn value(self) -> T {
-        dead()
-    }
-
-    /// The type.
-    pub fn ty(self) -> &'static Ty
-    where
-        T: Reflect,
-    {
-        syntax::ty::<T>()
-    }
-
-    /// A constant of the type.
-    pub fn constant(self, name: &'static str, value: T) -> Node
-    where
-        T: Reflect,
-    {
-        syntax::constant(name, &value)
-    }
+/// Leads to the element of an array.
+pub fn element<T, const N: usize>(_: Probe<[T; N]>) -> Probe<T> {
+    infer()
 }
-
-impl<T: Reflect> Probe<T> {
-    /// The type, if kernels can keep one of it. It hides [`Opaque`]'s method.
-    pub fn ty_if_known(self) -> Option<&'static Ty> {
-        Some(self.ty())
-    }
-}
-
-/// The other answer of [`Probe::ty_if_known`].
-pub trait Opaque: Sized {
-    /// Is found only if the inherent method does not apply.
-    fn ty_if_known(self) -> Option<&'static Ty> {
-        None
-    }
-}
-
-impl<T> Opaque for Probe<T> {}
 
 /// The types that literals take when they are cast to this one. `1 as u64` makes `1` a `u64`.
 pub trait CastTarget {
@@ -112,9 +91,14 @@ macro_rules! cast_targets {
     };
 }
 
-cast_targets!([i8, i16, i32, i64, isize, u8, u16, u32, u64, usize], [f32, f64]);
+cast_targets!([i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize], [f32, f64]);
 
-/// Types an integer literal as a cast to `T` does, though in the dead copy it is a variable.
+impl CastTarget for char {
+    type Integer = u8;
+    type Float = f64;
+}
+
+/// Types an integer literal as a cast to `T` does, though in the dead copy a probe is around it.
 pub fn integer_literal<T: CastTarget>(literal: T::Integer) -> T::Integer {
     literal
 }
@@ -122,23 +106,4 @@ pub fn integer_literal<T: CastTarget>(literal: T::Integer) -> T::Integer {
 /// Likewise for a float.
 pub fn float_literal<T: CastTarget>(literal: T::Float) -> T::Float {
     literal
-}
-
-/// What `?` takes apart.
-#[diagnostic::on_unimplemented(message = "in kernels, `?` takes an `Option` or a `Result`")]
-pub trait Fallible {
-    type Error;
-}
-
-impl<T> Fallible for Option<T> {
-    type Error = ();
-}
-
-impl<T, E> Fallible for Result<T, E> {
-    type Error = E;
-}
-
-/// Whether `?` on the first, in a function that returns the second, calls a `From` that does anything.
-pub fn converts<A: Fallible, B: Fallible>(_: Probe<A>, _: Probe<B>) -> bool {
-    typeid::of::<A::Error>() != typeid::of::<B::Error>()
 }

@@ -12,7 +12,7 @@ use crate::types::{
     AtomicNumber, AtomicRef, Cell, Combine, Data, Grid, Item, Max, Min, NdItem, Ptr, Reducible,
     Scope, SubGroup, Sum, f16,
 };
-use usm_ir::{Field, Pointee, Scalar, Struct, Type};
+use usm_ir::{Pointee, Scalar, Struct, Type};
 
 /// A type that kernels can use.
 ///
@@ -21,14 +21,14 @@ use usm_ir::{Field, Pointee, Scalar, Struct, Type};
 /// `__ty` describes the type, and for `Data` its exact layout.
 #[diagnostic::on_unimplemented(
     message = "kernels cannot use the type `{Self}`",
-    note = "use numbers up to 64 bits, `bool`, arrays, tuples, `Option`, references, or a struct with `#[derive(Data)]`; give a type parameter the bound `Data`, `Number`, `Int` or `Float`"
+    note = "put `#[kernel_type]` on a struct or an enum of your own; kernels have no heap, no text and no integers beyond 64 bits"
 )]
 pub unsafe trait Reflect {
     /// The type.
     fn __ty() -> Ty;
 
     /// Appends the bits of each scalar of a constant, in order. A slice starts with its length,
-    /// and an `Option` or a `Result` has its flag and then only what it holds.
+    /// and an enum has the number of its variant and then only that variant's fields.
     fn __scalars(&self, _bits: &mut Vec<u64>) {}
 }
 
@@ -46,24 +46,6 @@ pub fn plain<T: Data>() -> Type {
         Ty::Plain(ty) => ty,
         other => unreachable!("{other:?} is not data"),
     }
-}
-
-/// The type of a struct that is `Data`. Each field has its name, the module that can see it, and its
-/// type.
-pub fn structure<T: 'static>(
-    name: &'static str,
-    derives_clone: bool,
-    fields: &[(&'static str, &'static str, Type)],
-) -> Ty {
-    let field = |(name, visible_in, ty)| Field { name, visible_in, ty };
-    Ty::Plain(Type::Struct(Arc::new(Struct {
-        name,
-        id: Some(TypeId::of::<T>()),
-        alignment: align_of::<T>(),
-        fields: fields.iter().cloned().map(field).collect(),
-        derives_clone,
-        pointee: None,
-    })))
 }
 
 /// Who can see a field.
@@ -107,12 +89,6 @@ pub trait NoDeref {
 
 impl<T> NoDeref for DerefTest<T> {}
 
-/// Data whose bytes are all zero.
-pub fn zeroed<T: Data>() -> Box<T> {
-    // SAFETY: every bit pattern is valid `Data`.
-    unsafe { Box::new_zeroed().assume_init() }
-}
-
 macro_rules! reflect {
     ($([$($generics:tt)*] $ty:ty => $description:expr $(, |$this:ident, $bits:ident| $scalars:expr)?;)*) => {$(
         // SAFETY: the description is that of the type beside it.
@@ -128,6 +104,8 @@ macro_rules! reflect {
         }
     )*};
 }
+
+pub(crate) use reflect;
 
 macro_rules! by_cast {
     ($($ty:ty => $scalar:ident),*) => {
@@ -157,19 +135,10 @@ reflect! {
     };
     [T: Reflect + ?Sized] &T => T::__ty().reference(), |this, bits| T::__scalars(this, bits);
     [T: Reflect + ?Sized] &mut T => T::__ty().reference();
-    [T: Reflect] Option<T> => T::__ty().option(), |this, bits| {
-        bits.push(this.is_some().into());
-        this.iter().for_each(|x| x.__scalars(bits));
-    };
-    [T: Reflect, E: Reflect] Result<T, E> => Ty::record(Record::Result, [bool::__ty(), T::__ty(), E::__ty()]), |this, bits| {
-        bits.push(this.is_ok().into());
-        match this {
-            Ok(value) => value.__scalars(bits),
-            Err(error) => error.__scalars(bits),
-        }
-    };
     [] () => Ty::record(Record::Tuple, []);
     [T: Data] Cell<T> => Ty::Cell(plain::<T>());
+    // Bytes that nothing wrote need not be a valid `bool`.
+    [] Cell<bool> => Ty::Cell(Scalar::U8.into());
     [const D: usize] Item<D> => Ty::record(Record::Item(D), []);
     [const D: usize] NdItem<D> => Ty::record(Record::NdItem(D), []);
     [] SubGroup => Ty::record(Record::SubGroup, []);
@@ -185,7 +154,6 @@ macro_rules! tuples {
         reflect!([$($ty: Reflect),+] ($($ty,)+) => Ty::record(Record::Tuple, [$($ty::__ty()),+]), |this, bits| {
             $(this.$index.__scalars(bits);)+
         };);
-        impl<$($ty: super::Primitive),+> super::Primitive for ($($ty,)+) {}
     )*};
 }
 

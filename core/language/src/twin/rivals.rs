@@ -14,68 +14,17 @@
 //! So it is enough that no *rival*, another method of that name, fits an earlier position. The twin
 //! shows that by making the call once for each of them, with a trait in scope whose `name` fits
 //! every type. If there is a rival, the call is ambiguous or returns the wrong type, and the kernel
-//! does not compile. A link to a trait's method has more to show: see [`super::link`].
+//! does not compile. A link to a trait's method has more to show: see [`super::site`].
 
 use std::marker::PhantomData;
-use std::{iter, ops, slice};
 
-use super::Probe;
-use super::probe::dead;
-use crate::types::{
-    AtomicNumber, AtomicRef, Cell, Grid, Item, Max, Min, NdItem, Ptr, Reducible, SubGroup, Sum, f16,
-};
-
-/// A type that has methods and is not a reference.
-pub trait Receiver {}
-
-implement!(Receiver: {
-    [] bool; [] i8; [] i16; [] i32; [] i64; [] isize; [] u8; [] u16; [] u32; [] u64; [] usize;
-    [] f16; [] f32; [] f64; [T] Ptr<T>;
-    [T] [T]; [T, const N: usize] [T; N]; [T] Option<T>; [T, E] Result<T, E>;
-    [T] Cell<T>; [T: AtomicNumber] AtomicRef<'_, T>; [T, const D: usize] Grid<'_, T, D>;
-    [const D: usize] Item<D>; [const D: usize] NdItem<D>; [] SubGroup;
-    [T: Reducible] Sum<'_, T>; [T: Reducible] Min<'_, T>; [T: Reducible] Max<'_, T>;
-    [T] ops::Range<T>; [T] ops::RangeInclusive<T>; [T] ops::RangeFrom<T>;
-    [T] slice::Iter<'_, T>; [T] slice::IterMut<'_, T>; [T, const N: usize] std::array::IntoIter<T, N>;
-    [I] iter::Rev<I>; [I] iter::StepBy<I>; [I] iter::Enumerate<I>; [A, B] iter::Zip<A, B>;
-    [I] iter::Take<I>; [I] iter::Skip<I>; [I] iter::Copied<I>; [I] iter::Cloned<I>;
-});
+use super::link::{ByShared, BySlice, BySliceMut, ByUnique, ByValue, ByValueAlone, NoSelf};
 
 /// No references, as a number of them.
 pub struct Zero;
 
 /// One reference more than `N`.
 pub struct More<N>(PhantomData<N>);
-
-/// A receiver behind `Depth` references.
-#[diagnostic::on_unimplemented(
-    message = "kernels cannot call methods on `{Self}`",
-    note = "use numbers, arrays, slices, `Option`, `Result`, or a struct with `#[derive(Data)]`"
-)]
-pub trait Peel<Depth> {
-    /// The receiver.
-    type Base: ?Sized;
-}
-
-#[diagnostic::do_not_recommend]
-impl<B: Receiver + ?Sized> Peel<Zero> for B {
-    type Base = B;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Peel<N> + ?Sized, N> Peel<More<N>> for &T {
-    type Base = T::Base;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Peel<N> + ?Sized, N> Peel<More<N>> for &mut T {
-    type Base = T::Base;
-}
-
-/// Leads to what is behind all the references.
-pub fn base<R: Peel<Depth> + ?Sized, Depth>(_: Probe<R>) -> Probe<R::Base> {
-    dead()
-}
 
 /// `(A, (B, ()))`.
 macro_rules! list {
@@ -88,6 +37,10 @@ type Step<'a, R, Rest> = (R, (&'a R, (&'a mut R, Rest)));
 
 /// How a method of `B` takes `self`. Each type lists the positions where a rival would win.
 pub trait Takes<'a, B: ?Sized> {
+    /// The type of `self`.
+    type Receiver: ?Sized;
+    /// Those of the positions `L` that are searched. A call with no link needs none.
+    type Searched<L>;
     /// For a call on a `B`.
     type Direct;
     /// For a call on a `&B`.
@@ -96,25 +49,12 @@ pub trait Takes<'a, B: ?Sized> {
     type Unique;
 }
 
-/// `self`.
-pub struct ByValue;
-/// `&self`.
-pub struct ByShared;
-/// `&mut self`.
-pub struct ByUnique;
-/// `&self` of a slice, which may be called on an array.
-pub struct BySlice;
-/// `&mut self` of a slice.
-pub struct BySliceMut;
-/// `self`, in a trait of `usm` that the user may not have imported. Then a later position can win.
-pub struct ByValueAlone;
-/// The type that it is called on, even if that is a reference.
-pub struct AsGiven;
-
 /// `none` marks a reference that is the very position of the method. Any other leads on to `$direct`.
 macro_rules! takes {
-    ($([$($generics:tt)*] $way:ty, $base:ty: [$($direct:ty),*], $shared:tt, $unique:tt;)*) => {$(
+    ($([$($generics:tt)*] $way:ty, $base:ty => $receiver:ty: [$($direct:ty),*], $shared:tt, $unique:tt, $searched:tt;)*) => {$(
         impl<'a, $($generics)*> Takes<'a, $base> for $way {
+            type Receiver = $receiver;
+            type Searched<L> = takes!(@ $searched L);
             type Direct = list!($($direct),*);
             type Shared = takes!(@ $shared Step<'a, &'a $base, list!($($direct),*)>);
             type Unique = takes!(@ $unique Step<'a, &'a mut $base, list!($($direct),*)>);
@@ -125,15 +65,19 @@ macro_rules! takes {
 }
 
 takes! {
-    [B: 'a] ByValue, B: [], all, all;
-    [B: 'a] ByShared, B: [B], none, all;
-    [B: 'a] ByUnique, B: [B, &'a B], all, none;
-    [B: 'a] ByValueAlone, B: [&'a B, &'a mut B], all, all;
-    [B: ?Sized] AsGiven, B: [], none, none;
-    [T: 'a] BySlice, [T]: [], none, all;
-    [T: 'a] BySliceMut, [T]: [&'a [T]], all, none;
-    [T: 'a, const N: usize] BySlice, [T; N]: [[T; N], &'a [T; N], &'a mut [T; N]], all, all;
-    [T: 'a, const N: usize] BySliceMut, [T; N]: [[T; N], &'a [T; N], &'a mut [T; N], &'a [T]], all, all;
+    [B: 'a] ByValue, B => B: [], all, all, all;
+    [B: 'a] ByShared, B => &'a B: [B], none, all, all;
+    [B: 'a] ByUnique, B => &'a mut B: [B, &'a B], all, none, all;
+    [B: 'a] ByValueAlone, B => B: [&'a B, &'a mut B], all, all, all;
+    [B: ?Sized] NoSelf, B => (): [], none, none, none;
+    [T: 'a] ByValue, [T] => &'a [T]: [], all, all, all;
+    [T: 'a] ByShared, [T] => &'a [T]: [], none, all, all;
+    [T: 'a] ByUnique, [T] => &'a mut [T]: [&'a [T]], all, none, all;
+    [T: 'a] BySlice, [T] => &'a [T]: [], none, all, all;
+    [T: 'a] BySliceMut, [T] => &'a mut [T]: [&'a [T]], all, none, all;
+    [T: 'a, const N: usize] BySlice, [T; N] => &'a [T]: [[T; N], &'a [T; N], &'a mut [T; N]], all, all, all;
+    [T: 'a, const N: usize] BySliceMut, [T; N] => &'a mut [T]:
+        [[T; N], &'a [T; N], &'a mut [T; N], &'a [T]], all, all, all;
 }
 
 /// The positions where a rival would win, in a call on this type of a method that takes `Way`.
@@ -162,23 +106,21 @@ impl<'a, T: Positions<'a, Way, More<N>> + 'a, Way, N> Positions<'a, Way, More<Mo
     type List = Step<'a, &'a mut T, T::List>;
 }
 
-/// Fills the places of a list that has fewer positions than the twin tries.
-pub struct Nothing;
-
-/// A list that fits the ten calls which the macro writes.
+/// A list that fits the ten calls which the macro writes. The places that it leaves are `Nothing`s, which
+/// have each method as an inherent one, so that not even a trait of all types can be their rival.
 #[diagnostic::on_unimplemented(
     message = "kernels cannot call a method through so many references",
     note = "write `(**x).method()`"
 )]
 pub trait Padded {
     /// A tuple of ten.
-    type Ten;
+    type Ten<Nothing>;
 }
 
 macro_rules! padded {
     ([$($own:ident)*] [$($padding:ident)*]) => {
         impl<$($own),*> Padded for list!($($own),*) {
-            type Ten = ($($own,)* $(padded!(@ $padding),)*);
+            type Ten<Nothing> = ($($own,)* $(padded!(@ $padding),)*);
         }
         padded!(@ [$($own)*] [$($padding)*]);
     };
@@ -190,15 +132,17 @@ macro_rules! padded {
 padded!([] [A B C D E F G H I J]);
 
 /// What the method that fits every type returns.
-///
-/// # Safety
-///
-/// The user's code cannot name this type, so no rival returns it.
+pub struct Alone(());
+
+/// What the ten calls return, if there is no rival.
 #[diagnostic::on_unimplemented(
     message = "here Rust calls another method of this name than the one that kernels can run",
     note = "rename one of the two, or call it by its path, as in `Type::method(x)`"
 )]
-pub unsafe trait Unrivalled {}
+pub trait Unrivalled {}
 
-/// Compiles only if its argument is from the method that fits every type.
+#[diagnostic::do_not_recommend]
+impl Unrivalled for (Alone, Alone, Alone, Alone, Alone, Alone, Alone, Alone, Alone, Alone) {}
+
+/// Compiles only if all its fields are from the method that fits every type.
 pub fn unrivalled(_: impl Unrivalled) {}

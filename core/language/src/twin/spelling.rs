@@ -15,6 +15,21 @@ pub fn same<F, Written: Same<F>>(function: F, _: Written) -> F {
     function
 }
 
+/// Holds of a trait's method and itself.
+#[diagnostic::on_unimplemented(
+    message = "an inherent method hides this one, and kernels could not tell their calls apart",
+    label = "give one of the two another name"
+)]
+pub trait Unhidden<F> {}
+
+#[diagnostic::do_not_recommend]
+impl<F> Unhidden<F> for F {}
+
+/// Compiles only if a type's method is the trait's.
+pub fn unhidden<F, Found: Unhidden<F>>(function: F, _: Found) -> F {
+    function
+}
+
 /// The result of a closure around the arguments of a panic's message. A device never computes
 /// those, so they must not be able to avoid the panic, as `return` or `?` would.
 pub enum MessageThatDoesNotReturn {}
@@ -35,14 +50,5 @@ pub mod core_macros {
     pub use super::std_macros::*;
 }
 
-/// The traits that supply built-in methods. The dead copy imports them, so that a rival at their
-/// position is ambiguous even where the original has only the rival in scope.
-#[doc(hidden)]
-pub mod traits {
-    pub use std::clone::Clone as _;
-    pub use std::cmp::Ord as _;
-    pub use std::convert::{From as _, Into as _};
-    pub use std::iter::{IntoIterator as _, Iterator as _};
-
-    pub use crate::types::{Closure as _, Float as _, Int as _, Number as _};
-}
+/// What is bound to a name in a pattern that may fail. If that is a constant's, it does not compile.
+pub struct Variable;

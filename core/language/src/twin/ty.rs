@@ -3,6 +3,7 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
+use super::{Shape, Twin};
 use crate::types::Combine;
 use usm_ir::{Scalar, Type};
 
@@ -21,19 +22,55 @@ pub enum Ty {
     Slice(Arc<Ty>),
     /// Exists only behind a reference.
     Cell(Type),
+    /// A *hole*: a type that generic code knows only by its identity. The compiler fills it in when it
+    /// meets a value of that type. Until then there is none, and it takes no IR values.
+    Unknown(Identity),
+}
+
+/// What can be known of any type at all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Identity {
+    /// It leaves out lifetimes.
+    pub id: TypeId,
+    /// As [`std::any::type_name`] gives it.
+    pub name: &'static str,
+}
+
+impl Identity {
+    /// That of `T`.
+    pub fn of<T: ?Sized>() -> Self {
+        Self { id: typeid::of::<T>(), name: std::any::type_name::<T>() }
+    }
+
+    /// How many references the type starts with, and the name of what is behind them.
+    pub fn references(self) -> (usize, &'static str) {
+        let (mut depth, mut name) = (0, self.name);
+        while let Some(rest) = name.strip_prefix('&') {
+            (depth, name) = (depth + 1, rest.strip_prefix("mut ").unwrap_or(rest));
+        }
+        (depth, name)
+    }
+
+    /// Whether there is a slice behind its references.
+    pub fn leads_to_a_slice(self) -> bool {
+        let inside = self.references().1.strip_prefix('[').and_then(|name| name.strip_suffix(']'));
+        let is_length = |(_, end): (&str, &str)| end.parse::<usize>().is_ok();
+        inside.is_some_and(|inside| !inside.rsplit_once("; ").is_some_and(is_length))
+    }
+
+    /// Whether it is a pointer to a function.
+    pub fn is_function_pointer(self) -> bool {
+        self.name.starts_with("fn(") || self.name.starts_with("for<")
+    }
 }
 
 /// What a record is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Record {
     /// A tuple, or `()`.
     Tuple,
-    /// A struct with `#[derive(Args)]`, and the module that can see each of its fields.
-    Args(TypeId, &'static [&'static str]),
-    /// Whether it is `Some`, and the value.
-    Option,
-    /// Whether it is `Ok`, the value, and the error.
-    Result,
+    /// A struct that is not `Data`. Or an enum, which has its tag and then the fields of every variant.
+    Named(Arc<Shape>),
     /// No fields: the position belongs to the whole kernel.
     Item(usize),
     /// Likewise.
@@ -46,7 +83,39 @@ pub enum Record {
     Reduction(Combine),
     /// A reference to a cell, an ordering and a scope.
     AtomicRef,
+    /// What a `closure!` has captured, as one field.
+    Captured(Code),
+    /// A closure or a function, by the compiler's number for it; and its captures.
+    Callable(usize),
+    /// Among those, a reference to what the closure uses as if it were its own.
+    Borrowed,
+    /// The body of a `for` that is being lowered, by its depth.
+    Body(usize),
+    /// A pointer to a function of this type: the number of the function among those that it may be.
+    FunctionPointer(TypeId),
+    /// An iterator whose elements have positions: whether there are any, the first and the last position,
+    /// and what holds or computes the elements.
+    Counted,
+    /// Any other iterator of `core`: its state, and closures that go through it from the front, go
+    /// through it from the back, and count what is left.
+    Adaptor,
+    /// An iterator, from its back.
+    Reversed,
+    /// The argument of `expect`.
+    Text(&'static str),
 }
+
+/// The code of a `closure!`, which its type identifies.
+#[derive(Clone, Copy, Debug)]
+pub struct Code(pub TypeId, pub Twin);
+
+impl PartialEq for Code {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl Eq for Code {}
 
 /// How a kernel receives one parameter.
 #[derive(Clone, Debug)]
@@ -112,9 +181,53 @@ impl Ty {
         Self::Record(kind, fields.into_iter().enumerate().map(|(i, ty)| (name(i), ty)).collect())
     }
 
-    /// An `Option` of this.
-    pub(crate) fn option(self) -> Self {
-        Self::record(Record::Option, [Scalar::Bool.into(), self])
+    /// The struct or the enum that this is, if it is one.
+    pub fn shape(&self) -> Option<&Shape> {
+        match self {
+            Self::Record(Record::Named(shape), _) => Some(shape),
+            Self::Plain(Type::Struct(plain)) => Shape::of(plain),
+            _ => None,
+        }
+    }
+
+    /// Whether it is the struct or the enum of `core` with this name.
+    pub fn is(&self, name: &str) -> bool {
+        self.shape().is_some_and(|shape| shape.identity.is_none() && shape.name == name)
+    }
+
+    /// The types directly inside it.
+    pub fn parts(&self) -> Vec<Self> {
+        match self {
+            Self::Plain(whole @ Type::Struct(_)) => {
+                (0..whole.parts()).map(|index| Self::Plain(whole.part(index).clone())).collect()
+            }
+            Self::Plain(Type::Array(element, _)) => vec![Self::Plain((**element).clone())],
+            Self::Array(inner, _) | Self::Ref(inner) | Self::Slice(inner) => {
+                vec![(**inner).clone()]
+            }
+            Self::Record(_, fields) => fields.iter().map(|(_, ty)| ty.clone()).collect(),
+            Self::Plain(_) | Self::Cell(_) | Self::Unknown(_) => Vec::new(),
+        }
+    }
+
+    /// Whether `test` holds for it or for a part of it, not counting what references refer to.
+    pub fn holds(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self)
+            || !matches!(self, Self::Ref(_)) && self.parts().iter().any(|part| part.holds(test))
+    }
+
+    /// How many references it starts with.
+    pub fn depth(&self) -> usize {
+        match self {
+            Self::Ref(target) => 1 + target.depth(),
+            Self::Unknown(identity) => identity.references().0,
+            _ => 0,
+        }
+    }
+
+    /// What is behind those.
+    pub fn peeled(&self) -> &Self {
+        if let Self::Ref(target) = self { target.peeled() } else { self }
     }
 
     /// The scalar that this is, if it is one.
@@ -134,30 +247,10 @@ impl Ty {
         }
     }
 
-    /// A struct in it, but not behind a reference, whose `Clone` may do more than copy.
-    pub fn with_own_clone(&self) -> Option<&'static str> {
-        let mut found = None;
-        match self {
-            Self::Plain(plain) => plain.walk(&mut |ty| {
-                if let Type::Struct(shape) = ty
-                    && !shape.derives_clone
-                {
-                    found = Some(shape.name);
-                }
-            }),
-            Self::Record(Record::Args(..), _) => found = Some("Args"),
-            Self::Record(_, fields) => {
-                found = fields.iter().find_map(|(_, ty)| ty.with_own_clone())
-            }
-            Self::Array(element, _) | Self::Slice(element) => found = element.with_own_clone(),
-            Self::Ref(_) | Self::Cell(_) => {}
-        }
-        found
-    }
-
     /// How many IR values stand for one of this type, or for a reference to it.
     pub fn width(&self) -> usize {
         match self {
+            Self::Unknown(_) => 0,
             Self::Plain(_) | Self::Cell(_) => 1,
             Self::Array(inner, _) | Self::Ref(inner) => inner.width(),
             Self::Slice(element) => element.width() + 1,
@@ -173,4 +266,20 @@ pub fn accumulator_of(ty: &Type, how: Combine) -> Type {
         true => Type::from(scalar.widened()).array(2),
         false => scalar.into(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Identity;
+
+    #[test]
+    fn a_name_shows_references_slices_and_function_pointers() {
+        assert_eq!(Identity::of::<&&mut &u8>().references(), (3, "u8"));
+        assert_eq!(Identity::of::<Option<&u8>>().references().0, 0);
+        assert!(Identity::of::<&[[f32; 3]]>().leads_to_a_slice());
+        assert!(Identity::of::<&mut [([u8; 2], f32)]>().leads_to_a_slice());
+        assert!(!Identity::of::<&[&[f32]; 3]>().leads_to_a_slice());
+        assert!(Identity::of::<fn(u8) -> u8>().is_function_pointer());
+        assert!(Identity::of::<fn(&u8) -> &u8>().is_function_pointer());
+    }
 }

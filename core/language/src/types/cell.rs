@@ -1,8 +1,10 @@
 //! Memory that work-items share.
 
-use std::cell::UnsafeCell;
+use std::any::{Any, TypeId};
+use std::cell::{RefCell, UnsafeCell};
 use std::fmt;
 use std::ops::{Deref, Index};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::Data;
 
@@ -34,6 +36,24 @@ pub struct Cell<T>(pub(crate) UnsafeCell<T>);
 // SAFETY: every access is made of atomics, each on one scalar and of that scalar's size.
 unsafe impl<T: Data> Sync for Cell<T> {}
 
+macro_rules! not_atomic {
+    ($held:ty) => {
+        /// Reads the value, and then writes another. The two are not one atomic operation, as `swap` is.
+        #[inline(always)]
+        pub fn replace(&self, value: $held) -> $held {
+            let old = self.get();
+            self.set(value);
+            old
+        }
+
+        /// Writes what `change` makes of the value. That is not one atomic operation.
+        #[inline(always)]
+        pub fn update(&self, change: impl FnOnce($held) -> $held) {
+            self.set(change(self.get()));
+        }
+    };
+}
+
 impl<T: Data> Cell<T> {
     /// Reads the value.
     #[inline(always)]
@@ -48,6 +68,134 @@ impl<T: Data> Cell<T> {
         // SAFETY: as in `get`.
         unsafe { value.__store(self.0.get()) }
     }
+
+    not_atomic!(T);
+}
+
+impl<T: Data + Default> Cell<T> {
+    /// Reads the value, and then writes the default. The two are not one atomic operation.
+    #[inline(always)]
+    pub fn take(&self) -> T {
+        self.replace(T::default())
+    }
+}
+
+impl<T: Data, const N: usize> Cell<[T; N]> {
+    /// The cell of each element.
+    #[inline(always)]
+    pub fn as_array_of_cells(&self) -> &[Cell<T>; N] {
+        // SAFETY: `Cell` is transparent, so a cell of an array is laid out as an array of cells.
+        unsafe { &*self.0.get().cast() }
+    }
+}
+
+impl Cell<u8> {
+    /// Local bytes, as many cells of another type as fit in them. So one array of local memory can hold
+    /// different things, side by side or in turn.
+    ///
+    /// Each array of local memory starts at a multiple of 16 bytes. It is a fault if `bytes` do not start at
+    /// a multiple of the alignment of `T`. A kernel that views any other memory is `Unsupported`.
+    ///
+    /// ```
+    /// use usm::prelude::*;
+    ///
+    /// #[kernel]
+    /// async fn reverse(item: NdItem, scratch: &[Cell<u8>], x: &mut f32) {
+    ///     let (values, [i]) = (Cell::view::<f32>(scratch), item.local_id());
+    ///     values[i].set(*x);
+    ///     item.barrier().await;
+    ///     *x = values[values.len() - 1 - i].get();
+    /// }
+    ///
+    /// let q = Queue::new(&Device::best()?)?;
+    /// let mut x = DeviceArray::from_slice(&q, &[1.0, 2.0])?;
+    /// q.launch(NdRange::new([2], [2]), reverse(local(8), &mut x))?;
+    /// assert_eq!(x.to_vec()?, [2.0, 1.0]);
+    /// # Ok::<(), usm::Error>(())
+    /// ```
+    #[inline(always)]
+    #[track_caller]
+    pub fn view<T: Data>(bytes: &[Self]) -> &[Cell<T>] {
+        const {
+            assert!(
+                align_of::<T>() <= align_of::<Aligned<u8>>(),
+                "a view's type is aligned to at most 16"
+            )
+        };
+        let start = bytes.as_ptr().cast::<Cell<T>>();
+        assert!(
+            start.is_aligned(),
+            "the bytes of a view do not start at a multiple of {}",
+            align_of::<T>()
+        );
+        // SAFETY: any bytes are valid `Data`. Only local memory gets here, which one thread has to itself.
+        unsafe { std::slice::from_raw_parts(start, bytes.len() / size_of::<T>()) }
+    }
+}
+
+/// What local memory is allocated as.
+#[repr(align(16))]
+pub(crate) struct Aligned<T>(T);
+
+// SAFETY: as for `Data`.
+unsafe impl Sync for Cell<bool> {}
+
+/// Local memory may also hold a `bool`, which an array may not.
+impl Cell<bool> {
+    /// Reads the value.
+    #[inline(always)]
+    pub fn get(&self) -> bool {
+        // SAFETY: all accesses are atomic.
+        unsafe { AtomicBool::from_ptr(self.0.get()) }.load(Relaxed)
+    }
+
+    /// Writes the value.
+    #[inline(always)]
+    pub fn set(&self, value: bool) {
+        // SAFETY: as in `get`.
+        unsafe { AtomicBool::from_ptr(self.0.get()) }.store(value, Relaxed);
+    }
+
+    not_atomic!(bool);
+}
+
+/// What local memory can hold.
+///
+/// # Safety
+///
+/// Bytes that are all zero are a valid one.
+#[diagnostic::on_unimplemented(
+    message = "local memory cannot hold `{Self}`",
+    note = "use `bool`, numbers, arrays of numbers, or a `#[repr(C)]` struct with `#[derive(Data)]`"
+)]
+pub unsafe trait Shared: 'static {}
+
+// SAFETY: every bit pattern is valid `Data`.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Data> Shared for T {}
+
+// SAFETY: that is `false`.
+unsafe impl Shared for bool {}
+
+/// The memory of the `local!` that has this closure in it. One thread runs a whole work-group, so each
+/// has its own, for as long as the process.
+pub fn local_array<T: Shared, const N: usize, Site>(_: Site) -> &'static [Cell<T>; N] {
+    thread_local!(static ARRAYS: RefCell<Vec<(TypeId, &'static dyn Any)>> = RefCell::default());
+
+    ARRAYS.with_borrow_mut(|arrays| {
+        let site = typeid::of::<Site>();
+        let known = arrays
+            .iter()
+            .filter(|(own, _)| *own == site)
+            .find_map(|(_, array)| array.downcast_ref());
+        known.unwrap_or_else(|| {
+            // SAFETY: the promise of `Shared`.
+            let Aligned::<[Cell<T>; N]>(array) =
+                &*Box::leak(unsafe { Box::new_zeroed().assume_init() });
+            arrays.push((site, array));
+            array
+        })
+    })
 }
 
 /// A struct whose fields can be reached inside a [`Cell`].
@@ -76,9 +224,7 @@ impl<T: Data, const N: usize> Index<usize> for Cell<[T; N]> {
     #[inline(always)]
     #[track_caller]
     fn index(&self, index: usize) -> &Cell<T> {
-        // SAFETY: `Cell` is transparent, so a cell of an array is laid out as an array of cells.
-        let cells = unsafe { &*self.0.get().cast::<[Cell<T>; N]>() };
-        &cells[index]
+        &self.as_array_of_cells()[index]
     }
 }
 

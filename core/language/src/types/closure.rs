@@ -7,9 +7,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crate::host::param::ByValue;
-use crate::twin::{
-    Function, Parameter, Probe, Receiver, Reflect, Settle, Twin, Ty, infer, stateless,
-};
+use crate::twin::{Code, Function, Parameter, Probe, Record, Reflect, Ty, infer, stateless};
 
 mod private {
     pub trait Sealed {}
@@ -22,21 +20,19 @@ mod private {
     message = "`{Self}` is not a closure that a kernel can call with `{Args}`",
     note = "write `closure!(|x| …)`, or `closure!(name)` for a `#[function]`"
 )]
-pub trait Closure<Args>:
-    ByValue + Reflect + Receiver + Settle<Same = Self> + Send + Sync + private::Sealed
-{
+pub trait Closure<Args>: ByValue + Reflect + Send + Sync + private::Sealed {
     /// What it returns.
     type Output;
 
     /// Calls it, in a kernel or on the host.
     fn call(self, arguments: Args) -> Self::Output;
-
-    #[doc(hidden)]
-    const __TWIN: Twin;
 }
 
 /// What a closure captured: `(a, (b, ()))`.
 pub trait Captures: private::Sealed + Copy + Send + Sync + Reflect + 'static {
+    /// As [`ByValue::BYTES`].
+    const BYTES: usize = 0;
+
     /// As [`ByValue::pack`].
     fn pack(&self, _append: &mut impl FnMut(&[u8])) {}
     /// As [`ByValue::unpack`].
@@ -57,6 +53,8 @@ impl Captures for () {
 }
 
 impl<T: ByValue + Reflect + Send + Sync, Rest: Captures> Captures for (T, Rest) {
+    const BYTES: usize = T::BYTES + Rest::BYTES;
+
     fn pack(&self, append: &mut impl FnMut(&[u8])) {
         self.0.pack(append);
         self.1.pack(append);
@@ -77,25 +75,7 @@ pub trait Spread<Args, Output> {
     fn spread(self, arguments: Args) -> Output;
 }
 
-/// The arguments of such a function.
-pub trait Tuple {
-    /// A probe for each, and then one for the result.
-    type Probes<R>;
-
-    /// Those probes.
-    fn probes<R>() -> Self::Probes<R>;
-}
-
-/// The probes of a call that a closure passes its arguments on to.
-pub fn passed_on<C, A: Tuple, R>(_: Probes<C, A, R>) -> A::Probes<R> {
-    A::probes()
-}
-
 macro_rules! spread {
-    (@type) => { (Probe<R>, ()) };
-    (@type $first:ident $($rest:ident)*) => { (Probe<$first>, spread!(@type $($rest)*)) };
-    (@value) => { (infer(), ()) };
-    (@value $first:ident $($rest:ident)*) => { (infer(), spread!(@value $($rest)*)) };
     ($(($($ty:ident $index:tt),+))*) => {$(
         impl<F: Fn($($ty),+) -> R, $($ty,)+ R> Spread<($($ty,)+), R> for F {
             #[inline(always)]
@@ -103,24 +83,10 @@ macro_rules! spread {
                 self($(arguments.$index),+)
             }
         }
-
-        impl<$($ty),+> Tuple for ($($ty,)+) {
-            type Probes<R> = spread!(@type $($ty)+);
-
-            fn probes<R>() -> Self::Probes<R> {
-                spread!(@value $($ty)+)
-            }
-        }
     )*};
 }
 
 spread!((A 0) (A 0, B 1) (A 0, B 1, C 2));
-
-/// Watches the signature of a closure's dead copy.
-pub fn see<C, A, R>(_: Probes<C, A, R>, _: impl Fn(C, A) -> R) {}
-
-/// The types of the captures, the arguments and the result.
-pub type Probes<C, A, R> = (Probe<C>, Probe<A>, Probe<R>);
 
 /// What `closure!` makes: the values, and as types the code `F` and the builder `W` of its twin.
 pub struct Captured<C, A, R, F, W>(C, PhantomData<fn(A, F, W) -> R>);
@@ -144,7 +110,7 @@ pub fn new<C, A, R, F, W>(captures: C, _: F, _: W) -> Unchecked<Captured<C, A, R
 where
     C: Captures,
     F: Fn(C, A) -> R,
-    W: Fn(Probes<C, A, R>) -> Function,
+    W: Fn((Probe<C>, Probe<A>), Probe<R>) -> Function,
 {
     Unchecked(Captured(captures, PhantomData))
 }
@@ -153,7 +119,7 @@ where
 impl<C: Captures, A: 'static, R: 'static, F, W> Closure<A> for Captured<C, A, R, F, W>
 where
     F: Fn(C, A) -> R + Copy + 'static,
-    W: Fn(Probes<C, A, R>) -> Function + Copy + 'static,
+    W: Fn((Probe<C>, Probe<A>), Probe<R>) -> Function + Copy + 'static,
 {
     type Output = R;
 
@@ -163,19 +129,16 @@ where
         let code: F = unsafe { stateless() };
         code(self.0, arguments)
     }
-
-    const __TWIN: Twin = || {
-        // SAFETY: the promise of `vouch`.
-        let build: W = unsafe { stateless() };
-        build((infer(), infer(), infer()))
-    };
 }
 
 // SAFETY: it is passed as its captures are.
 #[diagnostic::do_not_recommend]
-unsafe impl<C: Captures, A: 'static, R: 'static, F: 'static, W: 'static> ByValue
-    for Captured<C, A, R, F, W>
+unsafe impl<C: Captures, A: 'static, R: 'static, F: 'static, W> ByValue for Captured<C, A, R, F, W>
+where
+    W: Fn((Probe<C>, Probe<A>), Probe<R>) -> Function + 'static,
 {
+    const BYTES: usize = C::BYTES;
+
     fn pack(&self, append: &mut impl FnMut(&[u8])) {
         self.0.pack(append);
     }
@@ -185,15 +148,20 @@ unsafe impl<C: Captures, A: 'static, R: 'static, F: 'static, W: 'static> ByValue
     }
 
     fn parameter() -> Parameter {
-        C::parameter()
+        Parameter::Record(Self::__ty(), vec![C::parameter()])
     }
 }
 
 // SAFETY: it holds its captures and nothing else.
 #[diagnostic::do_not_recommend]
-unsafe impl<C: Captures, A, R, F, W> Reflect for Captured<C, A, R, F, W> {
+unsafe impl<C: Captures, A, R, F, W> Reflect for Captured<C, A, R, F, W>
+where
+    W: Fn((Probe<C>, Probe<A>), Probe<R>) -> Function,
+{
     fn __ty() -> Ty {
-        C::__ty()
+        // SAFETY: the promise of `vouch`.
+        let twin = || unsafe { stateless::<W>() }((infer(), infer()), infer());
+        Ty::record(Record::Captured(Code(typeid::of::<Self>(), twin)), [C::__ty()])
     }
 
     fn __scalars(&self, bits: &mut Vec<u64>) {
@@ -202,12 +170,6 @@ unsafe impl<C: Captures, A, R, F, W> Reflect for Captured<C, A, R, F, W> {
 }
 
 impl<C, A, R, F, W> private::Sealed for Captured<C, A, R, F, W> {}
-
-impl<C, A, R, F, W> Receiver for Captured<C, A, R, F, W> {}
-
-impl<C, A, R, F, W> Settle for Captured<C, A, R, F, W> {
-    type Same = Self;
-}
 
 impl<C: Copy, A, R, F, W> Clone for Captured<C, A, R, F, W> {
     fn clone(&self) -> Self {

@@ -2,15 +2,15 @@
 
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use half::f16;
+use half::{bf16, f16};
 
 use crate::mapper::Mapper;
-use crate::twin::{Receiver, Reflect, Settle, plain};
+use crate::twin::{Reflect, plain};
 use usm_ir::Type;
 
 /// A type that arrays can hold: plain bytes that mean the same on the host and on every device.
 ///
-/// The integers up to 64 bits, `f16`, `f32` and `f64` are `Data`, as are arrays of `Data`. For a
+/// The integers up to 64 bits, `f16`, `bf16`, `f32` and `f64` are `Data`, as are arrays of `Data`. For a
 /// struct, write `#[derive(Clone, Copy, Data)]` and `#[repr(C)]`; the derive checks the rest.
 ///
 /// # Safety
@@ -20,9 +20,7 @@ use usm_ir::Type;
     message = "`{Self}` is not plain data that a device can hold",
     note = "use numbers, arrays of them, or a `#[repr(C)]` struct with `#[derive(Data)]`; store a `bool` or an enum as an integer"
 )]
-pub unsafe trait Data:
-    Copy + Send + Sync + Mapper + Reflect + Receiver + Settle<Same = Self> + 'static
-{
+pub unsafe trait Data: Copy + Send + Sync + Mapper + Reflect + 'static {
     /// Fails to compile if a generic struct has padding. Whatever relies on the layout names it.
     #[doc(hidden)]
     const __VALID: () = ();
@@ -76,7 +74,7 @@ macro_rules! scalars {
 
 scalars! {
     AtomicU8: u8, i8;
-    AtomicU16: u16, i16, f16;
+    AtomicU16: u16, i16, f16, bf16;
     AtomicU32: u32, i32, f32;
     AtomicU64: u64, i64, usize, isize, f64;
 }

@@ -102,4 +102,54 @@ impl<const D: usize> NdItem<D> {
             self.item.size[axis].div_ceil(self.local_size[axis])
         }))
     }
+
+    /// This work-item's share of `0..len`, for the loop that CUDA calls grid-stride. The work-items of any
+    /// range get each index once between them, and neighbours get neighbours. Padding gets none.
+    ///
+    /// ```
+    /// use usm::prelude::*;
+    ///
+    /// #[kernel]
+    /// fn number(item: NdItem, out: &[Cell<usize>]) {
+    ///     for i in item.strided(out.len()) {
+    ///         out[i].set(i);
+    ///     }
+    /// }
+    ///
+    /// let q = Queue::new(&Device::best()?)?;
+    /// let mut out = DeviceArray::zeroed(&q, 7)?;
+    /// q.launch(NdRange::covering([3], [2]), number(&mut out))?;
+    /// assert_eq!(out.to_vec()?, [0, 1, 2, 3, 4, 5, 6]);
+    /// # Ok::<(), usm::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn strided(self, len: usize) -> Strided {
+        let Item { id, size } = self.item;
+        let is_padding = (0..3).any(|axis| id[axis] >= size[axis]);
+        let place = || (0..3).fold(0, |sum, axis| sum * size[axis] + id[axis]);
+        Strided {
+            next: if is_padding { usize::MAX } else { place() },
+            stride: size.iter().product(),
+            len,
+        }
+    }
+}
+
+/// The indices of [`NdItem::strided`].
+#[derive(Clone, Debug)]
+pub struct Strided {
+    next: usize,
+    stride: usize,
+    len: usize,
+}
+
+impl Iterator for Strided {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let index = self.next;
+        self.next = index.saturating_add(self.stride);
+        (index < self.len).then_some(index)
+    }
 }

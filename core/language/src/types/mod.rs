@@ -13,13 +13,14 @@ mod reduction;
 mod total;
 
 pub use atomic::{AtomicNumber, AtomicRef};
-pub use cell::{Cell, Fields};
+pub(crate) use cell::Aligned;
+pub use cell::{Cell, Fields, local_array};
 pub use closure::Closure;
 pub use data::{Data, as_bytes};
 pub use grid::Grid;
 pub use group::{GroupValue, SubGroup};
-pub use half::f16;
-pub use item::{Item, NdItem};
+pub use half::{bf16, f16};
+pub use item::{Item, NdItem, Strided};
 pub use number::{Float, Int, MinMax, Number};
 pub use ptr::Ptr;
 pub use reduction::{Max, Min, Reducible, Sum};

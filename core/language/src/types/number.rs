@@ -13,14 +13,18 @@ use super::{Combine, Data, Total};
 use crate::twin::Primitive;
 
 mod sealed {
-    use crate::twin::syntax::Callee;
-    use crate::twin::{Bounded, Link, Unchecked};
+    use crate::twin::generated::{ByValue, Link, Linked, Probe};
 
-    /// The siblings of `T::min` and its like. Only a bound brings them into scope, as it does `MinMax`.
+    /// The siblings of `min` and its like. Only a bound brings them into scope, as it does `MinMax`.
     macro_rules! siblings {
-        ($($name:ident)*) => {$(
-            unsafe fn $name(_: &impl Sized) -> Link<(), Unchecked> {
-                Link::new(Callee::Intrinsic, None)
+        ($($sibling:ident $name:literal ($($other:ty),*);)*) => {$(
+            fn $sibling(
+                self: Box<Self>,
+                _: (Probe<Self>, $(Probe<$other>,)*),
+                _: Probe<Self>,
+            ) -> Link<ByValue, ((), (), ()), impl Fn() -> Linked<ByValue>> {
+                // SAFETY: the method of that name is built in, and takes `self`.
+                Link::new(|| unsafe { Linked::new::<Self>($name, None, None) })
             }
         )*};
     }
@@ -41,6 +45,8 @@ mod sealed {
         /// The number with the greatest `__rank`. For a float it is a NaN.
         const __LAST: Self;
 
+        const __IS_FLOAT: bool = false;
+
         fn __widen(self) -> Wide;
         fn __narrow(wide: Wide) -> Self;
         fn __combine(self, how: super::Combine, other: Self) -> Self;
@@ -56,12 +62,11 @@ mod sealed {
             self.__combine(how, other)
         }
 
-        /// Tells a twin that the type is a parameter with the bound `Number`.
-        fn __usm_bound(self) -> Bounded {
-            Bounded
+        siblings! {
+            __usm_link_min "min" (Self);
+            __usm_link_max "max" (Self);
+            __usm_link_clamp "clamp" (Self, Self);
         }
-
-        siblings!(__usm_path_min __usm_path_max __usm_path_clamp);
     }
 }
 
@@ -329,6 +334,7 @@ macro_rules! floats {
             type __Wide = $wide;
 
             const __LAST: Self = Self::from_bits(!0 >> 1);
+            const __IS_FLOAT: bool = true;
 
             #[inline(always)]
             fn __widen(self) -> Wide {

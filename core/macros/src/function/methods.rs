@@ -1,177 +1,213 @@
-//! `#[function]` on an `impl` block or a trait. The module `twin::link` of `usm-language` says what
-//! each of the added items proves.
-
-use std::hash::{DefaultHasher, Hash, Hasher};
+//! `#[function]` on an `impl` block.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{
-    Attribute, ImplItem, ImplItemFn, ItemImpl, ItemTrait, Path, ReceiverKind, Result, TraitItem,
-    Type, TypePath, parse_quote,
-};
+use syn::{Error, ImplItem, ImplItemFn, ItemImpl, Path, Result, Type, TypePath, parse_quote};
 
-use super::{annotate, by_path, check, check_attribute, operator};
-use crate::link::{hidden, link, method_sibling, path_sibling, scope_sibling};
+use super::hiding::{has_generics, unhidden};
+use super::siblings::{Sibling, twin_function, twin_or_refusal, way};
+use super::{annotate, check, configured, core_traits, without_arguments};
+use crate::generics;
+use crate::names::{PRIMITIVES, hidden, owner_sibling, sibling, twin_of};
 use crate::tokens::disown;
-use crate::{generics, twin};
+use crate::twin::{self, Mode};
 
-fn configured(attrs: &[Attribute]) -> TokenStream {
-    let attrs = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
-    quote!(#(#attrs)*)
-}
-
-/// Gives a trait the methods by which it shows that it is in scope.
-pub(crate) fn of_trait(mut item: ItemTrait) -> Result<TokenStream> {
-    let scopes = item.items.iter().filter_map(|item| match item {
-        TraitItem::Fn(method) if method.sig.receiver().is_some() => {
-            let (attrs, hidden) = (configured(&method.attrs), hidden());
-            let name = scope_sibling(&method.sig.ident);
-            Some(TraitItem::Verbatim(quote! {
-                #attrs #hidden
-                unsafe fn #name(self: &::std::boxed::Box<Self>) -> ::usm::__private::InScope
-                where
-                    Self: ::core::marker::Sized,
-                {
-                    unsafe { ::usm::__private::InScope::of_trait(|| ()) }
-                }
-            }))
-        }
-        _ => None,
-    });
-    item.items.extend(Vec::from_iter(scopes));
-    Ok(item.into_token_stream())
-}
+/// Traits whose methods only the host calls.
+const OF_THE_HOST: [&str; 7] =
+    ["Debug", "Display", "Error", "FromIterator", "FromStr", "Hash", "Mapper"];
 
 /// Spells `Self::Output` as `<Self as Trait>::Output`, for use outside the trait's `impl`.
-struct Qualify<'a>(&'a Path);
+struct Qualify<'a>(&'a Path, Vec<syn::Ident>);
 
 impl VisitMut for Qualify<'_> {
     fn visit_type_path_mut(&mut self, ty: &mut TypePath) {
         if ty.qself.is_none() && ty.path.segments.len() == 2 && ty.path.segments[0].ident == "Self"
         {
-            let (owner, name) = (self.0, &ty.path.segments[1]);
+            let name = &ty.path.segments[1];
+            // It may be that of a supertrait.
+            let owner = match &*name.ident.to_string() {
+                _ if self.1.contains(&name.ident) => self.0.clone(),
+                "Item" => parse_quote!(::core::iter::Iterator),
+                "Target" => parse_quote!(::core::ops::Deref),
+                _ => {
+                    let mut owner = self.0.clone();
+                    let last = owner.segments.len() - 1;
+                    if owner.segments[last].ident == "IndexMut" {
+                        let arguments = &owner.segments[last].arguments;
+                        owner = parse_quote!(::core::ops::Index #arguments);
+                    }
+                    owner
+                }
+            };
             *ty = parse_quote!(<Self as #owner>::#name);
         }
         visit_mut::visit_type_path_mut(self, ty);
     }
 }
 
+/// The functions of a trait's `impl`, as they would be written outside it.
+pub(crate) fn qualified(
+    block: &ItemImpl,
+    path: &Path,
+    functions: &[ImplItemFn],
+) -> Vec<ImplItemFn> {
+    let types = block.items.iter().filter_map(|item| match item {
+        ImplItem::Type(ty) => Some(ty.ident.clone()),
+        _ => None,
+    });
+    let (mut qualify, mut functions) = (Qualify(path, types.collect()), functions.to_vec());
+    functions.iter_mut().for_each(|function| qualify.visit_impl_item_fn_mut(function));
+    functions
+}
+
 pub(crate) fn of_impl(mut block: ItemImpl) -> Result<TokenStream> {
-    block.attrs.iter().try_for_each(|attr| check_attribute(&attr.meta))?;
+    check(&block.attrs)?;
     let mut functions = Vec::new();
     for item in &mut block.items {
         if let ImplItem::Fn(function) = item {
-            check(&function.attrs, &function.sig)?;
-            functions.push(function.clone());
+            check(&function.attrs)?;
+            functions.extend(way(&function.sig).map(|_| function.clone()));
             annotate(&mut function.attrs);
         }
     }
     let attrs = block.attrs.iter().chain(functions.iter().flat_map(|function| &function.attrs));
     let permissions = twin::permissions(&attrs.cloned().collect::<Vec<_>>());
-    let owner = block.trait_.as_ref().map(|(path, _)| path);
-    let mut proofs = TokenStream::new();
-    if let Some(owner) = owner {
-        functions.iter_mut().for_each(|function| Qualify(owner).visit_impl_item_fn_mut(function));
-        if let Some(operator) = operator::expand(&block, owner, &functions)? {
-            return Ok(quote!(#block #permissions #operator));
-        }
-        proofs = trait_proofs(&block, owner, &functions);
+    let Some((path, _)) = block.trait_.clone() else {
+        let siblings = inherent(&block, &functions, None);
+        return Ok(quote!(#block #permissions #siblings));
+    };
+    let name = &path.segments[path.segments.len() - 1].ident;
+    if name == "Drop" {
+        let message = "a device would not run this `Drop`; make it a method, and call that";
+        return Err(Error::new_spanned(path, message));
     }
-    let ((impl_generics, _, bounds), ty) = (block.generics.split_for_impl(), &block.self_ty);
-    let siblings = functions.iter().map(|function| siblings(function, &block));
-    Ok(quote!(#block #permissions impl #impl_generics #ty #bounds { #(#siblings)* } #proofs))
+    if core_traits::is_of_core(name) {
+        let twins = core_traits::implement(
+            &block,
+            &path,
+            &qualified(&block, &path, &functions),
+            Mode::Lenient,
+        )?;
+        return Ok(quote!(#block #permissions #twins));
+    }
+    Ok(match OF_THE_HOST.iter().any(|own| name == own) {
+        true => block.into_token_stream(),
+        false => of_trait_impl(block, &path, &functions, &permissions),
+    })
 }
 
-/// What shows that the type has no inherent method with the name of one of the trait's, and that
-/// the trait is in scope wherever this `impl` is.
-fn trait_proofs(block: &ItemImpl, owner: &Path, functions: &[ImplItemFn]) -> TokenStream {
-    let methods = Vec::from_iter(functions.iter().filter(|f| f.sig.receiver().is_some()));
-    if methods.is_empty() {
-        return TokenStream::new();
-    }
-    let attrs = Vec::from_iter(methods.iter().map(|method| configured(&method.attrs)));
-    let names = Vec::from_iter(methods.iter().map(|method| &method.sig.ident));
-    let (private, hidden, ty) = (quote!(::usm::__private), hidden(), &block.self_ty);
-    let (impl_generics, _, bounds) = block.generics.split_for_impl();
-
-    let mut never = block.generics.clone();
-    let never = never.make_where_clause();
-    never.predicates.push(parse_quote!(for<'__usm> &'__usm (): #private::Unimplemented));
-    let twice = names.iter().map(|name| quote_spanned!(name.span()=> fn #name() {}));
-    let mut proofs = quote!(#hidden impl #impl_generics #ty #never { #(#attrs #twice)* });
-
-    if owner.leading_colon.is_none() && owner.segments.len() == 1 {
-        let mut hasher = DefaultHasher::new();
-        block.to_token_stream().to_string().hash(&mut hasher);
-        let neighbour = format_ident!("__UsmNeighbour{:x}", hasher.finish());
-        let scopes = names.iter().map(|name| scope_sibling(name));
-        proofs.extend(quote! {
-            #hidden
-            trait #neighbour {#(
-                #attrs
-                unsafe fn #scopes(&self) -> #private::InScope {
-                    unsafe { #private::InScope::of_neighbour(::core::module_path!()) }
-                }
-            )*}
-            impl #impl_generics #neighbour for #ty #bounds {}
-        });
-    }
-    proofs
+/// Whether the type may have inherent methods that the user wrote.
+fn may_be_the_users(block: &ItemImpl) -> bool {
+    let Type::Path(ty) = &*block.self_ty else { return false };
+    let is = |name: &dyn ToString| ty.path.is_ident(&name.to_string());
+    !PRIMITIVES.iter().any(|name| is(name))
+        && !block.generics.type_params().any(|own| is(&own.ident))
 }
 
-fn siblings(function: &ImplItemFn, around: &ItemImpl) -> TokenStream {
-    let owner = around.trait_.as_ref().map(|(path, _)| path);
-    let ImplItemFn { attrs, vis, sig, block, .. } = function;
-    let (name, all_generics, bounds) = (&sig.ident, &sig.generics, &sig.generics.where_clause);
-    let (private, chosen) = (quote!(::usm::__private), generics::arguments(all_generics));
-    let (vis, item) = match owner {
-        Some(owner) => (quote!(pub), quote!(<Self as #owner>::#name::<#chosen>)),
-        None => (disown(vis), quote!(Self::#name::<#chosen>)),
-    };
-    let (attrs, hidden) = (configured(attrs), hidden());
-    let head = quote!(#attrs #hidden #vis unsafe fn);
-    let ([signature, body], path) = (by_path(sig, block, Some(around), item), path_sibling(name));
-    let mut tokens = quote!(#head #path #all_generics #signature #bounds #body);
+/// The name of a type that has generic arguments.
+fn generic_name(ty: &Type) -> Option<&syn::Ident> {
+    let Type::Path(ty) = ty else { return None };
+    ty.path.segments.last().filter(|last| !last.arguments.is_none()).map(|last| &last.ident)
+}
 
-    let types = twin::parameter_types(sig);
-    let (Some(own), [receiver, parameters @ ..]) = (sig.receiver(), &types[..]) else {
-        return tokens;
-    };
-    let (way, assumed) = match receiver {
-        Type::Reference(to) if to.mutability.is_some() => (quote!(ByUnique), quote!(&mut Self)),
-        Type::Reference(_) => (quote!(ByShared), quote!(&Self)),
-        _ => (quote!(ByValue), quote!(Self)),
-    };
-    // Only `self: Type` can be other than it looks.
-    let confirmed = matches!(own.kind, ReceiverKind::Typed(..)).then(|| {
-        quote!(let _: ::core::marker::PhantomData<#assumed> = ::core::marker::PhantomData::<#receiver>;)
-    });
-    let mut of_trait = quote!(::core::option::Option::None);
-    if let Some(owner) = owner {
-        // A bound's method beats this one, so that only the trait itself can answer.
-        let (scope, answer) = (scope_sibling(name), format_ident!("__usm_answer{path}"));
-        of_trait = quote!(::core::option::Option::Some(Self::#answer(&<Self as #private::Owner>::sample())));
-        tokens.extend(quote! {
-            #attrs #hidden
-            unsafe fn #answer<__Usm: #owner>(__usm_sample: &::std::boxed::Box<__Usm>) -> #private::InScope {
-                trait __UsmUnmarked: ::core::marker::Sized {
-                    unsafe fn #scope(self: &::std::boxed::Box<Self>) -> #private::InScope {
-                        #private::InScope::NONE
-                    }
-                }
-                impl<T> __UsmUnmarked for T {}
-                unsafe { __usm_sample.#scope() }
+/// An inherent `impl` with the siblings and the twins of these functions, which may be a trait's.
+fn inherent(block: &ItemImpl, functions: &[ImplItemFn], of_trait: Option<&Path>) -> TokenStream {
+    let items =
+        functions.iter().filter_map(|ImplItemFn { attrs, vis, sig, block: body, .. }| {
+            let (name, twin_name, attrs) = (&sig.ident, twin_of(&sig.ident), configured(attrs));
+            let (mut twin, runs) = twin_or_refusal(sig, &block.generics, body, Mode::Lenient);
+            let mut own =
+                Sibling { is_host_only: !runs, ..Sibling::new(sig, &block.generics, &twin_name)? };
+            let (mut vis, chosen) = (disown(vis), generics::arguments(&sig.generics));
+            if let Some(path) = of_trait {
+                // Which of a generic trait's `impl`s a method call means, only the trait can say.
+                let is_generic = path.segments.iter().any(|segment| !segment.arguments.is_none());
+                let in_scope = path.get_ident().is_some() && !is_generic;
+                let module = if in_scope { quote!(::core::module_path!()) } else { quote!("") };
+                let import = without_arguments(path);
+                let proof =
+                    (in_scope && sig.receiver().is_some()).then(|| unhidden(block, path, sig));
+                (vis, own.more) = (quote!(pub), quote!(.of_unmarked(#module)));
+                (own.item, twin) = (
+                    Some(quote!(<Self as #path>::#name::<#chosen>)),
+                    quote!({ use #import as _; #proof #twin }),
+                );
             }
+            let (link, twin) = (own.write(&sibling(name)), twin_function(&twin_name, sig, &twin));
+            // In `Owner::name()`, the owner's arguments may not be known yet, and no method can be called on
+            // what derefs to one of them. So that path is answered at once.
+            let by_path =
+                (of_trait.is_none() && sig.receiver().is_none() && !super::traits::is_generic(sig))
+                    .then(|| generic_name(&block.self_ty))
+                    .flatten()
+                    .map(|owner| {
+                        let link = Sibling { receiver: TokenStream::new(), ..own }
+                            .write(&owner_sibling(owner, name));
+                        quote!(#attrs #vis #link)
+                    });
+            Some(quote!(#attrs #vis #link #by_path #attrs #twin))
         });
-    }
-    let link = link(quote!(#private::#way), parameters, &twin::result_type(sig));
-    let method = method_sibling(name, parameters.len());
-    tokens.extend(quote! {
-        #head #method #all_generics(&mut self, _: impl ::core::marker::Sized) -> #link #bounds {
-            #confirmed
-            unsafe { #private::Link::method(Self::#path::<#chosen>(&()), #of_trait) }
-        }
+    let ((impl_generics, _, bounds), ty, hidden) =
+        (block.generics.split_for_impl(), &block.self_ty, hidden());
+    quote!(#hidden impl #impl_generics #ty #bounds { #(#items)* })
+}
+
+/// The `impl` of a trait that is not from `core`. If that has `#[function]`, the twins go into the `impl`,
+/// where generic code finds them. It then has a macro of its own name, which the import brings along;
+/// failing that, the outer one shows through.
+fn of_trait_impl(
+    mut block: ItemImpl,
+    path: &Path,
+    functions: &[ImplItemFn],
+    permissions: &TokenStream,
+) -> TokenStream {
+    let is_users = may_be_the_users(&block);
+    let is_generic = path.segments.iter().any(|segment| !segment.arguments.is_none());
+    // Inside the `impl`, its trait is in scope even in a module.
+    let mut beside = TokenStream::new();
+    let twins = functions.iter().map(|ImplItemFn { attrs, sig, block: body, .. }| {
+        let (twin, _) = twin_or_refusal(sig, &block.generics, body, Mode::Lenient);
+        // The trait's macro looks after the other methods, and lets an inherent one have their name.
+        let needs_proof =
+            is_users && sig.receiver().is_some() && (is_generic || super::traits::is_generic(sig));
+        let mut proof = needs_proof.then(|| unhidden(&block, path, sig));
+        beside.extend(
+            proof
+                .take_if(|_| !has_generics(&block))
+                .map(|proof| quote!(const _: fn() = || { #proof };)),
+        );
+        let (attrs, twin) = (
+            configured(attrs),
+            twin_function(&twin_of(&sig.ident), sig, &quote!({ #proof #twin })),
+        );
+        quote!(#attrs #permissions #twin)
     });
-    tokens
+    let twins = TokenStream::from_iter(twins);
+    let apart = match is_users || functions.is_empty() {
+        true => (!functions.is_empty())
+            .then(|| inherent(&block, &qualified(&block, path, functions), Some(path))),
+        false => Some(
+            Error::new_spanned(path, "put `#[function]` on this trait too").into_compile_error(),
+        ),
+    };
+    let ty = &block.self_ty;
+    let compared = (is_users && !is_generic)
+        .then(|| if has_generics(&block) { quote!(as #path) } else { quote!(for #ty) });
+    block.items.push(ImplItem::Verbatim(quote!(__usm_trait! { [#compared] { #twins } {} })));
+    let (import, permissions) =
+        (without_arguments(path), apart.as_ref().filter(|_| is_users).map(|_| permissions));
+    quote! {
+        #[allow(unused_imports)]
+        const _: () = {
+            use ::usm::__private::unmarked as __usm_trait;
+            #[allow(dead_code)]
+            enum __UsmBeside {}
+            const _: () = {
+                use #import as __usm_trait;
+                #block
+                const _: () = { __usm_trait! { [beside #compared] { #beside } { #permissions #apart } } };
+            };
+        };
+    }
 }

@@ -1,20 +1,26 @@
 //! `#[function]`: keeps a function as it is, and adds the siblings that lead a caller to its twin.
 
+pub(crate) mod core_traits;
+mod hiding;
 mod methods;
-mod operator;
+pub(crate) mod siblings;
+mod traits;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::punctuated::Punctuated;
 use syn::{
-    Attribute, Error, ItemFn, ItemImpl, Meta, Path, PathArguments, Result, Signature, Token, Type,
-    parse_quote,
+    Attribute, Error, Generics, ItemFn, Meta, Path, PathArguments, Result, Token, parse_quote,
 };
 
-pub(crate) use methods::{of_impl, of_trait};
+pub(crate) use core_traits::is_of_core;
+pub(crate) use methods::of_impl;
+use siblings::{Sibling, twin_function, twin_or_refusal};
+pub(crate) use traits::of_trait;
 
 use crate::tokens::disown;
-use crate::{generics, link, twin};
+use crate::twin::{self, Mode};
+use crate::{generics, names};
 
 fn annotate(attrs: &mut Vec<Attribute>) {
     // `std` has plans for some of the built-in names, such as `erf`, with the same meaning.
@@ -66,85 +72,72 @@ fn check_attribute(meta: &Meta) -> Result<()> {
     }
 }
 
-fn check(attrs: &[Attribute], sig: &Signature) -> Result<()> {
-    attrs.iter().try_for_each(|attr| check_attribute(&attr.meta))?;
-    if let syn::Safety::Unsafe(token) = &sig.safety {
-        return Err(Error::new_spanned(
-            token,
-            "a `#[function]` cannot be `unsafe`; put an `unsafe` block inside it",
-        ));
-    }
-    match twin::parameter_types(sig)
-        .iter()
-        .chain([&twin::result_type(sig)])
-        .find(|ty| matches!(ty, Type::ImplTrait(_)))
-    {
-        Some(ty) => Err(Error::new_spanned(ty, "name the type: write `fn f<T: Number>(x: T)`")),
-        None => Ok(()),
-    }
+fn check(attrs: &[Attribute]) -> Result<()> {
+    attrs.iter().try_for_each(|attr| check_attribute(&attr.meta))
 }
 
-/// A trait's path, as `use` takes it.
-fn without_arguments(owner: &Path) -> Path {
-    let mut owner = owner.clone();
-    owner.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
-    owner
+/// The attributes that decide whether an item is there.
+fn configured(attrs: &[Attribute]) -> TokenStream {
+    let attrs = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+    quote!(#(#attrs)*)
 }
 
-/// The twin of a function, which may be in an `impl`. That one's trait is in scope there.
-fn twin_within(block: Option<&ItemImpl>, sig: &Signature, body: &syn::Block) -> TokenStream {
-    let mut sig = sig.clone();
-    if let Some(block) = block {
-        sig.generics = generics::joined(&block.generics, &sig.generics);
-    }
-    let owner =
-        block.and_then(|block| block.trait_.as_ref()).map(|(path, _)| without_arguments(path));
-    let (owner, twin) = (owner.into_iter(), twin::generate(&sig, body));
-    quote!(#(#[allow(unused_imports)] use #owner as _;)* #twin)
+/// A path, as `use` takes it.
+pub(crate) fn without_arguments(path: &Path) -> Path {
+    let mut path = path.clone();
+    path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
+    path
 }
 
-/// The parameters, the result and the body of the sibling for a call of `item` by its path. The one
-/// parameter lends its lifetime to those that the signature leaves out.
-fn by_path(
-    sig: &Signature,
-    body: &syn::Block,
-    block: Option<&ItemImpl>,
-    item: TokenStream,
-) -> [TokenStream; 2] {
-    let link = link::link(quote!(()), &twin::parameter_types(sig), &twin::result_type(sig));
-    let twin = twin_within(block, sig, body);
-    let body = quote!({
-        let __usm_twin: ::usm::__private::Twin = || { #twin };
-        unsafe { ::usm::__private::Link::function(#item, __usm_twin) }
-    });
-    [quote!((_: &impl ::core::marker::Sized) -> #link), body]
-}
-
-pub(crate) fn free(mut function: ItemFn) -> Result<TokenStream> {
-    check(&function.attrs, &function.sig)?;
+pub(crate) fn free(mut function: ItemFn, mode: Mode) -> Result<TokenStream> {
+    check(&function.attrs)?;
     if let Some(receiver) = function.sig.receiver() {
         return Err(Error::new_spanned(receiver, "put `#[function]` on the whole `impl` block"));
     }
+    let twin = twin_or_refusal(&function.sig, &Generics::default(), &function.block, mode).0;
     annotate(&mut function.attrs);
-    let ItemFn { attrs, vis, sig, block, .. } = &function;
-    let (name, own) = (&sig.ident, generics::without_lifetimes(&sig.generics));
-    let (impl_generics, _, bounds) = own.split_for_impl();
-    let (chosen, marker, lifetimes) =
-        (generics::arguments(&own), generics::marker(&own), sig.generics.lifetimes());
-    let [signature, body] = by_path(sig, block, None, quote!(#name::<#chosen>));
-    let (carrier, hidden, vis) = (link::carrier(name), link::hidden(), disown(vis));
-    let permissions = twin::permissions(attrs);
-    Ok(quote! {
-        #function
+    let carrier = carrier(&function, Some(twin));
+    Ok(quote!(#function #carrier))
+}
 
-        #[doc(hidden)]
-        #[allow(nonstandard_style, unused, missing_debug_implementations)]
-        #vis struct #carrier #impl_generics #bounds { __usm: #marker }
+/// The struct that holds the sibling of a free function, which is built in if it has no twin.
+pub(crate) fn carrier(function: &ItemFn, twin: Option<TokenStream>) -> TokenStream {
+    // The struct takes the generic arguments of a call, and leaves their bounds to its functions.
+    let (name, mut sig) = (&function.sig.ident, function.sig.clone());
+    let own = generics::split_off_parameters(&mut sig.generics);
+    let (chosen, marker, (impl_generics, ..)) =
+        (generics::arguments(&own), generics::marker(&own), own.split_for_impl());
+    let (twin_name, hidden) = (parse_quote!(__usm_twin), names::hidden());
+    let Some(mut sibling) = Sibling::new(&sig, &own, &twin_name) else {
+        unreachable!("it has no `self`")
+    };
+    sibling.item = Some(quote!(#name::<#chosen>));
+    sibling.twin.take_if(|_| twin.is_none());
+    let (link, twin) = (
+        sibling.write(&parse_quote!(__usm_link)),
+        twin.map(|twin| twin_function(&twin_name, &sig, &twin)),
+    );
+    let (carrier, vis) = (names::carrier(name), disown(&function.vis));
+    let permissions = twin::permissions(&function.attrs);
+    let is_capitalised = name.to_string().starts_with(char::is_uppercase);
+    let marked =
+        is_capitalised.then(|| quote!(#hidden #vis use ::usm::__private::marked as #name;));
+    quote! {
+        #hidden
+        #[allow(missing_debug_implementations)]
+        #vis struct #carrier #impl_generics { __usm: #marker }
 
+        #marked
+
+        #hidden
         #permissions
-        impl #impl_generics #carrier<#chosen> #bounds {
-            #hidden
-            #vis unsafe fn __usm_twin<#(#lifetimes),*> #signature #body
+        impl #impl_generics #carrier<#chosen> {
+            #vis fn __usm_owner<const __USM: ::core::primitive::u64, __UsmA, __UsmR>(_: __UsmA, _: __UsmR) -> ::std::boxed::Box<Self> {
+                ::usm::__private::boxed()
+            }
+
+            #vis #link
+            #twin
         }
-    })
+    }
 }

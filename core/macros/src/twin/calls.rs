@@ -1,180 +1,330 @@
-//! Calls. The dead copy makes each as the user wrote it, with probes on its parts. The builder then
-//! asks the callee's sibling for a link, which has to fit what the probes saw.
+//! Calls by path. The dead copy makes each as the user wrote it, and beside that asks the callee's
+//! sibling for a link.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Error, Expr, ExprCall, ExprPath, Ident, Result, parse_quote};
+use syn::{
+    AngleBracketedGenericArguments as Turbofish, Error, Expr, ExprCall, ExprPath, GenericArgument,
+    Ident, PathArguments, Result,
+};
+use usm_syntax::{Call, Expr as Tree, Question, hash};
 
-use super::{Writer, list, node, node_at, optional};
-use crate::link::{PRIMITIVES, carrier, path_sibling};
-use crate::parameter::nested;
-
-/// The built-in functions whose result's type says what they do.
-const CONVERSIONS: [&str; 5] = ["into", "from", "cast", "from_f32", "from_bits"];
+use super::closures::Position;
+use super::{Mode, Writer, at};
+use crate::function::{is_of_core, without_arguments};
+use crate::names::{PRIMITIVES, carrier, owner_sibling, sibling};
 
 pub(super) fn is_capitalised(name: &Ident) -> bool {
     name.unraw().to_string().starts_with(char::is_uppercase)
 }
 
-/// The parts of a call's node.
-pub(super) struct Call {
-    pub(super) name: Ident,
-    pub(super) callee: TokenStream,
-    pub(super) receiver: Option<TokenStream>,
-    pub(super) arguments: Vec<TokenStream>,
+pub(super) fn bare(expr: &mut Expr) -> &mut Expr {
+    match expr {
+        Expr::Group(inner) => bare(&mut inner.expr),
+        Expr::Paren(inner) => bare(&mut inner.expr),
+        other => other,
+    }
+}
+
+/// The probes of a call.
+pub(super) struct Probes {
+    /// That of the callee's link.
+    pub(super) link: Ident,
+    pub(super) result: Ident,
 }
 
 impl Writer {
-    pub(super) fn call(&mut self, expr: &mut Expr) -> Result<TokenStream> {
-        let awaited = matches!(expr, Expr::Await(_));
-        if let Expr::Await(wait) = expr {
-            *expr = (*wait.base).clone();
-        }
-        while let Expr::Group(syn::ExprGroup { expr: inner, .. })
-        | Expr::Paren(syn::ExprParen { expr: inner, .. }) = expr
-        {
-            *expr = (**inner).clone();
-        }
-        let result = self.fresh(Span::call_site());
-        let call = match expr {
-            Expr::MethodCall(call) => self.method_call(call, &result)?,
-            Expr::Call(call) => {
-                let path = callee_path(&call.func)?;
-                let last = &path.path.segments[path.path.segments.len() - 1];
-                match (&*last.ident.unraw().to_string(), call.args.len()) {
-                    (name @ ("Some" | "Ok" | "Err"), 1) => return self.variant(expr, &path, name),
-                    ("size_of" | "align_of", 0) if !last.arguments.is_none() => {
-                        return Ok(self.computed("", expr));
-                    }
-                    _ => self.path_call(call, &path, &result)?,
-                }
+    pub(super) fn call(&mut self, expr: &mut Expr) -> Result<Tree> {
+        let Expr::Await(wait) = expr else { return self.plain_call(expr, false) };
+        let tree = match bare(&mut wait.base) {
+            call @ (Expr::Call(_) | Expr::MethodCall(_)) => self.plain_call(call, true)?,
+            other => {
+                let message = "a kernel can await only a call: write `.await` right after it";
+                return Err(Error::new_spanned(other, message));
+            }
+        };
+        let call = &wait.base;
+        *expr = Expr::Verbatim(
+            quote_spanned!(wait.await_token.span=> ::usm::__private::awaited(#call)),
+        );
+        Ok(tree)
+    }
+
+    fn plain_call(&mut self, expr: &mut Expr, awaited: bool) -> Result<Tree> {
+        let Expr::Call(call) = expr else { return self.method_call(expr, awaited) };
+        let word = self.word(&call.func);
+        let path = match bare(&mut call.func) {
+            Expr::Path(path) if !word.as_ref().is_some_and(|word| self.is_variable(word)) => {
+                path.clone()
             }
             _ => {
-                return Err(Error::new_spanned(
-                    expr,
-                    "a kernel can await only a call: write `.await` right after it",
-                ));
+                self.may_change(&call.func, true);
+                let (span, callee) =
+                    (call.paren_token.span.open(), self.place(&mut call.func, true)?);
+                return Ok(at(span, Tree::Invoke(callee.into(), self.exprs(&mut call.args)?)));
             }
         };
-        self.declare_probe(result.clone());
-        // In a statement of its own, the result is seen before anything coerces it.
-        let (first, last) = super::ends(expr);
-        let value = if awaited { quote!(::usm::__private::awaited(#expr)) } else { quote!(#expr) };
-        let after = quote_spanned!(last=> ());
-        let after = quote_spanned!(first=> .value #after);
-        let seen = quote!(({ let _ = #result.see(#value); #result }));
-        let seen = seen.into_iter().map(|mut group| {
-            group.set_span(first);
-            group
-        });
-        *expr = Expr::Verbatim(seen.chain(after).collect());
-
-        let Call { name, callee, receiver, arguments } = call;
-        let (text, receiver, arguments) =
-            (name.unraw().to_string(), optional(receiver), list(arguments));
-        let result = optional(CONVERSIONS.contains(&&*text).then(|| quote!(#result.ty())));
-        Ok(node_at(
-            name.span(),
-            quote!(Call(::usm::__private::Call {
-                callee: #callee, name: #text, arguments: #arguments, receiver: #receiver, result: #result, awaited: #awaited,
-            })),
-        ))
+        self.variables.called.extend(word);
+        let last = &path.path.segments[path.path.segments.len() - 1];
+        match (&*last.ident.unraw().to_string(), call.args.len()) {
+            ("size_of" | "align_of", 0) if !last.arguments.is_none() => Ok(self.computed("", expr)),
+            ("__usm_spread", 2) => self.spread(call),
+            _ => self.path_call(call, &path, awaited),
+        }
     }
 
-    /// `Some(x)`, `Ok(x)` or `Err(x)`, which compiles only if it is what it is spelt as.
-    fn variant(&mut self, expr: &mut Expr, path: &ExprPath, name: &str) -> Result<TokenStream> {
-        let Expr::Call(call) = expr else { unreachable!("the caller matched it") };
-        let (first, held) = (name != "Err", self.expr(&mut call.args[0])?);
-        let real = super::patterns::variant_path(name);
-        *call.func =
-            Expr::Verbatim(quote_spanned!(path.span()=> ::usm::__private::same(#real, #path)));
-        let probe = self.watch(expr);
-        Ok(node(quote!(Variant(#probe.ty(), #first, ::core::option::Option::Some(#held)))))
-    }
-
-    fn path_call(&mut self, call: &mut ExprCall, path: &ExprPath, result: &Ident) -> Result<Call> {
+    fn path_call(&mut self, call: &mut ExprCall, path: &ExprPath, awaited: bool) -> Result<Tree> {
+        let name = &path.path.segments[path.path.segments.len() - 1].ident;
+        let span = name.span();
+        let (function, result) = (self.probe(span), self.probe(span));
         let (mut arguments, mut probes) = (Vec::new(), Vec::new());
         for argument in &mut call.args {
-            arguments.push(self.expr(argument)?);
-            probes.push(self.watch(argument));
+            let is_closure = matches!(argument, Expr::Closure(_));
+            probes.push(if is_closure { self.probe(span) } else { self.fresh(span) });
+            arguments.push(match &probes[..] {
+                [.., probe] if is_closure => self.closure(argument, Position::Argument(probe))?,
+                _ => self.expr(argument)?,
+            });
         }
-        let (callee, function) = self.callee(path, nested(probes.iter().chain([result])))?;
-        *call.func = Expr::Verbatim(function);
-        let name = path.path.segments[path.path.segments.len() - 1].ident.clone();
-        Ok(Call { name, callee, receiver: None, arguments })
+        let own =
+            probes.iter().zip(&arguments).filter(|(_, tree)| !is_closure(tree)).map(|own| own.0);
+        let own = Vec::from_iter(own);
+        let mode = self.strictness(span);
+        let (link, ask) = self.link(path, &function, &quote!((#(#probes,)*)), &result, &mode);
+        *call.func = Expr::Verbatim(quote_spanned! {path.span()=> ::usm::__private::value({
+            ::usm::__private::see_function(#function, &mut #path);
+            #(let #own;)*
+            ::usm::__private::see(#result, ::usm::__private::value(#function)(#(::usm::__private::value(#probes)),*));
+            #ask
+            #function
+        })});
+        let call = self.linked(name, Probes { link, result }, arguments, awaited);
+        Ok(at(span, Tree::Call(call)))
     }
 
-    /// What a call of `path` with these probes runs, and the dead copy of the path.
-    pub(super) fn callee(
+    /// A path that is not called, and is not spelt as a constant.
+    pub(super) fn function_value(&mut self, path: &ExprPath, expr: &mut Expr) -> Result<Tree> {
+        let name = &path.path.segments[path.path.segments.len() - 1].ident;
+        let (span, (constant, function)) = (name.span(), self.evaluate(expr, false));
+        let [arguments, mode, own] = [(); 3].map(|()| self.fresh(span));
+        let (result, strictness) = (self.probe(span), self.strictness(span));
+        let (link, ask) = self.link(path, &function, &quote!(#arguments), &result, &quote!(#mode));
+        *expr = Expr::Verbatim(quote_spanned! {span=> (*{
+            let _ = #expr;
+            let (#arguments, #own, #mode) = ::usm::__private::signature(#function, #strictness).probes();
+            #result = #own;
+            #ask
+            ::usm::__private::see_place(#function, loop {})
+        })});
+        let call = self.linked(name, Probes { link, result }, Vec::new(), false);
+        Ok(at(span, Tree::Path(constant, call)))
+    }
+
+    /// The tree of a call that has these probes.
+    pub(super) fn linked(
+        &mut self,
+        name: &Ident,
+        Probes { link, result }: Probes,
+        arguments: Vec<Tree>,
+        awaited: bool,
+    ) -> Call {
+        let (span, is_constructor, name) =
+            (name.span(), is_capitalised(name), name.unraw().to_string());
+        // These do no more than call the first trait that they need.
+        let forwards = ["from", "into", "default", "clone"].contains(&&*name);
+        let mut need = |which: TokenStream, is_called| -> Question {
+            self.need(quote_spanned!(span=> ::usm::__private::#which(#link)), is_called)
+        };
+        let needs = match is_constructor || crate::names::needs_nothing(&name) {
+            true => Vec::new(),
+            false => vec![
+                need(quote!(first_need), forwards),
+                need(quote!(second_need), false),
+                need(quote!(other_needs), false),
+            ],
+        };
+        let result = match (awaited, self.mode) {
+            (true, _) => self.describe(quote!(::usm::__private::output(#result))),
+            (false, Mode::Lenient) => self.describe(result),
+            (false, _) => self.ask(quote_spanned! {span=>
+                ::usm::__private::describe(#result, ::usm::__private::Called).described()
+            }),
+        };
+        Call {
+            name,
+            callee: self.ask(quote!(#link)),
+            needs,
+            result,
+            is_method: false,
+            bounded: Vec::new(),
+            arguments,
+            awaited,
+        }
+    }
+
+    /// The probe of the link for a path, and the statement that asks for it.
+    fn link(
         &mut self,
         path: &ExprPath,
-        probes: TokenStream,
-    ) -> Result<(TokenStream, TokenStream)> {
+        function: &Ident,
+        arguments: &TokenStream,
+        result: &Ident,
+        mode: &TokenStream,
+    ) -> (Ident, TokenStream) {
         let segments = &path.path.segments;
-        let (last, mut sibling) = (&segments[segments.len() - 1], path.clone());
-        let (name, span) = (&last.ident, last.ident.span());
+        let name = &segments[segments.len() - 1].ident;
+        let (span, link) = (name.span(), self.probe(name.span()));
         let owner = segments.len().checked_sub(2).map(|index| &segments[index].ident);
-        let primitive = owner.filter(|owner| PRIMITIVES.iter().any(|p| owner.unraw() == p));
-        let function = self.probe(span);
-        let mut dead = quote_spanned!(path.span()=> #function.see(#path));
-
-        if path.qself.is_some() || primitive.is_some() || owner.is_some_and(is_capitalised) {
-            let (own, arguments) = (path_sibling(name), &last.arguments);
-            self.path_fallback(name);
-            sibling.path.segments[segments.len() - 1].ident = own.clone();
-            if let Some(qself) = &path.qself
-                && segments.len() == qself.position + 1
-            {
-                let ty = &qself.ty;
-                sibling = parse_quote!(<#ty>::#own #arguments);
-            } else if let (Some(_), None) = (primitive, &path.qself) {
-                // A module may have the name of a number's type, and paths then lead into both.
-                let (colons, ty) =
-                    (path.path.leading_colon, segments.iter().take(segments.len() - 1));
-                dead = quote_spanned!(path.span()=> ::usm::__private::same(#dead, <#colons #(#ty)::*>::#last));
-            }
-        } else if owner.is_some() && ["std", "core"].iter().any(|root| segments[0].ident == root) {
-            return Err(Error::new_spanned(
-                path,
-                "kernels cannot call `std`'s functions; write `a.min(b)`, `(a, b) = (b, a)`, or a `#[function]`",
-            ));
-        } else {
-            sibling.path.segments[segments.len() - 1].ident = carrier(name);
-            sibling.path.segments.push(Ident::new("__usm_twin", span).into());
-        }
+        let is_type =
+            |owner: &Ident| is_capitalised(owner) || PRIMITIVES.iter().any(|p| owner.unraw() == p);
+        let is_associated = path.qself.is_some() || owner.is_some_and(is_type);
         let names_a_trait = path.qself.as_ref().is_some_and(|qself| qself.position > 0);
-        let given = self.fresh(span);
-        let ask = quote_spanned!(span=> #sibling(&#given));
-        let link = quote!(unsafe { #ask });
-        let callee = quote_spanned!(span=> #function.callee(#link, #given, #names_a_trait));
-        Ok((quote!({ let #given = #probes; #callee }), dead))
-    }
-
-    /// Gives every type a sibling of this name, which the one from `#[function]` takes priority over.
-    fn path_fallback(&mut self, name: &Ident) {
-        let (text, mut sibling) = (name.unraw().to_string(), path_sibling(name));
-        sibling.set_span(Span::call_site());
-        let built_in =
-            quote!(::usm::__private::Associated<{ ::usm::__private::hash(#text) }, P, Row>);
-        let fallback = quote! {
-            unsafe fn #sibling<P, Row>(_: &P) -> ::usm::__private::Link<(), ::usm::__private::Unchecked> where Self: #built_in {
-                unsafe { <Self as #built_in>::link() }
+        let given = quote!(#arguments, #result);
+        let constructor = quote_spanned! {span=>
+            #link = ::usm::__private::constructor(#function, #result, #mode).constructed();
+        };
+        let check = |ask: TokenStream| {
+            quote_spanned! {span=>
+                ::usm::__private::by_path::<#names_a_trait, _, _, _, _, _>(#link, #function, #ask, #mode);
             }
         };
-        self.fallbacks.insert(sibling.to_string(), fallback);
+        let is_std = ["Some", "Ok", "Err", "Self"].iter().any(|own| name == own);
+        let ask = match (is_associated, is_capitalised(name)) {
+            (true, false) => check(self.associated(path, function, &given)),
+            (false, false) => check(self.free(path, &given)),
+            (false, true) if !is_std && !self.constants.contains(name) => {
+                // A function with a capital gives its name to a macro too, and a constructor does not.
+                let (alias, plain) = (self.fresh(Span::call_site()), without_arguments(&path.path));
+                let function = check(self.free(path, &given));
+                quote!({
+                    use ::usm::__private::unmarked as #alias;
+                    { use #plain as #alias; let () = #alias! { [] {{ #function }} {{ #constructor }} }; }
+                })
+            }
+            _ => constructor,
+        };
+        (link, ask)
+    }
+
+    /// The link of a function in a module.
+    fn free(&mut self, path: &ExprPath, given: &TokenStream) -> TokenStream {
+        let (segments, mut plain) = (&path.path.segments, without_arguments(&path.path));
+        let last = &segments[segments.len() - 1];
+        let (span, name) = (last.ident.span(), last.ident.unraw().to_string());
+        let (hash, turbofish) = (hash(&name), &last.arguments);
+        let ask = |owner: TokenStream| {
+            quote_spanned! {span=>
+                #owner::__usm_owner::<#hash, _, _>(#given).__usm_link(#given)
+            }
+        };
+        let is_std =
+            segments.len() > 1 && ["std", "core"].iter().any(|root| segments[0].ident == root);
+        if is_std || name == "from_fn" && !turbofish.is_none() {
+            return ask(quote!(<()>));
+        }
+        // Rust cannot import these from a macro's item.
+        if carrier(&last.ident) != last.ident || ["size_of", "align_of"].contains(&&*name) {
+            plain.segments[segments.len() - 1].ident = carrier(&last.ident);
+            return ask(quote!(#plain #turbofish));
+        }
+        // The import brings in the struct beside the function. Failing one, the outer name shows through.
+        let alias = self.fresh(span);
+        let fallback = match turbofish {
+            PathArguments::AngleBracketed(list) => {
+                let (parameters, types) = self.accepting(list);
+                quote!(struct #alias<#parameters>(::core::marker::PhantomData<(#(#types,)*)>);)
+            }
+            _ => quote!(use ::usm::__private::Missing as #alias;),
+        };
+        let ask = ask(quote!(#alias #turbofish));
+        quote!({ #fallback { use #plain as #alias; #ask } })
+    }
+
+    /// Generic parameters that would take these arguments, and those among them that are types.
+    pub(super) fn accepting(&self, turbofish: &Turbofish) -> (TokenStream, Vec<Ident>) {
+        let (mut parameters, mut types) = (TokenStream::new(), Vec::new());
+        for (index, argument) in turbofish.args.iter().enumerate() {
+            let name = format_ident!("__Usm{index}");
+            match argument {
+                GenericArgument::Lifetime(_) => {}
+                GenericArgument::Type(ty)
+                    if !self.constants.iter().any(|own| *own == quote!(#ty).to_string()) =>
+                {
+                    parameters.extend(quote!(#name,));
+                    types.push(name);
+                }
+                _ => parameters.extend(quote!(const #name: ::core::primitive::usize,)),
+            }
+        }
+        (parameters, types)
+    }
+
+    /// The link of a function of a type or a trait.
+    fn associated(
+        &mut self,
+        path: &ExprPath,
+        function: &Ident,
+        given: &TokenStream,
+    ) -> TokenStream {
+        let segments = &path.path.segments;
+        let (last, count) = (&segments[segments.len() - 1], segments.len() - 1);
+        let (name, span) = (&last.ident, last.ident.span());
+        let turbofish = match &last.arguments {
+            PathArguments::AngleBracketed(list) => Some(list),
+            _ => None,
+        };
+        let (colons, front) =
+            (path.path.leading_colon, Vec::from_iter(segments.iter().take(count)));
+        let owner = front.last().map(|owner| &owner.ident);
+        if let Some(owner) = owner.filter(|owner| is_of_core(owner)) {
+            let (mirror, sibling) = (format_ident!("__Usm{owner}", span = span), sibling(name));
+            return quote_spanned! {span=>
+                ::usm::__private::mirrors::#mirror::#sibling #turbofish(&::usm::__private::boxed(), #given)
+            };
+        }
+        let sibling = self.sibling(name, turbofish);
+        let ask = |owner: TokenStream| quote_spanned!(span=> #owner.#sibling #turbofish(#given));
+        if let Some(qself) = path.qself.as_ref().filter(|qself| qself.position == count) {
+            let (ty, names) = (&qself.ty, front.iter().map(|segment| &segment.ident));
+            let import = (count > 0).then(|| quote!(use #colons #(#names)::* as _;));
+            let ask = ask(quote!(::usm::__private::boxed::<#ty>()));
+            return quote!({ #import #ask });
+        }
+
+        let first = owner_sibling(owner.unwrap_or(name), name);
+        let fallback = Ident::new(&first.to_string(), Span::call_site());
+        self.fallbacks.insert(first.to_string(), quote! {
+            fn #fallback(_: impl ::core::marker::Sized, _: impl ::core::marker::Sized) -> ::usm::__private::Owner<Self> { loop {} }
+        });
+        let mut start = path.clone();
+        start.path.segments[count] = first.into();
+        // A module may have the name of a number's type, and paths then lead into both.
+        let is_primitive =
+            path.qself.is_none() && owner.is_some_and(|owner| !is_capitalised(owner));
+        let confirmed = is_primitive.then(|| quote_spanned! {span=>
+            ::usm::__private::same(::usm::__private::value(#function), <#colons #(#front)::*>::#last);
+        });
+        let found = self.fresh(span);
+        let ask = ask(quote!(#found.owner()));
+        quote!({ #confirmed let #found = #start(#given); #found.or(#ask) })
+    }
+
+    /// The name of a method's sibling. Every type gets one, which takes as many generic arguments.
+    pub(super) fn sibling(&mut self, name: &Ident, turbofish: Option<&Turbofish>) -> Ident {
+        let sibling = sibling(name);
+        if turbofish.is_some() || !self.fallbacks.contains_key(&sibling.to_string()) {
+            let fallback = Ident::new(&sibling.to_string(), Span::call_site());
+            let parameters = turbofish.map(|list| self.accepting(list).0);
+            self.fallbacks.insert(sibling.to_string(), quote! {
+                fn #fallback<#parameters>(&mut self, _: impl ::core::marker::Sized, _: impl ::core::marker::Sized) -> ::usm::__private::Unlinked { loop {} }
+            });
+        }
+        sibling
     }
 }
 
-fn callee_path(callee: &Expr) -> Result<ExprPath> {
-    match callee {
-        Expr::Path(path) => Ok(path.clone()),
-        Expr::Group(inner) => callee_path(&inner.expr),
-        Expr::Paren(inner) => callee_path(&inner.expr),
-        _ => Err(Error::new_spanned(
-            callee,
-            "kernels call functions only by name; mark one with `#[function]`",
-        )),
-    }
+fn is_closure(tree: &Tree) -> bool {
+    matches!(tree, Tree::At(_, inner) if matches!(**inner, Tree::Closure(_)))
 }

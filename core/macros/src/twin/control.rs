@@ -1,89 +1,109 @@
 //! Blocks, statements, branches and loops.
 
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{
-    BinOp, Block, Error, Expr, Ident, Item, Label, Lifetime, Local, LocalInit, Pat, Result, Stmt,
+    Attribute, BinOp, Block, Error, Expr, Item, Label, Local, LocalInit, Pat, Result, Stmt,
+    parse_quote,
 };
+use usm_syntax::{Arm, Expr as Tree, Id};
 
-use super::{Writer, ends, list, node, node_at, optional};
+use super::calls::bare;
+use super::{Writer, at, ends};
+use crate::names::PRIMITIVES;
+use crate::tokens::mentions;
+
+/// A block with more statements declares its own probes.
+const SHORT: usize = 4;
+
+/// Gives an item of the body the attribute that lets kernels use it, unless it has that.
+fn mark(item: &mut Item) {
+    let (attrs, attribute): (_, Attribute) = match item {
+        // It may be there only to compute a constant.
+        Item::Fn(item) if item.sig.constness.is_some() => {
+            (&mut item.attrs, parse_quote!(#[::usm::function(__usm_lenient)]))
+        }
+        Item::Fn(syn::ItemFn { attrs, .. })
+        | Item::Impl(syn::ItemImpl { attrs, .. })
+        | Item::Trait(syn::ItemTrait { attrs, .. }) => (attrs, parse_quote!(#[::usm::function])),
+        Item::Struct(syn::ItemStruct { attrs, .. }) | Item::Enum(syn::ItemEnum { attrs, .. }) => {
+            (attrs, parse_quote!(#[::usm::kernel_type]))
+        }
+        _ => return,
+    };
+    if mentions(&quote!(#(#attrs)*), &["function", "kernel_type"]).is_none() {
+        attrs.insert(0, attribute);
+    }
+}
 
 impl Writer {
-    pub(super) fn control(&mut self, expr: &mut Expr) -> Result<TokenStream> {
+    pub(super) fn control(&mut self, expr: &mut Expr) -> Result<Tree> {
         let span = ends(expr).0;
         let tree = match expr {
             Expr::Block(block) => return self.block(&mut block.block, block.label.as_ref()),
-            Expr::Unsafe(block) => return self.block(&mut block.block, None),
+            Expr::Unsafe(block) => {
+                let outer = std::mem::replace(&mut self.is_unsafe, true);
+                let tree = self.block(&mut block.block, None);
+                self.is_unsafe = outer;
+                return tree;
+            }
             Expr::If(branch) => {
-                let otherwise = branch.else_branch.as_mut().map(|(_, other)| self.unjoined(other));
-                let otherwise = otherwise.transpose()?;
-                return self.scoped(|this| {
-                    let otherwise = optional(otherwise.map(|tree| this.pin(tree)));
-                    let (test, then) = (
+                let (test, then) = self.scoped(|this| {
+                    Ok((
                         this.condition(&mut branch.cond)?,
                         this.block(&mut branch.then_branch, None)?,
-                    );
-                    Ok(node_at(span, quote!(If(#test, #then, #otherwise))))
-                });
+                    ))
+                })?;
+                let otherwise = branch.else_branch.as_mut().map(|(_, other)| self.unjoined(other));
+                Tree::If(test.into(), then.into(), otherwise.transpose()?.map(Box::new))
             }
             Expr::Match(choice) => {
-                let scrutinee = self.expr(&mut choice.expr)?;
-                let arms = list(
-                    choice.arms.iter_mut().map(|arm| self.arm(arm)).collect::<Result<Vec<_>>>()?,
-                );
-                quote!(Match(#scrutinee, #arms))
+                let patterns = choice.arms.iter().map(|arm| &arm.pat);
+                let scrutinee = self.scrutinee(&mut choice.expr, &quote!(#(#patterns)*))?;
+                let arms =
+                    choice.arms.iter_mut().map(|arm| self.arm(arm)).collect::<Result<_>>()?;
+                Tree::Match(scrutinee.into(), arms)
             }
-            Expr::Loop(looped) => {
-                return self.scoped(|this| {
-                    let (target, body) = this.within(looped.label.as_ref(), true, |this| {
-                        this.block(&mut looped.body, None)
-                    })?;
-                    Ok(node_at(span, quote!(Loop(#target, ::core::option::Option::None, #body))))
-                });
-            }
-            Expr::While(looped) => {
-                return self.scoped(|this| {
-                    let (target, parts) = this.within(looped.label.as_ref(), true, |this| {
-                        let (test, body) = (
-                            this.condition(&mut looped.cond)?,
-                            this.block(&mut looped.body, None)?,
-                        );
-                        Ok(quote!(::core::option::Option::Some(#test), #body))
-                    })?;
-                    Ok(node_at(span, quote!(Loop(#target, #parts))))
-                });
-            }
+            Expr::Loop(looped) => self.within(looped.label.as_ref(), true, |this, id| {
+                Ok(Tree::Loop(id, None, this.block(&mut looped.body, None)?.into()))
+            })?,
+            Expr::While(looped) => self.within(looped.label.as_ref(), true, |this, id| {
+                let test = this.condition(&mut looped.cond)?;
+                Ok(Tree::Loop(id, Some(test.into()), this.block(&mut looped.body, None)?.into()))
+            })?,
             Expr::ForLoop(looped) => {
-                let over = self.range_or_expr(&mut looped.expr)?;
-                return self.scoped(|this| {
-                    let (over, pattern) = (this.pin(over), this.declare(&looped.pat, false)?);
-                    let (target, body) = this.within(looped.label.as_ref(), true, |this| {
-                        this.block(&mut looped.body, None)
-                    })?;
-                    Ok(node_at(span, quote!(For(#target, #pattern, #over, #body))))
-                });
+                let is_range = matches!(bare(&mut looped.expr), Expr::Range(_));
+                let (over, mut needs) = (self.expr(&mut looped.expr)?, Vec::new());
+                if !is_range {
+                    let probe = self.watch(&mut looped.expr);
+                    let both = quote_spanned!(probe.span()=> ::usm::__private::iteration(#probe));
+                    needs =
+                        vec![self.need(quote!(#both.0), false), self.need(quote!(#both.1), true)];
+                }
+                self.within(looped.label.as_ref(), true, |this, id| {
+                    let pattern = this.declare(&looped.pat, false)?;
+                    Ok(Tree::For(
+                        id,
+                        pattern,
+                        over.into(),
+                        this.block(&mut looped.body, None)?.into(),
+                        needs,
+                    ))
+                })?
             }
-            Expr::Break(jump) => {
-                let (target, value) = (
-                    self.target(jump.label.as_ref(), &jump.break_token)?,
-                    self.optional_expr(jump.expr.as_deref_mut())?,
-                );
-                quote!(Break(#target, #value))
-            }
-            Expr::Continue(jump) => {
-                let target = self.target(jump.label.as_ref(), &jump.continue_token)?;
-                quote!(Continue(#target))
-            }
-            Expr::Return(jump) => {
-                let value = self.optional_expr(jump.expr.as_deref_mut())?;
-                quote!(Return(#value))
-            }
+            Expr::Break(jump) => Tree::Break(
+                self.target(jump.label.as_ref(), span)?,
+                self.optional_expr(jump.expr.as_deref_mut())?,
+            ),
+            Expr::Continue(jump) => Tree::Continue(self.target(jump.label.as_ref(), span)?),
+            Expr::Return(jump) => Tree::Return(self.optional_expr(jump.expr.as_deref_mut())?),
             Expr::Try(attempt) => {
-                let inner = self.expr(&mut attempt.expr)?;
-                let (probe, result) = (self.watch(&mut attempt.expr), &self.result);
-                quote!(Try(#inner, ::usm::__private::converts(#probe, #result)))
+                let ((inner, probe), result) = (self.watched(&mut attempt.expr)?, &self.result);
+                let span = attempt.question_token.span;
+                let need = quote_spanned!(span=> ::usm::__private::conversion(#probe, #result));
+                return Ok(at(span, Tree::Try(inner.into(), self.need(need, true))));
             }
             _ => {
                 return Err(Error::new_spanned(
@@ -92,59 +112,53 @@ impl Writer {
                 ));
             }
         };
-        Ok(node_at(span, tree))
+        Ok(at(span, tree))
     }
 
-    /// Writes the inside of a loop or a labelled block. Returns its target too.
+    /// Writes a loop or a labelled block, which is given its id.
     fn within(
         &mut self,
         label: Option<&Label>,
         is_loop: bool,
-        write: impl FnOnce(&mut Self) -> Result<TokenStream>,
-    ) -> Result<(TokenStream, TokenStream)> {
-        let (number, outer) = (self.number(), self.loops.len());
-        if let Some(label) = label {
-            let name = self.label(&label.name);
-            self.made_up.push(name.clone());
-            self.statements.extend(quote!(let #name = ::usm::__private::Target(#number);));
-        }
-        self.loops.extend(is_loop.then_some(number));
-        let tree = write(self)?;
-        self.loops.truncate(outer);
-        Ok((quote!(::usm::__private::Target(#number)), tree))
+        write: impl FnOnce(&mut Self, Id) -> Result<Tree>,
+    ) -> Result<Tree> {
+        let (id, outer) = (Id(self.number()), self.variables.loops.len());
+        self.scoped(|this| {
+            if let Some(label) = label {
+                this.introduce(&this.label(&label.name), id, false);
+            }
+            this.variables.loops.extend(is_loop.then_some(id));
+            let tree = write(this, id);
+            this.variables.loops.truncate(outer);
+            tree
+        })
     }
 
-    /// A variable for a label. It has the label's hygiene, so rustc resolves both alike.
-    fn label(&self, label: &Lifetime) -> Ident {
-        format_ident!("{}label_{}", self.prefix, label.ident.unraw(), span = label.ident.span())
-    }
-
-    fn target(&self, label: Option<&Lifetime>, keyword: &impl ToTokens) -> Result<TokenStream> {
-        match (label, self.loops.last()) {
-            (Some(label), _) => Ok(self.label(label).into_token_stream()),
-            (None, Some(number)) => Ok(quote!(::usm::__private::Target(#number))),
-            (None, None) => Err(Error::new_spanned(keyword, "there is no such loop here")),
+    /// What these patterns are matched with.
+    fn scrutinee(&mut self, expr: &mut Expr, patterns: &impl ToTokens) -> Result<Tree> {
+        let may_change = mentions(&patterns.to_token_stream(), &["ref"]).is_some();
+        if may_change {
+            self.may_change(expr, false);
         }
+        self.place(expr, may_change)
     }
 
     /// A condition. The variables of its patterns stay in scope.
-    fn condition(&mut self, test: &mut Expr) -> Result<TokenStream> {
+    fn condition(&mut self, test: &mut Expr) -> Result<Tree> {
         match test {
             Expr::Let(binding) => {
-                let scrutinee = self.expr(&mut binding.expr)?;
-                let (scrutinee, pattern) = (self.pin(scrutinee), self.declare(&binding.pat, true)?);
-                Ok(node(quote!(Matches(#pattern, #scrutinee))))
+                let scrutinee = self.scrutinee(&mut binding.expr, &binding.pat)?;
+                Ok(Tree::Matches(self.declare(&binding.pat, true)?, scrutinee.into()))
             }
-            Expr::Binary(both) if matches!(both.op, BinOp::And(_)) => {
-                let (left, right) =
-                    (self.condition(&mut both.left)?, self.condition(&mut both.right)?);
-                Ok(node(quote!(And(#left, #right))))
-            }
-            _ => self.expr(test).map(|tree| self.pin(tree)),
+            Expr::Binary(both) if matches!(both.op, BinOp::And(_)) => Ok(Tree::And(
+                self.condition(&mut both.left)?.into(),
+                self.condition(&mut both.right)?.into(),
+            )),
+            _ => self.expr(test),
         }
     }
 
-    fn arm(&mut self, arm: &mut syn::Arm) -> Result<TokenStream> {
+    fn arm(&mut self, arm: &mut syn::Arm) -> Result<Arm> {
         self.scoped(|this| {
             let (pattern, guard) = match &mut arm.pat {
                 Pat::Guard(guarded) => {
@@ -152,104 +166,85 @@ impl Writer {
                 }
                 pattern => (this.declare(pattern, true)?, None),
             };
-            let (guard, body) = (optional(guard), this.expr(&mut arm.body)?);
             arm.comma.get_or_insert_default();
-            Ok(quote!(::usm::__private::Arm(#pattern, #guard, #body)))
+            Ok(Arm { pattern, guard, body: this.expr(&mut arm.body)? })
         })
     }
 
-    pub(super) fn block(
-        &mut self,
-        block: &mut Block,
-        label: Option<&Label>,
-    ) -> Result<TokenStream> {
-        self.scoped(|this| {
-            let (target, parts) = match label {
-                Some(_) => this
-                    .within(label, false, |this| this.statements(block))
-                    .map(|(t, parts)| (Some(t), parts))?,
-                None => (None, this.statements(block)?),
-            };
-            let target = optional(target);
-            Ok(node(quote!(Block(#target, #parts))))
-        })
+    pub(super) fn block(&mut self, block: &mut Block, label: Option<&Label>) -> Result<Tree> {
+        match label {
+            Some(_) => self.within(label, false, |this, id| this.statements(block, Some(id))),
+            None => self.scoped(|this| this.statements(block, None)),
+        }
     }
 
-    /// The list of statements, and the tail.
-    fn statements(&mut self, block: &mut Block) -> Result<TokenStream> {
+    fn statements(&mut self, block: &mut Block, id: Option<Id>) -> Result<Tree> {
         let (mut trees, mut tail, count) = (Vec::new(), None, block.stmts.len());
-        for (index, statement) in block.stmts.iter_mut().enumerate() {
+        let (outer, had_items) = (self.open(count > SHORT), self.has_items);
+        self.has_items |= block.stmts.iter().any(|statement| matches!(statement, Stmt::Item(_)));
+        let (mut dead, mut end) = (TokenStream::new(), TokenStream::new());
+        for (index, mut statement) in std::mem::take(&mut block.stmts).into_iter().enumerate() {
             if let Stmt::Macro(call) = statement {
-                let expr = Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac: call.mac.clone() });
-                *statement = Stmt::Expr(
-                    expr,
-                    call.semi_token.or((index + 1 < count).then(Default::default)),
+                let semicolon = call.semi_token.or((index + 1 < count).then(Default::default));
+                statement = Stmt::Expr(
+                    Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac: call.mac }),
+                    semicolon,
                 );
             }
-            match statement {
+            let mut after = TokenStream::new();
+            match &mut statement {
                 Stmt::Local(Local { let_token, pat, init: Some(init), .. }) => {
-                    trees.push(self.local(let_token.span, pat, init)?)
+                    trees.push(at(let_token.span, self.local(pat, init)?))
                 }
-                Stmt::Local(local) => {
-                    let pattern =
-                        if let Pat::Type(typed) = &local.pat { &typed.pat } else { &local.pat };
-                    let names = self.declare_names(pattern, false)?.1;
-                    let (types, watchers) = self.deferred(&names);
-                    let types = list(types);
-                    trees.push(self.pin(node_at(local.let_token.span, quote!(Declare(#types)))));
-                    *statement = Stmt::Expr(Expr::Verbatim(quote!(#local #watchers)), None);
+                Stmt::Local(local) => trees.push(self.deferred(&local.pat, &mut after)?),
+                Stmt::Item(item) => mark(item),
+                Stmt::Expr(expr, None) if index + 1 == count => {
+                    tail = Some(self.expr(expr)?.into())
                 }
-
-                Stmt::Item(item @ (Item::Const(_) | Item::Use(_) | Item::Type(_))) => {
-                    item.to_tokens(&mut self.statements)
-                }
-                Stmt::Item(Item::Static(item)) => {
-                    return Err(Error::new_spanned(
-                        item,
-                        "kernels have no statics; use a `const`, or pass an array",
-                    ));
-                }
-                Stmt::Expr(expr, None) if index + 1 == count => tail = Some(self.expr(expr)?),
-                Stmt::Expr(expr, _) => trees.push(self.unjoined(expr).map(|tree| self.pin(tree))?),
-                _ => {
-                    return Err(Error::new_spanned(
-                        statement,
-                        "move this item out of the kernel; a function needs `#[function]`",
-                    ));
-                }
+                Stmt::Expr(expr, _) => trees.push(self.unjoined(expr)?),
+                Stmt::Macro(_) => unreachable!("it has become an expression"),
             }
+            dead.extend(self.preamble(&outer));
+            (if tail.is_some() { &mut end } else { &mut dead }).extend(quote!(#statement #after));
         }
-        // An imported constant would hide a variable of ours from the rest of its block.
-        if block.stmts.iter().any(|statement| matches!(statement, Stmt::Item(Item::Use(_)))) {
-            let names = &self.made_up;
-            self.confirm(quote!(#(let mut #names = ();)*));
-        }
-        let (trees, tail) = (list(trees), optional(tail));
-        Ok(quote!(#trees, #tail))
+        self.has_items = had_items;
+        let export = self.close(outer);
+        block.stmts = vec![Stmt::Expr(Expr::Verbatim(quote!(#dead #export #end)), None)];
+        Ok(Tree::Block(id, trees, tail))
     }
 
     /// A `let` with a value.
-    fn local(&mut self, start: Span, pattern: &Pat, init: &mut LocalInit) -> Result<TokenStream> {
-        let value = self.expr(&mut init.expr).map(|tree| self.pin(tree))?;
+    fn local(&mut self, pattern: &Pat, init: &mut LocalInit) -> Result<Tree> {
+        let value = self.scrutinee(&mut init.expr, pattern)?;
         let otherwise = init.diverge.as_mut().map(|(_, block)| self.unjoined(block)).transpose()?;
-        let otherwise = otherwise.map(|tree| self.pin(tree));
         let (pattern, ty) = match pattern {
-            // What the holes stand for is learnt from the value.
-            Pat::Type(syn::PatType { pat, ty, .. }) if has_hole(ty.to_token_stream()) => {
-                let (probe, typed, value) =
-                    (self.probe(ty.span()), self.fresh(ty.span()), &init.expr);
-                *init.expr =
-                    Expr::Verbatim(quote!(#probe.see({ let #typed: #ty = #value; #typed })));
-                (&**pat, Some(quote!(#probe.ty())))
+            Pat::Type(typed) if PRIMITIVES.contains(&&*typed.ty.to_token_stream().to_string()) => {
+                (&*typed.pat, None)
             }
             Pat::Type(syn::PatType { pat, ty, .. }) => {
-                (&**pat, Some(quote!(::usm::__private::ty::<#ty>())))
+                let (probe, typed, value) =
+                    (self.probe(ty.span()), self.fresh(ty.span()), &init.expr);
+                *init.expr = Expr::Verbatim(
+                    quote!(::usm::__private::see(#probe, { let #typed: #ty = #value; #typed })),
+                );
+                (&**pat, Some(self.describe(probe)))
             }
             pattern => (pattern, None),
         };
         let pattern = self.declare(pattern, otherwise.is_some())?;
-        let (ty, otherwise) = (optional(ty), optional(otherwise));
-        Ok(self.pin(node_at(start, quote!(Let(#pattern, #ty, #value, #otherwise)))))
+        Ok(Tree::Let(pattern, ty, value.into(), otherwise.map(Box::new)))
+    }
+
+    /// A `let` without one. The statements that watch its variables go `after` it.
+    fn deferred(&mut self, pattern: &Pat, after: &mut TokenStream) -> Result<Tree> {
+        let pattern = if let Pat::Type(typed) = pattern { &typed.pat } else { pattern };
+        let mut variables = Vec::new();
+        for (name, id, _) in self.declare_names(pattern, false)?.1 {
+            let probe = self.probe(name.span());
+            after.extend(quote!(::usm::__private::see_place(#probe, &#name);));
+            variables.push((id, name.unraw().to_string(), self.describe(probe)));
+        }
+        Ok(Tree::Declare(variables))
     }
 }
 

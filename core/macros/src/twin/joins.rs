@@ -1,15 +1,12 @@
-//! Where several ways lead to one value: the arms of a branch, the `break`s of a loop, and the
-//! assignments of a variable that is declared without one.
+//! Where several ways lead to one value: the arms of a branch, and the `break`s of a loop.
 //!
 //! rustc may coerce each to the type of another, even of one that never runs, and a coercion may call
 //! `Deref`. So the tree says which type rustc chose.
 
-use proc_macro2::TokenStream;
-use quote::quote;
-use syn::ext::IdentExt;
 use syn::{Block, Expr, Ident, Result, Stmt};
+use usm_syntax::Expr as Tree;
 
-use super::{Writer, node};
+use super::Writer;
 
 /// Whether it may be a reference or hold one. What always diverges has no type to ask for.
 fn may_refer(expr: &Expr) -> bool {
@@ -70,7 +67,7 @@ fn breaks_with_a_value(expr: &Expr) -> bool {
 
 impl Writer {
     /// Control flow whose value is used.
-    pub(super) fn joined(&mut self, expr: &mut Expr) -> Result<TokenStream> {
+    pub(super) fn joined(&mut self, expr: &mut Expr) -> Result<Tree> {
         let is_plain_block =
             matches!(expr, Expr::Unsafe(_) | Expr::Block(syn::ExprBlock { label: None, .. }));
         let is_join = !is_plain_block && !matches!(expr, Expr::Try(_)) && may_refer(expr);
@@ -79,25 +76,14 @@ impl Writer {
             return Ok(tree);
         }
         let probe = self.watch(expr);
-        Ok(node(quote!(Typed(#probe.ty_if_known(), #tree))))
+        Ok(Tree::Typed(self.describe(probe), tree.into()))
     }
 
     /// An expression whose value is not used, or is that of the `if` around it.
-    pub(super) fn unjoined(&mut self, expr: &mut Expr) -> Result<TokenStream> {
+    pub(super) fn unjoined(&mut self, expr: &mut Expr) -> Result<Tree> {
         match expr {
             Expr::If(_) | Expr::Match(_) | Expr::Loop(_) | Expr::Block(_) => self.control(expr),
             _ => self.expr(expr),
         }
-    }
-
-    /// The types of variables that a `let` has just declared without a value, and the statements
-    /// that watch them in the dead copy.
-    pub(super) fn deferred(&mut self, names: &[Ident]) -> (Vec<TokenStream>, TokenStream) {
-        let probes = Vec::from_iter(names.iter().map(|name| self.probe(name.span())));
-        let types = names.iter().zip(&probes).map(|(name, probe)| {
-            let text = name.unraw().to_string();
-            quote!((#name, #text, #probe.ty_if_known()))
-        });
-        (types.collect(), quote!(#(let _ = #probes.see_place(&#names);)*))
     }
 }

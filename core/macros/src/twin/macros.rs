@@ -8,9 +8,9 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Error, Expr, Ident, Lit, LitStr, Macro, Pat, Result, Token, parse_quote_spanned};
+use usm_syntax::{Expr as Tree, Message};
 
-use super::constants::constant;
-use super::{Attributes, Writer, node, node_at};
+use super::{Attributes, Writer, at};
 
 pub(super) fn text_of(expr: Option<&Expr>) -> Option<&LitStr> {
     match expr? {
@@ -33,23 +33,25 @@ fn arguments(call: &Macro) -> Result<Vec<Expr>> {
 }
 
 /// A panic's `Message`, which has these arguments.
-fn with_values(text: &str, arguments: &[Expr]) -> TokenStream {
+fn with_values(text: &str, arguments: &[Expr]) -> Message {
     let captures = text_of(arguments.first()).is_some_and(|format| format.value().contains('{'));
     let has_values = arguments.len() > 1 || captures;
-    quote!(::usm::__private::Message(#text, #has_values))
+    Message { text: text.into(), has_values }
 }
 
 impl Writer {
     /// Replaces `expr`, which is `call`, with its dead copy.
-    pub(super) fn macro_call(&mut self, call: &Macro, expr: &mut Expr) -> Result<TokenStream> {
+    pub(super) fn macro_call(&mut self, call: &Macro, expr: &mut Expr) -> Result<Tree> {
         let span = call.path.span();
         let name = call.path.segments[call.path.segments.len() - 1].ident.unraw().to_string();
         match &*name {
             "assert" | "assert_eq" | "assert_ne" => self.assertion(call, &name, expr),
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
                 let assertion = self.assertion(call, &name, expr)?;
-                let test = constant(quote!(::core::cfg!(debug_assertions)));
-                Ok(node(quote!(If(#test, #assertion, ::core::option::Option::None))))
+                let mut test = syn::parse_quote!(::core::cfg!(debug_assertions));
+                let is_on = self.computed("", &mut test);
+                self.confirm(quote!(let _ = #test;));
+                Ok(Tree::If(is_on.into(), assertion.into(), None))
             }
             "panic" | "unreachable" | "unimplemented" | "todo" => {
                 self.confirm_macro(call, quote!());
@@ -59,7 +61,7 @@ impl Writer {
                 let typed = self.message(call, quote!(), &arguments);
                 *expr = Expr::Verbatim(quote!(({ #typed loop {} })));
                 let message = with_values(&message, &arguments);
-                Ok(node_at(span, quote!(Panic(#message))))
+                Ok(at(span, Tree::Panic(message)))
             }
             "matches" => {
                 self.confirm_macro(call, quote!((), ()));
@@ -93,15 +95,30 @@ impl Writer {
                         *expr = syn::parse_quote!(#parameter);
                         self.expr(expr)
                     }
-                    // The original reports this.
-                    Err(_) => Ok(quote!(loop {})),
+                    Err(_) => self.local_array(call, expr),
                 }
             }
+            "vec" | "format" => Err(Error::new_spanned(
+                call,
+                "kernels have no heap; write an array, whose length is a constant",
+            )),
             _ => Err(Error::new_spanned(
                 call,
-                "kernels cannot see into this macro; write its code out, or use a `#[function]`",
+                "kernels cannot see into this macro; write its code out, or make it a `#[function]`",
             )),
         }
+    }
+
+    /// A `local!` that is not a kernel's own.
+    fn local_array(&mut self, call: &Macro, expr: &mut Expr) -> Result<Tree> {
+        self.confirm_macro(call, quote!(@declared () local));
+        let (span, tokens) = (call.path.span(), &call.tokens);
+        let (array, site) = (self.probe(span), self.probe(span));
+        *expr = Expr::Verbatim(quote_spanned! {span=> ({
+            ::usm::__private::see(#site, || ());
+            ::usm::__private::see(#array, ::usm::local![#tokens])
+        })});
+        Ok(at(span, Tree::LocalArray(self.describe(array), self.describe(site))))
     }
 
     /// Where a glob imports the real macro, a call is ambiguous if its name means any other.
@@ -114,10 +131,10 @@ impl Writer {
             () => quote!(std_macros),
         };
         let import = path.get_ident().is_none().then(|| quote!(use #path;));
-        self.confirm(quote!({ #import { use ::usm::__private::#real::*; #name!(#harmless); } }));
+        self.confirm(quote!(#import { use ::usm::__private::#real::*; #name!(#harmless); }));
     }
 
-    fn assertion(&mut self, call: &Macro, name: &str, expr: &mut Expr) -> Result<TokenStream> {
+    fn assertion(&mut self, call: &Macro, name: &str, expr: &mut Expr) -> Result<Tree> {
         let (span, arguments) = (call.path.span(), arguments(call)?);
         let (mut test, harmless, rest) = match (name.rsplit('_').next(), &arguments[..]) {
             (Some("assert"), [test, rest @ ..]) => (test.clone(), quote!(true,), rest),
@@ -139,7 +156,7 @@ impl Writer {
         let (tree, typed) = (self.expr(&mut test)?, self.message(call, harmless, rest));
         *expr = Expr::Verbatim(quote!((if (#test) { #typed })));
         let message = with_values(&message, rest);
-        Ok(node_at(span, quote!(Assert(#tree, #message))))
+        Ok(at(span, Tree::Assert(tree.into(), message)))
     }
 
     /// The dead copy of a panic's message. No device computes it, but it may decide a type.
@@ -153,6 +170,7 @@ impl Writer {
         let (path, arguments) = (&call.path, self.rename_self(quote!(#(#arguments),*)));
         quote_spanned! {path.span()=>
             let _ = || -> ::usm::__private::MessageThatDoesNotReturn {
+                loop {}
                 #path!(#before #arguments);
                 loop {}
             };

@@ -3,134 +3,88 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{Error, Expr, ExprMethodCall, Ident, Index, Result};
+use syn::{Expr, Ident, Index, Result};
+use usm_syntax::{Call, Expr as Tree, hash};
 
-use super::calls::Call;
+use super::calls::{Probes, bare};
+use super::closures::Position;
 use super::macros::text_of;
-use super::{Writer, ends};
-use crate::link::{method_sibling, scope_sibling};
-use crate::parameter::nested;
+use super::{Writer, at, ends};
+use crate::names::trait_of_references;
 
 /// How many positions a call is searched for a rival at. `Padded` in `usm-language` has as many.
-const POSITIONS: usize = 10;
+const POSITIONS: u32 = 10;
 
 impl Writer {
-    pub(super) fn method_call(
-        &mut self,
-        call: &mut ExprMethodCall,
-        result: &Ident,
-    ) -> Result<Call> {
+    pub(super) fn method_call(&mut self, expr: &mut Expr, awaited: bool) -> Result<Tree> {
+        let (first, last) = ends(expr);
+        let Expr::MethodCall(call) = expr else { unreachable!("the caller matched it") };
         let (name, span) = (call.method.clone(), call.method.span());
-        if name == "expect" && text_of(call.args.first()).is_some() {
-            return Err(Error::new_spanned(
-                name,
-                "kernels have no text; write `unwrap()`, or an `assert!` with the message",
-            ));
-        }
-        let tree = self.range_or_expr(&mut call.receiver)?;
-        let (receiver, knew) = self.watch_receiver(&mut call.receiver, span);
-        let (mut arguments, mut probes) = (Vec::new(), Vec::new());
+        let text = name.unraw().to_string();
+        self.may_change(&call.receiver, true);
+        let mut arguments = vec![self.place(&mut call.receiver, true)?];
+        let (receiver, mut probes) = (self.watch_place(&mut call.receiver), Vec::new());
         for argument in &mut call.args {
-            arguments.push(match name == "zip" {
-                true => self.range_or_expr(argument)?,
-                false => self.expr(argument)?,
-            });
-            probes.push(self.watch(argument));
-        }
-        self.method_fallback(&name, probes.len());
-
-        let [site, owner, link, answer] = [(); 4].map(|()| self.fresh(span));
-        let (sibling, turbofish) = (method_sibling(&name, probes.len()), &call.turbofish);
-        let (scope, probes) = (scope_sibling(&name), nested(probes.iter().chain([result])));
-        let start = quote_spanned! {span=>
-            let #site = ::usm::__private::site(#receiver, #knew, #probes);
-            let mut #owner = #site.owner();
-        };
-        let ask = quote_spanned!(span=> #owner.#sibling #turbofish(#site));
-        let rivals = self.rule_out_rivals(&name, &site, &link);
-        // An `impl` in this module shows that its trait is in scope, but not with which arguments.
-        let module =
-            if self.has_bound_on_a_type { quote!("") } else { quote!(::core::module_path!()) };
-        let end = quote_spanned!(span=> #site.callee(#link, #answer, #module));
-        let callee = quote!({
-            #start
-            let (#answer, #link) = unsafe { (#owner.#scope(), #ask) };
-            if false { loop {}; #rivals }
-            #end
-        });
-        Ok(Call { name, callee, receiver: Some(tree), arguments })
-    }
-
-    /// Has one probe watch a receiver, and another what rustc knows of it at this point.
-    fn watch_receiver(&mut self, receiver: &mut Expr, span: Span) -> (Ident, Ident) {
-        let (first, _) = ends(receiver);
-        let (probe, knew) = (self.watch_place(receiver), self.probe(span));
-        let base = quote_spanned!(span=> (*::usm::__private::base(#probe).stand_in()));
-        *receiver = Expr::Verbatim(quote_spanned! {first=>
-            (*{
-                let _ = #receiver;
-                {
-                    use ::usm::__private::evidence::{Itself as _, OfAnything as _, OfNumber as _};
-                    let _ = #knew.see((#base.to_ne_bytes(), #base.__usm_bound()));
+            let message = text_of(Some(argument)).filter(|_| text.starts_with("expect"));
+            let (tree, probe) = match (message.map(syn::LitStr::value), bare(argument)) {
+                (Some(message), argument) => (Tree::Text(message), self.watch(argument)),
+                (_, closure @ Expr::Closure(_)) => {
+                    (self.closure(closure, Position::Method)?, self.watch_closure(closure))
                 }
-                #probe.place()
-            })
-        });
-        (probe, knew)
-    }
-
-    /// Code that compiles only if no other method of this name comes before the link's.
-    fn rule_out_rivals(&mut self, name: &Ident, site: &Ident, link: &Ident) -> TokenStream {
-        let span = name.span();
-        // `std` gives these to every type, so they are a rival at any position.
-        if ["into", "try_into"].iter().any(|everywhere| name.unraw() == everywhere) {
-            return quote_spanned!(span=> #site.is_first(&#link););
+                (_, argument) => self.watched(argument)?,
+            };
+            arguments.push(tree);
+            probes.push(probe);
         }
-        self.methods.insert(name.unraw().to_string(), name.clone());
-        let positions = self.fresh(span);
-        let indices = (0..POSITIONS).map(|index| Index { index: index as u32, span });
-        quote_spanned! {span=>
-            use __usm_rivals::GiveOneOfTheseMethodsAnotherName as _;
-            let #positions = #site.positions(&#link);
-            #(::usm::__private::unrivalled(#positions.#indices.#name());)*
-        }
-    }
 
-    /// Gives every type the siblings of a built-in method, which the user's take priority over.
-    fn method_fallback(&mut self, name: &Ident, arguments: usize) {
-        let (text, scope) = (name.unraw().to_string(), scope_sibling(name));
-        let mut sibling = method_sibling(name, arguments);
-        sibling.set_span(Span::call_site());
-        let link = quote! {
-            unsafe fn #sibling<S: ::usm::__private::Method<{ ::usm::__private::hash(#text) }, Row>, Row>(&mut self, _: S)
-            -> ::usm::__private::Link<S::Way, ::usm::__private::Unchecked> {
-                unsafe { S::link() }
+        let (sibling, turbofish) = (self.sibling(&name, call.turbofish.as_ref()), &call.turbofish);
+        let (link, result) = (self.probe(span), self.probe(span));
+        let [site, own, positions] = [(); 3].map(|()| self.fresh(span));
+        let (key, of_trait) = (hash(&text), hash(trait_of_references(&text, probes.len())));
+        let (mode, indices) =
+            (self.strictness(span), (0..POSITIONS).map(|index| Index { index, span }));
+        self.methods.insert(text);
+        let ask = quote_spanned! {span=>
+            let (#site, #own) = (::usm::__private::receiver::<#of_trait, _>(#receiver).site(), ::usm::__private::infer());
+            let #positions = #site.linked::<#key, __usm_rivals::Nothing, _, _, _, _, _>(
+                #link, #own, #result, #site.owner().#sibling #turbofish((#own, #(#probes,)*), #result), #mode,
+            );
+            {
+                use __usm_rivals::GiveOneOfTheseMethodsAnotherName as _;
+                ::usm::__private::unrivalled((#(#positions.#indices.#name(),)*));
             }
         };
-        let answer = quote!(unsafe fn #scope(&mut self) -> ::usm::__private::InScope { ::usm::__private::InScope::NONE });
-        self.fallbacks.extend([(sibling.to_string(), link), (scope.to_string(), answer)]);
+        // In a statement of its own, the result is seen before anything coerces it.
+        let value =
+            quote_spanned!(last=> ({ ::usm::__private::see(#result, #call); #ask #result }));
+        *expr = Expr::Verbatim(quote_spanned!(first=> ::usm::__private::value #value));
+        let call = self.linked(&name, Probes { link, result }, arguments, awaited);
+        let is_of_all_types = ["into", "try_into"].contains(&&*call.name);
+        let bounded = if is_of_all_types { self.bounded.clone() } else { Vec::new() };
+        let bounded = bounded.into_iter().map(|probe| self.describe(probe)).collect();
+        Ok(at(span, Tree::Call(Call { is_method: true, bounded, ..call })))
     }
 
     /// The items that the function's calls use.
     pub(super) fn call_items(&self) -> TokenStream {
-        let (fallbacks, methods) = (self.fallbacks.values(), self.methods.values());
-        let methods =
-            methods.map(|name| Ident::new_raw(&name.unraw().to_string(), Span::call_site()));
+        let fallbacks = self.fallbacks.values();
+        let methods = self.methods.iter().map(|name| Ident::new_raw(name, Span::call_site()));
+        let methods = Vec::from_iter(
+            methods.map(|name| quote!(fn #name(self) -> ::usm::__private::Alone { loop {} })),
+        );
         let fallbacks = (!self.fallbacks.is_empty()).then(|| {
             quote! {
                 trait __UsmFallback { #(#fallbacks)* }
-                impl<T: ?::core::marker::Sized + ::usm::__private::Receiver> __UsmFallback for T {}
+                impl<T: ?::core::marker::Sized> __UsmFallback for T {}
             }
         });
         let rivals = (!self.methods.is_empty()).then(|| {
             quote! {
                 mod __usm_rivals {
-                    pub(super) struct Alone;
-                    unsafe impl ::usm::__private::Unrivalled for Alone {}
-                    pub(super) trait GiveOneOfTheseMethodsAnotherName: ::core::marker::Sized {
-                        #(fn #methods(self) -> Alone { Alone })*
-                    }
+                    pub(super) trait GiveOneOfTheseMethodsAnotherName: ::core::marker::Sized { #(#methods)* }
                     impl<T> GiveOneOfTheseMethodsAnotherName for T {}
+                    pub(super) struct Nothing;
+                    impl Nothing { #(pub(super) #methods)* }
                 }
             }
         });

@@ -1,95 +1,122 @@
-//! Writes a function's twin: a dead copy with probes in it, and code that builds its tree.
-//! The module `twin` of `usm-language` explains both.
+//! Writes a function's twin: its syntax tree, and a dead copy in which rustc answers that tree's
+//! questions. The module `twin` of `usm-language` explains how.
 //!
-//! Each method takes a piece of syntax, changes it in place into its dead copy, and returns the
-//! code that builds its node.
+//! Each method takes a piece of syntax, changes it in place into its dead copy, and returns its tree.
 
 mod calls;
-mod closure;
+mod closures;
 mod constants;
 mod control;
 mod expressions;
 mod joins;
-mod large;
 mod macros;
 mod methods;
 mod patterns;
 mod print;
+mod probes;
+mod variables;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::visit_mut::VisitMut;
+use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Attribute, Block, Error, Expr, FnArg, Ident, Member, Pat, ReceiverKind, Result, ReturnType,
-    Signature, Type, parse_quote,
+    Attribute, Block, Error, Expr, FnArg, Generics, Ident, Item, Member, Pat, Result, Safety,
+    Signature, parse_quote,
 };
+use usm_syntax::{Definition, Expr as Tree, Pattern, Question};
 
-pub(crate) use closure::{of_closure, of_path, probes};
+pub(crate) use closures::{of_closure, parameters};
+pub(crate) use probes::Mode;
 
-use crate::tokens::unused_prefix;
+use crate::tokens::{mentions, unused_prefix};
 
 #[derive(Default)]
 struct Writer {
     /// Starts each name that is made up, and none of the user's.
     prefix: String,
-    /// A probe of what the function returns.
-    result: TokenStream,
-    /// The probes and the literals, which are declared ahead of both parts, with their values.
-    declarations: Vec<(Ident, TokenStream)>,
-    /// How many of those are probes.
-    probes: usize,
-    size: large::Size,
-    /// Whether a scope with statements has ended since the last tree was pinned.
-    has_nested: bool,
-    /// What stands in for the siblings of built-in functions, by name.
-    fallbacks: BTreeMap<String, TokenStream>,
-    /// The methods that are called, by name.
-    methods: BTreeMap<String, Ident>,
-    /// The statements that come before the node of the innermost scope.
-    statements: TokenStream,
-    /// The names of the variables in scope. Only rustc knows which of two with one name is meant.
-    locals: Vec<Ident>,
-    /// The lower-case names that were used, and that are not among those.
-    free: Vec<Ident>,
-    /// The numbers of the enclosing loops.
-    loops: Vec<u32>,
-    /// Every name that was made up.
-    made_up: Vec<Ident>,
-    /// Whether a `where` clause may choose between the implementations of a trait for a struct.
-    has_bound_on_a_type: bool,
+    mode: Mode,
     count: u32,
+    /// What computes each answer, at the end of the dead copy.
+    questions: Vec<TokenStream>,
+    probes: probes::Probes,
+    variables: variables::Variables,
+    /// A probe of what the innermost function or closure returns.
+    result: TokenStream,
+    /// The sibling that every type has, for each function that is called.
+    fallbacks: BTreeMap<String, TokenStream>,
+    /// The methods that are called.
+    methods: BTreeSet<String>,
+    /// The names of the constant parameters.
+    constants: Vec<Ident>,
+    /// A probe of each type with a bound that may have any method.
+    bounded: Vec<TokenStream>,
+    /// Whether it is a `closure!`, whose types may not be known yet.
+    is_late: bool,
+    /// Whether a path here may be a `static mut`.
+    is_unsafe: bool,
+    /// Whether a block around here has items.
+    has_items: bool,
 }
 
-pub(crate) fn parameter_types(sig: &Signature) -> Vec<Type> {
-    let ty = |input: &FnArg| match input {
-        FnArg::Typed(typed) => (*typed.ty).clone(),
-        FnArg::Receiver(receiver) => match &receiver.kind {
-            ReceiverKind::Reference(_, lifetime, mutability) => {
-                parse_quote!(&#lifetime #mutability Self)
-            }
-            ReceiverKind::Typed(_, ty) => (**ty).clone(),
-            _ => parse_quote!(Self),
-        },
-    };
-    sig.inputs.iter().map(ty).collect()
+/// The variable with a tuple of probes, one for each parameter.
+pub(crate) fn arguments() -> Ident {
+    Ident::new("__usm_arguments", Span::mixed_site())
 }
 
-pub(crate) fn result_type(sig: &Signature) -> Type {
-    match &sig.output {
-        ReturnType::Default => parse_quote!(()),
-        ReturnType::Type(_, ty) => (**ty).clone(),
+/// The variable with the probe of the result.
+pub(crate) fn result() -> Ident {
+    Ident::new("__usm_result", Span::mixed_site())
+}
+
+/// An expression that gives the twin, where [`arguments`] and [`result`] are in scope. `around` are
+/// the generics of the function's `impl`.
+pub(crate) fn generate(
+    sig: &Signature,
+    around: &Generics,
+    body: &Block,
+    mode: Mode,
+) -> Result<TokenStream> {
+    let code = quote!(#sig #body);
+    if let Some(token) = mentions(&code, &["dyn"]) {
+        let message = "kernels have no `dyn`; take a generic parameter, or match on an enum";
+        return Err(Error::new(token, message));
     }
+    let mut writer = Writer::new(&code, mode);
+    let constants = around.const_params().chain(sig.generics.const_params());
+    writer.constants = constants.map(|constant| constant.ident.clone()).collect();
+    writer.bounded = crate::generics::with_unknown_bounds(sig, around);
+    writer.is_unsafe = matches!(sig.safety, Safety::Unsafe(_));
+    let pattern = |input: &FnArg| match input {
+        FnArg::Typed(typed) => (*typed.pat).clone(),
+        FnArg::Receiver(receiver) => {
+            let (mutability, name) =
+                (receiver.mutability, writer.receiver(receiver.self_token.span));
+            parse_quote!(#mutability #name)
+        }
+    };
+    let patterns = sig.inputs.iter().map(pattern).collect();
+    writer.function(&sig.ident, sig.asyncness.is_some(), patterns, body.clone())
 }
 
-/// The body of a function that returns the twin; or one error, if the function cannot have one.
-pub(crate) fn generate(sig: &Signature, body: &Block) -> TokenStream {
-    let result = result_type(sig);
-    Writer::new(&quote!(#sig #body), quote!(::usm::__private::infer::<#result>()))
-        .function(sig, body.clone())
-        .unwrap_or_else(Error::into_compile_error)
+/// The twin of a method that no device can run, and that says why if a kernel calls it.
+pub(crate) fn refusing(sig: &Signature, reason: &Error) -> TokenStream {
+    let (name, line) = (sig.ident.unraw().to_string(), line(reason.span()));
+    let body =
+        Tree::At(line, Tree::Refused(format!("`{name}` cannot run on a device: {reason}")).into());
+    let (waits, parameters, result) = (sig.asyncness.is_some(), Vec::new(), Question(0));
+    let definition = Definition { name, line, waits, is_library: false, parameters, result, body };
+    finished(
+        &definition,
+        quote!(::usm::__private::infer::<::usm::__private::Probe<::usm::__private::Numbered<0>>>()),
+    )
+}
+
+fn finished(definition: &Definition, answers: TokenStream) -> TokenStream {
+    let bytes = Literal::byte_string(&definition.encode());
+    quote!(unsafe { ::usm::__private::Function::new(#bytes, #answers, ::core::module_path!(), ::core::file!()) })
 }
 
 /// The lints that `attrs` permit, for code that repeats what they were put on.
@@ -103,20 +130,34 @@ pub(crate) fn permissions(attrs: &[Attribute]) -> TokenStream {
     quote!(#(#[allow(#lints)])*)
 }
 
-/// Drops the attributes that only set lints, and notes the first other one.
+/// Drops the attributes that only set lints, and notes the first other one. Items keep theirs.
 #[derive(Default)]
 struct Attributes(Option<Error>);
 
 impl VisitMut for Attributes {
+    fn visit_item_mut(&mut self, item: &mut Item) {
+        if let Item::Const(_) | Item::Static(_) = item {
+            visit_mut::visit_item_mut(self, item);
+        }
+    }
+
     fn visit_attributes_mut(&mut self, attrs: &mut Vec<Attribute>) {
         for attr in attrs.drain(..) {
             let name = attr.path().segments[0].ident.to_string();
-            if !["allow", "expect", "warn", "deny", "doc", "rustfmt"].contains(&&*name) {
-                let message = "kernels take only lint attributes inside; for `cfg`, write `if const { cfg!(…) }`";
+            if !["allow", "expect", "warn", "deny", "doc", "rustfmt", "inline"].contains(&&*name) {
+                let message =
+                    "kernels take only lint attributes inside; for `cfg`, write `if cfg!(…)`";
                 self.0.get_or_insert(Error::new_spanned(attr, message));
             }
         }
     }
+}
+
+/// Whether rust-analyzer runs the macro. It would offer all that a dead copy has at a user's token as that
+/// token's definitions, and it builds nothing, so it gets no twins.
+fn is_in_an_editor() -> bool {
+    let program = std::env::current_exe().unwrap_or_default();
+    program.file_name().is_some_and(|name| name.to_string_lossy().starts_with("rust-analyzer"))
 }
 
 /// The spans of the first and the last token.
@@ -126,14 +167,18 @@ fn ends(tokens: &impl ToTokens) -> (Span, Span) {
     (first, spans.last().unwrap_or(first))
 }
 
-fn node(expr: TokenStream) -> TokenStream {
-    quote!(::usm::__private::keep(::usm::__private::Expr::#expr))
+fn line(span: Span) -> u32 {
+    span.unwrap().line() as u32
 }
 
-/// A node that knows its line.
-fn node_at(span: Span, expr: TokenStream) -> TokenStream {
-    let (line, inner) = (span.unwrap().line() as u32, node(expr));
-    node(quote!(At(#line, #inner)))
+/// A tree that knows its line.
+fn at(span: Span, tree: Tree) -> Tree {
+    Tree::At(line(span), tree.into())
+}
+
+/// Code that rustc takes to be at `span`, as one expression.
+fn enclosed(span: Span, code: TokenStream) -> Expr {
+    Expr::Verbatim(quote_spanned!(span=> ({ #code })))
 }
 
 /// The name of a field, as `Reflect` gives it.
@@ -144,95 +189,19 @@ pub(crate) fn field_name(member: &Member) -> String {
     }
 }
 
-fn optional(tokens: Option<impl ToTokens>) -> TokenStream {
-    tokens.map_or(
-        quote!(::core::option::Option::None),
-        |tokens| quote!(::core::option::Option::Some(#tokens)),
-    )
-}
-
-fn list(items: impl IntoIterator<Item = TokenStream>) -> TokenStream {
-    let items = items.into_iter();
-    quote!(::usm::__private::list(&[#(#items),*]))
-}
-
 impl Writer {
-    fn new(code: &TokenStream, result: TokenStream) -> Self {
-        Self { prefix: unused_prefix(code), result, ..Self::default() }
+    fn new(code: &TokenStream, mode: Mode) -> Self {
+        Self {
+            prefix: unused_prefix(code),
+            mode,
+            result: result().into_token_stream(),
+            ..Self::default()
+        }
     }
 
     /// What `self` is called in the twin, where it is not a receiver.
     fn receiver(&self, span: Span) -> Ident {
         format_ident!("{}self", self.prefix, span = span)
-    }
-
-    fn function(mut self, sig: &Signature, mut body: Block) -> Result<TokenStream> {
-        self.has_bound_on_a_type = crate::generics::bounds_a_type(&sig.generics);
-        self.made_up.push(self.receiver(Span::call_site()));
-        let (mut attributes, mut inputs) = (Attributes::default(), sig.inputs.clone());
-        inputs.iter_mut().for_each(|input| attributes.visit_fn_arg_mut(input));
-        attributes.visit_block_mut(&mut body);
-        attributes.0.map_or(Ok(()), Err)?;
-
-        self.size = large::Size::of(&mut body);
-        let (mut patterns, mut parameters, types) = (Vec::new(), Vec::new(), parameter_types(sig));
-        for (input, ty) in inputs.into_iter().zip(&types) {
-            let pattern: Pat = match input {
-                FnArg::Typed(typed) => *typed.pat,
-                FnArg::Receiver(receiver) => {
-                    let (mutability, name) =
-                        (receiver.mutability, self.receiver(receiver.self_token.span));
-                    parse_quote!(#mutability #name)
-                }
-            };
-            let tree = self.declare(&pattern, false)?;
-            parameters.push(quote!((#tree, ::usm::__private::ty::<#ty>())));
-            patterns.push(pattern);
-        }
-        let tree = self.block(&mut body, None)?;
-        self.check_size()?;
-        let (name, waits, result) =
-            (sig.ident.unraw().to_string(), sig.asyncness.is_some(), result_type(sig));
-        let (dead, parameters) =
-            (quote!(|#(#patterns: #types),*| -> #result { loop {}; #body }), list(parameters));
-        let head = quote! {
-            name: #name, waits: #waits, parameters: #parameters, result: ::usm::__private::ty::<#result>(),
-        };
-        Ok(self.finish(sig.ident.span(), dead, head, tree))
-    }
-
-    /// The whole twin, around the dead copy and the tree of the body. `head` has the fields of the
-    /// definition that come from the signature.
-    fn finish(
-        self,
-        at: Span,
-        dead: TokenStream,
-        head: TokenStream,
-        tree: TokenStream,
-    ) -> TokenStream {
-        let (line, statements) = (at.unwrap().line() as u32, &self.statements);
-        let (items, declarations) = (self.call_items(), self.declare_all());
-        quote! {
-            // The original has been linted.
-            #[allow(unused, nonstandard_style, deprecated, overflowing_literals)]
-            #[allow(irrefutable_let_patterns, unstable_name_collisions)]
-            #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
-            let __usm_definition = {
-                use ::usm::__private::{Generic as _, NoOwner as _, Opaque as _, traits::*};
-                #items
-                #declarations
-                // Code that cannot be reached has its types checked, but not its borrows.
-                let _ = #dead;
-                #statements
-                ::usm::__private::Definition {
-                    #head
-                    module: ::core::module_path!(),
-                    file: ::core::file!(),
-                    body: ::usm::__private::keep(::usm::__private::Expr::At(#line, #tree)),
-                }
-            };
-            unsafe { ::usm::__private::Function::new(__usm_definition) }
-        }
     }
 
     fn number(&mut self) -> u32 {
@@ -242,68 +211,75 @@ impl Writer {
 
     fn fresh(&mut self, span: Span) -> Ident {
         let number = self.number();
-        self.made_up.push(format_ident!("{}{number}", self.prefix, span = span));
-        self.made_up[self.made_up.len() - 1].clone()
+        format_ident!("{}{number}", self.prefix, span = span)
     }
 
-    fn probe(&mut self, span: Span) -> Ident {
-        let probe = self.fresh(span);
-        self.declare_probe(probe.clone());
-        probe
-    }
-
-    fn declare_probe(&mut self, probe: Ident) {
-        self.declarations.push((probe, quote!(::usm::__private::infer())));
-        self.probes += 1;
-    }
-
-    /// Has a new probe watch the value of `expr`, whose span stays what it was.
-    fn watch(&mut self, expr: &mut Expr) -> Ident {
-        let (first, last) = ends(expr);
-        let (probe, arguments) = (self.probe(first), quote_spanned!(last=> (#expr)));
-        *expr = Expr::Verbatim(quote_spanned!(first=> #probe.see #arguments));
-        probe
-    }
-
-    /// Has a new probe watch `expr` as a place. Unlike a value's, its type is not bent by the type
-    /// that rustc merely hopes for, as it does for the operand of `-`.
-    fn watch_place(&mut self, expr: &mut Expr) -> Ident {
-        let (first, last) = ends(expr);
-        let (probe, arguments) = (self.probe(first), quote_spanned!(last=> (&(#expr))));
-        *expr = Expr::Verbatim(quote_spanned!(first=> (*#probe.see_place #arguments)));
-        probe
-    }
-
-    /// Builds `tree` now, before any later binding hides a name in it.
-    fn pin(&mut self, tree: TokenStream) -> TokenStream {
-        self.pin_as(quote!(nodes), tree)
-    }
-
-    /// The same, for the sort of tree that this field of `Pins` holds.
-    fn pin_as(&mut self, sort: TokenStream, tree: TokenStream) -> TokenStream {
-        if self.size.is_large() {
-            return self.pin_in_table(sort, tree);
-        }
-        let name = self.fresh(Span::call_site());
-        self.statements.extend(quote!(let #name = #tree;));
-        quote!(#name)
-    }
-
-    /// Has rustc check `code`, with the names that are in scope here. It never runs.
-    fn confirm(&mut self, code: TokenStream) {
-        self.statements.extend(quote!(if false { loop {}; #code; }));
-    }
-
-    /// Gives `write` a scope of its own.
-    fn scoped(
+    fn function(
         &mut self,
-        write: impl FnOnce(&mut Self) -> Result<TokenStream>,
+        name: &Ident,
+        waits: bool,
+        mut patterns: Vec<Pat>,
+        mut body: Block,
     ) -> Result<TokenStream> {
-        let (outer, locals) = (std::mem::take(&mut self.statements), self.locals.len());
-        let tree = write(self)?;
-        self.locals.truncate(locals);
-        let statements = std::mem::replace(&mut self.statements, outer);
-        self.has_nested |= !statements.is_empty();
-        Ok(quote!({ #statements #tree }))
+        let mut attributes = Attributes::default();
+        patterns.iter_mut().for_each(|pattern| attributes.visit_pat_mut(pattern));
+        attributes.visit_block_mut(&mut body);
+        attributes.0.map_or(Ok(()), Err)?;
+
+        let arguments = arguments();
+        let probes =
+            (0..patterns.len()).map(syn::Index::from).map(|index| quote!(#arguments.#index));
+        let probes = Vec::from_iter(probes);
+        let (dead, (parameters, tree)) = self.root(|this| {
+            let (bindings, parameters) = this.parameters(&patterns, &probes)?;
+            let (tree, result) = (this.block(&mut body, None)?, result());
+            let safety = this.is_unsafe.then(|| quote!(unsafe));
+            Ok((quote!(#bindings #safety #body), result.into_token_stream(), (parameters, tree)))
+        })?;
+        if is_in_an_editor() {
+            return Ok(quote!(::usm::__private::value(::usm::__private::infer())));
+        }
+        let definition = Definition {
+            name: name.unraw().to_string(),
+            line: line(name.span()),
+            waits,
+            is_library: self.mode == Mode::Library,
+            parameters,
+            result: self.describe(result()),
+            body: tree,
+        };
+
+        let (top, items, answers) =
+            (self.fresh(Span::call_site()), self.call_items(), self.answers());
+        let function = finished(&definition, top.to_token_stream());
+        Ok(quote!({
+            let #top = ::usm::__private::infer();
+            // The original has been linted.
+            #[allow(unused, nonstandard_style, deprecated, overflowing_literals, non_local_definitions)]
+            #[allow(irrefutable_let_patterns, unstable_name_collisions)]
+            #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+            if false {
+                use ::usm::__private::siblings::*;
+                #items
+                // Code that cannot be reached has its types checked, but not its borrows.
+                loop {}
+                #dead
+                ::usm::__private::see(#top, #answers);
+            };
+            #function
+        }))
+    }
+
+    /// The statements that bind each pattern to what its probe watches, and the trees of both.
+    fn parameters(
+        &mut self,
+        patterns: &[Pat],
+        probes: &[TokenStream],
+    ) -> Result<(TokenStream, Vec<(Pattern, Question)>)> {
+        let mut parameters = Vec::new();
+        for (pattern, probe) in patterns.iter().zip(probes) {
+            parameters.push((self.declare(pattern, false)?, self.describe(probe)));
+        }
+        Ok((quote!(#(let #patterns = ::usm::__private::value(#probes);)*), parameters))
     }
 }

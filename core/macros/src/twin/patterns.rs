@@ -1,39 +1,25 @@
 //! Patterns, and the variables that they declare.
 
-use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Error, Expr, Ident, Lit, Pat, RangeLimits, Result, Token, UnOp};
+use syn::{Error, Expr, Ident, Pat, Path, RangeLimits, Result, Token};
+use usm_syntax::{Bound, Id, Pattern};
 
 use super::calls::is_capitalised;
-use super::constants::constant;
-use super::{Writer, field_name, list, optional};
+use super::constants::literal;
+use super::variables::is_same;
+use super::{Writer, field_name};
+
+/// A variable: its name, its id, and whether it is `mut`.
+type Variable = (Ident, Id, bool);
 
 /// The variables of one pattern.
 struct Bindings {
-    found: Vec<Ident>,
+    found: Vec<Variable>,
     /// Whether the pattern may fail to match, so that a name in it may be a constant.
     refutable: bool,
-}
-
-/// The variant of `Option` or `Result` with this name.
-pub(super) fn variant_path(name: &str) -> TokenStream {
-    match name {
-        "Some" => quote!(::core::option::Option::Some),
-        "None" => quote!(::core::option::Option::None),
-        "Ok" => quote!(::core::result::Result::Ok),
-        _ => quote!(::core::result::Result::Err),
-    }
-}
-
-fn last_word(path: &syn::Path) -> String {
-    path.segments[path.segments.len() - 1].ident.unraw().to_string()
-}
-
-fn keep(pattern: TokenStream) -> TokenStream {
-    quote!(::usm::__private::keep(::usm::__private::Pattern::#pattern))
 }
 
 fn is_rest(pattern: &Pat) -> bool {
@@ -43,47 +29,19 @@ fn is_rest(pattern: &Pat) -> bool {
     }
 }
 
-/// A float is rounded once, from its digits, to whichever type it is matched with.
-fn float(digits: &str, negated: bool) -> Result<TokenStream> {
-    let sign = if negated { -1.0 } else { 1.0 };
-    let unreadable = |error| Error::new(proc_macro2::Span::call_site(), error);
-    let single =
-        Literal::u32_suffixed((sign as f32 * digits.parse::<f32>().map_err(unreadable)?).to_bits());
-    let double =
-        Literal::u64_suffixed((sign * digits.parse::<f64>().map_err(unreadable)?).to_bits());
-    Ok(quote!(::usm::__private::Bound::Float(#single, #double)))
-}
-
-fn bound(value: &Expr) -> Result<TokenStream> {
-    let (sign, literal) = match value {
-        Expr::Group(inner) => return bound(&inner.expr),
-        Expr::Lit(literal) => (None, &literal.lit),
-        Expr::Unary(syn::ExprUnary { op: UnOp::Neg(minus), expr, .. })
-            if let Expr::Lit(literal) = &**expr =>
-        {
-            (Some(minus), &literal.lit)
-        }
-        _ => {
-            let value = constant(quote!(const { #value }));
-            return Ok(quote!(::usm::__private::Bound::Constant(#value)));
-        }
-    };
-    let integer = match literal {
-        Lit::Int(number) if number.suffix().starts_with('f') => {
-            return float(number.base10_digits(), sign.is_some());
-        }
-        Lit::Int(number) => number.base10_parse::<i128>()?,
-        Lit::Byte(byte) => byte.value().into(),
-        Lit::Bool(truth) => truth.value.into(),
-        Lit::Float(number) => return float(number.base10_digits(), sign.is_some()),
-        _ => return Err(Error::new_spanned(value, "kernels have no text; match on numbers")),
-    };
-    Ok(quote!(::usm::__private::Bound::Integer(#sign #integer)))
+/// Whether a path is spelt as `Type::Variant`.
+fn is_variant(path: &Path) -> bool {
+    match Vec::from_iter(path.segments.iter().map(|segment| &segment.ident))[..] {
+        // These may be numbers to a kernel, and so are left to rustc as constants are.
+        [.., owner, _] if ["Combine", "Ordering", "Scope"].iter().any(|own| owner == own) => false,
+        [.., owner, name] => is_capitalised(owner) && name.to_string().contains(char::is_lowercase),
+        _ => false,
+    }
 }
 
 impl Writer {
     /// Builds a pattern, and brings its variables into scope.
-    pub(super) fn declare(&mut self, pattern: &Pat, refutable: bool) -> Result<TokenStream> {
+    pub(super) fn declare(&mut self, pattern: &Pat, refutable: bool) -> Result<Pattern> {
         self.declare_names(pattern, refutable).map(|(tree, _)| tree)
     }
 
@@ -92,145 +50,131 @@ impl Writer {
         &mut self,
         pattern: &Pat,
         refutable: bool,
-    ) -> Result<(TokenStream, Vec<Ident>)> {
+    ) -> Result<(Pattern, Vec<Variable>)> {
         let mut bindings = Bindings { found: Vec::new(), refutable };
         let tree = self.pattern(pattern, &mut bindings)?;
-        // The tree names each variable, so rustc says which of these are the same one. If a name is
-        // really a constant's, this does not compile.
-        for name in &bindings.found {
-            let number = self.number();
-            self.statements.extend(quote!(let #name = ::usm::__private::Local(#number);));
-            self.locals.push(name.unraw());
+        for (name, id, is_mutable) in &bindings.found {
+            self.introduce(name, *id, *is_mutable);
+            if refutable {
+                self.confirm(quote!(let #name = ::usm::__private::Variable;));
+            }
         }
-        Ok((self.pin_as(quote!(patterns), tree), bindings.found))
+        Ok((tree, bindings.found))
     }
 
-    /// A variant's tree. A `match` of it and the other variant is complete only if it is the one that
-    /// it is spelt as.
-    fn variant_pattern(
-        &mut self,
-        path: &impl ToTokens,
-        name: &str,
-        inner: Option<TokenStream>,
-    ) -> TokenStream {
-        let [some, none, ok, err] = ["Some", "None", "Ok", "Err"].map(variant_path);
-        let (option, result) =
-            (quote!(#some(loop {})), quote!(if true { #ok(loop {}) } else { #err(loop {}) }));
-        let (value, patterns) = match name {
-            "Some" => (option, quote!(#path(..) | #none)),
-            "None" => (option, quote!(#path | #some(..))),
-            "Ok" => (result, quote!(#path(..) | #err(..))),
-            _ => (result, quote!(#path(..) | #ok(..))),
+    fn bound(&mut self, value: &Expr) -> Result<Bound> {
+        if let Some(literal) = literal(value) {
+            return literal.map(Bound::Literal);
+        }
+        let mut copy = value.clone();
+        let (question, _) = self.evaluate(&mut copy, true);
+        self.confirm(quote!(let _ = #copy;));
+        Ok(Bound::Constant(question))
+    }
+
+    /// A struct or a variant, which goes by its name. A `match` of one of the prelude's and of its
+    /// opposite is complete only if it is the one that it is spelt as.
+    fn named(&mut self, path: &Path, inner: Pattern) -> Pattern {
+        let name = path.segments[path.segments.len() - 1].ident.unraw().to_string();
+        let (option, result) = (quote!(::core::option::Option), quote!(::core::result::Result));
+        let opposite = match &*name {
+            "Some" => Some((quote!(#option<()>), quote!(#option::None))),
+            "None" => Some((quote!(#option<()>), quote!(#option::Some(..)))),
+            "Ok" => Some((quote!(#result<(), ()>), quote!(#result::Err(..)))),
+            "Err" => Some((quote!(#result<(), ()>), quote!(#result::Ok(..)))),
+            _ => None,
         };
-        self.confirm(quote_spanned!(path.span()=> match &(#value) { #patterns => {} }));
-        let (first, inner) = (matches!(name, "Some" | "Ok"), optional(inner));
-        quote!(Variant(#first, #inner))
+        if let Some((ty, opposite)) = opposite.filter(|_| path.get_ident().is_some()) {
+            // With braces, `None` would be looked for among types.
+            let rest = (name != "None").then(|| quote!({ .. }));
+            self.confirm(quote_spanned! {path.span()=>
+                match ::usm::__private::value::<#ty>(::usm::__private::infer()) { #path #rest | #opposite => {} }
+            });
+        }
+        // A struct may have any name, but no variant has this one.
+        let is_renamed = path.get_ident().is_some_and(crate::source::is_renamed);
+        Pattern::Named(if is_renamed { format!("… as {name}") } else { name }, inner.into())
     }
 
-    fn pattern(&mut self, pattern: &Pat, bindings: &mut Bindings) -> Result<TokenStream> {
-        let equal = |value: Expr| bound(&value).map(|value| quote!(Equal(#value)));
-        Ok(keep(match pattern {
-            Pat::Wild(_) | Pat::Rest(_) => quote!(Any),
+    fn pattern(&mut self, pattern: &Pat, bindings: &mut Bindings) -> Result<Pattern> {
+        Ok(match pattern {
+            Pat::Wild(_) | Pat::Rest(_) => Pattern::Any,
             Pat::Paren(inner) => return self.pattern(&inner.pat, bindings),
             Pat::Ident(name) if name.ident.unraw() == "None" => {
-                self.variant_pattern(&name.ident, "None", None)
+                self.named(&name.ident.clone().into(), Pattern::Any)
             }
-            Pat::Path(path) if last_word(&path.path) == "None" => {
-                self.variant_pattern(path, "None", None)
-            }
+            Pat::Path(path) if is_variant(&path.path) => self.named(&path.path, Pattern::Any),
             Pat::Ident(name)
                 if bindings.refutable
                     && name.to_token_stream().into_iter().count() == 1
                     && is_capitalised(&name.ident)
-                    && !self.locals.contains(&name.ident.unraw()) =>
+                    && !self.is_variable(&name.ident) =>
             {
-                equal(syn::parse_quote!(#name))?
+                Pattern::Equal(self.bound(&syn::parse_quote!(#name))?)
             }
             Pat::Ident(binding) => {
-                let (local, by_ref) = (&binding.ident, binding.by_ref.is_some());
-                bindings.found.push(local.clone());
-                let name = local.unraw().to_string();
-                let name =
-                    name.strip_prefix("__usm").map_or(&*name, |own| own.trim_start_matches('_'));
-                let mutable = binding.mutability.is_some() && !by_ref;
-                let inner = optional(
-                    binding
-                        .subpat
-                        .as_ref()
-                        .map(|(_, inner)| self.pattern(inner, bindings))
-                        .transpose()?,
-                );
-                quote!(Bind { local: #local, name: #name, by_ref: #by_ref, mutable: #mutable, inner: #inner })
+                let (ident, by_ref, mutable) =
+                    (&binding.ident, binding.by_ref.is_some(), binding.mutability.is_some());
+                let known =
+                    bindings.found.iter().find(|(own, ..)| is_same(own, ident)).map(|own| own.1);
+                let id = known.unwrap_or_else(|| Id(self.number()));
+                bindings
+                    .found
+                    .extend(known.is_none().then(|| (ident.clone(), id, mutable && !by_ref)));
+                let name = ident.unraw().to_string();
+                let name = name
+                    .strip_prefix("__usm")
+                    .map_or(&*name, |own| own.trim_start_matches('_'))
+                    .into();
+                let inner = binding.subpat.as_ref().map(|(_, inner)| self.pattern(inner, bindings));
+                Pattern::Bind { id, name, by_ref, mutable, inner: inner.transpose()?.map(Box::new) }
             }
-            Pat::Lit(literal) => equal(Expr::Lit(literal.clone()))?,
-            Pat::Path(path) => equal(Expr::Path(path.clone()))?,
-            Pat::Range(range) => {
-                let start = optional(range.start.as_deref().map(bound).transpose()?);
-                let end = optional(range.end.as_deref().map(bound).transpose()?);
-                let inclusive = matches!(range.limits, RangeLimits::Closed(_));
-                quote!(Range(#start, #end, #inclusive))
-            }
+            Pat::Lit(literal) => Pattern::Equal(self.bound(&Expr::Lit(literal.clone()))?),
+            Pat::Path(path) => Pattern::Equal(self.bound(&Expr::Path(path.clone()))?),
+            Pat::Range(range) => Pattern::Range(
+                range.start.as_deref().map(|start| self.bound(start)).transpose()?,
+                range.end.as_deref().map(|end| self.bound(end)).transpose()?,
+                matches!(range.limits, RangeLimits::Closed(_)),
+            ),
             Pat::Reference(reference) => {
-                let inner = self.pattern(&reference.pat, bindings)?;
-                quote!(Deref(#inner))
+                Pattern::Deref(self.pattern(&reference.pat, bindings)?.into())
             }
-            Pat::Or(choice) => {
-                let cases = list(
-                    choice
-                        .cases
-                        .iter()
-                        .map(|case| self.pattern(case, bindings))
-                        .collect::<Result<Vec<_>>>()?,
-                );
-                quote!(Or(#cases))
-            }
+            Pat::Or(choice) => Pattern::Or(
+                choice
+                    .cases
+                    .iter()
+                    .map(|case| self.pattern(case, bindings))
+                    .collect::<Result<_>>()?,
+            ),
             Pat::Tuple(tuple) => self.sequence(&tuple.elems, bindings)?,
             Pat::Slice(slice) => self.sequence(&slice.elems, bindings)?,
-            Pat::TupleStruct(tuple) => match &*last_word(&tuple.path) {
-                name @ ("Some" | "Ok" | "Err") => {
-                    let inner = tuple.elems.iter().find(|inner| !matches!(inner, Pat::Rest(_)));
-                    let inner = inner.map(|inner| self.pattern(inner, bindings)).transpose()?;
-                    self.variant_pattern(&tuple.path, name, inner)
-                }
-                _ => self.sequence(&tuple.elems, bindings)?,
-            },
-            Pat::Struct(structure)
-                if let name @ ("Some" | "None" | "Ok" | "Err") = &*last_word(&structure.path) =>
-            {
-                let inner =
-                    structure.fields.first().map(|field| self.pattern(&field.pat, bindings));
-                self.variant_pattern(&structure.path, name, inner.transpose()?)
+            Pat::TupleStruct(tuple) => {
+                let inner = self.sequence(&tuple.elems, bindings)?;
+                self.named(&tuple.path, inner)
             }
             Pat::Struct(structure) => {
                 let mut fields = Vec::new();
                 for field in &structure.fields {
-                    let (name, inner) =
-                        (field_name(&field.member), self.pattern(&field.pat, bindings)?);
-                    fields.push(quote!((#name, #inner)));
+                    fields.push((field_name(&field.member), self.pattern(&field.pat, bindings)?));
                 }
-                let fields = list(fields);
-                quote!(Struct(#fields))
+                self.named(&structure.path, Pattern::Fields(fields))
             }
             _ => {
-                return Err(Error::new_spanned(
-                    pattern,
-                    "kernels do not support this kind of pattern; write it out",
-                ));
+                let message = "kernels do not support this kind of pattern; write it out";
+                return Err(Error::new_spanned(pattern, message));
             }
-        }))
+        })
     }
 
     fn sequence(
         &mut self,
         parts: &Punctuated<Pat, Token![,]>,
         bindings: &mut Bindings,
-    ) -> Result<TokenStream> {
+    ) -> Result<Pattern> {
         let mut before =
             parts.iter().map(|part| self.pattern(part, bindings)).collect::<Result<Vec<_>>>()?;
         let mut after =
             before.split_off(parts.iter().position(is_rest).unwrap_or(parts.len())).into_iter();
-        let (before, rest) = (list(before), optional(after.next()));
-        let after = list(after);
-        Ok(quote!(Sequence(#before, #rest, #after)))
+        Ok(Pattern::Sequence(before, after.next().map(Box::new), after.collect()))
     }
 }

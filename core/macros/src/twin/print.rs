@@ -1,13 +1,13 @@
 //! `print!` and `println!`. A device records the values, and the host formats them later, with the
 //! user's own format string.
 
-use proc_macro2::TokenStream;
 use quote::quote;
 use syn::spanned::Spanned;
 use syn::{Error, Expr, Ident, LitStr, Macro, Result};
+use usm_syntax::Expr as Tree;
 
 use super::macros::text_of;
-use super::{Writer, node_at};
+use super::{Writer, at};
 
 /// The arguments of a format.
 #[derive(Default)]
@@ -81,7 +81,7 @@ impl Writer {
         given: Vec<Expr>,
         newline: bool,
         expr: &mut Expr,
-    ) -> Result<TokenStream> {
+    ) -> Result<Tree> {
         let refusal = || Error::new_spanned(call, "kernels print numbers, with a literal format");
         let format = match text_of(given.first()) {
             Some(format) => format.clone(),
@@ -107,13 +107,16 @@ impl Writer {
             true => quote!(let _: &::core::primitive::usize = &(#value);),
             false => quote!(let _ = #value;),
         });
-        *expr = Expr::Verbatim(quote!(({ #(#typed)* })));
         let passed = roles.iter().enumerate().map(|(index, (name, is_count))| {
             let (name, count) = (name.iter(), is_count.then(|| quote!(.count())));
             quote!(#(#name =)* #printed[#index] #count)
         });
         let end = if newline { "\n" } else { "" };
         let formatter = quote!(|#printed| ::usm::__private::text(::core::format_args!(#format, #(#passed),*), #end));
-        Ok(node_at(call.path.span(), quote!(Print(#formatter, #trees))))
+        let probe = self.probe(call.path.span());
+        *expr = Expr::Verbatim(
+            quote!(({ #(#typed)* ::usm::__private::formatter(#probe, #formatter); })),
+        );
+        Ok(at(call.path.span(), Tree::Print(self.ask(quote!(#probe)), trees)))
     }
 }

@@ -2,7 +2,8 @@
 
 use std::sync::atomic::Ordering;
 
-use super::{Lowerer, Method, Place, Val};
+use super::{Flow, Lowerer, Method, Place, Val};
+use crate::analysis::pointers::{chain, root};
 use usm_ir::{Atomic, Op, Scalar, Space, Statement, Type, Value};
 use usm_ir::{Combine, Scope};
 use usm_language::twin::{Record, Ty};
@@ -15,7 +16,10 @@ impl Lowerer<'_> {
             return Ok(match name {
                 "get" => Some(self.plain(b.load(pointer))),
                 "set" => {
-                    b.store(pointer, arguments[0].leaf());
+                    // A `bool` is kept as a byte.
+                    let value = arguments[0].leaf();
+                    let is_truth = b.ty(value) == Scalar::Bool.into();
+                    b.store(pointer, if is_truth { b.convert(value, Scalar::U8) } else { value });
                     Some(Val::unit())
                 }
                 "atomic" => Some(Val::record(
@@ -46,6 +50,43 @@ impl Lowerer<'_> {
             b.emit(fence);
         }
         Ok(result)
+    }
+
+    /// Local bytes as a `ty`, which is a slice of other cells.
+    pub(super) fn view(&self, bytes: Place, ty: Ty) -> Flow {
+        let (b, start) = (self.b, bytes.leaves[0]);
+        let [Ty::Cell(element)] = &ty.peeled().parts()[..] else {
+            unreachable!("{ty:?} has no cells")
+        };
+        let mut variables = b.variables.borrow_mut();
+        match b.op(root(b, start)) {
+            Op::Address(own) if variables[own.0].space == Space::Local => {
+                variables[own.0].alignment = 16
+            }
+            _ => {
+                return self.refuse(
+                    "only local memory can be viewed as another type, and not through a branch or a `mut` variable",
+                );
+            }
+        }
+        drop(variables);
+        let offset = chain(b, start).fold(b.size(0), |sum, link| match b.op(link) {
+            Op::Offset(_) => {
+                b.add(sum, b.mul(b.operands(link)[1], b.size(b.target(link).1.bytes())))
+            }
+            Op::Part(index) => b.add(sum, b.size(b.target(b.operands(link)[0]).1.offset_of(index))),
+            _ => sum,
+        });
+        let alignment = b.size(element.alignment());
+        let is_aligned = b.eq(b.rem(offset, alignment), b.size(0));
+        b.check(is_aligned, "the bytes of a view do not start at a multiple of {0}", &[alignment]);
+        let len = b.select(is_aligned, b.div(self.len(&bytes), b.size(element.bytes())), b.size(0));
+        let start = b.define(
+            Type::Pointer(b.target(start).0, element.clone().into()),
+            Op::Bitcast,
+            &[start],
+        );
+        Ok(Val { ty, leaves: vec![start, len] })
     }
 
     pub(super) fn scope(&self, scope: Value) -> Scope {
@@ -80,10 +121,7 @@ impl Lowerer<'_> {
             "swap" => b.bitcast(self.on_bits(Atomic::Swap, pointer, &[x]), ty),
             "compare_exchange" => {
                 let (swapped, old) = self.compare_exchange(pointer, x, arguments.get(1)?.leaf());
-                return Some(Val::record(
-                    Record::Result,
-                    [swapped, old, old].map(|value| self.plain(value)),
-                ));
+                return Some(self.result(swapped, self.plain(old), self.plain(old)));
             }
             _ => return None,
         }))

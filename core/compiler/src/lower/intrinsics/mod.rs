@@ -1,20 +1,22 @@
 //! Built-in methods, chosen by the type of the receiver and the name.
 
 mod cells;
+mod conversions;
 mod floats;
 mod groups;
 mod integers;
+mod primitives;
 mod slices;
 
+use super::comparison::By;
 use super::entry::for_each_scalar;
-use super::expression::unwrapped;
 use super::operators::cast;
 use super::reduction::accumulate;
 use super::{Flow, Lowerer, Place, Val};
 use usm_ir::Combine;
 use usm_ir::{Binary, Builder, Scalar, Type, Value};
-use usm_language::twin::syntax::{Call, Expr};
-use usm_language::twin::{Record, Ty};
+use usm_language::twin::{Callee, Record, Ty, Way};
+use usm_syntax::Call;
 
 /// The value of a method, or `None` if the receiver has none of that name.
 type Method = Flow<Option<Val>>;
@@ -37,86 +39,127 @@ fn rank(b: &Builder, x: Value) -> Value {
 impl Lowerer<'_> {
     /// If `only_read`, the result is a reference that is read at once. It may then refer to a copy,
     /// which lets `*a.get(i).unwrap_or(&0)` choose between two memories.
-    pub(super) fn intrinsic(&mut self, call: Call, only_read: bool) -> Flow {
-        let (b, name) = (self.b, call.name);
-        self.expect_await(call, groups::waits(name))?;
-        let (receiver, rest) = match (call.receiver, call.arguments) {
-            (Some(receiver), rest) => (receiver, rest),
-            (None, [receiver, rest @ ..]) => (*receiver, rest),
-            (None, []) => return self.refuse(format!("`{name}` is not available in kernels")),
-        };
-        if let (Expr::Range(Some(start), Some(end), inclusive), "contains") =
-            (*unwrapped(receiver), name)
+    pub(super) fn intrinsic(
+        &mut self,
+        call: &'static Call,
+        receiver: Option<Place>,
+        mut arguments: Vec<Val>,
+        only_read: bool,
+    ) -> Flow {
+        let callee = self.instance().callee(call.callee);
+        let name = callee.name;
+        if receiver.is_none()
+            && let Some(value) = self.primitive(name, call, &arguments)?
         {
-            let (start, end, value) =
-                (self.scalar(start)?, self.scalar(end)?, self.scalar(rest[0])?);
-            let below = if inclusive { b.le(value, end) } else { b.lt(value, end) };
-            return Ok(self.plain(b.and(b.le(start, value), below)));
+            return Ok(value);
         }
-
-        let unpeeled = self.place(receiver)?;
-        let by_reference = matches!(unpeeled.ty, Ty::Ref(_));
-        let original = self.peel(unpeeled)?;
-        let mut receiver = original.clone();
-        let by_value = match receiver.ty {
-            Ty::Plain(Type::Scalar(_) | Type::Struct(_)) | Ty::Record(Record::AtomicRef, _) => true,
-            Ty::Record(Record::Option | Record::Result, _) => !rest.is_empty(),
-            _ => false,
+        if name == "default" {
+            return self.default_of(&self.ty(call.result)?);
+        }
+        let receiver = match receiver {
+            Some(receiver) => receiver,
+            None if arguments.is_empty() => {
+                return self.refuse(format!("`{name}` is not available in kernels"));
+            }
+            None if callee.way == Way::Value => arguments.remove(0).into(),
+            None => self.as_self(arguments.remove(0).into(), callee)?,
         };
-        if by_value {
-            // The arguments may change the variable.
-            receiver = self.read(receiver)?.into();
-        }
-        let arguments = self.values(rest)?;
+        let result = match callee.of_trait {
+            Some(_) => self.trait_method(call, callee, receiver, arguments, only_read)?,
+            None => self.inherent_method(call, name, receiver, arguments, only_read)?,
+        };
+        result.map_or_else(
+            || self.refuse(format!("`{name}` is not available on this type in kernels")),
+            Ok,
+        )
+    }
 
-        let result = match &receiver.ty {
-            _ if name == "clone" => Some(self.clone_of(receiver)?),
-            // `Ord` for references returns one of them.
-            Ty::Plain(Type::Scalar(_))
-                if by_reference
-                    && matches!(name, "min" | "max" | "clamp")
-                    && matches!(arguments[0].ty, Ty::Ref(_)) =>
-            {
-                match only_read {
-                    true => self
-                        .number_method(call, receiver.leaves[0], &arguments)?
-                        .map(|value| self.borrow(value.into())),
-                    false => {
-                        Some(self.choose_reference(name, self.borrow(original), &arguments)?)
-                    }
-                }
+    /// A method of one of `core`'s traits, which the user has not implemented by hand for this type.
+    fn trait_method(
+        &mut self,
+        call: &'static Call,
+        callee: &Callee,
+        own: Place,
+        arguments: Vec<Val>,
+        only_read: bool,
+    ) -> Method {
+        let (name, owner) = (callee.name, callee.owner);
+        let argument = callee.of_trait.map_or(owner, |(_, argument)| argument);
+        let (from, to) = if name.ends_with("into") { (owner, argument) } else { (argument, owner) };
+        let other = || Place::from(arguments[0].clone());
+        let comparisons = [Binary::Eq, Binary::Ne, Binary::Lt, Binary::Le, Binary::Gt, Binary::Ge];
+        Ok(Some(match name {
+            "clone" => self.clone_of(own)?,
+            "from" | "into" => {
+                self.convert(self.read(own)?, from, to, self.expected(call.result)?)?
             }
+            "try_from" | "try_into" => {
+                self.try_convert(self.read(own)?, from, to, &self.ty(call.result)?)?
+            }
+            "as_ref" | "as_mut" => self.coerce(self.borrow(own), self.expected(call.result)?)?,
+            "into_iter" => self.iterator(self.read(own)?, None)?,
+            "cmp" => self.order(own, other(), By::TotalOrder).map(|order| self.ordering(order))?,
+            "partial_cmp" => self
+                .order(own, other(), By::PartialOrder)
+                .map(|order| self.partial_ordering(order))?,
+            "min" | "max" | "clamp" => {
+                self.extreme(call, name, self.read(own)?, arguments, only_read)?
+            }
+            _ => match comparisons
+                .into_iter()
+                .find(|op| format!("{op:?}").eq_ignore_ascii_case(name))
+            {
+                Some(op) => self.compare(op, own, other()).map(|holds| self.plain(holds))?,
+                None => return Ok(None),
+            },
+        }))
+    }
+
+    fn inherent_method(
+        &mut self,
+        call: &'static Call,
+        name: &str,
+        receiver: Place,
+        arguments: Vec<Val>,
+        only_read: bool,
+    ) -> Method {
+        let b = self.b;
+        let waits = matches!(receiver.ty, Ty::Record(Record::NdItem(_) | Record::SubGroup, _))
+            && groups::waits(name);
+        self.expect_await(call, waits)?;
+        Ok(match &receiver.ty {
             Ty::Plain(Type::Scalar(_)) => {
-                self.number_method(call, receiver.leaves[0], &arguments)?
+                self.number_method(call, name, self.read(receiver)?.leaf(), &arguments)?
             }
-            Ty::Record(Record::Option, fields)
-                if only_read
-                    && name == "unwrap_or"
-                    && matches!(&fields[1].1, Ty::Ref(to) if matches!(**to, Ty::Plain(_))) =>
-            {
-                let fallback =
-                    self.read(self.target(self.coerce(arguments[0].clone(), &fields[1].1)?)?)?;
-                let copied = self.option_method("copied", &receiver, Vec::new())?.map(Place::from);
-                let value = copied
-                    .map(|copied| self.option_method(name, &copied, vec![fallback]))
-                    .transpose()?;
-                value.flatten().map(|value| self.borrow(value.into()))
+            Ty::Record(Record::Captured(code), _) => {
+                let captures = self.read(self.part(&receiver, 0))?;
+                Some(self.inline(code.1(), [vec![captures], arguments].concat())?)
             }
             Ty::Plain(Type::Struct(shape)) => match shape.pointee {
                 Some(pointee) => self.pointer_method(name, &pointee.0(), receiver, arguments)?,
                 None => None,
             },
+            Ty::Cell(_) if name == "as_array_of_cells" => {
+                let cells =
+                    receiver.ty.elements().map(|(element, len)| element.array(len).reference());
+                cells.map(|ty| Val { ty, leaves: receiver.leaves })
+            }
             Ty::Cell(_) | Ty::Record(Record::AtomicRef, _) => {
-                self.cell_method(name, receiver, arguments)?
+                let is_truth =
+                    self.instance().description(call.result).ty.scalar() == Some(Scalar::Bool);
+                let value = self.cell_method(name, receiver, arguments)?;
+                value.map(|own| {
+                    if is_truth { self.plain(b.ne(own.leaf(), b.like(own.leaf(), 0))) } else { own }
+                })
             }
             Ty::Plain(_) | Ty::Array(..) | Ty::Slice(_) => {
                 self.slice_method(name, receiver, arguments)?
             }
-            Ty::Record(Record::Option | Record::Result, _) => {
-                self.option_method(name, &receiver, arguments)?
+            Ty::Record(Record::Named(_), _) => {
+                self.option_method(name, &receiver, arguments, only_read)?
             }
-            &Ty::Record(kind @ (Record::Item(_) | Record::NdItem(_) | Record::SubGroup), _) => {
-                self.group_method(name, kind, arguments)?
+            Ty::Record(kind @ (Record::Item(_) | Record::NdItem(_) | Record::SubGroup), _) => {
+                self.group_method(name, kind.clone(), arguments)?
             }
             Ty::Record(Record::Grid, _) if name == "shape" => {
                 Some(self.read(self.part(&receiver, 1))?)
@@ -128,68 +171,109 @@ impl Lowerer<'_> {
                 Some(Val::unit())
             }
             _ => None,
-        };
-        result.map_or_else(
-            || self.refuse(format!("`{name}` is not available on this type in kernels")),
-            Ok,
-        )
+        })
     }
 
-    fn choose_reference(&self, name: &str, own: Val, others: &[Val]) -> Flow {
-        let (b, other) = (self.b, self.coerce(others[0].clone(), &own.ty)?);
-        if name == "clamp" {
-            return self
-                .refuse("`clamp` of references gives a reference; write `(*a).clamp(*b, *c)`");
+    /// `min`, `max` or `clamp` of `Ord`. Of equals, `min` gives the first and `max` the second.
+    fn extreme(
+        &mut self,
+        call: &Call,
+        name: &str,
+        own: Val,
+        others: Vec<Val>,
+        only_read: bool,
+    ) -> Flow {
+        let is_number = own.ty.peeled().scalar().is_some();
+        if own.ty.scalar().is_some() || is_number && own.ty.depth() == 1 && only_read {
+            let value = self.number_method(call, name, self.to_scalar(own.clone())?, &others)?;
+            let value = value.expect("numbers have these");
+            return Ok(if own.ty.depth() == 1 { self.borrow(value.into()) } else { value });
         }
-        // Of equals, `min` gives the first and `max` the second.
-        let is_less = b.lt(b.load(other.leaf()), b.load(own.leaf()));
-        let [then, otherwise] = if name == "min" { [&other, &own] } else { [&own, &other] };
-        Ok(Val { leaves: vec![b.select(is_less, then.leaf(), otherwise.leaf())], ..own })
+        let others = others
+            .into_iter()
+            .map(|other| self.coerce(other, &own.ty))
+            .collect::<Flow<Vec<_>>>()?;
+        let mut is_less = |left: &Val, right: &Val| {
+            self.compare(Binary::Lt, left.clone().into(), right.clone().into())
+        };
+        match (name, &others[..]) {
+            ("min", [other]) => {
+                is_less(other, &own).and_then(|less| self.either(less, other.clone(), own))
+            }
+            ("max", [other]) => {
+                is_less(other, &own).and_then(|less| self.either(less, own, other.clone()))
+            }
+            (_, [low, high]) => {
+                let (crossed, below, above) =
+                    (is_less(high, low)?, is_less(&own, low)?, is_less(high, &own)?);
+                self.b.check(self.b.not(crossed), "`clamp` needs `min <= max`", &[]);
+                self.either(below, low.clone(), self.either(above, high.clone(), own)?)
+            }
+            _ => unreachable!("rustc has counted the arguments"),
+        }
     }
 
-    fn number_method(&self, call: Call, x: Value, arguments: &[Val]) -> Method {
+    /// One of two values of one type.
+    fn either(&self, test: Value, then: Val, otherwise: Val) -> Flow {
+        let b = self.b;
+        if then.ty == otherwise.ty && then.leaves.iter().all(|&leaf| b.ty(leaf).parts() == 0) {
+            let leaves = then
+                .leaves
+                .iter()
+                .zip(otherwise.leaves)
+                .map(|(&x, y)| b.select(test, x, y))
+                .collect();
+            return Ok(Val { leaves, ..then });
+        }
+        let result = self.spill("chosen", otherwise);
+        b.when(test, || self.store(result.clone(), then))?;
+        self.read(result)
+    }
+
+    fn number_method(&self, call: &Call, name: &str, x: Value, arguments: &[Val]) -> Method {
         let (b, ty) = (self.b, self.b.scalar(x));
-        if let ("then_some", [value]) = (call.name, arguments) {
+        if let ("then_some", [value]) = (name, arguments) {
             return Ok(Some(self.option(x, value.clone())));
         }
         let arguments = arguments
             .iter()
             .map(|argument| self.to_scalar(argument.clone()))
             .collect::<Flow<Vec<_>>>()?;
-        let value = match (call.name, &arguments[..], call.result.and_then(Ty::scalar)) {
-            ("into" | "from" | "cast" | "from_f32", [], Some(to)) => cast(b, x, to),
-            ("from_bits", [], Some(to)) => b.bitcast(x, to),
-            ("__rank", [], _) => rank(b, x),
-            ("__join", &[how, y], _) => b.combine(self.combination(how)?, x, y),
-            ("min", &[y], _) => b.combine(Combine::Min, x, y),
-            ("max", &[y], _) => b.combine(Combine::Max, x, y),
-            ("clamp", &[low, high], _) => {
+        let result = || Ok(self.ty(call.result)?.scalar().expect("these give numbers"));
+        let value = match (name, &arguments[..]) {
+            ("cast" | "from_f32", []) => cast(b, x, result()?),
+            ("from_bits", []) => b.bitcast(x, result()?),
+            ("__rank", []) => rank(b, x),
+            ("__join", &[how, y]) => b.combine(self.combination(how)?, x, y),
+            ("min", &[y]) => b.combine(Combine::Min, x, y),
+            ("max", &[y]) => b.combine(Combine::Max, x, y),
+            ("clamp", &[low, high]) => {
                 b.check(b.le(low, high), "`clamp` needs `min <= max`", &[]);
                 b.select(b.lt(x, low), low, b.select(b.gt(x, high), high, x))
             }
-            _ if ty.is_float() => return Ok(self.float_method(call.name, x, &arguments)),
-            _ if ty != Scalar::Bool => return Ok(self.integer_method(call.name, x, &arguments)),
+            _ if ty.is_float() => return Ok(self.float_method(name, x, &arguments)),
+            _ if ty != Scalar::Bool => return Ok(self.integer_method(name, x, &arguments)),
             _ => return Ok(None),
         };
         Ok(Some(self.plain(value)))
     }
 
-    fn option_method(&self, name: &str, receiver: &Place, arguments: Vec<Val>) -> Method {
-        let (b, held) = (self.b, self.part(receiver, 1));
-        let first = self.read(self.part(receiver, 0))?.leaf();
-        let is_option = matches!(receiver.ty, Ty::Record(Record::Option, _));
-        // What a reference refers to can be read only if there is one.
-        let if_first = |otherwise: Val, read: &dyn Fn() -> Flow| {
-            let result = self.spill("held", otherwise);
-            b.when(first, || self.write(result.clone(), read()?))?;
-            self.read(result)
-        };
-        Ok(Some(match (name, &held.ty) {
-            ("is_some" | "is_ok", _) => self.plain(first),
-            ("is_none" | "is_err", _) => self.plain(b.not(first)),
-            ("unwrap", _) => {
+    /// The methods of `Option` and `Result` that take no branch.
+    fn option_method(
+        &mut self,
+        name: &str,
+        receiver: &Place,
+        arguments: Vec<Val>,
+        only_read: bool,
+    ) -> Method {
+        let (b, held, has_one) = (self.b, self.part(receiver, 1), self.is_success(receiver)?);
+        Ok(Some(match name {
+            "is_some" | "is_ok" => self.plain(has_one),
+            "is_none" | "is_err" => self.plain(b.not(has_one)),
+            "unwrap" => {
+                let is_option = receiver.ty.is("Option");
                 b.check(
-                    first,
+                    has_one,
                     if is_option {
                         "called `unwrap` on `None`"
                     } else {
@@ -199,16 +283,18 @@ impl Lowerer<'_> {
                 );
                 self.read(held)?
             }
-            ("unwrap_or", ty) => {
-                if_first(self.coerce(arguments[0].clone(), ty)?, &|| self.read(held.clone()))?
-            }
-            ("as_ref" | "as_mut", _) if is_option => self.option(first, self.borrow(held)),
-            ("copied" | "cloned", Ty::Ref(target)) if is_option => {
-                let read = || {
-                    let place = self.target(self.read(held.clone())?)?;
-                    if name == "cloned" { self.clone_of(place) } else { self.read(place) }
-                };
-                self.option(first, if_first(self.filler(target), &read)?)
+            "unwrap_or" => {
+                let default = self.coerce(arguments[0].clone(), &held.ty)?;
+                self.unify(&held.ty, &default.ty)?;
+                if !(only_read && matches!(&held.ty, Ty::Ref(to) if matches!(**to, Ty::Plain(_)))) {
+                    return self.either(has_one, self.read(held)?, default).map(Some);
+                }
+                // What a reference refers to can be read only if there is one.
+                let copy = self.spill("held", self.read(self.target(default)?)?);
+                b.when(has_one, || {
+                    self.store(copy.clone(), self.read(self.target(self.read(held)?)?)?)
+                })?;
+                self.borrow(copy)
             }
             _ => return Ok(None),
         }))

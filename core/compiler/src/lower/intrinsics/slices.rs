@@ -1,39 +1,27 @@
-//! The methods of slices and arrays.
+//! The built-in methods of slices and arrays.
 
 use super::{Lowerer, Method, Place, Val};
 use usm_ir::Bounds;
-use usm_language::twin::Record;
+use usm_language::twin::Ty;
 
 impl Lowerer<'_> {
     pub(super) fn slice_method(&self, name: &str, receiver: Place, arguments: Vec<Val>) -> Method {
         let (b, slice) = (self.b, self.as_slice(receiver)?);
         let (zero, one, len) = (b.size(0), b.size(1), self.len(&slice));
-        let number = |index: usize| self.to_scalar(arguments[index].clone());
-        let get = |index| {
-            let exists = b.lt(index, len);
-            self.option(exists, self.borrow(self.element(&slice, index, Bounds::Tested(exists))))
-        };
         Ok(Some(match name {
             "len" => self.plain(len),
-            "is_empty" => self.plain(b.eq(len, zero)),
-            "get" | "get_mut" => get(number(0)?),
-            "first" => get(zero),
-            "last" => get(b.sub(len, one)),
-            "swap" => {
-                let (left, right) = (
-                    self.checked_element(&slice, number(0)?),
-                    self.checked_element(&slice, number(1)?),
-                );
-                let (first, second) = (self.read(left.clone())?, self.read(right.clone())?);
-                self.write(left, second)?;
-                self.write(right, first).map(|()| Val::unit())?
+            "iter" | "iter_mut" => self.counted_over(self.borrow(slice))?,
+            "get" | "get_mut" if arguments[0].ty.scalar().is_some() => {
+                let (index, exists) = (arguments[0].leaf(), b.lt(arguments[0].leaf(), len));
+                self.option(
+                    exists,
+                    self.borrow(self.element(&slice, index, Bounds::Tested(exists))),
+                )
             }
-            "fill" => {
-                let value = self.clone_of(arguments[0].clone().into())?;
-                b.count([zero, len, one], |i| {
-                    self.write(self.element(&slice, i, Bounds::Counted), value.clone())
-                })?;
-                Val::unit()
+            "get" | "get_mut" => {
+                let (start, end) = self.bounds(arguments[0].clone().into(), len)?;
+                let exists = b.and(b.le(start, end), b.le(end, len));
+                self.option(exists, self.borrow(self.sub_slice(&slice, start, end, exists)))
             }
             "copy_from_slice" => {
                 let source = self.as_slice(self.peel(arguments[0].clone().into())?)?;
@@ -43,18 +31,17 @@ impl Lowerer<'_> {
                 );
                 b.check(same, message, &[self.len(&source), len]);
                 b.count([zero, b.select(same, len, zero), one], |i| {
-                    self.write(
+                    self.store(
                         self.element(&slice, i, Bounds::Counted),
                         self.read(self.element(&source, i, Bounds::Counted))?,
                     )
                 })?;
                 Val::unit()
             }
-            "split_at" | "split_at_mut" => {
-                let middle = number(0)?;
-                let halves = [(zero, middle), (middle, len)]
-                    .map(|(from, to)| self.checked_sub_slice(&slice, from, to));
-                Val::record(Record::Tuple, halves.map(|half| self.borrow(half)))
+            "as_flattened" | "as_flattened_mut" => {
+                let first = self.as_slice(self.element(&slice, zero, Bounds::SubSlice))?;
+                let Ty::Slice(_) = first.ty else { return Ok(None) };
+                self.borrow(self.piece(&first, zero, b.mul(len, self.len(&first))))
             }
             _ => return Ok(None),
         }))

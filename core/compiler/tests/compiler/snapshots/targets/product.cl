@@ -32,9 +32,9 @@ __kernel __attribute__((reqd_work_group_size(64, 1, 1))) void usm_product_kernel
                 sum_v2 = sum_66;
                 break;
             }
-            float t_53 = a_30[(ulong)((y_155 * ((int)n_29)) + k_169)];
-            float t_58 = b_32[(ulong)((k_169 * ((int)n_29)) + x_157)];
-            sum_v3 = fma(t_53, t_58, sum_66);
+            float t_54 = a_30[(ulong)((y_155 * ((int)n_29)) + k_169)];
+            float t_59 = b_32[(ulong)((k_169 * ((int)n_29)) + x_157)];
+            sum_v3 = fma(t_54, t_59, sum_66);
             k_v4 = k_169 + 1;
         }
         float sum_68 = sum_v2;
