@@ -1,6 +1,6 @@
 //! Expressions of a given type. Each can have a method called on it without more parentheses.
 
-use crate::grammar::values;
+use crate::grammar::{idioms, values};
 use crate::program::Generator;
 use crate::scope::Access;
 use crate::types::Ty;
@@ -30,6 +30,14 @@ impl Generator {
     }
 
     fn rules_for(&mut self, ty: &Ty) -> &'static [&'static str] {
+        if self.chance(22) {
+            return match (ty, self.chance(50)) {
+                (Ty::Int(_), true) => idioms::INTEGERS,
+                (Ty::Float(_), true) => idioms::FLOATS,
+                (Ty::Bool, true) => idioms::TRUTHS,
+                _ => idioms::VALUES,
+            };
+        }
         let roll = self.rng.u8(..100);
         match (ty, roll) {
             (_, ..14) => values::CONTROL,

@@ -43,7 +43,8 @@ fn module(seed: u64, source: &str) -> String {
 
 /// The source without our attributes.
 fn unmarked(source: &str) -> String {
-    let is_ours = |line: &&str| ["#[function]", "#[kernel]"].contains(&line.trim());
+    let is_ours =
+        |line: &&str| ["#[function]", "#[kernel]", "#[kernel_type]"].contains(&line.trim());
     source.lines().filter(|line| !is_ours(line)).flat_map(|line| [line, "\n"]).collect()
 }
 
@@ -54,14 +55,18 @@ fn oracle(source: &str) -> String {
         ("NdItem", "NdItem<'_>"),
         ("Cell<Totals>", "SharedTotals"),
         ("local![i32; GROUP]", "item.tile()"),
+        ("Cell::view::<i32>(local![u8; 4 * GROUP])", "item.tile()"),
     ];
     changes.iter().fold(unmarked(source), |text, (ours, plain)| text.replace(ours, plain))
 }
 
 /// The source of the general kernels, and of their oracles.
 fn general(seeds: Range<u64>) -> [String; 2] {
-    let fixtures = unmarked(include_str!("../src/fixtures.rs"));
-    let mut oracles = format!("mod fixtures {{\n{fixtures}}}\n\nuse crate::inputs::GROUP;\n\n");
+    let [fixtures, idioms] =
+        [include_str!("../src/fixtures.rs"), include_str!("../src/idioms.rs")].map(oracle);
+    let mut oracles = format!(
+        "mod fixtures {{\n{fixtures}}}\n\nmod idioms {{\n{idioms}use super::NdItem;\n}}\n\nuse crate::inputs::GROUP;\n\n"
+    );
     let (mut kernels, mut cases) = (String::new(), String::new());
     for seed in seeds {
         let source = program::write(seed);

@@ -1,6 +1,6 @@
 //! Statements and blocks. Every variable is added to the hash when its scope ends.
 
-use crate::grammar::effects;
+use crate::grammar::{effects, idioms};
 use crate::program::Generator;
 use crate::scope::{Access, Variable};
 use crate::types::Ty;
@@ -78,6 +78,7 @@ impl Generator {
                 52..64 if self.scope.exits.len() > 1 || self.chance(30) => effects::JUMPS,
                 52..68 => effects::OTHERS,
                 _ if self.fuel <= 0 => continue,
+                _ if self.chance(25) => idioms::STATEMENTS,
                 68..78 => effects::BRANCHES,
                 78..88 => effects::COUNTED_LOOPS,
                 _ => effects::SEQUENCES,

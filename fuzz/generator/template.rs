@@ -122,6 +122,8 @@ impl Generator {
             }
             "InKernel" => self.scope.in_kernel.then(String::new)?,
             "Whole" => (!self.scope.is_split).then(String::new)?,
+            // The host and the oracle could not tell that members reach a barrier by different calls.
+            "Agreed" => (!self.may_diverge).then(String::new)?,
             "Split" => {
                 self.scope.is_split = true;
                 String::new()
@@ -131,6 +133,9 @@ impl Generator {
             // Blocks and control flow.
             "Block" => self.block(shared, false, None),
             "Value" => self.block(shared, false, Some(&ty)),
+            "Closure" => self.closure(shared, Some(ty)),
+            "Test" => self.closure(shared, Some(Ty::Bool)),
+            "Procedure" => self.closure(shared, None),
             "Together" => self.block(shared, true, None),
             "Guard" => {
                 let outer = self.scope.clone();
@@ -213,6 +218,15 @@ impl Generator {
                 self.expression(&ty)
             }
         })
+    }
+
+    /// What follows the parameters of a closure. Only `return` leaves it.
+    fn closure(&mut self, shared: &mut Shared, result: Option<Ty>) -> String {
+        let own = vec![Exit { jump: "return".into(), value: result.clone() }];
+        let outer = std::mem::replace(&mut self.scope.exits, own);
+        let body = self.block(shared, false, result.as_ref());
+        self.scope.exits = outer;
+        result.map_or(String::new(), |ty| format!("-> {ty} ")) + &body
     }
 
     fn block(&mut self, shared: &mut Shared, together: bool, result: Option<&Ty>) -> String {

@@ -7,6 +7,7 @@ use usm::prelude::*;
 
 use crate::case::{CHUNK, Case, ITEMS};
 use crate::fixtures::*;
+use crate::idioms::*;
 use crate::inputs::{GROUP, Row, Totals};
 use crate::oracle::plain;
 

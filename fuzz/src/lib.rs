@@ -5,6 +5,7 @@
 mod case;
 mod compare;
 mod fixtures;
+mod idioms;
 pub mod indices;
 mod inputs;
 mod kernels;

@@ -54,9 +54,10 @@ pub(crate) fn run(oracle: Oracle, given: Given) -> Outputs {
 #[allow(warnings, unreachable_pub, arithmetic_overflow, unconditional_panic, clippy::all)]
 #[allow(overflowing_literals)]
 pub(crate) mod plain {
-    use usm::{Combine, Data, Float, Int, Number, Vec2, Vec3, Vec4, f16};
+    use usm::{Combine, Data, Float, Int, Number, Vec2, Vec3, Vec4, bf16, f16};
 
     use self::fixtures::*;
+    use self::idioms::*;
     use super::{NdItem, Row, SharedTotals};
 
     include!(concat!(env!("OUT_DIR"), "/oracles.rs"));

@@ -164,6 +164,10 @@ pub(crate) struct NdItem<'a> {
 }
 
 impl<'a> NdItem<'a> {
+    pub(crate) fn strided(self, len: usize) -> impl Iterator<Item = usize> {
+        (self.global_id()[0]..len).step_by(crate::case::ITEMS)
+    }
+
     pub(crate) fn global_id(self) -> [usize; 1] {
         [self.group.id * GROUP + self.member]
     }

@@ -115,6 +115,9 @@ pub(crate) const TOGETHER: &[&str] = &[
     "let @T = $IsData(item).sub_group().shuffle_xor($T, 5).await;",
     "let @N = item.sub_group().shuffle_up($N, 3).await;",
     "let @N = item.sub_group().shuffle_down($N, 2).await;",
+    "$Whole$Agreed{}\nlet @i32 = passed(item, $i32, $usize).await;",
+    "$Whole{}\nlet $Name = Cell::view::<i32>(local![u8; 4 * GROUP]);\n$Name[id].set($i32);\nitem.barrier().await;\nlet @i32 = $Name[$usize % GROUP].get();\nitem.barrier().await;",
+    "$Whole{\nlet $Name = $i32;\nitem.strided(5 * GROUP).for_each(|index| note(hash, index as i32 ^ $Name));\n}",
     "$Whole{\ntile[id].set($i32);\n}\nitem.barrier().await;\nlet @i32 = tile[$usize % GROUP].get();\nitem.barrier().await;",
     "$Whole{\ntile[id].set($i32);\n}\nitem.barrier().await;\ntile[$usize % GROUP].fetch_add($i32);\nitem.barrier().await;\nlet @i32 = tile[id].get();",
 ];

@@ -3,4 +3,5 @@
 //! A rule has one result on every device, and its loops have a small bound whatever the values.
 
 pub(crate) mod effects;
+pub(crate) mod idioms;
 pub(crate) mod values;
