@@ -1,8 +1,7 @@
 //! The built-in methods of slices and arrays.
 
 use super::{Lowerer, Method, Place, Val};
-use usm_ir::Bounds;
-use usm_language::twin::Ty;
+use usm_ir::{Bounds, Op, Type, Value};
 
 impl Lowerer<'_> {
     pub(super) fn slice_method(&self, name: &str, receiver: Place, arguments: Vec<Val>) -> Method {
@@ -39,9 +38,21 @@ impl Lowerer<'_> {
                 Val::unit()
             }
             "as_flattened" | "as_flattened_mut" => {
-                let first = self.as_slice(self.element(&slice, zero, Bounds::SubSlice))?;
-                let Ty::Slice(_) = first.ty else { return Ok(None) };
-                self.borrow(self.piece(&first, zero, b.mul(len, self.len(&first))))
+                let Some((element, width)) = slice.ty.parts()[0].elements() else {
+                    return Ok(None);
+                };
+                // A pointer into the first array could not lead out of it.
+                let cast = |&start: &Value| {
+                    let (region, array) = b.target(start);
+                    b.define(
+                        Type::Pointer(region, array.part(0).clone().into()),
+                        Op::Bitcast,
+                        &[start],
+                    )
+                };
+                let starts = slice.leaves[..slice.leaves.len() - 1].iter().map(cast);
+                let leaves = starts.chain([b.mul(len, b.size(width))]).collect();
+                self.borrow(Place::memory(element.slice(), leaves))
             }
             _ => return Ok(None),
         }))
