@@ -29,7 +29,7 @@ pub struct Options {
     pub scalar_rows: bool,
     /// Rusticl's: arrays and structs are written a part at a time.
     pub copy_loops: bool,
-    /// Rusticl's: a choice between two bytes is made with masks.
+    /// Rusticl's: a choice between two bytes is made with masks, and a byte becomes a float in two steps.
     pub masked_bytes: bool,
     /// The code goes through NVIDIA's assembler, which gets some integer arithmetic wrong, and may
     /// have PTX in it.

@@ -149,6 +149,9 @@ impl Writer<'_> {
                 let zero = self.constant(from, 0);
                 return self.compute(Code::INotEqual, result, &[value, zero]);
             }
+            (Scalar::U8, _) if to.is_float() && self.options.masked_bytes => {
+                return self.byte_to_float(to, value);
+            }
             _ if from.is_float() && to.is_float() => Code::FConvert,
             _ if from.is_float() && to.is_signed() => Code::ConvertFToS,
             _ if from.is_float() => Code::ConvertFToU,

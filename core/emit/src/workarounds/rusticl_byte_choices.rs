@@ -1,4 +1,5 @@
 //! Rusticl's compiler for the CPU may crash on a choice between two bytes. So that is made with masks.
+//! Inside a branch, it may also get a byte wrong as a float. In SPIR-V that goes through an `i32`.
 
 use usm_ir::{Scalar, Type};
 
@@ -22,6 +23,11 @@ use rspirv::spirv::{Op as Code, Word};
 
 #[cfg(feature = "spirv")]
 impl crate::spirv::Writer<'_> {
+    pub(crate) fn byte_to_float(&mut self, to: Scalar, byte: Word) -> Word {
+        let wide = self.convert(Scalar::U8, Scalar::I32, byte);
+        self.convert(Scalar::I32, to, wide)
+    }
+
     pub(crate) fn select_byte(&mut self, byte: Word, test: Word, [yes, no]: [Word; 2]) -> Word {
         let (word, chosen) =
             (self.scalar(Scalar::U32), self.convert(Scalar::Bool, Scalar::U32, test));
