@@ -82,7 +82,7 @@ pub fn silence_planned_panics() {
     std::panic::set_hook(Box::new(move |panic| {
         if !matches!(
             std::thread::current().name(),
-            Some("usm-kernel" | "usm-lane" | "usm-host-task")
+            Some("usm-kernel" | "usm-stream" | "usm-host-task")
         ) {
             report(panic);
         }

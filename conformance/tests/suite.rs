@@ -31,9 +31,9 @@ fn simulate(mode: Mode, nvrtc: &mut Option<Compiler>) -> Arc<Simulated> {
             )
         }
         Mode::FineGrained => builder.needs_flush(true).max_fill_pattern(128),
-        Mode::System => builder.late_reports(true).reuses_addresses(false).lanes(1, 0),
+        Mode::System => builder.late_reports(true).reuses_addresses(false).streams(1, 0),
         Mode::CoarseGrained => builder.needs_flush(true).late_reports(true),
-        Mode::NoConcurrentAccess => builder.blanket_indirect(true).max_fill_pattern(1),
+        Mode::NoConcurrentAccess => builder.indirect_access_uses_all(true).max_fill_pattern(1),
         Mode::DeviceAddresses => builder.native_recordings(true).late_reports(true),
         Mode::PlainBuffers => builder.free_waits_for_idle(true).max_groups([7, 1000, 1 << 30]),
     };

@@ -37,7 +37,7 @@ pub(crate) fn plans(seed: u64) -> Vec<Plan> {
     Plan::random(seed / BATCH)
 }
 
-/// Runs one program many times, on simulated devices in these modes with changing habits and lanes.
+/// Runs one program many times, on simulated devices in these modes with changing habits and streams.
 pub fn repeat(program: &Program, modes: &[Mode], runs: u64) -> Result<Counts, String> {
     let (program, mut total) = (Arc::new(program.clone()), Counts::default());
     for first in (0..runs).step_by(BATCH as usize) {

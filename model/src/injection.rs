@@ -29,7 +29,7 @@ fn fails_a_command(call: Call) -> bool {
     matches!(call, Call::Compile | Call::Order | Call::Enqueue | Call::Signal)
 }
 
-/// Sweeps a program on simulated devices in these modes, whose habits and lanes `seed` chooses.
+/// Sweeps a program on simulated devices in these modes, whose habits and streams `seed` chooses.
 ///
 /// Each run has all the checks of any other, but that a command or a call may end in the injected
 /// error, and that a lost device may leak the blocks that it was busy with.

@@ -128,7 +128,7 @@ pub(crate) fn in_order(backends: [Vec<Arc<dyn Driver>>; 4]) -> Vec<Device> {
     let mut devices = Vec::new();
     for mut drivers in backends {
         drivers.sort_by_key(|driver| rank(driver.info()));
-        let opened = drivers.into_iter().map(usm_runtime::Device::new).enumerate();
+        let opened = drivers.into_iter().map(usm_runtime::open).enumerate();
         devices.extend(opened.map(|(index, inner)| Device { inner, index: Some(index) }));
     }
     devices.sort_by_key(|device| (rank(device.info()), device.info().is_integrated));
@@ -193,7 +193,7 @@ impl Device {
     }
 
     pub(crate) fn adopted(driver: Arc<dyn Driver>) -> Self {
-        Self { inner: usm_runtime::Device::new(driver), index: None }
+        Self { inner: usm_runtime::open(driver), index: None }
     }
 
     fn info(&self) -> &Info {
@@ -316,7 +316,7 @@ impl Device {
 
     /// How often its memory has been allocated, reused, evicted and migrated.
     pub fn statistics(&self) -> Statistics {
-        self.inner.statistics()
+        usm_runtime::statistics(&self.inner)
     }
 }
 

@@ -243,7 +243,7 @@ impl Queue {
     /// Finished commands are forgotten. To see a whole computation, submit it behind a
     /// [`Gate`](crate::Gate).
     pub fn graphviz(&self) -> String {
-        self.inner.graphviz()
+        usm_runtime::graphviz(&self.inner)
     }
 
     /// Waits until every earlier command of this queue has retired, and released what it held.

@@ -41,7 +41,7 @@ fn a_program_with_a_migration_and_a_pending_block() -> Result<()> {
 }
 
 #[test]
-fn the_trace_has_commands_by_lane_and_migrations_and_time_pending() {
+fn the_trace_has_commands_by_stream_and_migrations_and_time_pending() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("trace.json");
     assert!(traced("a_program_with_a_migration_and_a_pending_block", &path).status.success());
@@ -58,7 +58,7 @@ fn the_trace_has_commands_by_lane_and_migrations_and_time_pending() {
     assert_eq!(kernels.len(), Device::all().len() + 1);
     for ((kernel, task), holder) in kernels.iter().zip(tasks).zip(named("holder")) {
         assert_eq!(kernel["args"]["operation"], "increment");
-        assert!(track(kernel).starts_with("compute lane") && track(task) == "usm-host-task");
+        assert!(track(kernel).starts_with("compute stream") && track(task) == "usm-host-task");
         assert!(time(kernel, "ts") < time(task, "ts"));
         let is_held = |block: &&&Value| {
             block["pid"] == holder["pid"] && block["args"]["held by"] == "`holder`"
@@ -71,7 +71,7 @@ fn the_trace_has_commands_by_lane_and_migrations_and_time_pending() {
     }
     for direction in ["migration to the device", "migration to the host"] {
         let migration = named(direction).pop().unwrap();
-        assert!(track(migration).starts_with("copy lane") && migration["args"]["bytes"] == 1200);
+        assert!(track(migration).starts_with("copy stream") && migration["args"]["bytes"] == 1200);
     }
 }
 

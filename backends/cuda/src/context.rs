@@ -8,7 +8,7 @@ use usm_runtime::Result;
 use usm_runtime::deferred::{Deferred, OnDrop};
 use usm_runtime::sync::Mutex;
 
-use crate::lane::Lane;
+use crate::stream::Stream;
 use crate::sys::{CUcontext, CUdevice, CUevent};
 use crate::{call, timer};
 
@@ -19,8 +19,8 @@ pub(crate) type Shared = Arc<Deferred<Context>>;
 pub(crate) struct Context {
     pub(crate) handle: CUcontext,
     is_primary: bool,
-    pub(crate) lanes: Vec<Lane>,
-    /// The moment from which all lanes tell the time.
+    pub(crate) streams: Vec<Stream>,
+    /// The moment from which all streams tell the time.
     pub(crate) origin: CUevent,
     /// Tells the user that their context is no longer needed.
     pub(crate) release: Mutex<Option<OnDrop>>,
@@ -44,33 +44,37 @@ pub(crate) struct Entered<'a> {
 }
 
 impl Context {
-    pub(crate) fn primary(device: CUdevice, lanes: usize) -> Result<Shared> {
+    pub(crate) fn primary(device: CUdevice, streams: usize) -> Result<Shared> {
         let mut handle = ptr::null_mut();
         // SAFETY: the driver gave out this device, and the result is valid to write. The context
         // stays retained.
         unsafe {
             call!(cuDevicePrimaryCtxRetain(&mut handle, device))?;
-            Self::new(handle, true, lanes)
+            Self::new(handle, true, streams)
         }
     }
 
     /// # Safety
     ///
     /// The context outlives the result.
-    pub(crate) unsafe fn new(handle: CUcontext, is_primary: bool, lanes: usize) -> Result<Shared> {
+    pub(crate) unsafe fn new(
+        handle: CUcontext,
+        is_primary: bool,
+        streams: usize,
+    ) -> Result<Shared> {
         let mut context = Self {
             handle,
             is_primary,
-            lanes: Vec::new(),
+            streams: Vec::new(),
             origin: ptr::null_mut(),
             release: Mutex::default(),
         };
         // SAFETY: the caller's promise.
         let current = unsafe { Current::new(handle) }?;
-        for _ in 0..lanes {
-            context.lanes.push(Lane::new(&current)?);
+        for _ in 0..streams {
+            context.streams.push(Stream::new(&current)?);
         }
-        context.origin = timer::origin(context.lanes[0].stream(true)?)?;
+        context.origin = timer::origin(context.streams[0].handle_for(true)?)?;
         Ok(Arc::new(Deferred::new(context)))
     }
 }
@@ -79,8 +83,8 @@ impl Drop for Context {
     fn drop(&mut self) {
         // SAFETY: the user is told to release the context only afterwards.
         let Ok(_current) = (unsafe { Current::new(self.handle) }) else { return };
-        for lane in self.lanes.drain(..) {
-            lane.destroy();
+        for stream in self.streams.drain(..) {
+            stream.destroy();
         }
         timer::destroy([self.origin]);
     }

@@ -46,7 +46,7 @@ pub unsafe fn adopt(
             let _current = Current::new(context.cast())?;
             call!(cuCtxGetDevice(&mut device))?;
             let cuda = open(device)?;
-            let context = Context::new(context.cast(), false, cuda.info.lanes())?;
+            let context = Context::new(context.cast(), false, cuda.info.streams())?;
             (cuda, context)
         };
         *context.release.lock() = Some(OnDrop::new(release));
@@ -118,7 +118,7 @@ fn open(device: sys::CUdevice) -> Result<Cuda> {
         details: Vec::new(),
         host_atomics: attribute(Attribute::HostNativeAtomicSupported)? != 0,
         has_addresses: true,
-        blanket_indirect: false,
+        indirect_access_uses_all: false,
         runs_rust: false,
         features: Features { lanes: attribute(Attribute::WarpSize)?, ..Compiler::FEATURES },
         max_group_size: attribute(Attribute::MaxThreadsPerBlock)?,
@@ -138,8 +138,8 @@ fn open(device: sys::CUdevice) -> Result<Cuda> {
         stack_memory: usize::MAX,
         max_argument_bytes: 4096,
         max_fill_pattern: 4,
-        compute_lanes: 4,
-        copy_lanes: 2,
+        compute_streams: 4,
+        copy_streams: 2,
     };
     Ok(Cuda { info, device, compiler, context: OnceLock::new(), opening: Mutex::default() })
 }

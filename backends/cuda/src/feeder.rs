@@ -1,4 +1,4 @@
-//! A thread that takes over a lane's calls of the driver during a burst of launches.
+//! A thread that takes over a stream's calls of the driver during a burst of launches.
 //!
 //! The driver takes longer over a launch than the runtime does, so with this they overlap. Only a
 //! thread that is already spinning is given work: no launch ever waits for one to wake, and outside

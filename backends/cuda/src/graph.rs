@@ -7,7 +7,7 @@ use usm_runtime::driver::Sink;
 use usm_runtime::sync::Mutex;
 
 use crate::context::{Entered, Shared};
-use crate::lane::new_stream;
+use crate::stream::new_stream;
 use crate::sys::{CU_STREAM_CAPTURE_MODE_RELAXED, CUgraphExec, CUstream};
 use crate::{call, operation};
 

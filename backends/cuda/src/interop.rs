@@ -92,13 +92,13 @@ impl Interop for Cuda {
             values.push(value.cast_mut().cast());
         }
         let context = self.enter()?;
-        let stream = context.lanes[ticket.lane].stream(false)?;
+        let stream = context.streams[ticket.stream].handle_for(false)?;
         // SAFETY: the caller's promise, and the context is current.
         unsafe { kernel.function.launch(stream, launch.group, launch.groups, shared, &mut values) }
     }
 
     unsafe fn lend(&self, ticket: Ticket, _: &[Location], body: &mut Body<'_>) -> Result<()> {
         let context = self.enter()?;
-        body(context.lanes[ticket.lane].stream(false)?.cast())
+        body(context.streams[ticket.stream].handle_for(false)?.cast())
     }
 }

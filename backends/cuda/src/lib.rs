@@ -8,11 +8,11 @@ mod discovery;
 mod feeder;
 mod graph;
 mod interop;
-mod lane;
 mod module;
 mod nvrtc;
 mod operation;
 mod program;
+mod stream;
 mod sys;
 mod timer;
 
@@ -80,7 +80,7 @@ impl Cuda {
         let _alone = (self.opening.lock(), Relaxed::new());
         match self.context.get() {
             Some(context) => Ok(context),
-            None => Context::primary(self.device, self.info.lanes())
+            None => Context::primary(self.device, self.info.streams())
                 .map(|context| self.context.get_or_init(|| context)),
         }
     }
@@ -101,7 +101,7 @@ impl Cuda {
     }
 }
 
-// SAFETY: each lane is a stream, and a command counts only once an event after it has completed.
+// SAFETY: a stream runs in order, and a command counts only once an event after it has completed.
 unsafe impl Driver for Cuda {
     fn info(&self) -> &Info {
         &self.info
@@ -141,20 +141,20 @@ unsafe impl Driver for Cuda {
         Ok(Box::new(Program::build(&self.enter()?, &self.compiler, kernel)?))
     }
 
-    fn order(&self, lane: usize, after: Ticket) -> Result<()> {
+    fn order(&self, stream: usize, after: Ticket) -> Result<()> {
         let context = self.enter()?;
-        context.lanes[lane].follow(&context.lanes[after.lane], after.number)
+        context.streams[stream].follow(&context.streams[after.stream], after.number)
     }
 
     fn time(&self, ticket: Ticket) -> Result<()> {
         let context = self.enter()?;
-        let lane = &context.lanes[ticket.lane];
-        lane.timer.start(lane.stream(true)?, ticket.number)
+        let stream = &context.streams[ticket.stream];
+        stream.timer.start(stream.handle_for(true)?, ticket.number)
     }
 
     fn take_span(&self, ticket: Ticket) -> Result<Range<Duration>> {
         let (context, _relaxed) = (self.enter()?, Relaxed::new());
-        context.lanes[ticket.lane].timer.take_span(context.origin, ticket.number)
+        context.streams[ticket.stream].timer.take_span(context.origin, ticket.number)
     }
 
     unsafe fn record(
@@ -167,38 +167,41 @@ unsafe impl Driver for Cuda {
 
     unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()> {
         let context = self.enter()?;
-        let lane = &context.lanes[ticket.lane];
+        let stream = &context.streams[ticket.stream];
         let is_brief = operation::is_brief(&operation);
-        // SAFETY: the caller's promise, and the lane's context is current.
+        // SAFETY: the caller's promise, and the stream's context is current.
         unsafe {
             match operation {
                 Operation::Launch(launch) => {
                     let program = launch.native::<Program>()?;
                     let mut prepared = program.prepare(&launch);
                     if program.has_run() {
-                        return lane.launch(context.context, ticket.lane, prepared, is_brief);
+                        return stream.launch(context.context, ticket.stream, prepared, is_brief);
                     }
-                    prepared.launch(lane.stream(is_brief)?).map(|()| program.note_run())
+                    prepared.launch(stream.handle_for(is_brief)?).map(|()| program.note_run())
                 }
-                _ => operation::enqueue(lane.stream(is_brief)?, operation),
+                _ => operation::enqueue(stream.handle_for(is_brief)?, operation),
             }
         }
     }
 
     fn signal(&self, ticket: Ticket) -> Result<()> {
         let context = self.enter().inspect_err(|cause| {
-            self.context.get().inspect(|context| context.lanes[ticket.lane].fail(cause.clone()));
+            self.context
+                .get()
+                .inspect(|context| context.streams[ticket.stream].fail(cause.clone()));
         })?;
-        context.lanes[ticket.lane].signal(ticket.number)
+        context.streams[ticket.stream].signal(ticket.number)
     }
 
-    fn progress(&self, lane: usize) -> Result<u64> {
-        let idle = self.context.get().and_then(|context| context.lanes[lane].progress_if_idle());
-        idle.unwrap_or_else(|| self.enter()?.lanes[lane].progress())
+    fn progress(&self, stream: usize) -> Result<u64> {
+        let idle =
+            self.context.get().and_then(|context| context.streams[stream].progress_if_idle());
+        idle.unwrap_or_else(|| self.enter()?.streams[stream].progress())
     }
 
     fn wait(&self, ticket: Ticket) -> Result<()> {
-        self.enter()?.lanes[ticket.lane].wait(ticket.number)
+        self.enter()?.streams[ticket.stream].wait(ticket.number)
     }
 
     fn interop(&self) -> Option<&dyn Interop> {

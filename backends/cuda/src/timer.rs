@@ -12,7 +12,7 @@ use usm_runtime::sync::Mutex;
 use crate::call;
 use crate::sys::{CU_EVENT_DEFAULT, CUevent, CUstream};
 
-/// It belongs to a lane, so its context is current in every method.
+/// It belongs to a stream, so its context is current in every method.
 #[derive(Default)]
 pub(crate) struct Timer(Mutex<Events>);
 

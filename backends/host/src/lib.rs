@@ -3,7 +3,7 @@
 //! This crate is internal and has no stable API; depend on `usm`.
 
 mod kernels;
-mod lane;
+mod stream;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,13 +15,13 @@ use usm_runtime::driver::{Allocation, Discovery, Driver, Native, Operation, Spac
 use usm_runtime::{DeviceKind, Info, Result, Sharing, ram, system};
 
 use kernels::Program;
-use lane::{Lanes, Task};
+use stream::{Streams, Task};
 
 /// Two cache lines, and twice the widest vector.
 const ALIGNMENT: usize = 128;
 
-/// Kernels use every core, so more lanes only keep one queue from waiting behind another.
-const LANES: usize = 2;
+/// Kernels use every core, so more streams only keep one queue from waiting behind another.
+const STREAMS: usize = 2;
 
 /// The host device.
 pub fn discover() -> Discovery {
@@ -41,7 +41,7 @@ pub fn discover() -> Discovery {
         details: Vec::new(),
         host_atomics: true,
         has_addresses: true,
-        blanket_indirect: false,
+        indirect_access_uses_all: false,
         runs_rust: true,
         features: Features {
             f64: true,
@@ -66,10 +66,10 @@ pub fn discover() -> Discovery {
         stack_memory: usize::MAX,
         max_argument_bytes: 64 << 10,
         max_fill_pattern: 16,
-        compute_lanes: LANES,
-        copy_lanes: 0,
+        compute_streams: STREAMS,
+        copy_streams: 0,
     };
-    Discovery::of(Ok(vec![Ok(Host { info, lanes: Arc::new(Lanes::new(LANES)) })]))
+    Discovery::of(Ok(vec![Ok(Host { info, streams: Arc::new(Streams::new(STREAMS)) })]))
 }
 
 fn processor_name() -> Option<String> {
@@ -83,10 +83,10 @@ fn processor_name() -> Option<String> {
 
 struct Host {
     info: Info,
-    lanes: Arc<Lanes>,
+    streams: Arc<Streams>,
 }
 
-// SAFETY: a lane runs its tasks in order, and counts a command only after its last one.
+// SAFETY: a stream runs its tasks in order, and counts a command only after its last one.
 unsafe impl Driver for Host {
     fn info(&self) -> &Info {
         &self.info
@@ -114,16 +114,16 @@ unsafe impl Driver for Host {
         Ok(Box::new(Arc::new(Program::new(entry))))
     }
 
-    fn order(&self, lane: usize, after: Ticket) -> Result<()> {
-        self.lanes.push(lane, Task::Await(after))
+    fn order(&self, stream: usize, after: Ticket) -> Result<()> {
+        self.streams.push(stream, Task::Await(after))
     }
 
     fn time(&self, ticket: Ticket) -> Result<()> {
-        self.lanes.push(ticket.lane, Task::Time)
+        self.streams.push(ticket.stream, Task::Time)
     }
 
     fn take_span(&self, ticket: Ticket) -> Result<Range<Duration>> {
-        self.lanes.take_span(ticket).ok_or_else(Ticket::untimed)
+        self.streams.take_span(ticket).ok_or_else(Ticket::untimed)
     }
 
     unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()> {
@@ -138,23 +138,23 @@ unsafe impl Driver for Host {
             }
             Operation::Replay(_) => return Err(Operation::foreign()),
         };
-        self.lanes.push(ticket.lane, task)
+        self.streams.push(ticket.stream, task)
     }
 
     fn signal(&self, ticket: Ticket) -> Result<()> {
-        self.lanes.push(ticket.lane, Task::Signal(ticket.number))
+        self.streams.push(ticket.stream, Task::Signal(ticket.number))
     }
 
-    fn progress(&self, lane: usize) -> Result<u64> {
-        Ok(self.lanes.progress(lane))
+    fn progress(&self, stream: usize) -> Result<u64> {
+        Ok(self.streams.progress(stream))
     }
 
     fn wait(&self, ticket: Ticket) -> Result<()> {
-        self.lanes.wait(ticket);
+        self.streams.wait(ticket);
         Ok(())
     }
 
     fn take_panic(&self, ticket: Ticket) -> Option<String> {
-        self.lanes.take_panic(ticket)
+        self.streams.take_panic(ticket)
     }
 }

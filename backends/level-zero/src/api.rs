@@ -23,7 +23,7 @@ macro_rules! status {
     ($function:ident($($argument:expr),* $(,)?)) => {
         match $crate::api::loader().map(|loader| &loader.$function) {
             Ok(Ok(function)) => {
-                let _turn = $crate::layers::turn(stringify!($function));
+                let _alone = $crate::layers::lock_calls(stringify!($function));
                 function($($argument),*)
             }
             _ => level_zero_sys::ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,

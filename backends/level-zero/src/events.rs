@@ -17,8 +17,8 @@ use crate::layers;
 /// The events in one of the driver's pools.
 const POOL_SIZE: usize = 256;
 
-/// The most nanoseconds that a wait holds up other threads, where calls [take turns](layers::turn).
-const LONGEST_TURN: u64 = 200_000;
+/// The most nanoseconds that a wait holds up other threads, where calls [are made one at a time](layers::lock_calls).
+const LONGEST_CALLS: u64 = 200_000;
 
 pub(crate) struct Events {
     pub(crate) context: Arc<Context>,
@@ -103,7 +103,7 @@ impl Event {
     /// Whether it is signalled within so many nanoseconds. A query would do for zero, but this call
     /// is also where Intel's driver shows what a kernel printed. It may give up early.
     pub(crate) fn wait(&self, timeout: u64) -> Result<bool> {
-        let timeout = if layers::need_turns() { timeout.min(LONGEST_TURN) } else { timeout };
+        let timeout = if layers::need_a_lock() { timeout.min(LONGEST_CALLS) } else { timeout };
         // SAFETY: the event is alive, and its pool is visible to the host.
         match unsafe { status!(zeEventHostSynchronize(self.handle(), timeout)) } {
             ZE_RESULT_NOT_READY => Ok(false),

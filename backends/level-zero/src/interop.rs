@@ -9,8 +9,8 @@ use usm_runtime::interop::{Body, Built, Handles, Interop, Launch, Source, refuse
 
 use crate::LevelZero;
 use crate::kernel::Kernel;
-use crate::lane::MOST_RESIDUE;
 use crate::module::Module;
+use crate::stream::MOST_RESIDUE;
 
 impl Interop for LevelZero {
     fn handles(&self) -> Result<Handles> {
@@ -40,14 +40,14 @@ impl Interop for LevelZero {
 
     unsafe fn launch(&self, ticket: Ticket, launch: &Launch<'_>) -> Result<()> {
         let kernel: &Kernel = launch.native.downcast_ref().ok_or_else(Operation::foreign)?;
-        let lane = &self.open()?.lanes[ticket.lane];
+        let stream = &self.open()?.streams[ticket.stream];
         // SAFETY: the caller's promise.
-        lane.append_keeping(ticket.number, Box::default(), MOST_RESIDUE, |slot, _| unsafe {
+        stream.append_keeping(ticket.number, Box::default(), MOST_RESIDUE, |slot, _| unsafe {
             kernel.launch_foreign(launch, slot)
         })
     }
 
     unsafe fn lend(&self, ticket: Ticket, _: &[Location], body: &mut Body<'_>) -> Result<()> {
-        self.open()?.lanes[ticket.lane].enclose(ticket.number, |list| body(list.cast()))
+        self.open()?.streams[ticket.stream].enclose(ticket.number, |list| body(list.cast()))
     }
 }

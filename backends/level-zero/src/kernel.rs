@@ -14,8 +14,8 @@ use usm_runtime::{Because, ErrorKind, Info, Result};
 
 use crate::api::{Handle, call, check, status, structure};
 use crate::context::Context;
-use crate::lane::Slot;
 use crate::module::Module;
+use crate::stream::Slot;
 
 pub(crate) struct Kernel {
     /// It holds its arguments, so it is locked from setting them until it is appended.

@@ -11,7 +11,7 @@ pub(crate) fn counts_leaks() -> bool {
 }
 
 /// Whether a layer is on that keeps its records without a lock, and crashes on calls from two threads.
-pub(crate) fn need_turns() -> bool {
+pub(crate) fn need_a_lock() -> bool {
     static NEED: LazyLock<bool> = LazyLock::new(|| {
         is_on("ZE_ENABLE_VALIDATION_LAYER")
             && (is_on("ZEL_ENABLE_EVENTS_CHECKER") || is_on("ZE_ENABLE_HANDLE_LIFETIME"))
@@ -20,9 +20,9 @@ pub(crate) fn need_turns() -> bool {
 }
 
 /// What to hold during the call of this name. A free may wait for unrelated work, and those layers
-/// keep no record of memory, so it needs no turn.
-pub(crate) fn turn(call: &str) -> Option<MutexGuard<'static, ()>> {
-    static TURN: Mutex<()> = Mutex::new(());
-    (need_turns() && call != "zeMemFree")
-        .then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner))
+/// keep no record of memory, so it needs no lock.
+pub(crate) fn lock_calls(call: &str) -> Option<MutexGuard<'static, ()>> {
+    static CALLS: Mutex<()> = Mutex::new(());
+    (need_a_lock() && call != "zeMemFree")
+        .then(|| CALLS.lock().unwrap_or_else(PoisonError::into_inner))
 }

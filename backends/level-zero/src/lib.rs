@@ -9,12 +9,12 @@ mod discovery;
 mod events;
 mod interop;
 mod kernel;
-mod lane;
 mod layers;
 mod memory;
 mod module;
 mod operation;
 mod properties;
+mod stream;
 mod timer;
 
 use std::ops::Range;
@@ -35,8 +35,8 @@ use context::Context;
 pub use discovery::discover;
 use events::Events;
 use kernel::Kernel;
-use lane::Lane;
 use properties::Properties;
+use stream::Stream;
 use timer::Timer;
 
 struct LevelZero {
@@ -47,7 +47,7 @@ struct LevelZero {
 }
 
 struct Opened {
-    lanes: Vec<Lane>,
+    streams: Vec<Stream>,
     timer: Timer,
     context: Arc<Context>,
 }
@@ -65,9 +65,11 @@ impl LevelZero {
         }
         let context = Context::new(&self.properties)?;
         let events = Events::new(&context);
-        let lanes = self.properties.groups.iter().map(|&group| Lane::new(&events, group));
-        let lanes = lanes.collect::<Result<_>>()?;
-        opened.insert(Ok(Arc::new(Opened { lanes, timer: Timer::new(&context), context }))).clone()
+        let streams = self.properties.groups.iter().map(|&group| Stream::new(&events, group));
+        let streams = streams.collect::<Result<_>>()?;
+        opened
+            .insert(Ok(Arc::new(Opened { streams, timer: Timer::new(&context), context })))
+            .clone()
     }
 
     fn allocate_in(&self, space: Space, request: Request) -> Result<Allocation> {
@@ -76,7 +78,7 @@ impl LevelZero {
     }
 }
 
-// SAFETY: a lane's operations run in order, by the list's flag or by their events. A command counts
+// SAFETY: a stream's operations run in order, by the list's flag or by their events. A command counts
 // only once the host has seen the event of each, whose scope makes what it wrote visible.
 unsafe impl Driver for LevelZero {
     fn info(&self) -> &Info {
@@ -106,7 +108,7 @@ unsafe impl Driver for LevelZero {
     }
 
     unsafe fn free(&self, allocation: Allocation) -> Result<()> {
-        // SAFETY: the caller's promise, which `blanket_indirect` extends to indirect uses.
+        // SAFETY: the caller's promise, which `indirect_access_uses_all` extends to indirect uses.
         unsafe { self.open()?.context.free(allocation.address) }
     }
 
@@ -118,15 +120,15 @@ unsafe impl Driver for LevelZero {
         kernel.downcast_ref().map_or(usize::MAX, |kernel: &Kernel| kernel.group_limit)
     }
 
-    fn order(&self, lane: usize, after: Ticket) -> Result<()> {
-        let lanes = &self.open()?.lanes;
-        lanes[lane].follow(&lanes[after.lane], after.number);
+    fn order(&self, stream: usize, after: Ticket) -> Result<()> {
+        let streams = &self.open()?.streams;
+        streams[stream].follow(&streams[after.stream], after.number);
         Ok(())
     }
 
     fn time(&self, ticket: Ticket) -> Result<()> {
-        let Opened { lanes, timer, .. } = &*self.open()?;
-        timer.start(&lanes[ticket.lane], ticket)
+        let Opened { streams, timer, .. } = &*self.open()?;
+        timer.start(&streams[ticket.stream], ticket)
     }
 
     fn take_span(&self, ticket: Ticket) -> Result<Range<Duration>> {
@@ -135,30 +137,32 @@ unsafe impl Driver for LevelZero {
 
     unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { operation::enqueue(&self.open()?.lanes[ticket.lane], ticket.number, operation) }
+        unsafe {
+            operation::enqueue(&self.open()?.streams[ticket.stream], ticket.number, operation)
+        }
     }
 
     unsafe fn hint(&self, ticket: Ticket, at: Location, bytes: usize, hint: Hint) -> Result<()> {
         // SAFETY: the caller's promise, and `enclose` locks the list.
-        self.open()?.lanes[ticket.lane].enclose(ticket.number, |list| unsafe {
+        self.open()?.streams[ticket.stream].enclose(ticket.number, |list| unsafe {
             operation::hint(list, &self.properties, at, bytes, hint)
         })
     }
 
     fn signal(&self, ticket: Ticket) -> Result<()> {
-        let Opened { lanes, timer, .. } = &*self.open()?;
-        let lane = &lanes[ticket.lane];
-        lane.close(ticket.number)?;
-        timer.stop(lane, ticket)?;
-        lane.signal(ticket.number)
+        let Opened { streams, timer, .. } = &*self.open()?;
+        let stream = &streams[ticket.stream];
+        stream.close(ticket.number)?;
+        timer.stop(stream, ticket)?;
+        stream.signal(ticket.number)
     }
 
-    fn progress(&self, lane: usize) -> Result<u64> {
-        self.open()?.lanes[lane].progress()
+    fn progress(&self, stream: usize) -> Result<u64> {
+        self.open()?.streams[stream].progress()
     }
 
     fn wait(&self, ticket: Ticket) -> Result<()> {
-        self.open()?.lanes[ticket.lane].wait(ticket.number)
+        self.open()?.streams[ticket.stream].wait(ticket.number)
     }
 
     fn interop(&self) -> Option<&dyn Interop> {

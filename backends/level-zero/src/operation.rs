@@ -1,4 +1,4 @@
-//! Putting one operation, or one hint, in a lane.
+//! Putting one operation, or one hint, in a stream.
 
 use std::ffi::c_void;
 
@@ -8,21 +8,21 @@ use usm_runtime::{Advice, Result};
 
 use crate::api::{call, check, status};
 use crate::kernel::Kernel;
-use crate::lane::{Lane, MOST_RESIDUE, Slot};
 use crate::properties::Properties;
+use crate::stream::{MOST_RESIDUE, Slot, Stream};
 
 /// # Safety
 ///
 /// As for `Driver::enqueue`.
-pub(crate) unsafe fn enqueue(lane: &Lane, number: u64, operation: Operation<'_>) -> Result<()> {
+pub(crate) unsafe fn enqueue(stream: &Stream, number: u64, operation: Operation<'_>) -> Result<()> {
     let pattern = if let Operation::Fill { pattern, .. } = operation { pattern } else { &[] };
     let residue = match operation {
         Operation::Launch(launch) if launch.kernel.follows_pointers => MOST_RESIDUE,
         _ => (pattern.len() > 1).into(),
     };
     // SAFETY: the caller's promise, and the slot's handles are alive. Either end of a copy may be
-    // ordinary host memory. Only compute lanes are given fills and launches.
-    lane.append_keeping(number, pattern.into(), residue, |slot, pattern| unsafe {
+    // ordinary host memory. Only compute streams are given fills and launches.
+    stream.append_keeping(number, pattern.into(), residue, |slot, pattern| unsafe {
         let Slot { list, signal, count, waits } = slot;
         match operation {
             Operation::Copy { from, to, bytes } => {

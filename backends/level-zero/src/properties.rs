@@ -13,14 +13,14 @@ use crate::memory::{ALIGNMENT, Access};
 const SPIRV_1_2: u32 = 1 << 16 | 2;
 
 /// With two lists, the driver may overlap the kernels of two queues. Both name the same engine.
-const COMPUTE_LANES: usize = 2;
+const COMPUTE_STREAMS: usize = 2;
 
 /// What the back end needs to know, besides [`Info`].
 pub(crate) struct Properties {
     pub(crate) driver: Handle<_ze_driver_handle_t>,
     pub(crate) device: Handle<_ze_device_handle_t>,
     pub(crate) api: ze_api_version_t,
-    /// The group of engines that each lane runs on.
+    /// The group of engines that each stream runs on.
     pub(crate) groups: Vec<u32>,
     pub(crate) access: Access,
     /// The most bytes that are allocated without asking for relaxed limits.
@@ -66,7 +66,7 @@ impl Properties {
             driver: Handle(driver),
             device: Handle(device),
             api: answers.api,
-            groups: [compute; COMPUTE_LANES].into_iter().chain(copiers).collect(),
+            groups: [compute; COMPUTE_STREAMS].into_iter().chain(copiers).collect(),
             access,
             ordinary_limit: own.maxMemAllocSize as usize,
             has_kernel_limits: answers.has(ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME),
@@ -127,7 +127,7 @@ impl Properties {
                 && features.atomics64
                 && self.access.allows(RawKind::Host, ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC),
             has_addresses: true,
-            blanket_indirect: true,
+            indirect_access_uses_all: true,
             runs_rust: false,
             features,
             max_group_size: compute.maxTotalGroupSize as usize,
@@ -145,8 +145,8 @@ impl Properties {
             },
             max_argument_bytes: answers.module.maxArgumentsSize as usize,
             max_fill_pattern: 1 << widest.clamp(1, ALIGNMENT).ilog2(),
-            compute_lanes: COMPUTE_LANES,
-            copy_lanes: self.groups.len() - COMPUTE_LANES,
+            compute_streams: COMPUTE_STREAMS,
+            copy_streams: self.groups.len() - COMPUTE_STREAMS,
         }
     }
 

@@ -4,14 +4,14 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use usm_runtime::driver::{LANE_DEPTH, RawKind, Ticket};
+use usm_runtime::driver::{RawKind, STREAM_DEPTH, Ticket};
 use usm_runtime::sync::Mutex;
 use usm_runtime::{Because, ErrorKind, Result};
 
 use crate::api::call;
 use crate::context::Context;
-use crate::lane::{Lane, Slot};
 use crate::memory::plain;
+use crate::stream::{Slot, Stream};
 
 pub(crate) struct Timer {
     context: Arc<Context>,
@@ -47,29 +47,29 @@ impl Timer {
         if properties.ticks_a_second == 0 || !(1..=64).contains(&properties.timestamp_bits) {
             return Err(ErrorKind::Unsupported.because("the device has no timestamps"));
         }
-        let bytes = properties.groups.len() * LANE_DEPTH as usize * size_of::<[u64; 2]>();
+        let bytes = properties.groups.len() * STREAM_DEPTH as usize * size_of::<[u64; 2]>();
         let allocate = || self.context.allocate(plain(RawKind::Host, bytes));
         let start = *state.stamps.insert(state.stamps.map_or_else(allocate, Ok)?);
-        let index = ticket.lane * LANE_DEPTH as usize + (ticket.number % LANE_DEPTH) as usize;
+        let index = ticket.stream * STREAM_DEPTH as usize + (ticket.number % STREAM_DEPTH) as usize;
         Ok(std::ptr::with_exposed_provenance_mut::<[u64; 2]>(start).wrapping_add(index))
     }
 
-    fn stamp(&self, lane: &Lane, ticket: Ticket, which: usize) -> Result<()> {
+    fn stamp(&self, stream: &Stream, ticket: Ticket, which: usize) -> Result<()> {
         let to = self.stamps_of(&mut self.state.lock(), ticket)?.cast::<u64>().wrapping_add(which);
         // SAFETY: the place is aligned host memory, and this command's own until it retires.
-        lane.append(ticket.number, |Slot { list, signal, count, waits }| unsafe {
+        stream.append(ticket.number, |Slot { list, signal, count, waits }| unsafe {
             call!(zeCommandListAppendWriteGlobalTimestamp(list, to, signal, count, waits))
         })
     }
 
-    pub(crate) fn start(&self, lane: &Lane, ticket: Ticket) -> Result<()> {
-        self.stamp(lane, ticket, 0).map(|()| self.state.lock().timed.push(ticket))
+    pub(crate) fn start(&self, stream: &Stream, ticket: Ticket) -> Result<()> {
+        self.stamp(stream, ticket, 0).map(|()| self.state.lock().timed.push(ticket))
     }
 
     /// Does nothing for a command that is not timed.
-    pub(crate) fn stop(&self, lane: &Lane, ticket: Ticket) -> Result<()> {
+    pub(crate) fn stop(&self, stream: &Stream, ticket: Ticket) -> Result<()> {
         let is_timed = self.state.lock().timed.iter().rev().any(|timed| *timed == ticket);
-        if is_timed { self.stamp(lane, ticket, 1) } else { Ok(()) }
+        if is_timed { self.stamp(stream, ticket, 1) } else { Ok(()) }
     }
 
     /// The device's counter wraps, within an hour on some. The host's clock says how often.
@@ -103,7 +103,7 @@ impl Drop for Timer {
         if let State { stamps: Some(stamps), timed, .. } = self.state.get_mut()
             && timed.is_empty()
         {
-            // SAFETY: every timed command is complete, and lanes are idle when they are closed.
+            // SAFETY: every timed command is complete, and streams are idle when they are closed.
             let _ = unsafe { self.context.free(*stamps) };
         }
     }

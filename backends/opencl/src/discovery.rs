@@ -12,10 +12,10 @@ use usm_runtime::driver::{Discovery, Driver};
 use usm_runtime::{Because, ErrorKind};
 
 use crate::abilities::Abilities;
-use crate::lane::Lane;
 use crate::language::{Language, spirv_versions};
 use crate::mode::{Mode, VARIABLE};
 use crate::owned::Owned;
+use crate::stream::Stream;
 use crate::{OpenCl, failed, info, memory};
 
 /// What the loader returns when no driver is installed.
@@ -162,12 +162,12 @@ fn open(
     };
     let context = Arc::new(Owned::new(context()?));
     Ok(Ok(OpenCl {
-        lanes: (0..info.lanes()).map(|_| Lane::new(&context)).collect::<Result<_, _>>()?,
+        streams: (0..info.streams()).map(|_| Stream::new(&context)).collect::<Result<_, _>>()?,
         memory: memory::open(&context, &abilities, mode)?,
         info,
         context,
         generation: Default::default(),
-        turns: (mode.is_in_buffers() || mode == Mode::Coarse).then(Default::default),
+        last_uses: (mode.is_in_buffers() || mode == Mode::Coarse).then(Default::default),
         alone: abilities.is_oclgrind().then(Default::default),
         language,
         takes_spirv: spirv_versions(&device, &abilities).next().is_some(),

@@ -63,7 +63,7 @@ pub(crate) fn describe(
         // Without 64-bit atomics, not even a load of that size would be atomic.
         host_atomics: mode.shares_atomics(abilities) && reaches_host && features.atomics64,
         has_addresses: mode != Mode::Buffers,
-        blanket_indirect: mode == Mode::Usm,
+        indirect_access_uses_all: mode == Mode::Usm,
         runs_rust: false,
         features,
         max_group_size: device.max_work_group_size()?,
@@ -81,8 +81,8 @@ pub(crate) fn describe(
         },
         max_argument_bytes: device.max_parameter_size()?,
         max_fill_pattern: ALIGNMENT,
-        compute_lanes: 2,
-        copy_lanes: usize::from(kind != DeviceKind::Cpu && sharing <= Sharing::Discrete),
+        compute_streams: 2,
+        copy_streams: usize::from(kind != DeviceKind::Cpu && sharing <= Sharing::Discrete),
     })
 }
 

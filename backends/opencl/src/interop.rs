@@ -13,11 +13,11 @@ use usm_runtime::driver::{Allocation, Location, Native, Operation, Ticket};
 use usm_runtime::interop::{Argument, Body, Built, Handles, Interop, Launch, Lent, Source, refuse};
 use usm_runtime::sync::Mutex;
 
-use crate::lane::Slot;
 use crate::language::Language;
+use crate::last_uses::on_device;
 use crate::memory::{Parameters, SubBuffer};
 use crate::owned::Owned;
-use crate::turns::on_device;
+use crate::stream::Slot;
 use crate::{OpenCl, failed, program};
 
 struct Module(Mutex<Owned<Program>>);
@@ -140,15 +140,15 @@ impl Interop for OpenCl {
         let used = || direct.chain(launch.indirect.iter().filter_map(on_device)).collect();
         // SAFETY: the caller's promise.
         let perform = |slot: Slot<'_>| unsafe { self.enqueue_foreign(launch, slot) };
-        self.in_turn(ticket.lane, used, |lane| lane.enqueue(perform))
+        self.after_last_uses(ticket.stream, used, |stream| stream.enqueue(perform))
     }
 
     unsafe fn lend(&self, ticket: Ticket, used: &[Location], body: &mut Body<'_>) -> Result<()> {
         let mut outcome = Ok(());
         let used = || used.iter().filter_map(on_device).collect();
-        self.in_turn(ticket.lane, used, |lane| {
-            lane.enqueue(|slot| slot.mark())?;
-            lane.enqueue(|slot| {
+        self.after_last_uses(ticket.stream, used, |stream| {
+            stream.enqueue(|slot| slot.mark())?;
+            stream.enqueue(|slot| {
                 outcome = body(slot.queue.get());
                 // With no event after it, only a wait keeps the work within the command.
                 slot.mark().inspect_err(|_| drop(slot.queue.finish()))

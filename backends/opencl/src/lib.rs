@@ -6,13 +6,13 @@ mod abilities;
 mod discovery;
 mod info;
 mod interop;
-mod lane;
 mod language;
+mod last_uses;
 mod memory;
 mod mode;
 mod owned;
 mod program;
-mod turns;
+mod stream;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -32,23 +32,23 @@ use usm_runtime::sync::Mutex;
 use usm_runtime::{Advice, Because, Error, ErrorKind, Info, Result};
 
 pub use discovery::{adopt, discover};
-use lane::{Lane, Serial, Slot};
 use language::Language;
+use last_uses::{Addresses, LastUses};
 use memory::Memory;
 use owned::Owned;
 use program::Program;
-use turns::{Addresses, Turns};
+use stream::{Serial, Slot, Stream};
 
 struct OpenCl {
     info: Info,
     /// Dropped before the context that they belong to.
-    lanes: Vec<Lane>,
+    streams: Vec<Stream>,
     memory: Box<dyn Memory>,
     context: Arc<Owned<Context>>,
     /// It grows after each allocation, and before each free.
     generation: AtomicU64,
     /// Present where the driver tracks whole allocations.
-    turns: Option<Turns>,
+    last_uses: Option<LastUses>,
     /// Held during every call, if the driver cannot take calls from several threads at once.
     alone: Option<Mutex<()>>,
     language: Language,
@@ -75,32 +75,32 @@ impl OpenCl {
         calls()
     }
 
-    /// Has `enqueue` add operations to a lane, after those of other lanes on the memory that is `used`.
-    fn in_turn(
+    /// Has `enqueue` add operations to a stream, after those of other streams on the memory that is `used`.
+    fn after_last_uses(
         &self,
-        lane: usize,
+        stream: usize,
         used: impl FnOnce() -> Addresses,
-        enqueue: impl FnOnce(&Lane) -> Result<Serial>,
+        enqueue: impl FnOnce(&Stream) -> Result<Serial>,
     ) -> Result<()> {
-        let enqueue = || enqueue(&self.lanes[lane]);
-        self.calling(|| match &self.turns {
-            Some(turns) => turns.take(&self.lanes, lane, used(), enqueue),
+        let enqueue = || enqueue(&self.streams[stream]);
+        self.calling(|| match &self.last_uses {
+            Some(last_uses) => last_uses.follow(&self.streams, stream, used(), enqueue),
             None => enqueue().map(drop),
         })
     }
 
     fn admit(&self, allocation: &Allocation) {
-        self.turns.iter().for_each(|turns| turns.admit(allocation));
+        self.last_uses.iter().for_each(|last_uses| last_uses.admit(allocation));
         self.generation.fetch_add(1, Ordering::AcqRel);
     }
 
     fn forget(&self, allocation: &Allocation) {
         self.generation.fetch_add(1, Ordering::AcqRel);
-        self.turns.iter().for_each(|turns| turns.forget(allocation));
+        self.last_uses.iter().for_each(|last_uses| last_uses.forget(allocation));
     }
 }
 
-// SAFETY: each lane is an in-order queue, and a command counts only once all its events report
+// SAFETY: each stream is an in-order queue, and a command counts only once all its events report
 // `CL_COMPLETE` and the last has been waited for, which makes what it wrote visible to the host.
 unsafe impl Driver for OpenCl {
     fn info(&self) -> &Info {
@@ -135,16 +135,16 @@ unsafe impl Driver for OpenCl {
         kernel.downcast_ref().map_or(usize::MAX, |program: &Program| program.group_limit)
     }
 
-    fn order(&self, lane: usize, after: Ticket) -> Result<()> {
-        self.calling(|| self.lanes[lane].follow(&self.lanes[after.lane], after.number))
+    fn order(&self, stream: usize, after: Ticket) -> Result<()> {
+        self.calling(|| self.streams[stream].follow(&self.streams[after.stream], after.number))
     }
 
     fn time(&self, ticket: Ticket) -> Result<()> {
-        self.calling(|| self.lanes[ticket.lane].time(&self.context))
+        self.calling(|| self.streams[ticket.stream].time(&self.context))
     }
 
     fn take_span(&self, ticket: Ticket) -> Result<Range<Duration>> {
-        self.calling(|| self.lanes[ticket.lane].take_span(ticket.number))
+        self.calling(|| self.streams[ticket.stream].take_span(ticket.number))
     }
 
     unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()> {
@@ -160,7 +160,11 @@ unsafe impl Driver for OpenCl {
                 Operation::Replay(_) => Err(Operation::foreign()),
             }
         };
-        self.in_turn(ticket.lane, || turns::addresses(&operation), |lane| lane.enqueue(perform))
+        self.after_last_uses(
+            ticket.stream,
+            || last_uses::addresses(&operation),
+            |stream| stream.enqueue(perform),
+        )
     }
 
     unsafe fn hint(&self, ticket: Ticket, at: Location, bytes: usize, hint: Hint) -> Result<()> {
@@ -174,20 +178,20 @@ unsafe impl Driver for OpenCl {
         // SAFETY: the caller's promise.
         let migrate = |slot: Slot<'_>| unsafe { self.memory.migrate(slot, at, bytes, to) };
         // Drivers differ in which moves they accept, and no result depends on one.
-        let _ = self.calling(|| self.lanes[ticket.lane].enqueue(migrate));
+        let _ = self.calling(|| self.streams[ticket.stream].enqueue(migrate));
         Ok(())
     }
 
     fn signal(&self, ticket: Ticket) -> Result<()> {
-        self.calling(|| self.lanes[ticket.lane].signal(ticket.number))
+        self.calling(|| self.streams[ticket.stream].signal(ticket.number))
     }
 
-    fn progress(&self, lane: usize) -> Result<u64> {
-        self.calling(|| self.lanes[lane].progress())
+    fn progress(&self, stream: usize) -> Result<u64> {
+        self.calling(|| self.streams[stream].progress())
     }
 
     fn wait(&self, ticket: Ticket) -> Result<()> {
-        self.calling(|| self.lanes[ticket.lane].wait(ticket.number))
+        self.calling(|| self.streams[ticket.stream].wait(ticket.number))
     }
 
     fn interop(&self) -> Option<&dyn Interop> {

@@ -13,10 +13,10 @@ use usm_runtime::driver::Launch;
 use usm_runtime::sync::Mutex;
 use usm_runtime::{Because, ErrorKind, Result};
 
-use crate::lane::Slot;
 use crate::language::Language;
 use crate::memory::Parameters;
 use crate::owned::Owned;
+use crate::stream::Slot;
 use crate::{OpenCl, failed};
 
 pub(crate) struct Program {

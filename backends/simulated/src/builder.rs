@@ -43,7 +43,7 @@ impl Builder {
         }
     }
 
-    /// Decides how far each lane gets in each call, and in which order.
+    /// Decides how far each stream gets in each call, and in which order.
     pub fn seed(mut self, seed: u64) -> Self {
         self.seed = seed;
         self
@@ -67,9 +67,9 @@ impl Builder {
         self
     }
 
-    /// How many lanes run kernels, and how many more carry transfers.
-    pub fn lanes(mut self, compute: usize, copy: usize) -> Self {
-        (self.info.compute_lanes, self.info.copy_lanes) = (compute, copy);
+    /// How many streams run kernels, and how many more carry transfers.
+    pub fn streams(mut self, compute: usize, copy: usize) -> Self {
+        (self.info.compute_streams, self.info.copy_streams) = (compute, copy);
         self
     }
 
@@ -122,8 +122,8 @@ impl Builder {
     }
 
     /// Whether a kernel that follows stored addresses uses every allocation that exists.
-    pub fn blanket_indirect(mut self, on: bool) -> Self {
-        self.info.blanket_indirect = on;
+    pub fn indirect_access_uses_all(mut self, on: bool) -> Self {
+        self.info.indirect_access_uses_all = on;
         self
     }
 
@@ -141,7 +141,7 @@ impl Builder {
             .free_waits_for_idle(random.bool())
             .needs_flush(random.bool())
             .late_reports(random.bool())
-            .blanket_indirect(random.bool())
+            .indirect_access_uses_all(random.bool())
             .native_recordings(random.bool())
             .max_fill_pattern(1 << random.u32(0..=4))
     }

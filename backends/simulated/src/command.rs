@@ -1,4 +1,4 @@
-//! Commands, and the lanes that hold them until they are reported complete.
+//! Commands, and the streams that hold them until they are reported complete.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -11,7 +11,7 @@ use usm_runtime::driver::Ticket;
 use crate::conflicts::Access;
 use crate::task::Task;
 
-/// For each lane, the highest number that comes before a command.
+/// For each stream, the highest number that comes before a command.
 pub(crate) type Clock = SmallVec<[u64; 4]>;
 
 #[derive(Default)]
@@ -24,14 +24,14 @@ pub(crate) struct Command {
     /// Marks the thread that hands it over.
     pub(crate) thread: Option<usize>,
     /// It uses every allocation whose serial number is below this.
-    pub(crate) blanket: u64,
+    pub(crate) reaches_all_before: u64,
     pub(crate) has_operations: bool,
     pub(crate) is_timed: bool,
     /// Set if it is part of a violation. It then completes without doing anything.
     pub(crate) is_void: bool,
 }
 
-pub(crate) struct Lane {
+pub(crate) struct Stream {
     /// The command that is being handed over.
     pub(crate) open: Command,
     /// The signalled commands that are not yet reported complete, oldest first.
@@ -46,9 +46,9 @@ pub(crate) struct Lane {
     pub(crate) stalls: u32,
 }
 
-impl Lane {
-    pub(crate) fn new(lanes: usize) -> Self {
-        let clock: Clock = smallvec![0; lanes];
+impl Stream {
+    pub(crate) fn new(streams: usize) -> Self {
+        let clock: Clock = smallvec![0; streams];
         Self {
             open: Command { clock: clock.clone(), ..Command::default() },
             unreported: VecDeque::new(),
@@ -97,6 +97,6 @@ pub(crate) struct Named(pub(crate) Ticket);
 
 impl fmt::Display for Named {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "command {} of lane {}", self.0.number, self.0.lane)
+        write!(f, "command {} of stream {}", self.0.number, self.0.stream)
     }
 }

@@ -66,7 +66,7 @@ impl fmt::Display for Access {
 
 impl State {
     /// The first access of an unreported command that conflicts with `access`. The commands up to
-    /// `settled(lane)` are left out, and so are the open ones unless `with_open` is set.
+    /// `settled(stream)` are left out, and so are the open ones unless `with_open` is set.
     fn rival(
         &self,
         access: &Access,
@@ -77,12 +77,12 @@ impl State {
         let races = |other: &&Access| {
             access.races_in_memory(other) || !self.is_dead && access.races_in_array(other)
         };
-        self.lanes.iter().enumerate().find_map(|(index, lane)| {
-            let commands = lane.after(settled(index));
-            commands.filter(|(number, _)| with_open || *number <= lane.issued()).find_map(
+        self.streams.iter().enumerate().find_map(|(index, stream)| {
+            let commands = stream.after(settled(index));
+            commands.filter(|(number, _)| with_open || *number <= stream.issued()).find_map(
                 |(number, command)| {
                     Some((
-                        Named(Ticket { lane: index, number }),
+                        Named(Ticket { stream: index, number }),
                         command.accesses.iter().find(races)?,
                     ))
                 },
@@ -93,20 +93,24 @@ impl State {
     /// Checks a command that is being signalled against those that were signalled before it.
     pub(crate) fn check_order(&self, command: &Command) -> Verdict {
         command.accesses.iter().try_for_each(|access| {
-            self.rival(access, |lane| command.clock[lane], false).map_or(Ok(()), |(name, other)| {
-                UnorderedConflict.found(format!("{access} is not ordered after {other} in {name}"))
-            })
+            self.rival(access, |stream| command.clock[stream], false).map_or(
+                Ok(()),
+                |(name, other)| {
+                    UnorderedConflict
+                        .found(format!("{access} is not ordered after {other} in {name}"))
+                },
+            )
         })
     }
 
     /// Ends the use of memory that is not this driver's by a command whose wait has failed. That
     /// may be the caller's own slice, which it is now free to reuse.
     pub(crate) fn give_up(&mut self, ticket: Ticket) {
-        let Some(lane) = self.lanes.get_mut(ticket.lane) else { return };
+        let Some(stream) = self.streams.get_mut(ticket.stream) else { return };
         // A command whose signal failed is still open.
-        let commands = lane.unreported.iter_mut().chain([&mut lane.open]);
+        let commands = stream.unreported.iter_mut().chain([&mut stream.open]);
         if let Some((_, command)) =
-            (lane.reported + 1..).zip(commands).find(|(n, _)| *n == ticket.number)
+            (stream.reported + 1..).zip(commands).find(|(n, _)| *n == ticket.number)
         {
             command.accesses.retain(|access| self.heap.space_of(access.addresses.start).is_some());
         }
@@ -124,13 +128,13 @@ impl State {
     /// Checks a free of the allocation with this serial number, and voids the commands that use it.
     pub(crate) fn check_unused(&mut self, allocation: Allocation, serial: u64) -> Verdict {
         let (Allocation { address, bytes, .. }, mut verdict) = (allocation, Ok(()));
-        for (index, lane) in self.lanes.iter_mut().enumerate() {
-            let commands = lane.unreported.iter_mut().chain([&mut lane.open]);
-            for (number, command) in (lane.reported + 1..).zip(commands) {
+        for (index, stream) in self.streams.iter_mut().enumerate() {
+            let commands = stream.unreported.iter_mut().chain([&mut stream.open]);
+            for (number, command) in (stream.reported + 1..).zip(commands) {
                 let names = |access: &Access| overlap(&access.addresses, &span(address, bytes));
                 let how = match command.accesses.iter().any(names) {
                     true => "uses it",
-                    false if serial < command.blanket => "may reach every allocation",
+                    false if serial < command.reaches_all_before => "may reach every allocation",
                     false => continue,
                 };
                 command.is_void = true;
@@ -138,7 +142,7 @@ impl State {
                     EarlyFree.found(format!(
                         "a free of {bytes} bytes at {address:#x}, though {} {how} and is not \
                          reported complete",
-                        Named(Ticket { lane: index, number })
+                        Named(Ticket { stream: index, number })
                     ))
                 });
             }

@@ -97,7 +97,7 @@ impl Simulated {
     /// What the device has been asked to do, and what it holds.
     pub fn counts(&self) -> Counts {
         let state = self.state.lock();
-        let commands_in_flight = state.lanes.iter().map(|lane| lane.unreported.len()).sum();
+        let commands_in_flight = state.streams.iter().map(|stream| stream.unreported.len()).sum();
         Counts { commands_in_flight, commands_waiting: state.waiting(), ..state.counts }
     }
 

@@ -36,7 +36,7 @@ impl Simulated {
         let mut state = self.begin(Call::Wait)?;
         let verdict = state.check_signalled(ticket);
         state.judge(verdict).ok_or_else(misuse)?;
-        if state.lanes[ticket.lane].reported < ticket.number {
+        if state.streams[ticket.stream].reported < ticket.number {
             state.counts.host_waits += 1;
             state = self.changed.wait_while(state, |state| {
                 !state.is_dead && (!state.run_through(ticket) || state.withholds_reports)
@@ -49,9 +49,9 @@ impl Simulated {
 
     /// Blocks until all that is signalled now has run, or the device has died.
     fn until_idle<'a>(&self, state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
-        let lanes = state.lanes.iter().enumerate();
+        let streams = state.streams.iter().enumerate();
         let last: SmallVec<[Ticket; 4]> =
-            lanes.map(|(lane, own)| Ticket { lane, number: own.issued() }).collect();
+            streams.map(|(stream, own)| Ticket { stream, number: own.issued() }).collect();
         self.changed.wait_while(state, |state| {
             !state.is_dead && !last.iter().all(|&ticket| state.run_through(ticket))
         })
@@ -59,7 +59,7 @@ impl Simulated {
 }
 
 // SAFETY: a command is reported only after it has run, under the lock that the report is read
-// under; and `progress` runs a lane's next command after a few calls at most.
+// under; and `progress` runs a stream's next command after a few calls at most.
 unsafe impl Driver for Simulated {
     fn info(&self) -> &Info {
         &self.info
@@ -110,11 +110,11 @@ unsafe impl Driver for Simulated {
         self.state.lock().habits.group_limit.unwrap_or(usize::MAX)
     }
 
-    fn order(&self, lane: usize, after: Ticket) -> Result<()> {
+    fn order(&self, stream: usize, after: Ticket) -> Result<()> {
         let mut state = self.begin(Call::Order)?;
-        let number = state.lane(lane).map_or(0, |lane| lane.issued() + 1);
-        let verdict = state.order(lane, after);
-        state.judge_command(Ticket { lane, number }, verdict);
+        let number = state.stream(stream).map_or(0, |stream| stream.issued() + 1);
+        let verdict = state.order(stream, after);
+        state.judge_command(Ticket { stream, number }, verdict);
         Ok(())
     }
 
@@ -127,11 +127,11 @@ unsafe impl Driver for Simulated {
 
     fn take_span(&self, ticket: Ticket) -> Result<Range<Duration>> {
         let mut state = self.begin(Call::TakeSpan)?;
-        if !state.lane(ticket.lane).is_ok_and(|lane| lane.reported >= ticket.number) {
+        if !state.stream(ticket.stream).is_ok_and(|stream| stream.reported >= ticket.number) {
             let message = format!("{} is asked for its span before it is complete", Named(ticket));
             return state.judge(BrokenPromise.found(message)).ok_or_else(misuse);
         }
-        state.spans.remove(&(ticket.lane, ticket.number)).ok_or_else(Ticket::untimed)
+        state.spans.remove(&(ticket.stream, ticket.number)).ok_or_else(Ticket::untimed)
     }
 
     unsafe fn record(
@@ -174,10 +174,10 @@ unsafe impl Driver for Simulated {
         Ok(())
     }
 
-    fn progress(&self, lane: usize) -> Result<u64> {
+    fn progress(&self, stream: usize) -> Result<u64> {
         let mut state = self.begin(Call::Progress)?;
-        let verdict = state.lane(lane).map(drop);
-        state.judge(verdict).map(|()| state.progress(lane)).ok_or_else(misuse)
+        let verdict = state.stream(stream).map(drop);
+        state.judge(verdict).map(|()| state.progress(stream)).ok_or_else(misuse)
     }
 
     fn wait(&self, ticket: Ticket) -> Result<()> {
@@ -185,7 +185,7 @@ unsafe impl Driver for Simulated {
     }
 
     fn take_panic(&self, ticket: Ticket) -> Option<String> {
-        self.state.lock().panics.remove(&(ticket.lane, ticket.number))
+        self.state.lock().panics.remove(&(ticket.stream, ticket.number))
     }
 
     fn auditor(&self) -> Option<&dyn Auditor> {

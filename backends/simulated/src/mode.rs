@@ -38,7 +38,7 @@ impl Mode {
 
     /// The properties of a device in this mode. Its limits are those of a common GPU.
     pub(crate) fn info(self) -> Info {
-        let (memory_mode, sharing, copy_lanes) = match self {
+        let (memory_mode, sharing, copy_streams) = match self {
             Self::Discrete => ("discrete memory", Sharing::Discrete, 2),
             Self::FineGrained => ("fine-grained buffers", Sharing::Allocations, 0),
             Self::System => ("system memory", Sharing::System, 0),
@@ -63,7 +63,7 @@ impl Mode {
             details: Vec::new(),
             host_atomics: false,
             has_addresses: self != Self::PlainBuffers,
-            blanket_indirect: false,
+            indirect_access_uses_all: false,
             runs_rust: true,
             features: Features {
                 f64: true,
@@ -88,8 +88,8 @@ impl Mode {
             stack_memory: usize::MAX,
             max_argument_bytes: 4096,
             max_fill_pattern: 4,
-            compute_lanes: 2,
-            copy_lanes,
+            compute_streams: 2,
+            copy_streams,
         }
     }
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use usm_runtime::Info;
-use usm_runtime::driver::{LANE_DEPTH, Ticket};
+use usm_runtime::driver::{STREAM_DEPTH, Ticket};
 
 use crate::Logged;
-use crate::command::{Command, Lane, Named};
+use crate::command::{Command, Named, Stream};
 use crate::state::State;
 use crate::task::{Recording, Task};
 use crate::violation::{Verdict, promise};
@@ -18,39 +18,39 @@ fn thread_mark() -> usize {
 }
 
 impl State {
-    pub(crate) fn lane(&self, index: usize) -> Verdict<&Lane> {
-        promise!(index < self.lanes.len(), "there is no lane {index}");
-        Ok(&self.lanes[index])
+    pub(crate) fn stream(&self, index: usize) -> Verdict<&Stream> {
+        promise!(index < self.streams.len(), "there is no stream {index}");
+        Ok(&self.streams[index])
     }
 
     pub(crate) fn check_signalled(&self, ticket: Ticket) -> Verdict {
-        let issued = self.lane(ticket.lane)?.issued();
+        let issued = self.stream(ticket.stream)?.issued();
         promise!((1..=issued).contains(&ticket.number), "{} is not signalled", Named(ticket));
         Ok(())
     }
 
-    /// The command that a lane is being handed.
-    fn open_on(&mut self, lane: usize) -> Verdict<&mut Command> {
-        self.lane(lane)?;
-        let (open, thread) = (&mut self.lanes[lane].open, thread_mark());
+    /// The command that a stream is being handed.
+    fn open_on(&mut self, stream: usize) -> Verdict<&mut Command> {
+        self.stream(stream)?;
+        let (open, thread) = (&mut self.streams[stream].open, thread_mark());
         promise!(*open.thread.get_or_insert(thread) == thread, "two threads are handing it over");
         Ok(open)
     }
 
     /// The command that `ticket` will name.
     pub(crate) fn open(&mut self, ticket: Ticket) -> Verdict<&mut Command> {
-        let next = self.lane(ticket.lane)?.issued() + 1;
-        promise!(ticket.number == next, "the lane's next number is {next}");
-        self.open_on(ticket.lane)
+        let next = self.stream(ticket.stream)?.issued() + 1;
+        promise!(ticket.number == next, "the stream's next number is {next}");
+        self.open_on(ticket.stream)
     }
 
-    pub(crate) fn order(&mut self, lane: usize, after: Ticket) -> Verdict {
+    pub(crate) fn order(&mut self, stream: usize, after: Ticket) -> Verdict {
         self.check_signalled(after)?;
-        promise!(lane != after.lane, "it is ordered after its own lane");
-        let other = &self.lanes[after.lane];
+        promise!(stream != after.stream, "it is ordered after its own stream");
+        let other = &self.streams[after.stream];
         let mut clock = other.get(after.number).map_or(&other.reported_clock, |c| &c.clock).clone();
-        clock[after.lane] = after.number;
-        let open = self.open_on(lane)?;
+        clock[after.stream] = after.number;
+        let open = self.open_on(stream)?;
         promise!(!open.has_operations, "it is ordered after it was given an operation");
         open.clock.iter_mut().zip(clock).for_each(|(own, other)| *own = other.max(*own));
         Ok(())
@@ -65,9 +65,9 @@ impl State {
 
     pub(crate) fn enqueue(&mut self, info: &Info, ticket: Ticket, task: Task) -> Verdict {
         self.open(ticket)?.has_operations = true;
-        self.admit(info, ticket.lane, &task)?;
+        self.admit(info, ticket.stream, &task)?;
         self.note(task.logged());
-        self.lanes[ticket.lane].open.tasks.push(task);
+        self.streams[ticket.stream].open.tasks.push(task);
         Ok(())
     }
 
@@ -77,21 +77,21 @@ impl State {
         recording.0.iter().try_for_each(|task| self.enqueue(info, ticket, task.clone()))
     }
 
-    /// Closes the lane's open command, whatever is wrong with it, so that waits for it end.
+    /// Closes the stream's open command, whatever is wrong with it, so that waits for it end.
     pub(crate) fn signal(&mut self, ticket: Ticket) {
         let verdict = self.open(ticket).map(drop).and_then(|()| {
-            let lane = &self.lanes[ticket.lane];
+            let stream = &self.streams[ticket.stream];
             promise!(
-                (lane.unreported.len() as u64) < LANE_DEPTH,
-                "its lane already has {LANE_DEPTH} commands that are not reported complete"
+                (stream.unreported.len() as u64) < STREAM_DEPTH,
+                "its stream already has {STREAM_DEPTH} commands that are not reported complete"
             );
-            self.check_order(&lane.open)
+            self.check_order(&stream.open)
         });
         self.judge_command(ticket, verdict);
-        if let Some(lane) = self.lanes.get_mut(ticket.lane) {
-            let mut next = Command { clock: lane.open.clock.clone(), ..Command::default() };
-            next.clock[ticket.lane] = lane.issued() + 1;
-            lane.unreported.push_back(std::mem::replace(&mut lane.open, next));
+        if let Some(stream) = self.streams.get_mut(ticket.stream) {
+            let mut next = Command { clock: stream.open.clock.clone(), ..Command::default() };
+            next.clock[ticket.stream] = stream.issued() + 1;
+            stream.unreported.push_back(std::mem::replace(&mut stream.open, next));
         }
     }
 }

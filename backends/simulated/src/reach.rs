@@ -42,8 +42,8 @@ impl State {
         ForbiddenAccess.found(format!("the device cannot work on {what}, at {address:#x}"))
     }
 
-    /// Checks the memory of a task, and notes it as used by the lane's open command.
-    pub(crate) fn admit(&mut self, info: &Info, lane: usize, task: &Task) -> Verdict {
+    /// Checks the memory of a task, and notes it as used by the stream's open command.
+    pub(crate) fn admit(&mut self, info: &Info, stream: usize, task: &Task) -> Verdict {
         task.check_form(info)?;
         let (read, written) = match *task {
             Task::Copy { from, to, bytes } => {
@@ -58,17 +58,17 @@ impl State {
                 (None, Access::seen(to.address, bytes, true))
             }
             Task::Launch(ref launch) => {
-                self.admit_launch(info, lane, launch)?;
+                self.admit_launch(info, stream, launch)?;
                 (None, Access::seen(launch.arguments.fault, size_of::<FaultRecord>(), true))
             }
         };
-        self.lanes[lane].open.accesses.extend(read.into_iter().chain([written]));
+        self.streams[stream].open.accesses.extend(read.into_iter().chain([written]));
         Ok(())
     }
 
-    fn admit_launch(&mut self, info: &Info, lane: usize, launch: &Launch) -> Verdict {
+    fn admit_launch(&mut self, info: &Info, stream: usize, launch: &Launch) -> Verdict {
         let name = launch.program.entry.name;
-        promise!(lane < info.compute_lanes, "`{name}` is launched on a copy lane");
+        promise!(stream < info.compute_streams, "`{name}` is launched on a copy stream");
         self.workable(info, launch.arguments.fault, size_of::<FaultRecord>())?;
         if !launch.indirect.is_empty() && !info.has_addresses {
             return ForbiddenAccess
@@ -78,7 +78,7 @@ impl State {
         launch.indirect.iter().try_for_each(|at| self.workable(info, at.address, 1).map(drop))?;
         for (address, bytes) in launch.arrays() {
             self.workable(info, address, bytes)?;
-            if !self.lanes[lane].open.declares(address..address + bytes) {
+            if !self.streams[stream].open.declares(address..address + bytes) {
                 return UndeclaredArgument.found(format!(
                     "`{name}` is given {bytes} bytes at {address:#x}, which were not declared"
                 ));
@@ -87,9 +87,9 @@ impl State {
         let lists_raw = launch
             .indirect
             .iter()
-            .any(|at| !self.lanes[lane].open.declares(at.address..at.address + 1));
-        if lists_raw || info.blanket_indirect && !launch.indirect.is_empty() {
-            self.lanes[lane].open.blanket = self.heap.serial;
+            .any(|at| !self.streams[stream].open.declares(at.address..at.address + 1));
+        if lists_raw || info.indirect_access_uses_all && !launch.indirect.is_empty() {
+            self.streams[stream].open.reaches_all_before = self.heap.serial;
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use usm_runtime::driver::Ticket;
 use usm_runtime::{Because, ErrorKind, Result};
 
 use crate::builder::Habits;
-use crate::command::{Lane, Named};
+use crate::command::{Named, Stream};
 use crate::copies::Copies;
 use crate::failure::Failures;
 use crate::heap::Heap;
@@ -23,8 +23,8 @@ pub(crate) struct State {
     pub(crate) random: fastrand::Rng,
     pub(crate) heap: Heap,
     pub(crate) copies: Copies,
-    pub(crate) lanes: Vec<Lane>,
-    /// The first panic of each command, by lane and number, until it is taken.
+    pub(crate) streams: Vec<Stream>,
+    /// The first panic of each command, by stream and number, until it is taken.
     pub(crate) panics: BTreeMap<(usize, u64), String>,
     /// When each timed command ran, likewise.
     pub(crate) spans: BTreeMap<(usize, u64), Range<Duration>>,
@@ -42,13 +42,13 @@ pub(crate) struct State {
 
 impl State {
     pub(crate) fn new(builder: &Builder) -> Self {
-        let lanes = builder.info.lanes();
+        let streams = builder.info.streams();
         Self {
             habits: builder.habits,
             random: fastrand::Rng::with_seed(builder.seed),
             heap: Heap::new(builder.info.has_context_memory),
             copies: Copies::default(),
-            lanes: (0..lanes).map(|_| Lane::new(lanes)).collect(),
+            streams: (0..streams).map(|_| Stream::new(streams)).collect(),
             panics: BTreeMap::new(),
             spans: BTreeMap::new(),
             origin: Instant::now(),
@@ -99,8 +99,8 @@ impl State {
     pub(crate) fn judge_command(&mut self, ticket: Ticket, verdict: Verdict) {
         if let Err(Violation { kind, message }) = verdict {
             self.judge::<()>(kind.found(format!("{}: {message}", Named(ticket))));
-            if let Some(lane) = self.lanes.get_mut(ticket.lane) {
-                lane.open.is_void = true;
+            if let Some(stream) = self.streams.get_mut(ticket.stream) {
+                stream.open.is_void = true;
             }
         }
     }

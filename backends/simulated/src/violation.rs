@@ -17,7 +17,7 @@ pub enum ViolationKind {
     StaleCopy,
     /// A transfer or a zero fill into a copy that is current.
     NeedlessRefresh,
-    /// Two commands conflict, and neither a lane nor `order` puts one after the other.
+    /// Two commands conflict, and neither a stream nor `order` puts one after the other.
     UnorderedConflict,
     /// The host or another device conflicts with a command that is not yet reported complete.
     HostConflict,

@@ -295,7 +295,7 @@ fn each_launch_has_its_own_fault(q: &Queue) -> Result<()> {
         assert!(values[at] == 0);
     }
 
-    // More launches than a lane has fault records.
+    // More launches than a stream has fault records.
     let values = DeviceArray::zeroed(q, 1)?;
     let index = |i: usize| if i % 100 == 1 { i } else { 0 };
     let events =

@@ -98,7 +98,7 @@ fn commands_are_timed_only_on_request(q: &Queue) -> Result<()> {
     let step = timed.record(|g| g.launch(n, add(&a, &mut b)))?;
     let began = Instant::now();
     let mut events = vec![timed.upload(&vec![1; n], &mut a)?, timed.fill(&mut b, 2)?];
-    // Queues share lanes, so one of these is on the lane of the timed queue.
+    // Queues share streams, so one of these is on the stream of the timed queue.
     for _ in 0..4 {
         events.extend([timed.launch(n, add(&a, &mut b))?, step.replay()?]);
         Queue::new(q.device())?.launch(n, increment(&mut b))?;

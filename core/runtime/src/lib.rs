@@ -3,56 +3,48 @@
 //! This crate is internal and has no stable API; depend on `usm`. It names no driver: back ends
 //! implement [`driver::Driver`], and all policy is here.
 //!
+//! # Layers
+//!
+//! Each uses only those above it in this table, and `tests/layers.rs` checks that.
+//!
+//! | Layer | Job |
+//! |---|---|
+//! | `support` | errors, locks, threads, and what the system says |
+//! | `driver` | the trait that a back end implements, and what a device reports |
+//! | `memory` | blocks, pools and limits: what is held, and where it is current |
+//! | `graph` | uses, edges and phases, as a state machine that knows no driver and no memory |
+//! | `execute` | arrays, binding, transfers, dispatch, retirement, host tasks and the exit |
+//! | `submit` | checks, variants and groups: from a call to a command |
+//! | `diagnostics` | the trace, Graphviz and statistics |
+//!
 //! # Locks
 //!
 //! There is no process-wide lock. Those that nest are taken in this order: a device's retirement,
-//! a command's job, a device's mirror list or a lane, the states of arrays in the order of their
+//! a command's job, a device's mirror list or a stream, the states of arrays in the order of their
 //! ids, a pool, a throttle or a queue, a command's watchers. The user's code runs under none of them,
-//! but for the body of a native command, which holds its job and its lane. Tasks, wakers, drops and
+//! but for the body of a native command, which holds its job and its stream. Tasks, wakers, drops and
 //! the log each have threads of their own, so none of them waits behind another sort.
 
-pub mod audit;
-pub mod cache;
-mod command;
-pub mod cpu;
-pub mod deferred;
-mod device;
+mod diagnostics;
 pub mod driver;
-mod error;
-mod exit;
-mod faults;
+mod execute;
 mod graph;
-mod info;
 #[cfg(test)]
 mod interleavings;
-pub mod interop;
-mod lane;
-mod listing;
-mod log;
 mod memory;
-mod printing;
-mod programs;
-mod queue;
-mod retire;
-mod roster;
-pub mod sync;
-pub mod system;
-mod throttle;
-mod trace;
-mod workers;
+mod submit;
+mod support;
 
-pub use command::{
-    ArrayArgument, Call, Command, End, Given, Group, Indirect, Kernel, Module, NativeArray,
-    Recording, Role, Source,
+pub use diagnostics::{Statistics, graphviz, open, statistics};
+pub use driver::{Advice, DeviceKind, Info, Sharing, audit, cache, cpu, interop};
+pub use execute::{
+    Buffer, Device, Event, Gate, HostAccess, Kernel, Kind, NativeArray, QueueOptions, View,
+    allocate_raw, find_raw,
 };
-pub use device::Device;
-pub use error::{Because, Error, ErrorKind, Result};
-pub use exit::guarded;
-pub use graph::{Event, Gate, panic_message};
-pub use info::{DeviceKind, Info, Sharing};
-pub use listing::Listed;
-pub use memory::{
-    Advice, Buffer, HostAccess, HostMemoryUsage, Kind, MemoryUsage, RawAllocation, Statistics,
-    View, ram,
+pub use memory::{HostMemoryUsage, MemoryUsage, RawAllocation, ram};
+pub use submit::{
+    ArrayArgument, Call, Command, End, Given, Group, Indirect, Listed, Module, Queue, Recording,
+    Role, Source,
 };
-pub use queue::{Queue, QueueOptions};
+pub use support::exiting::guarded;
+pub use support::{Because, Error, ErrorKind, Result, deferred, panic_message, sync, system};

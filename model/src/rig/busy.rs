@@ -97,8 +97,8 @@ unsafe impl Driver for Watched {
         self.inner.compile(entry, kernel)
     }
 
-    fn order(&self, lane: usize, after: Ticket) -> Result<()> {
-        self.before_announcement(self.inner.order(lane, after))
+    fn order(&self, stream: usize, after: Ticket) -> Result<()> {
+        self.before_announcement(self.inner.order(stream, after))
     }
 
     fn time(&self, ticket: Ticket) -> Result<()> {
@@ -123,7 +123,9 @@ unsafe impl Driver for Watched {
         // SAFETY: the caller's promise.
         let outcome = unsafe { self.inner.enqueue(ticket, operation) };
         // A dead device may have refused such a command before its kernel.
-        if self.info().blanket_indirect && (follows || outcome.is_err() && self.inner.is_dead()) {
+        if self.info().indirect_access_uses_all
+            && (follows || outcome.is_err() && self.inner.is_dead())
+        {
             self.ledger.0.lock().accesses.push((self.index, ticket, None));
         }
         outcome
@@ -133,10 +135,10 @@ unsafe impl Driver for Watched {
         self.inner.signal(ticket)
     }
 
-    fn progress(&self, lane: usize) -> Result<u64> {
-        let number = self.inner.progress(lane)?;
+    fn progress(&self, stream: usize) -> Result<u64> {
+        let number = self.inner.progress(stream)?;
         self.ledger.0.lock().accesses.retain(|(device, ticket, _)| {
-            (*device, ticket.lane) != (self.index, lane) || ticket.number > number
+            (*device, ticket.stream) != (self.index, stream) || ticket.number > number
         });
         Ok(number)
     }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use usm_language::launch::FaultRecord;
-use usm_runtime::driver::LANE_DEPTH;
+use usm_runtime::driver::STREAM_DEPTH;
 
 use super::{Member, Rig};
 use crate::rules::BLOCK;
@@ -11,9 +11,9 @@ use crate::rules::BLOCK;
 /// How long the runtime's own threads are given to finish something.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-/// For faults, a lane may keep one record on the device, and a ring of them on the host.
+/// For faults, a stream may keep one record on the device, and a ring of them on the host.
 const RECORD: usize = size_of::<FaultRecord>();
-const RING: usize = LANE_DEPTH as usize * RECORD;
+const RING: usize = STREAM_DEPTH as usize * RECORD;
 
 /// The most blocks that one command of a program has.
 const MOST_BLOCKS: usize = 12;
@@ -37,7 +37,7 @@ impl Rig {
         eventually(|| (0..self.members.len()).try_for_each(|index| self.check_trimmed(index)))
     }
 
-    /// The bytes of the ordinary block that a lane takes if its record was refused.
+    /// The bytes of the ordinary block that a stream takes if its record was refused.
     fn substitute(&self, index: usize) -> usize {
         if self.ledger.iter().any(|ledger| ledger.has_refused(index, RECORD)) { BLOCK } else { 0 }
     }
@@ -60,16 +60,16 @@ impl Rig {
         let Some(counts) = simulated.as_ref().map(|own| own.counts()) else { return Ok(()) };
         let is_lost = |member: &Member| member.simulated.iter().any(|own| own.is_dead());
         let lost: Vec<_> = self.members.iter().map(is_lost).collect();
-        let (lanes, substitutes) = (driver.info().compute_lanes, usage.live / BLOCK);
+        let (streams, substitutes) = (driver.info().compute_streams, usage.live / BLOCK);
         let is_clean = if let (Some(ledger), true) = (&self.ledger, lost.contains(&true)) {
             let idle = ledger.idle_blocks(index, &lost);
-            let count = |bytes| idle.iter().filter(|&&own| own == bytes).count().min(lanes);
+            let count = |bytes| idle.iter().filter(|&&own| own == bytes).count().min(streams);
             let allowed = count(RING) + count(RECORD) + substitutes;
             idle.len() <= allowed + MOST_BLOCKS * ledger.unannounced(&lost)
         } else {
             let on_device = counts.device_bytes.saturating_sub(usage.live);
             let (rings, records) = (counts.host_bytes / RING, on_device / RECORD);
-            rings.max(records) <= lanes
+            rings.max(records) <= streams
                 && (rings * RING, records * RECORD) == (counts.host_bytes, on_device)
                 && rings + records + substitutes == counts.allocations
         };

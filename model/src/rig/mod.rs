@@ -28,7 +28,7 @@ pub(crate) enum Plan {
 }
 
 impl Plan {
-    /// Devices in these modes, whose habits and lanes follow from `seed`.
+    /// Devices in these modes, whose habits and streams follow from `seed`.
     pub(crate) fn simulated(modes: &[Mode], seed: u64) -> Vec<Self> {
         modes.iter().zip(seed..).map(|(&mode, seed)| Self::Simulated { mode, seed }).collect()
     }
@@ -83,7 +83,7 @@ impl Rig {
                     let mut rng = Rng::with_seed(!seed);
                     let builder =
                         Simulated::builder(mode).any_habits(seed).name(&format!("d{index}"));
-                    Some(builder.lanes(rng.usize(1..=3), rng.usize(0..=2)).build())
+                    Some(builder.streams(rng.usize(1..=3), rng.usize(0..=2)).build())
                 }
             };
             let driver: Arc<dyn Driver> = match (&simulated, &ledger) {
@@ -144,8 +144,8 @@ impl fmt::Display for Rig {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.members.iter().enumerate().try_for_each(|(index, member)| {
             let info = member.driver.info();
-            let (mode, compute, copy) = (info.memory_mode, info.compute_lanes, info.copy_lanes);
-            writeln!(f, "     d{index} = {}, {mode}, {compute} + {copy} lanes", info.backend)
+            let (mode, compute, copy) = (info.memory_mode, info.compute_streams, info.copy_streams);
+            writeln!(f, "     d{index} = {}, {mode}, {compute} + {copy} streams", info.backend)
         })
     }
 }

@@ -32,7 +32,7 @@ fn block(len: usize) -> usize {
 
 impl Model {
     /// The device memory that the operations of a group may need besides their arrays: a block for
-    /// each reduction, and one for each copy or fill that a lane cannot do in host memory alone.
+    /// each reduction, and one for each copy or fill that a stream cannot do in host memory alone.
     fn temporaries(&self, device: usize, operations: &[Operation]) -> usize {
         let traits = self.traits[device];
         let stays_on_host = |span: Span| {

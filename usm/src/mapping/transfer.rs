@@ -99,7 +99,7 @@ impl<'a> Download<'a> {
 
     /// Waits, and writes all of the host bytes or none.
     pub(super) fn finish(self) -> Result<()> {
-        // The copies share a lane, so the wait for the newest covers the rest.
+        // The copies share a stream, so the wait for the newest covers the rest.
         self.0.iter().rev().try_for_each(|(_, copied)| copied.wait())?;
         let (targets, staged): (Vec<_>, Vec<_>) =
             self.0.into_iter().map(|(chunk, _)| (chunk.parts, chunk.staging)).unzip();

@@ -103,16 +103,14 @@ pub fn allocate_with<T: Data>(
         write_combined,
         placement: placement.map(Place::space),
     };
-    device
-        .inner
-        .allocate_raw(request, alignment_of::<T>(alignment.unwrap_or(1))?)
+    usm_runtime::allocate_raw(&device.inner, request, alignment_of::<T>(alignment.unwrap_or(1))?)
         .map(Ptr::from_addr)
 }
 
 /// The allocation that `pointer` points into, unless there is none or it is freed. It may be another
 /// device's, but those of `device` come first: two devices can have the same address.
 pub fn query<T>(device: &Device, pointer: Ptr<T>) -> Option<Allocation> {
-    let found = usm_runtime::Device::find_raw(pointer.addr());
+    let found = usm_runtime::find_raw(pointer.addr());
     let (device, RawAllocation { start, request }) =
         found.min_by_key(|(owner, _)| !Arc::ptr_eq(owner, &device.inner))?;
     let place = |space| if space == Space::Host { Place::Host } else { Place::Device };
@@ -133,7 +131,7 @@ pub fn cast<T, U>(pointer: Ptr<T>) -> Ptr<U> {
 
 /// The same address, for the host to follow. It fails unless that is in a host or shared allocation.
 pub fn to_host<T>(pointer: Ptr<T>) -> Result<*mut T> {
-    let kinds = usm_runtime::Device::find_raw(pointer.addr()).map(|(_, found)| found.request.kind);
+    let kinds = usm_runtime::find_raw(pointer.addr()).map(|(_, found)| found.request.kind);
     let problem = match kinds.min_by_key(|&kind| kind == Kind::Device) {
         Some(Kind::Host | Kind::Shared) => {
             return Ok(std::ptr::with_exposed_provenance_mut(pointer.addr()));

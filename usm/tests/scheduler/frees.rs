@@ -132,7 +132,7 @@ fn a_free_waits_for_a_kernel_that_may_reach_every_allocation() {
     }
 
     check(|lab| {
-        let (device, q) = lab.open(discrete().blanket_indirect(true))?;
+        let (device, q) = lab.open(discrete().indirect_access_uses_all(true))?;
         let (named, mut out) = (DeviceArray::from_slice(&q, &[7])?, DeviceArray::zeroed(&q, 1)?);
         let unnamed = DeviceArray::<u32>::zeroed(&q, N)?;
         device.pause();

@@ -33,9 +33,9 @@ use super::sub_buffer::size_of_buffer;
 use super::{ALIGNMENT, Memory, Parameters, listed, refused, tell};
 use crate::abilities::Abilities;
 use crate::failed;
-use crate::lane::{self, Slot};
 use crate::mode::Mode;
 use crate::owned::Owned;
+use crate::stream::{self, Slot};
 
 /// Made-up addresses suit any type, so that an array starts where its buffer does.
 const SPACING: usize = 1 << 29;
@@ -57,7 +57,7 @@ impl Buffers {
         device: &Abilities,
         mode: Mode,
     ) -> Result<Self, ClError> {
-        let committing = (device.kind != DeviceKind::Cpu).then(|| lane::queue(context, 0));
+        let committing = (device.kind != DeviceKind::Cpu).then(|| stream::queue(context, 0));
         Ok(Self {
             live: Mutex::default(),
             staging: Staging::new(context, !device.is_integrated)?,

@@ -19,7 +19,7 @@ use usm_runtime::{Result, ram};
 
 use super::ALIGNMENT;
 use crate::owned::Owned;
-use crate::{failed, lane};
+use crate::{failed, stream};
 
 pub(super) fn allocate(space: Space, bytes: usize) -> Result<Allocation> {
     ram::allocate(space, bytes, ALIGNMENT)
@@ -48,7 +48,7 @@ struct Pins {
 
 impl Staging {
     pub(super) fn new(context: &Arc<Owned<Context>>, is_pinned: bool) -> Result<Self, ClError> {
-        let queue = is_pinned.then(|| lane::queue(context, 0)).transpose()?;
+        let queue = is_pinned.then(|| stream::queue(context, 0)).transpose()?;
         Ok(Self(queue.map(|queue| Pins {
             queue,
             context: context.clone(),

@@ -23,9 +23,9 @@ use usm_runtime::{Because, Error, ErrorKind, Result};
 pub(crate) use self::sub_buffer::SubBuffer;
 use crate::abilities::Abilities;
 use crate::failed;
-use crate::lane::Slot;
 use crate::mode::Mode;
 use crate::owned::Owned;
+use crate::stream::Slot;
 
 /// The size of the largest type, `long16`. Drivers align to it, and fill with patterns up to it.
 pub(crate) const ALIGNMENT: usize = 128;

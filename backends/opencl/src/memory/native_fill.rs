@@ -14,7 +14,7 @@ use usm_runtime::{Result, cpu};
 
 use super::ALIGNMENT;
 use crate::failed;
-use crate::lane::Slot;
+use crate::stream::Slot;
 
 #[derive(Clone, Copy)]
 struct Fill {

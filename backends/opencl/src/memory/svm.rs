@@ -19,9 +19,9 @@ use super::host::{self, Staging};
 use super::{Memory, Parameters, cannot_migrate, listed, migration_flags, native_fill, tell};
 use crate::abilities::Abilities;
 use crate::failed;
-use crate::lane::Slot;
 use crate::mode::Mode;
 use crate::owned::Owned;
+use crate::stream::Slot;
 
 pub(super) struct Svm {
     grain: Grain,

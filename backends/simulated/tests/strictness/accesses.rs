@@ -61,13 +61,13 @@ fn a_new_mirror_in_its_predecessors_block_starts_stale() {
 }
 
 #[test]
-fn a_conflict_between_lanes_is_caught_whatever_the_seed() {
+fn a_conflict_between_streams_is_caught_whatever_the_seed() {
     for seed in 0..20 {
         let mut rig = Rig::new(discrete().seed(seed));
         let (a, b) = (rig.block(Space::Device), rig.block(Space::Device));
         rig.submit(0, &[], &[copy(a, b)]);
         rig.submit(1, &[], &[fill(a, &[1])]);
-        rig.assert_caught(UnorderedConflict, "command 1 of lane 0");
+        rig.assert_caught(UnorderedConflict, "command 1 of stream 0");
     }
 }
 
@@ -81,7 +81,7 @@ fn writes_to_two_copies_of_one_array_conflict() {
 }
 
 #[test]
-fn order_carries_through_a_third_lane_even_once_that_is_reported() {
+fn order_carries_through_a_third_stream_even_once_that_is_reported() {
     for waits in [false, true] {
         let mut rig = Rig::new(discrete());
         let block = rig.block(Space::Device);
@@ -106,7 +106,7 @@ fn the_host_may_read_beside_a_reader_but_not_write() {
     rig.elsewhere(touch(1, block, Read));
     rig.assert_clean();
     rig.elsewhere(touch(1, block, Update));
-    rig.assert_caught(HostConflict, "command 1 of lane 0");
+    rig.assert_caught(HostConflict, "command 1 of stream 0");
 }
 
 #[test]

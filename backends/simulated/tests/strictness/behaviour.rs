@@ -95,7 +95,7 @@ fn junk_is_excused_after_a_refused_operation() {
     let block = rig.block(Space::Device);
     rig.inject(Failure::next(Call::Enqueue));
     // SAFETY: the block is allocated and unused.
-    unsafe { rig.enqueue(Ticket { lane: 0, number: 1 }, fill(block, &[0])) }.unwrap_err();
+    unsafe { rig.enqueue(Ticket { stream: 0, number: 1 }, fill(block, &[0])) }.unwrap_err();
     rig.run(&[], &[]);
     rig.run(&[touch(1, block, Effect::Read)], &[]);
     rig.assert_clean();
@@ -105,7 +105,7 @@ fn junk_is_excused_after_a_refused_operation() {
 fn timed_commands_have_spans_in_order() {
     let mut rig = Rig::new(discrete());
     let spans = [1, 2].map(|number| {
-        rig.time(Ticket { lane: 0, number }).unwrap();
+        rig.time(Ticket { stream: 0, number }).unwrap();
         let ticket = rig.run(&[], &[]);
         rig.take_span(ticket).unwrap()
     });

@@ -146,15 +146,16 @@ fn following_an_address_in_plain_buffers_is_caught() {
 }
 
 #[test]
-fn a_blanket_flag_holds_every_allocation_that_existed_at_the_launch() {
-    for blanket in [false, true] {
-        let (mut rig, call) = Halving::new(discrete().blanket_indirect(blanket), Space::Device);
+fn indirect_access_may_hold_every_allocation_that_existed_at_the_launch() {
+    for uses_all in [false, true] {
+        let (mut rig, call) =
+            Halving::new(discrete().indirect_access_uses_all(uses_all), Space::Device);
         let older = rig.block(Space::Device);
         rig.submit(0, &[call.declared()], &[call.launch(4, &[at(call.block, 0)])]);
         rig.release(rig.block(Space::Device));
         rig.assert_clean();
         rig.release(older);
-        match blanket {
+        match uses_all {
             true => rig.assert_caught(EarlyFree, "may reach every allocation"),
             false => rig.assert_clean(),
         }

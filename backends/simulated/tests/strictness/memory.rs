@@ -48,7 +48,7 @@ fn a_free_under_a_command_is_caught_and_the_next_owner_is_unharmed() {
     let next = rig.block(Space::Device);
     rig.wait(ticket).unwrap();
     assert!(next.address == block.address && !peek(next).contains(&1));
-    rig.assert_caught(EarlyFree, "command 1 of lane 0 uses it");
+    rig.assert_caught(EarlyFree, "command 1 of stream 0 uses it");
 }
 
 #[test]

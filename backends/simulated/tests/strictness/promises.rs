@@ -1,6 +1,6 @@
 //! The runtime's promises about the form and the order of calls.
 
-use usm_runtime::driver::{Driver, LANE_DEPTH, Operation, Space, Ticket};
+use usm_runtime::driver::{Driver, Operation, STREAM_DEPTH, Space, Ticket};
 use usm_simulated::ViolationKind::BrokenPromise;
 
 use crate::rig::{Rig, at, copy, discrete, fill};
@@ -36,14 +36,14 @@ fn an_allocation_beyond_the_limit_is_caught() {
 #[test]
 fn a_skipped_number_is_caught() {
     let rig = Rig::new(discrete());
-    rig.signal(Ticket { lane: 0, number: 2 }).unwrap();
+    rig.signal(Ticket { stream: 0, number: 2 }).unwrap();
     rig.assert_caught(BrokenPromise, "next number is 1");
 }
 
 #[test]
-fn an_overfull_lane_is_caught() {
+fn an_overfull_stream_is_caught() {
     let mut rig = Rig::new(discrete());
-    for _ in 0..LANE_DEPTH {
+    for _ in 0..STREAM_DEPTH {
         rig.submit(0, &[], &[]);
     }
     rig.assert_clean();
@@ -53,7 +53,7 @@ fn an_overfull_lane_is_caught() {
 
 #[test]
 fn following_or_awaiting_an_unsignalled_command_is_caught() {
-    let (ticket, rigs) = (Ticket { lane: 0, number: 1 }, [(); 2].map(|()| Rig::new(discrete())));
+    let (ticket, rigs) = (Ticket { stream: 0, number: 1 }, [(); 2].map(|()| Rig::new(discrete())));
     rigs[0].order(1, ticket).unwrap();
     rigs[1].wait(ticket).unwrap_err();
     rigs.iter().for_each(|rig| rig.assert_caught(BrokenPromise, "not signalled"));
@@ -61,7 +61,7 @@ fn following_or_awaiting_an_unsignalled_command_is_caught() {
 
 #[test]
 fn two_threads_handing_over_one_command_are_caught() {
-    let (rig, ticket) = (Rig::new(discrete()), Ticket { lane: 0, number: 1 });
+    let (rig, ticket) = (Rig::new(discrete()), Ticket { stream: 0, number: 1 });
     rig.time(ticket).unwrap();
     std::thread::scope(|scope| drop(scope.spawn(|| rig.signal(ticket).unwrap())));
     rig.assert_caught(BrokenPromise, "two threads");

@@ -64,12 +64,12 @@ impl Rig {
 
     pub(crate) fn submit(
         &mut self,
-        lane: usize,
+        stream: usize,
         touches: &[Touch],
         work: &[Operation<'_>],
     ) -> Ticket {
-        self.issued[lane] += 1;
-        let ticket = Ticket { lane, number: self.issued[lane] };
+        self.issued[stream] += 1;
+        let ticket = Ticket { stream, number: self.issued[stream] };
         touches.iter().for_each(|&touch| self.command(ticket, touch));
         for &operation in work {
             // SAFETY: this device checks its own memory, and other memory outlives the commands.
@@ -79,7 +79,7 @@ impl Rig {
         ticket
     }
 
-    /// Submits to the first lane, and waits.
+    /// Submits to the first stream, and waits.
     pub(crate) fn run(&mut self, touches: &[Touch], work: &[Operation<'_>]) -> Ticket {
         let ticket = self.submit(0, touches, work);
         self.wait(ticket).unwrap();

@@ -3,34 +3,32 @@
 use std::ops::Range;
 
 use super::readers::Readers;
-use super::{Access, Edges, NodeRef, RangeMap};
+use super::{Access, Edges, NodeRef};
+use crate::support::RangeMap;
 
-#[derive(Clone, PartialEq)]
-struct Write {
-    node: NodeRef,
-    time: u64,
-}
+/// A command, and its time on the array's clock.
+type Write<C> = (NodeRef<C>, u64);
 
 /// The uses of one array, in the order of submission, wherever its data happens to be.
-pub(crate) struct History {
+pub(crate) struct History<C> {
     /// The last write of each byte. If it fails it stays here, and that is the mark of failure.
-    writes: RangeMap<Option<Write>>,
-    readers: Readers,
+    writes: RangeMap<Option<Write<C>>>,
+    readers: Readers<C>,
     /// How many uses there have been.
     clock: u64,
 }
 
-impl History {
+impl<C> History<C> {
     pub(crate) fn new(bytes: usize) -> Self {
         Self { writes: RangeMap::new(bytes), readers: Readers::new(bytes), clock: 0 }
     }
 
     /// Adds to `edges` what such a use would have to wait for.
-    pub(crate) fn conflicts(&self, range: &Range<usize>, access: Access, edges: &mut Edges) {
+    pub(crate) fn conflicts(&self, range: &Range<usize>, access: Access, edges: &mut Edges<C>) {
         let mut oldest = u64::MAX;
         for write in self.writes.values(range) {
-            write.iter().for_each(|write| edges.add(&write.node, access.inherits_failure()));
-            oldest = oldest.min(write.as_ref().map_or(0, |write| write.time));
+            write.iter().for_each(|(node, _)| edges.add(node, access.inherits_failure()));
+            oldest = oldest.min(write.as_ref().map_or(0, |(_, time)| *time));
         }
         if access.writes() && !range.is_empty() {
             // A reader that came before all of those writes is followed through one of them.
@@ -43,16 +41,16 @@ impl History {
     /// The uses of one command never conflict with each other.
     pub(crate) fn record(
         &mut self,
-        node: &NodeRef,
+        node: &NodeRef<C>,
         range: &Range<usize>,
         access: Access,
-        edges: &mut Edges,
+        edges: &mut Edges<C>,
     ) {
         self.conflicts(range, access, edges);
         self.clock += 1;
         if access.writes() {
             let time = self.clock;
-            self.writes.update(range, |_, last| *last = Some(Write { node: node.clone(), time }));
+            self.writes.update(range, |_, last| *last = Some((node.clone(), time)));
             self.readers.forget_inside(range);
         } else {
             self.readers.insert(range, self.clock, node);
@@ -65,11 +63,11 @@ impl History {
     }
 
     /// Forgets a settled command's use, unless it is a failed write.
-    pub(crate) fn retire(&mut self, node: &NodeRef, range: &Range<usize>, access: Access) {
+    pub(crate) fn retire(&mut self, node: &NodeRef<C>, range: &Range<usize>, access: Access) {
         if !access.writes() {
             self.readers.note_finished(range);
         } else if node.failure().is_none() {
-            self.writes.update_runs(range, |_, last| drop(last.take_if(|last| last.node == *node)));
+            self.writes.update_runs(range, |_, last| drop(last.take_if(|(last, _)| last == node)));
         }
     }
 }

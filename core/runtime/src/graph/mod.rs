@@ -1,27 +1,25 @@
 //! The dependency graph: what each command waits for, and how it moves towards retirement.
+//!
+//! It is a state machine, which knows no driver and no memory. `C` is whatever the layer above keeps
+//! for a command. An array's [`History`] turns uses into [`Edges`], and [`Progress`] follows those.
 
 #![forbid(unsafe_code)]
 
-mod event;
+mod access;
+mod edges;
 mod history;
-mod identity;
-mod job;
 mod node;
 mod node_set;
-mod ranges;
 mod readers;
 mod schedule;
-mod tasks;
+#[cfg(test)]
+mod tests;
 mod walk;
 
-pub use event::{Event, Gate};
+pub(crate) use access::Access;
+pub(crate) use edges::Edges;
 pub(crate) use history::History;
-pub(crate) use identity::{Identity, names};
-pub(crate) use job::{Access, Edges, Job, Use};
 pub(crate) use node::{Node, NodeRef, Phase};
 pub(crate) use node_set::NodeSet;
-pub(crate) use ranges::RangeMap;
-pub(crate) use schedule::Worklist;
-pub use tasks::panic_message;
-pub(crate) use tasks::{catching, check_wait, is_running_here, wait_with_patience};
-pub(crate) use walk::{graphviz, unfinished_from};
+pub(crate) use schedule::{Next, Progress, Worklist};
+pub(crate) use walk::{Command, unfinished_from};

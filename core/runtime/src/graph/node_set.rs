@@ -5,18 +5,23 @@ use smallvec::SmallVec;
 use super::NodeRef;
 
 /// Commands that may be unfinished. Finished ones are swept out in amortised constant time.
-#[derive(Default)]
-pub(crate) struct NodeSet {
+pub(crate) struct NodeSet<C> {
     /// In order, after `gone` empty places. Each has the time at which it was inserted.
-    nodes: SmallVec<[Option<(u64, NodeRef)>; 2]>,
+    nodes: SmallVec<[Option<(u64, NodeRef<C>)>; 2]>,
     gone: usize,
     /// Roughly how many places are empty, or hold a finished command.
     finished: usize,
 }
 
-impl NodeSet {
+impl<C> Default for NodeSet<C> {
+    fn default() -> Self {
+        Self { nodes: SmallVec::new(), gone: 0, finished: 0 }
+    }
+}
+
+impl<C> NodeSet<C> {
     /// Adds a command, at a time on any clock that does not go back.
-    pub(crate) fn insert(&mut self, time: u64, node: &NodeRef) {
+    pub(crate) fn insert(&mut self, time: u64, node: &NodeRef<C>) {
         match self.nodes.last_mut() {
             Some(Some((known, last))) if last == node => *known = time,
             _ => self.nodes.push(Some((time, node.clone()))),
@@ -24,7 +29,7 @@ impl NodeSet {
     }
 
     /// The commands that were inserted at `time` or later.
-    pub(crate) fn since(&self, time: u64) -> impl Iterator<Item = &NodeRef> {
+    pub(crate) fn since(&self, time: u64) -> impl Iterator<Item = &NodeRef<C>> {
         let nodes = &self.nodes[self.gone..];
         let first = nodes.partition_point(|entry| entry.as_ref().is_some_and(|own| own.0 < time));
         nodes[first..].iter().flatten().map(|(_, node)| node)

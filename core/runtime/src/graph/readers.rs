@@ -15,19 +15,19 @@ fn key(range: &Range<usize>) -> Key {
     (range.len().ilog2(), range.start, range.end)
 }
 
-pub(super) struct Readers {
+pub(super) struct Readers<C> {
     len: usize,
     /// Those of the whole array, which need no heap.
-    whole: NodeSet,
-    parts: BTreeMap<Key, NodeSet>,
+    whole: NodeSet<C>,
+    parts: BTreeMap<Key, NodeSet<C>>,
 }
 
-impl Readers {
+impl<C> Readers<C> {
     pub(super) fn new(len: usize) -> Self {
         Self { len, whole: NodeSet::default(), parts: BTreeMap::new() }
     }
 
-    pub(super) fn insert(&mut self, range: &Range<usize>, time: u64, node: &NodeRef) {
+    pub(super) fn insert(&mut self, range: &Range<usize>, time: u64, node: &NodeRef<C>) {
         match range.len() == self.len {
             true => self.whole.insert(time, node),
             false => self.parts.entry(key(range)).or_default().insert(time, node),
@@ -35,14 +35,19 @@ impl Readers {
     }
 
     /// Calls `visit` for each command that has read a byte of `range` at `time` or later.
-    pub(super) fn since(&self, range: &Range<usize>, time: u64, mut visit: impl FnMut(&NodeRef)) {
+    pub(super) fn since(
+        &self,
+        range: &Range<usize>,
+        time: u64,
+        mut visit: impl FnMut(&NodeRef<C>),
+    ) {
         self.whole.since(time).for_each(&mut visit);
         if !self.parts.is_empty() {
             self.overlapping(range).for_each(|(_, nodes)| nodes.since(time).for_each(&mut visit));
         }
     }
 
-    fn overlapping(&self, range: &Range<usize>) -> impl Iterator<Item = (&Key, &NodeSet)> {
+    fn overlapping(&self, range: &Range<usize>) -> impl Iterator<Item = (&Key, &NodeSet<C>)> {
         let scale_from = |least| self.parts.range((least, 0, 0)..).next().map(|(key, _)| key.0);
         let scales = std::iter::successors(scale_from(0), move |scale| scale_from(scale + 1));
         let near = scales.flat_map(|scale| {

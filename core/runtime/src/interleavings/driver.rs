@@ -24,7 +24,7 @@ enum Step {
 struct State {
     /// Freed memory is kept, so that no address is seen twice.
     blocks: BTreeMap<usize, (Vec<u8>, bool)>,
-    lanes: [VecDeque<Step>; 3],
+    streams: [VecDeque<Step>; 3],
     completed: [u64; 3],
     is_torn_down: bool,
 }
@@ -52,7 +52,7 @@ impl Lazy {
             details: Vec::new(),
             host_atomics: false,
             has_addresses: true,
-            blanket_indirect: false,
+            indirect_access_uses_all: false,
             runs_rust: false,
             features: Features::default(),
             max_group_size: 1,
@@ -63,8 +63,8 @@ impl Lazy {
             stack_memory: usize::MAX,
             max_argument_bytes: 0,
             max_fill_pattern: 1,
-            compute_lanes: 2,
-            copy_lanes: 1,
+            compute_streams: 2,
+            copy_streams: 1,
         };
         Arc::new(Self { info, state: Mutex::default() })
     }
@@ -72,7 +72,7 @@ impl Lazy {
     /// Does what a driver's exit handler does, after which any call would crash.
     pub(super) fn tear_down(&self) {
         let mut state = self.enter();
-        assert!(state.lanes.iter().all(VecDeque::is_empty), "torn down with work in flight");
+        assert!(state.streams.iter().all(VecDeque::is_empty), "torn down with work in flight");
         state.is_torn_down = true;
     }
 
@@ -82,8 +82,8 @@ impl Lazy {
         state
     }
 
-    fn push(&self, lane: usize, step: Step) -> Result<()> {
-        self.enter().lanes[lane].push_back(step);
+    fn push(&self, stream: usize, step: Step) -> Result<()> {
+        self.enter().streams[stream].push_back(step);
         Ok(())
     }
 }
@@ -95,14 +95,14 @@ impl State {
         assert!(block.is_none_or(|(_, (_, is_freed))| !is_freed), "use after free");
     }
 
-    /// Takes the next step of a random lane, if it can.
+    /// Takes the next step of a random stream, if it can.
     fn step(&mut self) {
-        let lane = thread_rng().gen_range(0..self.lanes.len());
-        match self.lanes[lane].front() {
+        let stream = thread_rng().gen_range(0..self.streams.len());
+        match self.streams[stream].front() {
             None => return,
-            Some(Step::Await(before)) if self.completed[before.lane] < before.number => return,
+            Some(Step::Await(before)) if self.completed[before.stream] < before.number => return,
             Some(Step::Await(_)) => {}
-            Some(&Step::Signal(number)) => self.completed[lane] = number,
+            Some(&Step::Signal(number)) => self.completed[stream] = number,
             Some(&Step::Write(source, to, bytes)) => {
                 source.into_iter().chain([to]).for_each(|at| self.check_allocated(at));
                 // SAFETY: the runtime's promise, and memory is never really freed.
@@ -114,11 +114,11 @@ impl State {
                 }
             }
         }
-        self.lanes[lane].pop_front();
+        self.streams[stream].pop_front();
     }
 }
 
-// SAFETY: a lane takes its steps in order, and counts a command only after its last one.
+// SAFETY: a stream takes its steps in order, and counts a command only after its last one.
 unsafe impl Driver for Lazy {
     fn info(&self) -> &Info {
         &self.info
@@ -142,8 +142,8 @@ unsafe impl Driver for Lazy {
         Err(Operation::foreign())
     }
 
-    fn order(&self, lane: usize, after: Ticket) -> Result<()> {
-        self.push(lane, Step::Await(after))
+    fn order(&self, stream: usize, after: Ticket) -> Result<()> {
+        self.push(stream, Step::Await(after))
     }
 
     fn time(&self, _: Ticket) -> Result<()> {
@@ -160,22 +160,22 @@ unsafe impl Driver for Lazy {
             Operation::Fill { to, pattern, bytes } => Step::Write(Err(pattern[0]), to, bytes),
             _ => return Err(Operation::foreign()),
         };
-        self.push(ticket.lane, step)
+        self.push(ticket.stream, step)
     }
 
     fn signal(&self, ticket: Ticket) -> Result<()> {
-        self.push(ticket.lane, Step::Signal(ticket.number))
+        self.push(ticket.stream, Step::Signal(ticket.number))
     }
 
-    fn progress(&self, lane: usize) -> Result<u64> {
+    fn progress(&self, stream: usize) -> Result<u64> {
         let mut state = self.enter();
         (0..thread_rng().gen_range(0..6)).for_each(|_| state.step());
-        Ok(state.completed[lane])
+        Ok(state.completed[stream])
     }
 
     fn wait(&self, ticket: Ticket) -> Result<()> {
         let mut state = self.enter();
-        while state.completed[ticket.lane] < ticket.number {
+        while state.completed[ticket.stream] < ticket.number {
             state.step();
         }
         Ok(())

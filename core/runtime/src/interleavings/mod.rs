@@ -1,6 +1,6 @@
 //! The runtime's own code, with `shuttle` choosing how its threads interleave.
 //!
-//! In this crate's unit tests, every lock, atomic, thread and clock in [`crate::sync`] is
+//! In this crate's unit tests, every lock, atomic, thread and clock in [`crate::support::sync`] is
 //! `shuttle`'s. A deadlock, a lost wake-up or an early release fails with a schedule to replay.
 //! `USM_SCHEDULES` says how many schedules each test tries with each of two strategies.
 
@@ -13,9 +13,10 @@ use shuttle::scheduler::{PctScheduler, RandomScheduler};
 use shuttle::thread::{scope, yield_now};
 use shuttle::{Config, Runner};
 
+use crate::execute::exit;
 use crate::{
     Buffer, Command, Device, ErrorKind, Event, Gate, Group, Indirect, Kind, Queue, QueueOptions,
-    Result, exit,
+    Result, open,
 };
 
 /// The size of every array, which is that of the smallest block.
@@ -25,7 +26,7 @@ fn explore(test: fn(&Rig)) {
     let schedules = std::env::var("USM_SCHEDULES").map_or(500, |count| count.parse().unwrap());
     let run = move || {
         let driver = Lazy::new();
-        let device = Device::new(driver.clone());
+        let device = open(driver.clone());
         let queue = |in_order| {
             Queue::new(&device, QueueOptions { staging: true, in_order, profiling: false }).unwrap()
         };

@@ -8,31 +8,30 @@ use std::sync::Arc;
 
 use slotmap::DefaultKey;
 
-use super::Pool;
 use super::pool::Fate;
+use super::{Holder, Pool};
 use crate::driver::{Allocation, Location};
-use crate::graph::NodeRef;
-use crate::sync::Mutex;
-use crate::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use crate::support::sync::Mutex;
+use crate::support::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 /// Whatever keeps memory valid that is not a pool's. Dropping it runs none of the user's code.
 pub(crate) type Keeper = Box<dyn Any + Send>;
 
-pub(crate) struct Block {
+pub(crate) struct Block<H: Holder> {
     start: Location,
-    origin: Origin,
+    origin: Origin<H>,
     leaked: AtomicBool,
-    /// In debug builds: each lane's count of completed commands, and its last use of this block.
+    /// In debug builds: each stream's count of completed commands, and its last use of this block.
     last_uses: Mutex<Vec<(Arc<AtomicU64>, u64)>>,
 }
 
-pub(super) enum Origin {
-    Pool { pool: Arc<Pool>, key: DefaultKey, allocation: Allocation, fate: Fate },
+pub(crate) enum Origin<H: Holder> {
+    Pool { pool: Arc<Pool<H>>, key: DefaultKey, allocation: Allocation, fate: Fate },
     Adopted(Mutex<Option<Keeper>>),
 }
 
-impl Block {
-    pub(super) fn new(start: Location, origin: Origin) -> Arc<Self> {
+impl<H: Holder> Block<H> {
+    pub(crate) fn new(start: Location, origin: Origin<H>) -> Arc<Self> {
         Arc::new(Self {
             start,
             origin,
@@ -41,7 +40,7 @@ impl Block {
         })
     }
 
-    pub(super) fn adopted(start: Location, keeper: Keeper) -> Arc<Self> {
+    pub(crate) fn adopted(start: Location, keeper: Keeper) -> Arc<Self> {
         Self::new(start, Origin::Adopted(Mutex::new(Some(keeper))))
     }
 
@@ -50,13 +49,13 @@ impl Block {
     }
 
     /// Takes what keeps an adopted block valid. Nothing may use the block afterwards.
-    pub(super) fn take_keeper(&self) -> Option<Keeper> {
+    pub(crate) fn take_keeper(&self) -> Option<Keeper> {
         let Origin::Adopted(keeper) = &self.origin else { return None };
         keeper.lock().take()
     }
 
     /// Marks the block pending. If `queue` is given, a new array of that queue may take it.
-    pub(crate) fn abandon(self: &Arc<Self>, holders: Vec<NodeRef>, queue: Option<u64>) {
+    pub(crate) fn abandon(self: &Arc<Self>, holders: Vec<H>, queue: Option<u64>) {
         if let Origin::Pool { pool, key, allocation, .. } = &self.origin {
             pool.mark_pending(self, *key, allocation.bytes, holders, queue);
         }
@@ -67,7 +66,7 @@ impl Block {
         self.leaked.store(true, Ordering::Relaxed);
     }
 
-    pub(super) fn is_leaked(&self) -> bool {
+    pub(crate) fn is_leaked(&self) -> bool {
         self.leaked.load(Ordering::Relaxed)
     }
 
@@ -75,17 +74,17 @@ impl Block {
     pub(crate) fn note_use(&self, completed: &Arc<AtomicU64>, number: u64) {
         if cfg!(debug_assertions) {
             let mut last_uses = self.last_uses.lock();
-            last_uses.retain(|(lane, _)| !Arc::ptr_eq(lane, completed));
+            last_uses.retain(|(stream, _)| !Arc::ptr_eq(stream, completed));
             last_uses.push((completed.clone(), number));
         }
     }
 }
 
-impl Drop for Block {
+impl<H: Holder> Drop for Block<H> {
     fn drop(&mut self) {
         let leaked = *self.leaked.get_mut();
         let is_complete =
-            |(lane, number): &(Arc<AtomicU64>, u64)| lane.load(Ordering::Acquire) >= *number;
+            |(stream, number): &(Arc<AtomicU64>, u64)| stream.load(Ordering::Acquire) >= *number;
         debug_assert!(
             leaked || self.last_uses.get_mut().iter().all(is_complete),
             "a block was released before the driver reported its uses complete"

@@ -7,11 +7,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::Storage;
-use crate::graph::Access;
-
 #[derive(Default)]
-pub(super) struct Guards {
+pub(crate) struct Guards {
     taken: u64,
     /// Those that have been neither dropped nor proved dead.
     open: SmallVec<[Guard; 1]>,
@@ -26,67 +23,37 @@ struct Guard {
 }
 
 impl Guard {
-    fn excludes(&self, range: &Range<usize>, access: Access) -> bool {
-        (self.writes || access.writes())
-            && self.range.start.max(range.start) < self.range.end.min(range.end)
+    fn excludes(&self, range: &Range<usize>, writes: bool) -> bool {
+        (self.writes || writes) && self.range.start.max(range.start) < self.range.end.min(range.end)
     }
 }
 
 impl Guards {
     /// Whether a guard may be alive that forbids such a use.
-    pub(super) fn forbid(&self, range: &Range<usize>, access: Access) -> bool {
-        self.open.iter().any(|guard| guard.excludes(range, access))
+    pub(crate) fn forbid(&self, range: &Range<usize>, writes: bool) -> bool {
+        self.open.iter().any(|guard| guard.excludes(range, writes))
     }
 
     /// Notes a borrow for such a use. A guard that would forbid it must have been forgotten.
-    pub(super) fn note_borrow(&mut self, range: &Range<usize>, access: Access) {
-        self.open.retain(|guard| !(guard.is_lent && guard.excludes(range, access)));
+    pub(crate) fn note_borrow(&mut self, range: &Range<usize>, writes: bool) {
+        self.open.retain(|guard| !(guard.is_lent && guard.excludes(range, writes)));
     }
 
     /// Notes that the user's handle is gone, as every guard then is.
-    pub(super) fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.open.clear();
     }
 
-    /// Adds a guard, for which the range is borrowed. The result takes the array's lock to drop.
-    pub(super) fn open<'a>(
-        &mut self,
-        storage: &'a Storage,
-        range: Range<usize>,
-        access: Access,
-    ) -> HostAccess<'a> {
-        self.note_borrow(&range, access);
+    /// Adds a guard, for which the range is borrowed, and returns its number. If it `is_lent`, a
+    /// later borrow proves that it was forgotten.
+    pub(crate) fn open(&mut self, range: Range<usize>, writes: bool, is_lent: bool) -> u64 {
+        self.note_borrow(&range, writes);
         self.taken += 1;
-        let start = storage.home.plus(range.start).address;
-        self.open.push(Guard { number: self.taken, range, writes: access.writes(), is_lent: true });
-        HostAccess { storage, number: self.taken, start }
-    }
-}
-
-/// The host's hold on a range of an array, which no replay can then conflict with.
-pub struct HostAccess<'a> {
-    storage: &'a Storage,
-    number: u64,
-    start: usize,
-}
-
-impl HostAccess<'_> {
-    /// Keeps the hold through the commands that the runtime itself submits under the same borrow.
-    pub(super) fn keep(self) -> Self {
-        let mut state = self.storage.state.lock();
-        state.guards.open.iter_mut().for_each(|guard| guard.is_lent &= guard.number != self.number);
-        drop(state);
-        self
+        self.open.push(Guard { number: self.taken, range, writes, is_lent });
+        self.taken
     }
 
-    /// The first byte of the range.
-    pub fn start<T>(&self) -> *mut T {
-        std::ptr::with_exposed_provenance_mut(self.start)
-    }
-}
-
-impl Drop for HostAccess<'_> {
-    fn drop(&mut self) {
-        self.storage.state.lock().guards.open.retain(|guard| guard.number != self.number);
+    pub(crate) fn close(&mut self, number: u64) {
+        self.open.retain(|guard| guard.number != number);
     }
 }

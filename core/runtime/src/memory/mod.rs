@@ -1,34 +1,30 @@
-//! Memory: the drivers' blocks, the arrays over them, and where each array's data is current.
+//! Memory: blocks, pools and limits. It knows what is held, and where an array's data is current.
+//!
+//! It knows commands only as [`Holder`]s, which it keeps and hands back, and never waits for.
 
-mod allocate;
-mod blanket;
+mod allocator;
 mod block;
-mod buffer;
-mod claims;
-mod eviction;
 mod guards;
-mod host;
-mod mirrors;
+mod indirect_access;
 mod pool;
 mod pools;
 pub mod ram;
 mod raw;
-mod report;
+mod reservations;
 mod residency;
-mod storage;
-mod supplier;
+mod usage;
 
-pub(crate) use blanket::Blanket;
-pub(crate) use block::Block;
-pub use buffer::{Buffer, View};
-pub(crate) use claims::Claim;
-pub use guards::HostAccess;
-pub(crate) use mirrors::{Mirrors, bind};
-pub(crate) use pool::Pool;
+pub(crate) use allocator::DriverAllocator;
+pub(crate) use block::{Block, Keeper};
+pub(crate) use guards::Guards;
+pub(crate) use pool::{Grant, OnRelease, Pool, Purpose, Shortage, Supply};
 pub(crate) use pools::Pools;
 pub use raw::RawAllocation;
 pub(crate) use raw::Registry;
-pub use report::{HostMemoryUsage, MemoryUsage, Statistics};
-pub use storage::{Advice, Kind};
-pub(crate) use storage::{Home, Locked, Storage};
-pub(crate) use supplier::Supplier;
+pub(crate) use reservations::{MirrorReservations, Reservation};
+pub(crate) use residency::{Copies, Current, Place, Residency};
+pub(crate) use usage::Usage;
+pub use usage::{HostMemoryUsage, MemoryUsage};
+
+/// Names a command that uses memory.
+pub(crate) trait Holder: Clone + PartialEq + Send + Sync + 'static {}

@@ -3,7 +3,6 @@
 //! A block goes live → pending → pooled → back to the driver. It is pooled only for a few seconds,
 //! and only while the pool is small beside what the program has lately used.
 
-use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -12,14 +11,13 @@ use rustc_hash::FxHashMap;
 use slotmap::{DefaultKey, SlotMap};
 
 use super::block::Origin;
-use super::report::Usage;
-use super::{Block, Statistics, Supplier, ram};
+use super::usage::Origins;
+use super::{Block, DriverAllocator, Holder, Usage, ram};
 use crate::driver::{Allocation, Location, RawKind, Request, Space};
-use crate::graph::{NodeRef, Phase, names};
-use crate::sync::atomic::{AtomicUsize, Ordering};
-use crate::sync::{Condvar, Mutex, thread};
-use crate::trace::{self, Time};
-use crate::{Error, exit, system};
+use crate::support::clock::Time;
+use crate::support::sync::atomic::{AtomicUsize, Ordering};
+use crate::support::sync::{Condvar, Mutex, thread};
+use crate::support::{Error, Result, clock, exiting, system};
 
 /// A block that has been idle for this long, or at most twice as long, goes back to the driver.
 const IDLE_TIME: Duration = Duration::from_secs(3);
@@ -30,16 +28,19 @@ const NEGLIGIBLE: usize = 1 << 20;
 /// A pool in the host's RAM may always keep this much idle, and else twice its recent peak of use.
 const IDLE_RAM: usize = 256 << 20;
 
+/// Is told of a block that is pending no more: its device, its bytes, since when, and its holders.
+pub(crate) type OnRelease<H> = fn(u64, usize, Time, &[H]);
+
 /// Where a pool's blocks come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Supply {
+pub(crate) enum Supply {
     Driver(Space),
     /// The process's own allocator.
     System,
 }
 
 /// Why a pool has no new block.
-pub(super) enum Shortage {
+pub(crate) enum Shortage {
     /// The block would pass the pool's limit.
     Limit,
     /// The pools that are in the host's RAM have all of it between them.
@@ -48,14 +49,14 @@ pub(super) enum Shortage {
 }
 
 /// A block for a new array, and the unfinished commands that its first write has to follow.
-pub(crate) struct Grant {
-    pub(crate) block: Arc<Block>,
-    pub(crate) inherited: Vec<NodeRef>,
+pub(crate) struct Grant<H: Holder> {
+    pub(crate) block: Arc<Block<H>>,
+    pub(crate) inherited: Vec<H>,
 }
 
 /// What a block is for.
 #[derive(Clone, Copy)]
-pub(super) enum Purpose {
+pub(crate) enum Purpose {
     /// An array, of the queue with this id if it has one.
     Array(Option<u64>),
     /// A mirror. [`Pool::note_installed`] is called once it can be evicted.
@@ -82,7 +83,7 @@ impl Purpose {
 
 /// What becomes of a block that nothing uses.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Fate {
+pub(crate) enum Fate {
     Pooled,
     /// As `Pooled`, unless the device is lost: its kernels use raw memory without saying so.
     RawPooled,
@@ -92,15 +93,15 @@ pub(super) enum Fate {
 }
 
 /// The state of a pool as a search for memory begins.
-pub(super) struct Outset {
-    pub(super) usage: Usage,
+pub(crate) struct Outset {
+    pub(crate) usage: Usage,
     mirrors_installed: u64,
     /// What all pools together had of the host's RAM.
     ram: usize,
 }
 
-pub(crate) struct Pool {
-    supplier: Arc<Supplier>,
+pub(crate) struct Pool<H: Holder> {
+    allocator: Arc<DriverAllocator>,
     supply: Supply,
     /// The bytes of the host's RAM, if the blocks are in that.
     ram: Option<usize>,
@@ -108,18 +109,18 @@ pub(crate) struct Pool {
     capacity: usize,
     /// The most bytes to take from the driver, which is no more than that.
     limit: AtomicUsize,
-    ledger: Mutex<Ledger>,
+    on_release: Option<OnRelease<H>>,
+    ledger: Mutex<Ledger<H>>,
     freed: Condvar,
 }
 
-#[derive(Default)]
-struct Ledger {
+struct Ledger<H: Holder> {
     usage: Usage,
-    statistics: Statistics,
+    origins: Origins,
     /// The part of `usage.pooled` that is on its way back to the driver.
     freeing: usize,
     /// Every block in use, with a record if it is pending.
-    blocks: SlotMap<DefaultKey, Option<Pending>>,
+    blocks: SlotMap<DefaultKey, Option<Pending<H>>>,
     classes: FxHashMap<usize, Class>,
     releases: u64,
     /// The most bytes that have lately been live or pending at once.
@@ -130,24 +131,24 @@ struct Ledger {
     mirrors_installed: u64,
 }
 
-impl Ledger {
+impl<H: Holder> Ledger<H> {
     fn idle(&self) -> usize {
         self.usage.pooled - self.freeing
     }
 
-    fn next_to_finish(&self, phase: Phase) -> Option<&Vec<NodeRef>> {
+    fn next_to_finish(&self, will_end: impl Fn(&H) -> bool) -> Option<&Vec<H>> {
         let mut holders = self.blocks.values().flatten().map(|pending| &pending.holders);
-        holders.find(|nodes| nodes.iter().all(|node| node.phase() >= phase))
+        holders.find(|nodes| nodes.iter().all(&will_end))
     }
 }
 
-struct Pending {
-    block: Weak<Block>,
+struct Pending<H: Holder> {
+    block: Weak<Block<H>>,
     bytes: usize,
-    /// When it became pending, if that is being traced.
+    /// When it became pending, if that is being watched.
     since: Option<Time>,
     /// When these have retired, nothing uses the block.
-    holders: Vec<NodeRef>,
+    holders: Vec<H>,
 }
 
 /// The blocks of one size that a new array may take.
@@ -159,83 +160,98 @@ struct Class {
     reusable: Vec<(u64, DefaultKey)>,
 }
 
-impl Pool {
-    pub(super) fn new(supplier: &Arc<Supplier>, supply: Supply, ram: usize) -> Arc<Self> {
-        let (info, is_device) = (supplier.driver.info(), supply == Supply::Driver(Space::Device));
+impl<H: Holder> Pool<H> {
+    pub(crate) fn new(
+        allocator: &Arc<DriverAllocator>,
+        supply: Supply,
+        ram: usize,
+        on_release: Option<OnRelease<H>>,
+    ) -> Arc<Self> {
+        let (info, is_device) = (allocator.driver.info(), supply == Supply::Driver(Space::Device));
         let capacity = if is_device { info.memory } else { ram };
         Arc::new(Self {
-            supplier: supplier.clone(),
+            allocator: allocator.clone(),
             supply,
             ram: (info.is_integrated || !is_device).then_some(ram),
             capacity,
             limit: AtomicUsize::new(capacity),
-            ledger: Mutex::default(),
+            on_release,
+            ledger: Mutex::new(Ledger {
+                blocks: SlotMap::new(),
+                usage: Usage::default(),
+                origins: Origins::default(),
+                freeing: 0,
+                classes: FxHashMap::default(),
+                releases: 0,
+                peak: 0,
+                is_watched: false,
+                mirrors_granted: 0,
+                mirrors_installed: 0,
+            }),
             freed: Condvar::default(),
         })
     }
 
-    pub(super) fn supply(&self) -> Supply {
+    pub(crate) fn supply(&self) -> Supply {
         self.supply
     }
 
-    pub(super) fn is_in_ram(&self) -> bool {
+    pub(crate) fn is_in_ram(&self) -> bool {
         self.ram.is_some()
     }
 
-    pub(super) fn usage(&self) -> Usage {
+    pub(crate) fn usage(&self) -> Usage {
         self.ledger.lock().usage
     }
 
-    pub(super) fn statistics(&self) -> Statistics {
-        self.ledger.lock().statistics
+    pub(crate) fn origins(&self) -> Origins {
+        self.ledger.lock().origins
     }
 
-    pub(super) fn limit(&self) -> usize {
+    pub(crate) fn limit(&self) -> usize {
         self.limit.load(Ordering::Relaxed)
     }
 
-    pub(super) fn set_limit(&self, bytes: usize) {
+    pub(crate) fn set_limit(&self, bytes: usize) {
         self.limit.store(bytes.min(self.capacity), Ordering::Relaxed);
     }
 
-    pub(super) fn is_over_limit(&self) -> bool {
+    pub(crate) fn is_over_limit(&self) -> bool {
         self.usage().total() > self.limit()
     }
 
-    /// The size of each pending block, and those of its holders that have not retired.
-    pub(super) fn pending(&self) -> Vec<(usize, Vec<NodeRef>)> {
-        let unfinished = |node: &&NodeRef| node.phase() < Phase::Retired;
-        let describe =
-            |p: &Pending| (p.bytes, p.holders.iter().filter(unfinished).cloned().collect());
+    /// The size of each pending block, and its holders.
+    pub(crate) fn pending(&self) -> Vec<(usize, Vec<H>)> {
+        let describe = |pending: &Pending<H>| (pending.bytes, pending.holders.clone());
         self.ledger.lock().blocks.values().flatten().map(describe).collect()
     }
 
     /// The most bytes that are left idle, and the most pending bytes that are not waited for.
-    pub(super) fn slack(&self) -> usize {
+    pub(crate) fn slack(&self) -> usize {
         self.capacity / 4
     }
 
-    pub(super) fn outset(&self) -> Outset {
+    pub(crate) fn outset(&self) -> Outset {
         let Ledger { usage, mirrors_installed, .. } = *self.ledger.lock();
         Outset { usage, mirrors_installed, ram: ram::taken() }
     }
 
     /// Whether a search may have missed memory, because another thread moved it meanwhile.
-    pub(super) fn has_moved(&self, outset: &Outset, wait_from: Phase) -> bool {
+    pub(crate) fn has_moved(&self, outset: &Outset, will_end: impl Fn(&H) -> bool) -> bool {
         let ledger = self.ledger.lock();
         ledger.usage.total() < outset.usage.total()
             || self.is_in_ram() && ram::taken() < outset.ram
             || ledger.usage.pooled > 0
             || ledger.mirrors_granted > outset.mirrors_installed
-            || ledger.next_to_finish(wait_from).is_some()
+            || ledger.next_to_finish(will_end).is_some()
     }
 
-    pub(super) fn note_installed(&self) {
+    pub(crate) fn note_installed(&self) {
         self.ledger.lock().mirrors_installed += 1;
     }
 
     /// A pooled block of this size, or else a pending one that only the array's queue still uses.
-    pub(super) fn reuse(self: &Arc<Self>, bytes: usize, purpose: Purpose) -> Option<Grant> {
+    pub(crate) fn reuse(self: &Arc<Self>, bytes: usize, purpose: Purpose) -> Option<Grant<H>> {
         let ledger = &mut *self.ledger.lock();
         if ledger.usage.total() > self.limit() || purpose.special().is_some() {
             return None;
@@ -243,7 +259,7 @@ impl Pool {
         let class = ledger.classes.get_mut(&bytes)?;
         let grant = if let Some((_, allocation)) = class.idle.pop_back() {
             ledger.usage.pooled -= bytes;
-            ledger.statistics.reused_pooled += 1;
+            ledger.origins.pooled += 1;
             self.grant(ledger, allocation, purpose)
         } else {
             let index = class.reusable.iter().position(
@@ -252,13 +268,9 @@ impl Pool {
             let record = &mut ledger.blocks[class.reusable.remove(index).1];
             // This fails if the block's last user is just now returning it.
             let block = record.as_ref()?.block.upgrade()?;
-            let mut inherited = record.take().map_or_else(Vec::new, |pending| self.end(pending));
-            // They are all with one driver, so the last on each lane stands for the rest.
-            inherited
-                .sort_unstable_by_key(|node| node.ticket().map(|t| (t.lane, Reverse(t.number))));
-            inherited.dedup_by_key(|node| node.ticket().map(|ticket| ticket.lane));
+            let inherited = record.take().map_or_else(Vec::new, |pending| self.end(pending));
             ledger.usage.pending -= bytes;
-            ledger.statistics.reused_pending += 1;
+            ledger.origins.pending += 1;
             Grant { block, inherited }
         };
         ledger.usage.live += bytes;
@@ -267,23 +279,23 @@ impl Pool {
     }
 
     /// A new block.
-    pub(super) fn grow(
+    pub(crate) fn grow(
         self: &Arc<Self>,
         bytes: usize,
         purpose: Purpose,
-    ) -> Result<Grant, Shortage> {
+    ) -> Result<Grant<H>, Shortage> {
         let mut ledger = self.ledger.lock();
         if bytes > self.limit().saturating_sub(ledger.usage.total()) {
             return Err(Shortage::Limit);
         } else if self.ram.is_some_and(|capacity| !ram::take(bytes, capacity)) {
             return Err(Shortage::Ram);
         }
-        let (mirrors, driver) = (purpose.mirrors(), &self.supplier.driver);
+        let (mirrors, driver) = (purpose.mirrors(), &self.allocator.driver);
         ledger.usage.live += bytes;
         ledger.mirrors_granted += mirrors;
         drop(ledger);
 
-        let allocation = exit::guarded(|| match (purpose.special(), self.supply) {
+        let allocation = exiting::guarded(|| match (purpose.special(), self.supply) {
             (Some(request), _) => driver.allocate_raw(Request { bytes, ..request }),
             (None, Supply::Driver(space)) => driver.allocate(space, bytes),
             (None, Supply::System) => ram::allocate(Space::Host, bytes, driver.info().alignment),
@@ -295,7 +307,7 @@ impl Pool {
             self.give_back(bytes);
             Shortage::Refused(error)
         })?;
-        ledger.statistics.allocations += 1;
+        ledger.origins.allocated += 1;
         Ok(self.grant(&mut ledger, allocation, purpose))
     }
 
@@ -308,10 +320,10 @@ impl Pool {
 
     fn grant(
         self: &Arc<Self>,
-        ledger: &mut Ledger,
+        ledger: &mut Ledger<H>,
         allocation: Allocation,
         purpose: Purpose,
-    ) -> Grant {
+    ) -> Grant<H> {
         let fate = match (purpose, purpose.special()) {
             (_, Some(_)) => Fate::RawFreed,
             (Purpose::Raw(_), None) => Fate::RawPooled,
@@ -324,15 +336,15 @@ impl Pool {
     }
 
     /// See [`Block::abandon`].
-    pub(super) fn mark_pending(
+    pub(crate) fn mark_pending(
         &self,
-        block: &Arc<Block>,
+        block: &Arc<Block<H>>,
         key: DefaultKey,
         bytes: usize,
-        holders: Vec<NodeRef>,
+        holders: Vec<H>,
         queue: Option<u64>,
     ) {
-        let (ledger, since) = (&mut *self.ledger.lock(), trace::is_on().then(trace::now));
+        let (ledger, since) = (&mut *self.ledger.lock(), self.on_release.map(|_| clock::now()));
         let record = Pending { block: Arc::downgrade(block), bytes, since, holders };
         if ledger.blocks[key].replace(record).is_none() {
             ledger.usage.live -= bytes;
@@ -344,7 +356,7 @@ impl Pool {
     }
 
     /// Takes a block that nothing uses any more.
-    pub(super) fn take_back(self: &Arc<Self>, key: DefaultKey, allocation: Allocation, fate: Fate) {
+    pub(crate) fn take_back(self: &Arc<Self>, key: DefaultKey, allocation: Allocation, fate: Fate) {
         let (ledger, bytes) = (&mut *self.ledger.lock(), allocation.bytes);
         ledger.peak = ledger.peak.max(ledger.usage.live + ledger.usage.pending);
         let class = ledger.classes.entry(bytes).or_default();
@@ -355,7 +367,7 @@ impl Pool {
         } else {
             ledger.usage.live -= bytes;
         }
-        if fate == Fate::Leaked || fate != Fate::Pooled && self.supplier.loss.get().is_some() {
+        if fate == Fate::Leaked || fate != Fate::Pooled && self.allocator.loss.get().is_some() {
             return self.give_back(bytes);
         }
         ledger.usage.pooled += bytes;
@@ -377,7 +389,7 @@ impl Pool {
     fn watch(pool: &Weak<Self>, mut releases: u64) {
         loop {
             thread::sleep(IDLE_TIME);
-            let Some(pool) = pool.upgrade().filter(|_| exit::check().is_ok()) else { return };
+            let Some(pool) = pool.upgrade().filter(|_| exiting::check().is_ok()) else { return };
             let mut ledger = pool.ledger.lock();
             let before = ledger.idle();
             pool.shed(&mut ledger, 0, releases);
@@ -396,16 +408,16 @@ impl Pool {
     }
 
     /// Notes that a block is pending no more, and returns its holders.
-    fn end(&self, pending: Pending) -> Vec<NodeRef> {
-        if let Some(since) = pending.since {
-            trace::pending(self.supplier.device, pending.bytes, since, &names(&pending.holders));
+    fn end(&self, pending: Pending<H>) -> Vec<H> {
+        if let Some((since, tell)) = pending.since.zip(self.on_release) {
+            tell(self.allocator.device, pending.bytes, since, &pending.holders);
         }
         pending.holders
     }
 
-    /// The users of one pending block, if there is one whose users have all reached `phase`.
-    pub(super) fn next_to_finish(&self, phase: Phase) -> Option<Vec<NodeRef>> {
-        self.ledger.lock().next_to_finish(phase).cloned()
+    /// The users of one pending block, if there is one whose users all `will_end`.
+    pub(crate) fn next_to_finish(&self, will_end: impl Fn(&H) -> bool) -> Option<Vec<H>> {
+        self.ledger.lock().next_to_finish(will_end).cloned()
     }
 
     /// Returns every pooled block to the driver, and waits. Says whether there was any.
@@ -419,7 +431,7 @@ impl Pool {
 
     /// Starts to free the oldest idle blocks, up to that of the release `last`, until at most `keep`
     /// bytes are idle.
-    fn shed(self: &Arc<Self>, ledger: &mut Ledger, keep: usize, last: u64) {
+    fn shed(self: &Arc<Self>, ledger: &mut Ledger<H>, keep: usize, last: u64) {
         while ledger.idle() > keep {
             let stocked = ledger.classes.values_mut().filter(|class| !class.idle.is_empty());
             let oldest = stocked.min_by_key(|class| class.idle[0].0);
@@ -430,10 +442,10 @@ impl Pool {
     }
 
     /// Starts to free a block that counts as pooled, as it does until the driver has returned.
-    fn free(self: &Arc<Self>, ledger: &mut Ledger, allocation: Allocation) {
+    fn free(self: &Arc<Self>, ledger: &mut Ledger<H>, allocation: Allocation) {
         ledger.freeing += allocation.bytes;
         let pool = self.clone();
-        self.supplier.free(allocation, self.supply, move || {
+        self.allocator.free(allocation, self.supply, move || {
             let mut ledger = pool.ledger.lock();
             ledger.freeing -= allocation.bytes;
             ledger.usage.pooled -= allocation.bytes;
@@ -443,12 +455,12 @@ impl Pool {
     }
 }
 
-impl Drop for Pool {
+impl<H: Holder> Drop for Pool<H> {
     fn drop(&mut self) {
         let classes = std::mem::take(&mut self.ledger.get_mut().classes);
         for (_, allocation) in classes.into_values().flat_map(|class| class.idle) {
             self.give_back(allocation.bytes);
-            self.supplier.free(allocation, self.supply, || ());
+            self.allocator.free(allocation, self.supply, || ());
         }
     }
 }

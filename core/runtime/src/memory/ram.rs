@@ -4,22 +4,22 @@ use std::alloc::{self, Layout};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::driver::{Allocation, Space};
-use crate::{Because, ErrorKind, Result};
+use crate::support::{Because, ErrorKind, Result};
 
 /// The bytes that the pools of every device have taken.
 static TAKEN: AtomicUsize = AtomicUsize::new(0);
 
 /// Counts `bytes` more, unless that would make more than `capacity`. Says whether it did.
-pub(super) fn take(bytes: usize, capacity: usize) -> bool {
+pub(crate) fn take(bytes: usize, capacity: usize) -> bool {
     let add = |taken: usize| taken.checked_add(bytes).filter(|&total| total <= capacity);
     TAKEN.fetch_update(Relaxed, Relaxed, add).is_ok()
 }
 
-pub(super) fn give_back(bytes: usize) {
+pub(crate) fn give_back(bytes: usize) {
     TAKEN.fetch_sub(bytes, Relaxed);
 }
 
-pub(super) fn taken() -> usize {
+pub(crate) fn taken() -> usize {
     TAKEN.load(Relaxed)
 }
 

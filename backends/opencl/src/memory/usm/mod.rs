@@ -25,9 +25,9 @@ use self::functions::{Functions, checked, enqueued};
 use super::host::Staging;
 use super::{Memory, Parameters, cannot_migrate, migration_flags, refused, tell};
 use crate::abilities::{ACCESS, Abilities, CONCURRENT};
-use crate::lane::Slot;
 use crate::mode::Mode;
 use crate::owned::Owned;
+use crate::stream::Slot;
 
 pub(super) struct Usm {
     /// Serves the host's space where host and device may not touch one allocation at once.

@@ -1,0 +1,115 @@
+//! What a command does, uses and waits for.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::observer::observer;
+use super::queue::Membership;
+use super::{Block, Node, NodeRef, Progress, Reservation, Storage, Work, Worklist};
+use crate::driver::audit::Effect;
+use crate::driver::{Location, Ticket};
+use crate::graph::{Access, Phase};
+use crate::support::Load;
+use crate::support::clock::Time;
+
+/// One range of bytes that a command uses.
+pub(crate) struct Use {
+    pub(crate) storage: Arc<Storage>,
+    pub(crate) range: Range<usize>,
+    pub(crate) access: Access,
+    /// Whether the command works on its device's mirror, and not on the array's home.
+    pub(crate) mirrored: bool,
+}
+
+/// A command's private state. Retirement empties it, and keeps its vectors for the next command.
+#[derive(Default)]
+pub(crate) struct Job {
+    pub(crate) work: Work,
+    /// The stream to run on, if the command has a device.
+    pub(crate) stream: usize,
+    pub(crate) membership: Option<Membership>,
+    pub(crate) uses: Vec<Use>,
+    pub(crate) progress: Progress,
+    /// The room for its mirrors, until it is bound.
+    pub(crate) reservation: Option<Reservation>,
+    /// Set if it is a host task, or has had to follow one.
+    pub(super) load: Option<Load>,
+    /// Set on a host task that an allocation has given up waiting for.
+    pub(super) has_stalled: bool,
+    /// Whether its driver takes it to use every allocation. It is set at dispatch.
+    pub(crate) uses_all_memory: bool,
+    /// When it was handed over, if the driver is timing it.
+    pub(crate) timed_from: Option<Time>,
+    /// Where the work finds each operand, once bound.
+    pub(crate) locations: Vec<Location>,
+    /// The blocks behind `locations`. A block cannot be released while it is here.
+    pub(crate) blocks: Vec<Arc<Block>>,
+}
+
+impl Job {
+    /// Each array of which it uses a mirror.
+    pub(crate) fn mirrored(&self) -> SmallVec<[Arc<Storage>; 4]> {
+        let mirrored = self.uses.iter().filter(|used| used.mirrored);
+        let mut arrays: SmallVec<[_; 4]> = mirrored.map(|used| used.storage.clone()).collect();
+        arrays.sort_unstable_by_key(|array| array.id);
+        arrays.dedup_by_key(|array| array.id);
+        arrays
+    }
+
+    /// Moves the command on to a phase before its retirement.
+    pub(super) fn enter(&mut self, node: &NodeRef, phase: Phase, woken: &mut Worklist) {
+        match (phase, &mut self.membership) {
+            (Phase::BehindHostTask, Some(membership)) => self.load = Some(membership.follow_task()),
+            (Phase::Free, Some(membership)) => membership.start(),
+            _ => {}
+        }
+        node.enter(phase, woken);
+    }
+
+    pub(crate) fn is_task(&self) -> bool {
+        matches!(self.work, Work::Task(_))
+    }
+
+    /// Whether a finished command has left the copies that it was bound to without their data. A
+    /// transfer that only inherits a user's failure has moved what there was to move.
+    pub(super) fn left_unwritten(&self, node: &Node) -> bool {
+        let is_bad_source = |(before, is_source): (&NodeRef, bool)| {
+            is_source && before.identity.is_transfer() && before.failure().is_some()
+        };
+        self.progress.is_skipped
+            || node.identity.is_transfer()
+                && (self.progress.failure.is_some()
+                    || self.progress.edges.iter().any(is_bad_source))
+    }
+
+    /// Notes when the command ran.
+    pub(crate) fn ran(&self, node: &Node, span: Range<Time>) {
+        if let Some(observer) = observer() {
+            observer.command(node, &span, self.uses.iter().map(|used| used.range.len()).sum());
+        }
+        if !matches!(self.work, Work::Join(..)) {
+            node.span.get_or_init(|| span);
+        }
+    }
+
+    /// Tells auditors what a bound command is about to touch.
+    pub(crate) fn announce(&self, node: &Node, ticket: Option<Ticket>) {
+        let by = node.device.as_deref().zip(ticket);
+        if let (true, [used], Some((&to, from))) =
+            (node.identity.is_transfer(), &self.uses[..], self.locations.split_last())
+        {
+            from.iter().for_each(|&at| used.storage.announce(&used.range, at, Effect::Read, by));
+            return used.storage.announce(&used.range, to, Effect::Refresh, by);
+        }
+        for (used, &at) in self.uses.iter().zip(&self.locations) {
+            let effect = match used.access {
+                Access::Read => Effect::Read,
+                Access::Update => Effect::Update,
+                Access::Store | Access::Overwrite => Effect::Overwrite,
+            };
+            used.storage.announce(&used.range, at, effect, by);
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! From a call to a command. Every edge case is settled here, above the back ends.
+
+mod call;
+mod copy;
+mod fill;
+mod foreign;
+mod group;
+mod host;
+mod launch;
+mod listing;
+mod native;
+mod operand;
+mod queue;
+mod raw;
+mod tables;
+mod task;
+mod transfer;
+
+use std::sync::Arc;
+
+pub use call::{ArrayArgument, Call, Role, Source};
+pub use foreign::{Given, Module};
+pub use group::{Group, Recording};
+pub use listing::Listed;
+pub use operand::Indirect;
+use operand::Operand;
+pub use queue::Queue;
+pub use raw::End;
+
+use crate::driver::Advice;
+use crate::execute::{
+    CommandQueue, Device, Event, Home, Identity, Kind, Locked, Runner, Use, View, Work, Worklist,
+    reserve_mirrors,
+};
+use crate::graph::Access;
+use crate::support::Result;
+
+/// Where a command is submitted, and what it follows besides the uses that it conflicts with.
+#[derive(Clone, Copy)]
+pub struct Command<'a> {
+    queue: &'a Arc<Queue>,
+    after: &'a [Event],
+    /// Whether the failure of one of those fails the command.
+    inherits_failure: bool,
+    label: Option<&'a Arc<str>>,
+    /// Whether the queue's order holds for it, and it waits when the queue is full.
+    is_ordered: bool,
+    /// Whether it may be submitted while this thread is listing the operations of a group.
+    may_overtake: bool,
+}
+
+impl<'a> Command<'a> {
+    /// A command of `queue` that waits for `after`.
+    pub fn new(queue: &'a Arc<Queue>, after: &'a [Event], label: Option<&'a Arc<str>>) -> Self {
+        Self { queue, after, inherits_failure: true, label, is_ordered: true, may_overtake: false }
+    }
+
+    /// The same command, for the first contents of an array. No group has listed a use of that.
+    pub fn initialising(self) -> Self {
+        Self { may_overtake: true, ..self }
+    }
+
+    /// Refuses a command with these uses that would overtake the operations of an unfinished group.
+    fn admit<'v>(
+        &self,
+        uses: impl IntoIterator<Item = (View<'v>, Access), IntoIter: Clone>,
+    ) -> Result<()> {
+        if self.may_overtake {
+            Ok(())
+        } else {
+            listing::check_command(self.queue.id, uses.into_iter())
+        }
+    }
+
+    fn admit_operands(&self, operands: &[Operand<'_>]) -> Result<()> {
+        self.admit(operands.iter().map(|operand| (operand.view, operand.access)))
+    }
+
+    /// A command of the same queue that only data holds up, and that holds up nothing else.
+    fn aside(&self) -> Self {
+        Self { after: &[], is_ordered: false, may_overtake: true, ..*self }
+    }
+
+    /// The device that fills or prefetches an array: its own, unless it is shared.
+    fn device_for<'v>(&'v self, view: View<'v>) -> &'v Arc<Device> {
+        if view.storage.kind == Kind::Shared { &self.queue.device } else { &view.storage.device }
+    }
+
+    /// The stream of `device` that takes this queue's work, other than transfers.
+    fn compute_stream(&self, device: &Device) -> usize {
+        self.queue.stream % device.info().compute_streams
+    }
+
+    /// Submits a command that does nothing but follow what it has to.
+    fn submit_marker(&self, what: &'static str, operands: &[Operand<'_>]) -> Event {
+        self.submit((Some(&self.queue.device), self.queue.stream), Work::Marker(what), operands)
+    }
+
+    /// Submits a command that only follows its events, to stand for work outside the runtime.
+    pub fn marker(&self, what: &'static str) -> Event {
+        self.submit((None, 0), Work::Marker(what), &[])
+    }
+
+    /// One event for an operation that took several commands.
+    fn join(&self, what: &'static str, parts: &[Event]) -> Event {
+        if let [only] = parts {
+            return only.clone();
+        }
+        let timed = parts.iter().filter(|_| self.queue.options.profiling);
+        let work = Work::Join(what, timed.map(|part| part.0.clone()).collect());
+        Command { after: parts, ..*self }.submit(
+            (Some(&self.queue.device), self.queue.stream),
+            work,
+            &[],
+        )
+    }
+
+    /// Submits a checked command whose operands are all borrowed.
+    fn submit(&self, runner: Runner<'_>, work: Work, operands: &[Operand<'_>]) -> Event {
+        self.try_submit(runner, work, operands).expect("no guard can conflict with a borrow")
+    }
+
+    /// Enters a checked command in the graph, and takes it as far as it can go on this thread.
+    /// It refuses one with an operand that is not borrowed, and that a guard forbids.
+    fn try_submit(
+        &self,
+        (device, stream): Runner<'_>,
+        work: Work,
+        operands: &[Operand<'_>],
+    ) -> Option<Event> {
+        let CommandQueue { id, options, .. } = &*self.queue.commands;
+        let (what, label) = (work.name(), self.label.cloned());
+        let reaches_raw = match work {
+            Work::Marker(_) => false,
+            Work::Task(_) => true,
+            _ => {
+                work.follows_pointers()
+                    || operands.iter().any(|o| o.view.storage.source == Home::Untracked)
+            }
+        };
+        let node = self.queue.new_node(
+            self.is_ordered,
+            device,
+            Identity { queue: *id, what, label, profiled: options.profiling, reaches_raw },
+        );
+        let mut job = node.job.lock();
+
+        // With all its arrays locked at once, a command cannot be both before and after another.
+        let mut arrays = Locked::all(operands.iter().map(|operand| &**operand.view.storage));
+        if operands.iter().any(|o| !o.borrowed && arrays.is_guarded(o.view, o.access)) {
+            return None;
+        }
+        (job.work, job.stream) = (work, stream);
+        self.after.iter().for_each(|event| job.progress.edges.add(&event.0, self.inherits_failure));
+        let (is_in_order, prints) = (self.is_ordered && options.in_order, job.work.prints());
+        job.membership =
+            Some(self.queue.commands.enter(&node, is_in_order, prints, &mut job.progress.edges));
+        for &Operand { view, access, mirrored, .. } in operands {
+            debug_assert!(view.bytes() > 0, "the history cannot record an empty use");
+            arrays.record(&node, view, access, &mut job.progress.edges);
+            job.uses.push(Use {
+                storage: view.storage.clone(),
+                range: view.range(),
+                access,
+                mirrored,
+            });
+        }
+        drop(arrays);
+
+        let mut woken = Worklist::default();
+        woken.advance(&node, &mut job);
+        job.reservation = reserve_mirrors(&node, &job);
+        drop(job);
+        woken.run();
+        operands.iter().for_each(|operand| self.write_through(operand));
+        Some(Event(node))
+    }
+
+    /// Sends home what a command writes to the mirror of an array that is mostly read.
+    fn write_through(&self, &Operand { view, access, mirrored, .. }: &Operand<'_>) {
+        if mirrored && access.writes() && view.storage.advice() == Advice::ReadMostly {
+            let read = Operand { borrowed: false, ..Operand::home(view, Access::Read) };
+            // A guard that forbids this brings the data home itself.
+            Command { label: None, ..self.aside() }.try_submit(
+                (None, 0),
+                Work::Marker("write through"),
+                &[read],
+            );
+        }
+    }
+}
