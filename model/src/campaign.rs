@@ -10,7 +10,7 @@ use usm_simulated::Mode;
 
 use crate::Counts;
 use crate::generate::generate;
-use crate::program::Program;
+use crate::program::{Fusion, Program};
 use crate::rig::{Plan, Rig};
 use crate::watchdog::Case;
 
@@ -50,7 +50,7 @@ pub fn repeat(program: &Program, modes: &[Mode], runs: u64) -> Result<Counts, St
     Ok(total)
 }
 
-/// Runs the program of each seed, and stops at the first that fails.
+/// Runs the program of each seed without fusion and then with it, and stops at the first that fails.
 ///
 /// A seed fixes the devices and the program. The timing of the runtime's threads still varies.
 pub fn run_seeds(seeds: Range<u64>, threads: usize) -> Result<Counts, Failure> {
@@ -64,10 +64,14 @@ pub fn run_seeds(seeds: Range<u64>, threads: usize) -> Result<Counts, Failure> {
             }
             let rig = Arc::new(Rig::new(&plans(first)));
             for seed in first.max(seeds.start)..first.saturating_add(BATCH).min(seeds.end) {
-                let program = Arc::new(generate(seed, &rig.traits()));
-                match (Case { name: format!("seed {seed}"), rig: rig.clone(), program }).run() {
-                    Ok(report) => *total.lock() += report.counts,
-                    Err(text) => drop(failure.set(Failure { seed, text })),
+                let fusing = generate(seed, &rig.traits());
+                for program in
+                    [Program { fusion: Fusion::Off, ..fusing.clone() }, fusing].map(Arc::new)
+                {
+                    match (Case { name: format!("seed {seed}"), rig: rig.clone(), program }).run() {
+                        Ok(report) => *total.lock() += report.counts,
+                        Err(text) => drop(failure.set(Failure { seed, text })),
+                    }
                 }
                 if failure.get().is_some() {
                     return;

@@ -45,6 +45,8 @@ counts! {
         pooled_reuse "reuse of a pooled block",
         pending_reuse "reuse of a pending block",
         migration "a migration",
+        fusion "a fused kernel",
+        elision "a temporary that was never stored",
         cancellation "a cancelled command",
         kernel_fault "a kernel's fault",
         task_failure "a failed host task",
@@ -55,8 +57,14 @@ counts! {
 
 impl Counts {
     /// Notes which of a rig's running counts rose during one program.
-    pub(crate) fn note_statistics(&mut self, before: [u64; 4], after: [u64; 4]) {
-        [self.eviction, self.pooled_reuse, self.pending_reuse, self.migration] =
-            std::array::from_fn(|i| u64::from(after[i] > before[i]));
+    pub(crate) fn note_statistics(&mut self, before: [u64; 6], after: [u64; 6]) {
+        [
+            self.eviction,
+            self.pooled_reuse,
+            self.pending_reuse,
+            self.migration,
+            self.fusion,
+            self.elision,
+        ] = std::array::from_fn(|i| u64::from(after[i] > before[i]));
     }
 }

@@ -18,9 +18,19 @@ pub struct Call<'a>(pub(crate) usm_runtime::Call<'a>);
 impl Call<'_> {
     /// Says that the kernel writes every element of these parameters and reads none, so that their
     /// arrays need not be zeroed or moved first.
-    pub(crate) fn replacing(mut self, parameters: &[&str]) -> Self {
+    pub(crate) fn replacing(self, parameters: &[&str]) -> Self {
+        self.with_role(parameters, Role::Replaced)
+    }
+
+    /// Says that the kernel reads these parameters as [`Role::Span`] describes, so that it can be fused
+    /// with the launches before it.
+    pub(crate) fn spanning(self, parameters: &[&str], span: usize) -> Self {
+        self.with_role(parameters, Role::Span(span))
+    }
+
+    fn with_role(mut self, parameters: &[&str], role: Role) -> Self {
         let arrays = self.0.arrays.iter_mut().filter(|array| parameters.contains(&array.name));
-        let found = arrays.map(|array| array.role = Role::Replaced).count();
+        let found = arrays.map(|array| array.role = role).count();
         debug_assert_eq!(found, parameters.len());
         self
     }

@@ -86,6 +86,7 @@ pub mod __private {
     pub use crate::array::{Elements, ElementsMut, Shareable};
     pub use crate::call::{Argument, Arguments, CallBuilder, View, unwrap_call};
     pub use crate::device::device_on;
+    pub use crate::queue::fusing_eagerly;
 
     /// As [`std_macros`], for `local!`.
     pub mod own_macros {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use usm_language::launch::Geometry;
-use usm_runtime::QueueOptions;
+use usm_runtime::{Fusion, QueueOptions};
 
 use crate::command::expect_same_length;
 use crate::{
@@ -87,6 +87,13 @@ impl QueueBuilder {
         self
     }
 
+    /// Whether consecutive launches over one range may run as one kernel, which is the default. That
+    /// changes no result. A queue with profiling never fuses.
+    pub fn fusion(mut self, fusion: bool) -> Self {
+        self.options.fusion = if fusion { Fusion::On } else { Fusion::Off };
+        self
+    }
+
     /// Makes the queue. It fails if the device is lost, or `USM_TRACE` cannot be written.
     pub fn build(self) -> Result<Queue> {
         Ok(Queue {
@@ -94,6 +101,12 @@ impl QueueBuilder {
             device: self.device,
         })
     }
+}
+
+/// Has a queue fuse all that it can, and wait for the compiler to do so. It is for tests.
+pub fn fusing_eagerly(mut builder: QueueBuilder) -> QueueBuilder {
+    builder.options.fusion = Fusion::Eager;
+    builder
 }
 
 impl Queue {
@@ -106,7 +119,12 @@ impl Queue {
     pub fn builder(device: &Device) -> QueueBuilder {
         QueueBuilder {
             device: device.clone(),
-            options: QueueOptions { staging: true, in_order: false, profiling: false },
+            options: QueueOptions {
+                staging: true,
+                in_order: false,
+                profiling: false,
+                fusion: Fusion::On,
+            },
         }
     }
 

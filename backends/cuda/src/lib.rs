@@ -22,7 +22,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use usm_ir as ir;
-use usm_language::launch::Entry;
+use usm_language::chain::Code;
 use usm_runtime::driver::{
     Allocation, Driver, Location, Native, Operation, RawKind, Request, Sink, Space, Ticket,
 };
@@ -137,7 +137,7 @@ unsafe impl Driver for Cuda {
         }
     }
 
-    fn compile(&self, _: &'static Entry, kernel: &ir::Kernel) -> Result<Box<Native>> {
+    fn compile(&self, _: &Code, kernel: &ir::Kernel) -> Result<Box<Native>> {
         Ok(Box::new(Program::build(&self.enter()?, &self.compiler, kernel)?))
     }
 

@@ -1,13 +1,15 @@
 //! Sharing a launch among threads.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::any::Any;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use rayon::prelude::*;
-use usm_language::launch::{Arguments, Entry};
-use usm_runtime::{panic_message, system};
+use usm_language::chain::Code;
+use usm_language::host::Parts;
+use usm_language::launch::Arguments;
+use usm_runtime::system;
 
 /// The stack of a thread that runs kernels, whose private arrays live there.
 pub(crate) const STACK: usize = 16 << 20;
@@ -25,31 +27,35 @@ static POOL: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
 });
 
 pub(crate) struct Program {
-    entry: &'static Entry,
+    code: Code,
     /// Picoseconds that a work-item took in the last launch.
     cost: AtomicU64,
 }
 
 impl Program {
-    pub(crate) fn new(entry: &'static Entry) -> Self {
-        Self { entry, cost: AtomicU64::new(u64::MAX) }
+    pub(crate) fn new(code: &Code) -> Self {
+        Self { code: code.clone(), cost: AtomicU64::new(u64::MAX) }
     }
 
-    /// Runs a launch to its end, or returns the message of the first panic.
+    /// Runs a launch to its end, and returns what [`Parts::end`] does.
     ///
     /// # Safety
     ///
     /// The runtime has checked the arguments, and they stay valid and free of conflicts.
-    pub(crate) unsafe fn run(&self, arguments: &Arguments) -> Result<(), String> {
-        let part = |part, parts| {
-            // SAFETY: the caller's promise; each part is run once below.
-            catch_unwind(AssertUnwindSafe(|| unsafe { (self.entry.run)(arguments, part, parts) }))
-                .map_err(|payload| panic_message(&*payload))
-        };
-        if arguments.stage.is_some_and(|stage| stage.finishing) {
-            return part(0, 1);
+    pub(crate) unsafe fn run(&self, arguments: &Arguments) -> Vec<(usize, Box<dyn Any + Send>)> {
+        let launch = Parts::new(&self.code, arguments);
+        // SAFETY: the caller's promise, and each part is run once.
+        unsafe {
+            match arguments.stage {
+                Some(stage) if stage.finishing => launch.run(0, 1),
+                _ => self.share_out(arguments, |part, parts| launch.run(part, parts)),
+            }
+            launch.end()
         }
+    }
 
+    /// Calls `run` once with each part of a launch, and their number.
+    fn share_out(&self, arguments: &Arguments, run: impl Fn(usize, usize) + Sync) {
         let items = arguments.geometry.size.iter().product::<usize>().max(1);
         let is_short = items == 1
             || self.cost.load(Ordering::Relaxed).saturating_mul(items as u64) < SHORT * 1000;
@@ -61,18 +67,15 @@ impl Program {
         let nanoseconds = AtomicU64::new(0);
         let timed = |parts_here: std::ops::Range<usize>| {
             let start = Instant::now();
-            let result = parts_here.into_iter().try_for_each(|index| part(index, parts));
+            parts_here.for_each(|index| run(index, parts));
             nanoseconds.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
-            result
         };
-        let result = match pool {
-            Some(pool) => pool.install(|| {
-                (0..parts).into_par_iter().try_for_each(|index| timed(index..index + 1))
-            }),
+        match pool {
+            Some(pool) => pool
+                .install(|| (0..parts).into_par_iter().for_each(|index| timed(index..index + 1))),
             None => timed(0..parts),
-        };
+        }
         self.cost
             .store(nanoseconds.into_inner().saturating_mul(1000) / items as u64, Ordering::Relaxed);
-        result
     }
 }

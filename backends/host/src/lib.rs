@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use usm_ir::{self as ir, Features};
-use usm_language::launch::Entry;
+use usm_language::chain::Code;
 use usm_runtime::driver::{Allocation, Discovery, Driver, Native, Operation, Space, Ticket};
 use usm_runtime::{DeviceKind, Info, Result, Sharing, ram, system};
 
@@ -110,8 +110,8 @@ unsafe impl Driver for Host {
         false
     }
 
-    fn compile(&self, entry: &'static Entry, _: &ir::Kernel) -> Result<Box<Native>> {
-        Ok(Box::new(Arc::new(Program::new(entry))))
+    fn compile(&self, code: &Code, _: &ir::Kernel) -> Result<Box<Native>> {
+        Ok(Box::new(Arc::new(Program::new(code))))
     }
 
     fn order(&self, stream: usize, after: Ticket) -> Result<()> {
@@ -154,7 +154,7 @@ unsafe impl Driver for Host {
         Ok(())
     }
 
-    fn take_panic(&self, ticket: Ticket) -> Option<String> {
-        self.streams.take_panic(ticket)
+    fn take_panic(&self, ticket: Ticket, record: usize) -> Option<String> {
+        self.streams.take_panic(ticket, record)
     }
 }

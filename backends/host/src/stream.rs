@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use usm_language::launch::Arguments;
 use usm_runtime::driver::{Location, Ticket};
 use usm_runtime::sync::{Condvar, Mutex};
-use usm_runtime::{Because, ErrorKind, Result, cpu};
+use usm_runtime::{Because, ErrorKind, Result, cpu, panic_message};
 
 use crate::kernels::{Program, STACK};
 
@@ -56,8 +56,8 @@ struct State {
     started: bool,
     asleep: bool,
     waiters: usize,
-    /// The message of each command that panicked, until the runtime takes it.
-    panics: HashMap<u64, String>,
+    /// The message of each panic, by its command and its fault record, until the runtime takes it.
+    panics: HashMap<(u64, usize), String>,
     /// When the running command started, if it is timed.
     started_at: Option<Duration>,
     spans: HashMap<u64, Range<Duration>>,
@@ -106,8 +106,8 @@ impl Streams {
             .waiters -= 1;
     }
 
-    pub(crate) fn take_panic(&self, ticket: Ticket) -> Option<String> {
-        self.0[ticket.stream].state.lock().panics.remove(&ticket.number)
+    pub(crate) fn take_panic(&self, ticket: Ticket, record: usize) -> Option<String> {
+        self.0[ticket.stream].state.lock().panics.remove(&(ticket.number, record))
     }
 
     pub(crate) fn take_span(&self, ticket: Ticket) -> Option<Range<Duration>> {
@@ -152,9 +152,12 @@ impl Streams {
                 Task::Copy { from, to, bytes } => cpu::copy_between(from, to, bytes),
                 Task::Fill { to, pattern, bytes } => cpu::fill(cpu::bytes_mut(to, bytes), &pattern),
                 Task::Launch { program, arguments, number } => {
-                    if let Err(message) = program.run(&arguments) {
-                        arguments.note_panic();
-                        stream.state.lock().panics.entry(number).or_insert(message);
+                    for (record, payload) in program.run(&arguments) {
+                        stream
+                            .state
+                            .lock()
+                            .panics
+                            .insert((number, record), panic_message(&*payload));
                     }
                 }
                 Task::Time | Task::Signal(_) => {}

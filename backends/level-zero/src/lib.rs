@@ -23,7 +23,7 @@ use std::time::Duration;
 
 use level_zero_sys::{ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT, ZE_MEMORY_ACCESS_CAP_FLAG_RW};
 use usm_ir as ir;
-use usm_language::launch::Entry;
+use usm_language::chain::Code;
 use usm_runtime::driver::{
     Allocation, Driver, Hint, Location, Native, Operation, RawKind, Request, Space, Ticket,
 };
@@ -112,7 +112,7 @@ unsafe impl Driver for LevelZero {
         unsafe { self.open()?.context.free(allocation.address) }
     }
 
-    fn compile(&self, _: &'static Entry, kernel: &ir::Kernel) -> Result<Box<Native>> {
+    fn compile(&self, _: &Code, kernel: &ir::Kernel) -> Result<Box<Native>> {
         Ok(Box::new(Kernel::compile(&self.open()?.context, &self.info, kernel)?))
     }
 

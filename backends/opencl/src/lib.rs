@@ -23,7 +23,7 @@ use opencl3::context::Context;
 use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError};
 use usm_emit as emit;
 use usm_ir as ir;
-use usm_language::launch::Entry;
+use usm_language::chain::Code;
 use usm_runtime::driver::{
     Allocation, Driver, Hint, Location, Native, Operation, RawKind, Request, Space, Ticket,
 };
@@ -127,7 +127,7 @@ unsafe impl Driver for OpenCl {
         })
     }
 
-    fn compile(&self, _: &'static Entry, kernel: &ir::Kernel) -> Result<Box<Native>> {
+    fn compile(&self, _: &Code, kernel: &ir::Kernel) -> Result<Box<Native>> {
         Ok(Box::new(self.calling(|| Program::build(self, kernel))?))
     }
 

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use usm_ir as ir;
-use usm_language::launch::Entry;
+use usm_language::chain::Code;
 use usm_runtime::{Info, Result};
 
 use crate::{Mode, Simulated};
 
-pub(crate) type CompileHook = dyn Fn(&'static Entry, &ir::Kernel) -> Result<()> + Send + Sync;
+pub(crate) type CompileHook = dyn Fn(&Code, &ir::Kernel) -> Result<()> + Send + Sync;
 
 /// What a driver does that [`Info`] does not say.
 #[derive(Clone, Copy, Default)]
@@ -155,7 +155,7 @@ impl Builder {
     /// Shows `hook` each kernel that is compiled. Its error fails the compilation.
     pub fn on_compile(
         mut self,
-        hook: impl Fn(&'static Entry, &ir::Kernel) -> Result<()> + Send + Sync + 'static,
+        hook: impl Fn(&Code, &ir::Kernel) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
         self.on_compile = Some(Box::new(hook));
         self

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 use usm_ir as ir;
-use usm_language::launch::Entry;
+use usm_language::chain::Code;
 use usm_runtime::audit::{Auditor, Touch};
 use usm_runtime::driver::{Allocation, Driver, Location, Native, Operation, Sink, Space, Ticket};
 use usm_runtime::sync::MutexGuard;
@@ -100,10 +100,10 @@ unsafe impl Driver for Simulated {
         outcome
     }
 
-    fn compile(&self, entry: &'static Entry, kernel: &ir::Kernel) -> Result<Box<Native>> {
+    fn compile(&self, code: &Code, kernel: &ir::Kernel) -> Result<Box<Native>> {
         self.begin(Call::Compile)?.judge(check_needs(kernel, &self.info));
-        self.on_compile.iter().try_for_each(|hook| hook(entry, kernel))?;
-        Ok(Box::new(Arc::new(Program::new(entry, kernel))))
+        self.on_compile.iter().try_for_each(|hook| hook(code, kernel))?;
+        Ok(Box::new(Arc::new(Program::new(code, kernel))))
     }
 
     fn group_limit(&self, _: &Native) -> usize {
@@ -184,8 +184,8 @@ unsafe impl Driver for Simulated {
         self.until_complete(ticket).inspect_err(|_| self.state.lock().give_up(ticket))
     }
 
-    fn take_panic(&self, ticket: Ticket) -> Option<String> {
-        self.state.lock().panics.remove(&(ticket.stream, ticket.number))
+    fn take_panic(&self, ticket: Ticket, record: usize) -> Option<String> {
+        self.state.lock().panics.remove(&(ticket.stream, ticket.number, record))
     }
 
     fn auditor(&self) -> Option<&dyn Auditor> {

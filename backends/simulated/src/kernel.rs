@@ -2,12 +2,13 @@
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 use usm_ir::{self as ir, Input, Type};
-use usm_language::launch::{Arguments, Entry, FaultRecord};
+use usm_language::chain::Code;
+use usm_language::host::Parts;
+use usm_language::launch::{Arguments, FaultRecord};
 use usm_runtime::driver::{self, Location};
 use usm_runtime::{Info, Result, panic_message};
 
@@ -22,19 +23,25 @@ pub fn is_in_kernel() -> bool {
 }
 
 pub(crate) struct Program {
-    pub(crate) entry: &'static Entry,
+    pub(crate) name: &'static str,
+    code: Code,
     group: [usize; 3],
     /// Each array argument that the kernel uses, with the size of its elements.
     elements: Vec<(usize, usize)>,
 }
 
 impl Program {
-    pub(crate) fn new(entry: &'static Entry, kernel: &ir::Kernel) -> Self {
+    pub(crate) fn new(code: &Code, kernel: &ir::Kernel) -> Self {
         let elements = kernel.typed_inputs().filter_map(|input| match input {
             (Input::Array(array), Type::Pointer(_, element)) => Some((array, element.bytes())),
             _ => None,
         });
-        Self { entry, group: kernel.group, elements: elements.collect() }
+        Self {
+            name: kernel.name,
+            code: code.clone(),
+            group: kernel.group,
+            elements: elements.collect(),
+        }
     }
 }
 
@@ -85,6 +92,11 @@ impl Launch {
         })
     }
 
+    /// The bytes of the fault records that it may write.
+    pub(crate) fn fault_bytes(&self) -> usize {
+        self.program.code.chain().map_or(1, |chain| chain.links.len()) * size_of::<FaultRecord>()
+    }
+
     /// The address and the bytes of each array argument in global memory. One whose size is not
     /// known, as the kernel does not use it, counts as one byte.
     pub(crate) fn arrays(&self) -> impl Iterator<Item = (usize, usize)> {
@@ -99,7 +111,7 @@ impl Launch {
     }
 
     pub(crate) fn check_form(&self, info: &Info) -> Verdict {
-        let (name, groups, most) = (self.program.entry.name, self.groups, info.max_groups);
+        let (name, groups, most) = (self.program.name, self.groups, info.max_groups);
         let Arguments { geometry, group, first_group: first, stage, fault, .. } = self.arguments;
         promise!(
             (0..3).all(|axis| (1..=most[axis]).contains(&groups[axis])),
@@ -119,24 +131,21 @@ impl Launch {
         Ok(())
     }
 
-    /// Runs the launch. A panic ends it, is marked in its fault record, and gives the message.
+    /// Runs the launch. Each panic is marked in a fault record, and gives its number and the message.
     ///
     /// # Safety
     ///
     /// The runtime has checked the arguments. They and the fault record are valid and free of
     /// conflicts, and the launch has passed `check_form`.
-    pub(crate) unsafe fn run(&self) -> Result<(), String> {
-        let run = self.program.entry.run;
-        // SAFETY: the caller's promise; the launches of one command share no part.
-        let each = |part, parts| unsafe { run(&self.arguments, part, parts) };
+    pub(crate) unsafe fn run(&self) -> Vec<(usize, String)> {
+        let launch = Parts::new(&self.program.code, &self.arguments);
         IN_KERNEL.set(true);
-        let outcome = catch_unwind(AssertUnwindSafe(|| self.for_each_part(each)));
+        // SAFETY: the caller's promise; the launches of one command share no part.
+        self.for_each_part(|part, parts| unsafe { launch.run(part, parts) });
         IN_KERNEL.set(false);
-        outcome.map_err(|payload| {
-            // SAFETY: the caller's promise.
-            unsafe { self.arguments.note_panic() };
-            panic_message(&*payload)
-        })
+        // SAFETY: the caller's promise.
+        let panics = unsafe { launch.end() };
+        panics.into_iter().map(|(record, payload)| (record, panic_message(&*payload))).collect()
     }
 
     /// Names the parts of the range that this launch's work-groups cover.
@@ -149,7 +158,7 @@ impl Launch {
         }
         // With as many parts as the range has units, each part is one unit.
         let (units, per_group) =
-            if self.program.entry.needs_groups { (all, [1; 3]) } else { (geometry.size, group) };
+            if self.program.code.needs_groups() { (all, [1; 3]) } else { (geometry.size, group) };
         let along = |axis: usize| -> Range<usize> {
             let end = (first[axis] + self.groups[axis]) * per_group[axis];
             first[axis] * per_group[axis]..end.min(units[axis])

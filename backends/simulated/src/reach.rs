@@ -1,6 +1,5 @@
 //! What memory each side may touch.
 
-use usm_language::launch::FaultRecord;
 use usm_runtime::audit::Touch;
 use usm_runtime::driver::{Location, Space, Ticket};
 use usm_runtime::{Info, Sharing};
@@ -59,7 +58,7 @@ impl State {
             }
             Task::Launch(ref launch) => {
                 self.admit_launch(info, stream, launch)?;
-                (None, Access::seen(launch.arguments.fault, size_of::<FaultRecord>(), true))
+                (None, Access::seen(launch.arguments.fault, launch.fault_bytes(), true))
             }
         };
         self.streams[stream].open.accesses.extend(read.into_iter().chain([written]));
@@ -67,9 +66,9 @@ impl State {
     }
 
     fn admit_launch(&mut self, info: &Info, stream: usize, launch: &Launch) -> Verdict {
-        let name = launch.program.entry.name;
+        let name = launch.program.name;
         promise!(stream < info.compute_streams, "`{name}` is launched on a copy stream");
-        self.workable(info, launch.arguments.fault, size_of::<FaultRecord>())?;
+        self.workable(info, launch.arguments.fault, launch.fault_bytes())?;
         if !launch.indirect.is_empty() && !info.has_addresses {
             return ForbiddenAccess
                 .found(format!("`{name}` follows addresses, and there are none"));

@@ -37,8 +37,8 @@ impl State {
         for task in std::mem::take(&mut command.tasks).iter().filter(|_| !command.is_void) {
             // SAFETY: a command is void if it failed a check, or if its memory was freed. For
             // memory that is not this driver's, `Driver::enqueue` has the runtime's promise.
-            if let Err(message) = unsafe { task.perform() } {
-                self.panics.entry(key).or_insert(message);
+            for (record, message) in unsafe { task.perform() } {
+                self.panics.insert((key.0, key.1, record), message);
             }
         }
         if let Some(start) = start {

@@ -25,7 +25,7 @@ pub(crate) struct State {
     pub(crate) copies: Copies,
     pub(crate) streams: Vec<Stream>,
     /// The first panic of each command, by stream and number, until it is taken.
-    pub(crate) panics: BTreeMap<(usize, u64), String>,
+    pub(crate) panics: BTreeMap<(usize, u64, usize), String>,
     /// When each timed command ran, likewise.
     pub(crate) spans: BTreeMap<(usize, u64), Range<Duration>>,
     pub(crate) origin: Instant,

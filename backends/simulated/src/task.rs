@@ -43,7 +43,7 @@ impl Task {
                 _ => Logged::Within(bytes),
             },
             Self::Fill { bytes, .. } => Logged::Fill(bytes),
-            Self::Launch(ref launch) => Logged::Launch(launch.program.entry.name),
+            Self::Launch(ref launch) => Logged::Launch(launch.program.name),
         }
     }
 
@@ -79,13 +79,13 @@ impl Task {
         Ok(())
     }
 
-    /// Does the work, or returns the message of a kernel's panic.
+    /// Does the work, and returns each panic of a kernel with its fault record.
     ///
     /// # Safety
     ///
     /// The task has passed its checks, its memory is still allocated, and no conflicting access is
     /// unordered with it.
-    pub(crate) unsafe fn perform(&self) -> Result<(), String> {
+    pub(crate) unsafe fn perform(&self) -> Vec<(usize, String)> {
         // SAFETY: the caller's promise.
         unsafe {
             match *self {
@@ -93,9 +93,9 @@ impl Task {
                 Self::Fill { to, ref pattern, bytes } => {
                     cpu::fill(cpu::bytes_mut(to, bytes), pattern)
                 }
-                Self::Launch(ref launch) => launch.run()?,
+                Self::Launch(ref launch) => return launch.run(),
             }
         }
-        Ok(())
+        Vec::new()
     }
 }

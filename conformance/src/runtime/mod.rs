@@ -3,6 +3,7 @@
 mod arrays;
 mod deadlocks;
 mod failure;
+mod fusion;
 mod groups;
 mod lifetimes;
 mod limits;
@@ -31,6 +32,7 @@ pub(crate) fn cases(list: &mut Vec<crate::Case>) {
     tasks::cases(list);
     groups::cases(list);
     recordings::cases(list);
+    fusion::cases(list);
     deadlocks::cases(list);
     replays::cases(list);
     limits::cases(list);

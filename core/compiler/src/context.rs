@@ -1,6 +1,6 @@
 //! What every pass knows of the kernel and of the launch.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashSet;
 use usm_ir::{Builder, Features, Input, Label, Op, Statement, Value};
@@ -22,6 +22,8 @@ pub(crate) struct Context<'a> {
     pub(crate) lens: Vec<Value>,
     /// The loops that run only where the test for their unchecked copy fails.
     pub(crate) fallbacks: RefCell<FxHashSet<Label>>,
+    /// Set until [`join_links`](crate::passes::join_links), if the kernel is a chain.
+    pub(crate) keeps_links_apart: Cell<bool>,
     pub(crate) remarks: RefCell<Remarks>,
     pub(crate) observer: Option<Observer<'a>>,
     constants: &'a [Reading],
@@ -33,12 +35,13 @@ impl<'a> Context<'a> {
         Self {
             b,
             variant: request.variant,
-            options: request.entry.options,
+            options: request.code.entry().options,
             features: request.features,
             frame,
             premises: Premises::new(request.launch),
             lens: values.filter(|&value| matches!(b.op(value), Op::Input(Input::Len(_)))).collect(),
             fallbacks: RefCell::default(),
+            keeps_links_apart: Cell::new(request.code.chain().is_some()),
             remarks: RefCell::default(),
             observer: request.observer,
             constants: request.constants,

@@ -29,12 +29,12 @@ pub(crate) fn finish(b: &Builder, body: Block, request: &Request<'_>, frame: Fra
     let read_only = unaliased.iter().copied().filter(is_read_only).collect();
     let copied_at_once = copied_at_once(&body, &b.values.borrow());
     let mut kernel = Kernel {
-        name: request.entry.name,
+        name: request.code.entry().name,
         group: frame.team.group,
         bundle: frame.bundle,
         loops: false,
         is_alone: false,
-        fast_math: request.entry.options.fast_math,
+        fast_math: request.code.entry().options.fast_math,
         lanes: None,
         inputs,
         used_variables: Vec::new(),

@@ -31,7 +31,8 @@ pub use conditions::{Conditions, Launch, Reading};
 use context::Context;
 pub use pipeline::translate;
 use usm_ir::{Features, Kernel, Line};
-use usm_language::launch::{Entry, Variant};
+use usm_language::chain::Code;
+use usm_language::launch::Variant;
 
 /// Is told of each step by its name, and can ask for the IR after it. The step `checks` gives a
 /// report of the checks that remain instead.
@@ -40,8 +41,8 @@ pub type Observer<'a> = &'a dyn Fn(&str, &dyn Fn() -> String);
 /// What to translate, and for what.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
-    /// The kernel.
-    pub entry: &'a Entry,
+    /// The kernel, or the kernels to fuse.
+    pub code: &'a Code,
     /// The shape of its work-groups, and the forms of its arrays.
     pub variant: &'a Variant,
     /// What the device has.

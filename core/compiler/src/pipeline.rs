@@ -20,7 +20,7 @@ const OPTIMISE: &[Pass] = passes![
     // Into SSA form. What decides how floats round comes before all that depends on the launch.
     access_views, check_attendance,
     remove_moves, promote, simplify, simplify, prove_attendance, dead_code,
-    contract, hide_inexact,
+    contract, hide_inexact, join_links,
     specialise, simplify,
     // Arrays into registers. Each round can make the bounds of more loops constant.
     unroll, simplify, promote, simplify,
@@ -45,6 +45,7 @@ const PLAIN: &[Pass] = passes![
     check_attendance,
     prove_attendance,
     remove_moves,
+    join_links,
     pin_racing_loads,
     gather
 ];
@@ -68,7 +69,7 @@ const NESTING: usize = 252;
 /// Translates a kernel for a device, and checks it.
 pub fn translate(request: &Request<'_>) -> Result<Translation, Refusal> {
     let plain = translate_as(request, None)?;
-    let Some(bundle) = Bundle::plan(request.entry, request.variant, &plain.kernel) else {
+    let Some(bundle) = Bundle::plan(request.code, request.variant, &plain.kernel) else {
         return Ok(plain);
     };
     match translate_as(request, Some(&bundle)) {
@@ -85,7 +86,10 @@ pub fn translate(request: &Request<'_>) -> Result<Translation, Refusal> {
 /// Optimising never gets a kernel refused. It could, by nesting its code deeper.
 fn translate_as(request: &Request<'_>, bundle: Option<&Bundle>) -> Result<Translation, Refusal> {
     match attempt(request, bundle) {
-        Err(refusal) if request.optimises && !refusal.is_defect => {
+        // A chain can be done without, and would not round as its optimised links do.
+        Err(refusal)
+            if request.optimises && !refusal.is_defect && request.code.chain().is_none() =>
+        {
             attempt(&Request { optimises: false, ..*request }, bundle)
         }
         outcome => outcome,
@@ -101,6 +105,9 @@ fn attempt(request: &Request<'_>, bundle: Option<&Bundle>) -> Result<Translation
     let context = &Context::new(b, request, &frame);
     context.show("lower", || text(b, &body));
     let optimises = request.optimises && size(&body) <= MOST_STATEMENTS;
+    if request.code.chain().is_some() && size(&body) > MOST_STATEMENTS / 10 {
+        return Err(Refusal::new("the kernels are too long to gain by it", b.line.get()));
+    }
     let body = run(context, if optimises { OPTIMISE } else { PLAIN }, body)?;
     let worth_knowing = if optimises { worth_knowing(context, &body) } else { Vec::new() };
     context.show("checks", || report(context, &body));

@@ -25,6 +25,8 @@ pub struct Builder {
     pub sites: RefCell<Vec<Site>>,
     /// The line that is being translated.
     pub line: Cell<Line>,
+    /// The [`Site::link`] of what is being translated.
+    pub link: Cell<usize>,
     /// The first line that made one pointer stand for memory in two spaces.
     pub conflict: Cell<Option<Line>>,
     /// The loops that are known to end soon, whatever the values are.
@@ -392,6 +394,7 @@ impl Builder {
         let mut sites = self.sites.borrow_mut();
         sites.push(Site {
             line: self.line.get(),
+            link: self.link.get(),
             message,
             has_details: false,
             reads_variables: false,

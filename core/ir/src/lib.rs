@@ -112,7 +112,7 @@ pub struct Declaration {
     pub alignment: usize,
     /// Whether it starts as zero. A private one does, unless all of it is written before any is read.
     pub is_zeroed: bool,
-    /// Where it lives: not in global memory.
+    /// Where it lives. One that is said to be in global memory becomes private before the end.
     pub space: Space,
     /// The bits of each scalar of a constant, in order.
     pub contents: Vec<u64>,
@@ -138,6 +138,8 @@ impl fmt::Display for Line {
 pub struct Site {
     /// Where it is.
     pub line: Line,
+    /// Which of the kernels that were fused it is in. Each has a fault record of its own.
+    pub link: usize,
     /// What goes wrong there, with `{0}` and `{1}` for the details; or what waits there.
     pub message: &'static str,
     /// Whether it has details. The user's own messages have none, whatever they look like.

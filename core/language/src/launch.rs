@@ -3,6 +3,8 @@
 //! Every extent here has three dimensions, slowest first. A range with fewer has ones in front.
 
 use std::any::TypeId;
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
 
 use smallvec::SmallVec;
 
@@ -32,9 +34,24 @@ pub struct Entry {
     pub parameters: fn() -> Vec<Parameter>,
     /// Builds its tree.
     pub twin: Twin,
-    /// Runs one of so many equal parts of a launch on this thread. The arguments have been
-    /// checked against the kernel and the range, and each part is run once.
-    pub run: unsafe fn(&Arguments, usize, usize),
+    /// Runs some of a launch on this thread: these work-groups if it needs groups, and else these
+    /// work-items. A reduction leaves the partial result with this number. The arguments have been
+    /// checked against the kernel and the range, and nothing is run twice.
+    pub run: unsafe fn(&Arguments, Range<usize>, usize),
+}
+
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || (self.id)() == (other.id)()
+    }
+}
+
+impl Eq for Entry {}
+
+impl Hash for Entry {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.id)().hash(hasher);
+    }
 }
 
 /// How a kernel is compiled and run.
@@ -51,7 +68,7 @@ pub struct Options {
 }
 
 /// The work-items of a launch.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Geometry {
     /// How many dimensions the user gave.
     pub dimensions: usize,
@@ -127,6 +144,8 @@ pub struct ArrayValue {
     /// Its bytes, if the launch is to write them all and read none first. Until then they are
     /// whatever their block held before.
     pub replaced_bytes: usize,
+    /// How many elements come before the one at `address`. Only the host's chains leave any out.
+    pub skipped: usize,
 }
 
 /// Which of its two launches a kernel with a reduction is in.
@@ -153,7 +172,7 @@ pub struct Arguments {
     pub values: SmallVec<[u8; 48]>,
     /// The array arguments, in order, and then the kernel's tables.
     pub arrays: SmallVec<[ArrayValue; 4]>,
-    /// The address of a zeroed [`FaultRecord`] in host memory.
+    /// The address of a zeroed [`FaultRecord`], or of one for each link of a chain.
     pub fault: usize,
     /// The address of the buffer of [`usm_ir::print`], if the kernel needs one.
     pub print: usize,
@@ -191,28 +210,6 @@ impl Arguments {
             }
         };
         word.to_ne_bytes()
-    }
-
-    /// Records that the kernel panicked, unless its command has a fault already.
-    ///
-    /// It also clears what the kernel was to replace. A later kernel may still run on that, and
-    /// could show what the block held before, in its own panic or by printing.
-    ///
-    /// # Safety
-    ///
-    /// The host can reach the fault record and the arrays, and nothing else is using them.
-    pub unsafe fn note_panic(&self) {
-        for array in self.arrays.iter().filter(|array| array.replaced_bytes > 0) {
-            let start = std::ptr::with_exposed_provenance_mut::<u8>(array.address);
-            // SAFETY: the caller's promise, and the launch may write these bytes.
-            unsafe { start.write_bytes(0, array.replaced_bytes) };
-        }
-        // SAFETY: the caller's promise.
-        let record =
-            unsafe { &mut *std::ptr::with_exposed_provenance_mut::<FaultRecord>(self.fault) };
-        if record.site == 0 {
-            (record.site, record.step) = (FaultRecord::PANIC, self.step);
-        }
     }
 }
 

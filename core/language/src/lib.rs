@@ -13,6 +13,7 @@ compile_error!("usm needs a 64-bit target: `usize` has the same width in kernels
 // The macros write `::usm::` paths, here as in a user's crate.
 extern crate self as usm;
 
+pub mod chain;
 #[cfg(feature = "num-complex")]
 mod complex;
 #[cfg(feature = "glam")]

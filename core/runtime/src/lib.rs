@@ -14,12 +14,13 @@
 //! | `memory` | blocks, pools and limits: what is held, and where it is current |
 //! | `graph` | uses, edges and phases, as a state machine that knows no driver and no memory |
 //! | `execute` | arrays, binding, transfers, dispatch, retirement, host tasks and the exit |
-//! | `submit` | checks, variants and groups: from a call to a command |
+//! | `submit` | checks, variants, groups and fusion: from a call to a command |
 //! | `diagnostics` | the trace, Graphviz and statistics |
 //!
 //! # Locks
 //!
-//! There is no process-wide lock. Those that nest are taken in this order: a device's retirement,
+//! There is no process-wide lock. Those that nest are taken in this order: a recording, a queue's
+//! window of postponed commands, a device's retirement,
 //! a command's job, a device's mirror list or a stream, the states of arrays in the order of their
 //! ids, a pool, a throttle or a queue, a command's watchers. The user's code runs under none of them,
 //! but for the body of a native command, which holds its job and its stream. Tasks, wakers, drops and
@@ -38,7 +39,7 @@ mod support;
 pub use diagnostics::{Statistics, graphviz, open, statistics};
 pub use driver::{Advice, DeviceKind, Info, Sharing, audit, cache, cpu, interop};
 pub use execute::{
-    Buffer, Device, Event, Gate, HostAccess, Kernel, Kind, NativeArray, QueueOptions, View,
+    Buffer, Device, Event, Fusion, Gate, HostAccess, Kernel, Kind, NativeArray, QueueOptions, View,
     allocate_raw, find_raw,
 };
 pub use memory::{HostMemoryUsage, MemoryUsage, RawAllocation, ram};

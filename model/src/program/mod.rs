@@ -16,9 +16,13 @@ pub struct Program {
     pub limits: Vec<usize>,
     /// The queues, which are all made at the start.
     pub queues: Vec<QueueSetup>,
+    /// When those fuse. The model is the same in each case.
+    pub fusion: Fusion,
     /// The steps. One is left out if it cannot be taken, as when its array was refused memory.
     pub steps: Vec<Step>,
 }
+
+pub use usm_runtime::Fusion;
 
 /// The options of a queue.
 #[derive(Clone, Copy, Debug)]

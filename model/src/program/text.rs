@@ -77,6 +77,7 @@ impl Display for Program {
         for (index, limit) in self.limits.iter().enumerate() {
             writeln!(f, "     d{index}.set_memory_limit({limit})")?;
         }
+        writeln!(f, "     fusion: {:?}", self.fusion)?;
         for (index, queue) in self.queues.iter().enumerate() {
             let options = [
                 (queue.in_order, "in order"),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use usm_ir as ir;
-use usm_language::launch::Entry;
+use usm_language::chain::Code;
 use usm_runtime::audit::{Auditor, Touch};
 use usm_runtime::driver::{Allocation, Driver, Location, Native, Operation, Sink, Space, Ticket};
 use usm_runtime::sync::Mutex;
@@ -93,8 +93,8 @@ unsafe impl Driver for Watched {
         unsafe { self.inner.free(allocation) }
     }
 
-    fn compile(&self, entry: &'static Entry, kernel: &ir::Kernel) -> Result<Box<Native>> {
-        self.inner.compile(entry, kernel)
+    fn compile(&self, code: &Code, kernel: &ir::Kernel) -> Result<Box<Native>> {
+        self.inner.compile(code, kernel)
     }
 
     fn order(&self, stream: usize, after: Ticket) -> Result<()> {
@@ -147,8 +147,8 @@ unsafe impl Driver for Watched {
         self.inner.wait(ticket)
     }
 
-    fn take_panic(&self, ticket: Ticket) -> Option<String> {
-        self.inner.take_panic(ticket)
+    fn take_panic(&self, ticket: Ticket, record: usize) -> Option<String> {
+        self.inner.take_panic(ticket, record)
     }
 
     fn auditor(&self) -> Option<&dyn Auditor> {

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use usm_language::chain::MOST_LINKS;
 use usm_language::launch::FaultRecord;
 use usm_runtime::driver::STREAM_DEPTH;
 
@@ -12,7 +13,7 @@ use crate::rules::BLOCK;
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// For faults, a stream may keep one record on the device, and a ring of them on the host.
-const RECORD: usize = size_of::<FaultRecord>();
+const RECORD: usize = MOST_LINKS * size_of::<FaultRecord>();
 const RING: usize = STREAM_DEPTH as usize * RECORD;
 
 /// The most blocks that one command of a program has.

@@ -120,10 +120,19 @@ impl Rig {
         traits.collect()
     }
 
-    /// The running counts of evictions, reused pooled and pending blocks, and migrations.
-    pub(crate) fn statistics(&self) -> [u64; 4] {
-        self.devices().map(Device::statistics).fold([0; 4], |[a, b, c, d], own| {
-            [a + own.evictions, b + own.reused_pooled, c + own.reused_pending, d + own.migrations]
+    /// The running counts of evictions, reused pooled and pending blocks, migrations, fused kernels and
+    /// elided bytes.
+    pub(crate) fn statistics(&self) -> [u64; 6] {
+        self.devices().map(Device::statistics).fold([0; 6], |all, own| {
+            let own = [
+                own.evictions,
+                own.reused_pooled,
+                own.reused_pending,
+                own.migrations,
+                own.fused_kernels,
+                own.elided_bytes,
+            ];
+            std::array::from_fn(|index| all[index] + own[index])
         })
     }
 

@@ -131,9 +131,13 @@ impl Model {
         }
     }
 
-    /// The fewest bytes that `device` can have live, and the fewest live or pending.
-    pub(crate) fn least_memory(&self, device: usize) -> [usize; 2] {
-        let (owned, held) = (self.owned(), self.surely_held());
+    /// The fewest bytes that `device` can have live, and the fewest live or pending. If it `fuses`, an
+    /// array that the program has dropped may need none.
+    pub(crate) fn least_memory(&self, device: usize, fuses: bool) -> [usize; 2] {
+        let (owned, held) = match fuses {
+            true => (self.live.arrays, Set::default()),
+            false => (self.owned(), self.surely_held()),
+        };
         let mut least = [0, 0];
         for id in self.made.iter() {
             let array = &self.arrays[id];

@@ -13,7 +13,7 @@ use usm::{Error, ErrorKind, Event, Gate, Queue, Recording};
 
 use crate::counts::Counts;
 use crate::judge::{Call, Transcript, judge};
-use crate::program::{Program, Span, Step};
+use crate::program::{Fusion, Program, Span, Step};
 use crate::rig::Rig;
 use crate::rules::Model;
 use crate::set::Id;
@@ -22,6 +22,7 @@ use crate::set::Id;
 struct Run<'a> {
     rig: &'a Rig,
     model: Model,
+    fuses: bool,
     transcript: Transcript,
     counts: Counts,
     /// The errors of calls that submitted nothing.
@@ -86,12 +87,17 @@ impl<'a> Run<'a> {
     fn new(rig: &'a Rig, program: &Program) -> Result<Self, String> {
         let queues = program.queues.iter().enumerate().map(|(index, setup)| {
             let builder = Queue::builder(rig.device(setup.device)).staging(setup.staging);
+            let builder = match program.fusion {
+                Fusion::Eager => usm::__private::fusing_eagerly(builder),
+                own => builder.fusion(own == Fusion::On),
+            };
             let queue = builder.in_order(setup.in_order).profiling(setup.profiling).build();
             Ok((index, queue.map_err(|error| format!("no queue: {error:?}"))?))
         });
         Ok(Self {
             rig,
             model: Model::new(&rig.traits(), program),
+            fuses: program.fusion != Fusion::Off,
             transcript: Transcript::default(),
             counts: Counts { programs: 1, ..Counts::default() },
             refusals: Vec::new(),

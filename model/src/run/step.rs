@@ -52,6 +52,12 @@ impl Run<'_> {
         if let Some(late) = over.iter().find(|event| !self.events[event].is_complete()) {
             return Err(format!("the command of step {late} has to be over, and is not"));
         }
+        // A report of memory would end the chain that such a step may be in.
+        if self.fuses
+            && matches!(step, Step::Submit { .. } | Step::Allocate { .. } | Step::DropArray(_))
+        {
+            return Ok(());
+        }
         (0..self.model.limits.len()).try_for_each(|device| self.check_memory(device))
     }
 
@@ -68,7 +74,7 @@ impl Run<'_> {
 
     fn check_memory(&self, device: usize) -> Result<(), String> {
         let (usage, limit) = (self.rig.device(device).memory(), self.model.limits[device]);
-        let [live, kept] = self.model.least_memory(device);
+        let [live, kept] = self.model.least_memory(device, self.fuses);
         if usage.live + usage.pending + usage.pooled > limit {
             Err(format!("d{device} is over its limit: {usage:?}"))
         } else if usage.live < live || usage.live + usage.pending < kept {

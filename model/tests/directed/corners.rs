@@ -1,6 +1,6 @@
 //! Short programs for cases that few random ones reach. Most depend on timing, so each runs often.
 
-use usm_model::program::{Ending, Kind, Program, QueueSetup, Step, Verb, Work};
+use usm_model::program::{Ending, Fusion, Kind, Program, QueueSetup, Step, Verb, Work};
 use usm_model::{Counts, repeat, sweep};
 use usm_simulated::Mode::{self, CoarseGrained, Discrete, FineGrained, System};
 
@@ -12,7 +12,7 @@ const RUNS: u64 = 400;
 fn program(s: Steps, devices: usize, blocks: usize) -> Program {
     let queue = |device| QueueSetup { device, in_order: false, profiling: false, staging: true };
     let queues = (0..devices).map(queue).collect();
-    Program { limits: vec![blocks * BLOCK; devices], queues, steps: s.0 }
+    Program { fusion: Fusion::Eager, limits: vec![blocks * BLOCK; devices], queues, steps: s.0 }
 }
 
 fn check(s: Steps, modes: &[Mode], blocks: usize) -> Counts {

@@ -1,7 +1,7 @@
 //! A fixed program for two devices, which uses every feature.
 
 use usm::Advice;
-use usm_model::program::{Ending, Kind, Program, QueueSetup, Step, Verb, Work};
+use usm_model::program::{Ending, Fusion, Kind, Program, QueueSetup, Step, Verb, Work};
 
 use crate::steps::{BLOCK, Steps, all, part, pass, prefetch, write};
 
@@ -78,6 +78,7 @@ pub(crate) fn tour(rough: bool) -> Program {
     let queue =
         |device, in_order, staging| QueueSetup { device, in_order, profiling: in_order, staging };
     Program {
+        fusion: Fusion::Eager,
         limits: vec![if rough { 5 * BLOCK } else { 1 << 20 }; 2],
         queues: vec![
             queue(0, false, true),

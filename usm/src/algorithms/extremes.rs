@@ -2,6 +2,7 @@
 
 use usm_runtime::Because;
 
+use super::shape::Pass;
 use super::sum::total;
 use super::{Scalar, submit, temporary};
 use crate::{Closure, ErrorKind, Input, Number, Queue, Result, closure, kernel};
@@ -50,7 +51,7 @@ fn extreme<T: Number>(
             .because(format!("cannot run `{name}`: `input` is empty, so it has no {name}")));
     }
     let (_, found) = submit(queue, name, |group| {
-        let winner = total(group, (input, input), candidate(flip), lesser::<T>())?;
+        let winner = total(group, (input, input), candidate(flip), lesser::<T>(), Pass::Alone)?;
         let (mut index, mut value) = (temporary(group, 1)?, temporary(group, 1)?);
         group.launch(1, look_up(input, &winner, &mut index, &mut value))?;
         Ok((Scalar(index), Scalar(value)))

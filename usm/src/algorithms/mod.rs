@@ -64,7 +64,7 @@ fn submit<R>(
 ) -> Result<(Event, R)> {
     let mut group = CommandGroup::new(queue);
     let result = list(&mut group)?;
-    Ok((Event(queue.command().inner().replay(&group.inner.finish(name, false))?), result))
+    Ok((Event(queue.command().inner().algorithm(group.inner, name)?), result))
 }
 
 /// A new array for the operations of `group`.

@@ -1,7 +1,7 @@
 //! Reductions by the user's operator, which keep the elements in order.
 
 use super::runs::{conclude, total_runs};
-use super::shape::{Shape, place_in_group};
+use super::shape::{Pass, Shape, place_in_group};
 use super::{Scalar, submit, temporary};
 use crate::{
     Cell, Closure, CommandGroup, Data, DeviceArray, Input, NdItem, Queue, Result, closure, kernel,
@@ -66,13 +66,16 @@ fn in_order<T: Data, U: Data>(
     transform: impl Closure<(T,), Output = U>,
 ) -> Result<Scalar<U>> {
     let (_, total) = submit(queue, name, |group| {
-        let init = optional(group, Some(init))?;
         if input.is_empty() {
-            return Ok(init);
+            return optional(group, Some(init));
         }
-        let mut totals = tile_totals(group, input, &init, op, transform)?;
+        // Only the last pass takes `init`, so a first that is not the last comes before its fill.
+        let is_last = Shape::tiled::<U>(queue.device()).groups(input.len()) == 1;
+        let own = optional(group, is_last.then_some(init))?;
+        let mut totals = tile_totals(group, input, &own, op, transform, Pass::Fusible)?;
+        let init = optional(group, (!is_last).then_some(init))?;
         while totals.len() > 1 {
-            totals = tile_totals(group, &totals, &init, op, same())?;
+            totals = tile_totals(group, &totals, &init, op, same(), Pass::Alone)?;
         }
         Ok(totals)
     })?;
@@ -101,11 +104,13 @@ pub(super) fn tile_totals<T: Data, U: Data>(
     init: &DeviceArray<U>,
     op: impl Closure<(U, U), Output = U>,
     transform: impl Closure<(T,), Output = U>,
+    pass: Pass,
 ) -> Result<DeviceArray<U>> {
     let shape = Shape::tiled::<U>(group.queue.device());
     let mut totals = temporary(group, shape.groups(input.len()))?;
     let (tile, runs) = (local(shape.span), local(shape.width));
     let call = reduce_in_order(input, init, op, transform, tile, runs, &mut totals);
+    let call = if pass == Pass::Fusible { call.spanning(&["input"], shape.span) } else { call };
     group.launch(shape.range(input.len()), call.replacing(&["totals"]))?;
     Ok(totals)
 }
@@ -128,8 +133,9 @@ async fn reduce_in_order<T: Data, U: Data, F, M>(
     let start = item.group_id()[0] * tile.len();
     for step in 0..tile.len() / width {
         let at = step * width + member;
-        if let Some(&element) = input.get(start + at) {
-            tile[at].set(transform.call((element,)));
+        if let Some(element) = input.get(start + at) {
+            item.__visit(start + at);
+            tile[at].set(transform.call((*element,)));
         }
     }
     item.barrier().await;

@@ -3,7 +3,7 @@
 
 use super::reduce::{optional, same, tile_totals};
 use super::runs::{before, join, load, meet, total_runs};
-use super::shape::{Shape, place_in_group};
+use super::shape::{Pass, Shape, place_in_group};
 use super::{expect_equal, submit, temporary};
 use crate::{
     Cell, Closure, CommandGroup, Data, DeviceArray, Event, Input, NdItem, Output, Queue, Result,
@@ -81,7 +81,7 @@ fn scan_from<T: Data>(
     let (range, groups) = (shape.range(input.len()), shape.groups(input.len()));
     let mut carries = None;
     if groups > 1 {
-        let totals = tile_totals(group, input, init, op, same())?;
+        let totals = tile_totals(group, input, init, op, same(), Pass::Alone)?;
         let carries = carries.insert(temporary(group, groups)?);
         scan_from(group, &totals, carries, init, op)?;
     }

@@ -2,7 +2,7 @@
 
 use super::runs::load;
 use super::scan::scan;
-use super::shape::{Shape, place_in_group};
+use super::shape::{Pass, Shape, place_in_group};
 use super::sum::{add, span_totals};
 use super::{Scalar, submit, temporary};
 use crate::{
@@ -33,7 +33,8 @@ pub fn select<T: Data>(
 ) -> Result<Scalar<usize>> {
     let shape = Shape::tiled::<T>(queue.device());
     let (_, count) = submit(queue, "select", |group| {
-        let counts = span_totals(group, shape, (input, input), one_if(predicate), add())?;
+        let counts =
+            span_totals(group, shape, (input, input), one_if(predicate), add(), Pass::Alone)?;
         let mut ends = temporary(group, counts.len())?;
         scan(group, &counts, &mut ends, None, add())?;
 

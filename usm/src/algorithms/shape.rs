@@ -19,6 +19,15 @@ const LOCAL_MEMORY: usize = 48 << 10;
 /// The bytes of a tile on the host, which its first cache holds.
 const HOST_TILE: usize = 16 << 10;
 
+/// Whether a pass of a reduction may be fused with the launches before its algorithm.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Pass {
+    /// It is the first and only to read the input, and what it makes of a span does not depend on
+    /// where that is.
+    Fusible,
+    Alone,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
     /// The members of a work-group.

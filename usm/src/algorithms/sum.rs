@@ -6,7 +6,7 @@
 use std::any::Any;
 
 use super::runs::{conclude, join};
-use super::shape::{Shape, WIDTH, place_in_group};
+use super::shape::{Pass, Shape, WIDTH, place_in_group};
 use super::{Scalar, expect_equal, submit, temporary};
 use crate::{
     Cell, Closure, Combine, CommandGroup, Data, DeviceArray, DeviceKind, Input, NdItem, Number,
@@ -65,7 +65,7 @@ fn add_up<T: Number, W: Number>(
     term: impl Closure<(usize, T, T), Output = W>,
 ) -> Result<Scalar<T>> {
     let (_, sum) = submit(queue, name, |group| {
-        let wide = total(group, inputs, term, add())?;
+        let wide = total(group, inputs, term, add(), Pass::Fusible)?;
         if const { size_of::<T>() < size_of::<W>() } {
             let mut sum = temporary(group, 1)?;
             return group.launch(1, round_sum(&wide, &mut sum)).map(|()| sum);
@@ -105,6 +105,7 @@ pub(super) fn total<T: Data, U: Data>(
     inputs: (&(impl Input<T> + ?Sized), &(impl Input<T> + ?Sized)),
     term: impl Closure<(usize, T, T), Output = U>,
     op: impl Closure<(U, U), Output = U>,
+    first_pass: Pass,
 ) -> Result<DeviceArray<U>> {
     if inputs.0.is_empty() {
         return temporary(group, 1);
@@ -116,9 +117,9 @@ pub(super) fn total<T: Data, U: Data>(
     };
     let depths = BATCHES.map(|batches| 1 + grown.min(BLOCK).max(batches) * BATCH);
     let shape = Shape::new(group.queue.device(), depths, &|width| width * size_of::<U>());
-    let mut totals = span_totals(group, shape, inputs, term, op)?;
+    let mut totals = span_totals(group, shape, inputs, term, op, first_pass)?;
     while totals.len() > 1 {
-        totals = span_totals(group, shape, (&totals, &totals), first(), op)?;
+        totals = span_totals(group, shape, (&totals, &totals), first(), op, Pass::Alone)?;
     }
     Ok(totals)
 }
@@ -130,10 +131,13 @@ pub(super) fn span_totals<T: Data, U: Data>(
     (input, other): (&(impl Input<T> + ?Sized), &(impl Input<T> + ?Sized)),
     term: impl Closure<(usize, T, T), Output = U>,
     op: impl Closure<(U, U), Output = U>,
+    pass: Pass,
 ) -> Result<DeviceArray<U>> {
     let mut totals = temporary(group, shape.groups(input.len()))?;
     let runs = local(shape.width);
     let call = reduce_in_any_order(input, other, shape.span, term, op, runs, &mut totals);
+    let call =
+        if pass == Pass::Fusible { call.spanning(&["input", "other"], shape.span) } else { call };
     group.launch(shape.range(input.len()), call.replacing(&["totals"]))?;
     Ok(totals)
 }
@@ -157,6 +161,7 @@ async fn reduce_in_any_order<T: Data, U: Data, M, F>(
     let end = input.len().min(start + span);
     let (input, other) = (&input[start..end], &other[start..end]);
     if member < input.len() {
+        item.__visit(start + member);
         let mut total = term.call((start + member, input[member], other[member]));
         let (mut next, mut batches, mut blocks) = (member + width, 0, None);
         // A whole batch needs no test between its loads, so they are all under way at once.
@@ -168,9 +173,11 @@ async fn reduce_in_any_order<T: Data, U: Data, M, F>(
             if right.len() <= (BATCH - 1) * width {
                 break;
             }
+            item.__visit(start + next);
             let mut batch = term.call((start + next, left[0], right[0]));
             for step in 1..BATCH {
                 let at = step * width;
+                item.__visit(start + next + at);
                 batch = op.call((batch, term.call((start + next + at, left[at], right[at]))));
             }
             if width > 1 || batches < BLOCK {
@@ -182,8 +189,9 @@ async fn reduce_in_any_order<T: Data, U: Data, M, F>(
         }
         for step in 0..BATCH - 1 {
             let at = next + step * width;
-            if let (Some(&a), Some(&b)) = (input.get(at), other.get(at)) {
-                total = op.call((total, term.call((start + at, a, b))));
+            if let (Some(a), Some(b)) = (input.get(at), other.get(at)) {
+                item.__visit(start + at);
+                total = op.call((total, term.call((start + at, *a, *b))));
             }
         }
         runs[member].set(join(op, blocks, total));

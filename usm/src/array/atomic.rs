@@ -53,7 +53,7 @@ impl<T: AtomicNumber> AtomicArray<T> {
                 device.memory_mode()
             )));
         }
-        let buffer = Buffer::new(&queue.inner, Kind::Atomic, bytes_of::<T>(len)?, MIN_ALIGNMENT)?;
+        let buffer = queue.inner.allocate(Kind::Atomic, bytes_of::<T>(len)?, MIN_ALIGNMENT)?;
         // SAFETY: the buffer is new host memory. This writes its zeros, which the runtime would
         // otherwise do later; with no mirror, it never writes them again.
         let start = unsafe { buffer.view().write_on_host() }?.start();

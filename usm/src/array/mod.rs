@@ -73,7 +73,7 @@ impl<T: Data, K: Kind> Array<T, K> {
     /// That has to be a power of two; without it, arrays are aligned to 128 bytes.
     pub fn zeroed_aligned(queue: &Queue, len: usize, alignment: usize) -> Result<Self> {
         let alignment = alignment_of::<T>(alignment)?;
-        let buffer = Buffer::new(&queue.inner, K::KIND, bytes_of::<T>(len)?, alignment)?;
+        let buffer = queue.inner.allocate(K::KIND, bytes_of::<T>(len)?, alignment)?;
         Ok(Self { buffer, queue: queue.clone(), marker: PhantomData })
     }
 

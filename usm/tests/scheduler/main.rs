@@ -7,6 +7,7 @@ mod contexts;
 mod failure;
 mod fairness;
 mod frees;
+mod fusion;
 mod growth;
 mod host_access;
 mod host_memory;

@@ -4,7 +4,8 @@ use std::sync::mpsc;
 
 use usm::prelude::{DeviceArray, Queue, kernel};
 use usm_ir as ir;
-use usm_language::launch::{Arguments, ArrayValue, Entry, FaultRecord, Geometry};
+use usm_language::chain::Code;
+use usm_language::launch::{Arguments, ArrayValue, FaultRecord, Geometry};
 use usm_runtime::audit::{Effect, Touch};
 use usm_runtime::driver::{Allocation, Driver, Launch, Location, Native, Operation, Space};
 use usm_runtime::{Because, ErrorKind};
@@ -20,10 +21,10 @@ fn halve(y: &mut u8) {
 }
 
 /// `halve` as the runtime gives it to a driver, in work-groups of 16.
-fn translated() -> (&'static Entry, ir::Kernel) {
+fn translated() -> (Code, ir::Kernel) {
     let (sender, receiver) = mpsc::channel();
-    let spy = discrete().info(|info| info.max_group_size = 16).on_compile(move |entry, kernel| {
-        sender.send((entry, kernel.clone())).unwrap();
+    let spy = discrete().info(|info| info.max_group_size = 16).on_compile(move |code, kernel| {
+        sender.send((code.clone(), kernel.clone())).unwrap();
         Err(ErrorKind::Compile.because("it is only wanted for its translation"))
     });
     let q = Queue::new(&usm::__private::device_on(spy.build())).unwrap();
@@ -41,7 +42,7 @@ struct Halving {
 
 impl Halving {
     fn new(builder: Builder, space: Space) -> (Rig, Self) {
-        let (rig, (entry, kernel)) = (Rig::new(builder), translated());
+        let (rig, (code, kernel)) = (Rig::new(builder), translated());
         let block = rig.block(space);
         let arguments = Arguments {
             geometry: Geometry { dimensions: 1, start: [0; 3], size: [1, 1, 64], group: None },
@@ -55,7 +56,7 @@ impl Halving {
             fault: rig.block(Space::Device).address,
             print: 0,
         };
-        let native = rig.compile(entry, &kernel).unwrap();
+        let native = rig.compile(&code, &kernel).unwrap();
         (rig, Self { block, kernel, native, arguments })
     }
 
@@ -86,7 +87,7 @@ fn a_panic_is_marked_in_the_fault_record_and_its_message_is_kept() {
     let work = [fill(record, &[0]), fill(call.block, &[0]), call.launch(4, &[])];
     let ticket = rig.run(&[call.declared()], &work);
     assert_eq!(peek(record), [FaultRecord::PANIC, 3].map(u32::to_ne_bytes).concat());
-    assert_eq!(rig.take_panic(ticket).as_deref(), Some("nothing to halve"));
+    assert_eq!(rig.take_panic(ticket, 0).as_deref(), Some("nothing to halve"));
 }
 
 #[test]

@@ -1,26 +1,24 @@
-//! The frame around a kernel's body: its position and its parameters.
+//! The frame around a kernel's body: which work-items a thread runs, and where each is.
 
 use std::array::from_fn;
 
 use super::bundle::Bundle;
+use super::chain::{Element, elements};
 use super::holes::Knowledge;
-use super::reduction::{Reduction, reduces, widened};
-use super::{Flow, Instance, Lowerer, Place, Position, Stop, Val, reached};
+use super::reduction::{Reduction, reduces};
+use super::{Flow, Instance, Lowerer, Position, Stop, reached};
 use crate::analysis::first_store::stores_first;
 use crate::analysis::strides::find_strides;
 use crate::analysis::uniformity::meeting;
 use crate::passes::Team;
 use crate::{Refusal, Request};
 use usm_ir::{
-    Block, Bounds, Builder, Contents, Features, Input, Line, Op, Scalar, Space, Statement, Type,
+    Block, Bounds, Builder, Features, Input, Label, Line, Op, Scalar, Space, Statement, Type,
     Value, walk,
 };
-use usm_language::launch::{Entry, Form, Variant};
-use usm_language::twin::{Parameter, Record, Ty, accumulator_of};
+use usm_language::chain::{Code, Link};
+use usm_language::launch::{Entry, Variant};
 use usm_syntax::Pattern;
-
-/// OpenCL promises 128 arguments, and half of those are left for the arrays and the range.
-const DIRECT_VALUES: usize = 64;
 
 /// What the lowering has found out about a kernel as a whole.
 #[derive(Clone)]
@@ -34,6 +32,8 @@ pub(crate) struct Frame {
     pub(crate) carries_on: bool,
     pub(crate) strides: [Option<Line>; 3],
     pub(crate) stores_first: Vec<bool>,
+    /// The items whose kernel has `fp_contract`.
+    pub(crate) contracted: Vec<Label>,
 }
 
 /// Refuses what Rust allows, and the memories of a device do not.
@@ -73,9 +73,10 @@ pub(crate) fn lower(
 fn attempt(
     builder: &Builder,
     knowledge: &Knowledge,
-    &Request { entry, variant, features, .. }: &Request<'_>,
+    &Request { code, variant, features, .. }: &Request<'_>,
     bundle: Option<&Bundle>,
 ) -> Flow<(Block, Frame)> {
+    let entry = code.entry();
     let Instance { function, definition, .. } = Instance::of((entry.twin)());
     builder.line.set(Line { file: function.file, number: definition.line });
 
@@ -83,12 +84,17 @@ fn attempt(
     let mut frame = KernelFrame {
         b: builder,
         knowledge,
+        code,
         entry,
+        link: None,
+        own_elements: elements(code)
+            .map_err(|reason| Stop::Refused(Refusal::new(reason, builder.line.get())))?,
+        contracted: Vec::new(),
         variant,
         team,
         features,
         bundle,
-        bundled_elements: Vec::new(),
+        placed: vec![None; variant.forms.len()],
         is_bundle_full: false,
         next_array: 0,
         next_value: 0,
@@ -101,33 +107,40 @@ fn attempt(
     };
     let (body, flow) = builder.capture(|| frame.whole_kernel());
     reached(flow)?;
-    let KernelFrame { stores_first, strides, carries_on, reductions, .. } = frame;
+    let KernelFrame { stores_first, strides, carries_on, reductions, contracted, .. } = frame;
     let (bundle, [z, y, x]) = (bundle.map_or(1, |bundle| bundle.items), team.group);
     let group_extent = reductions.is_empty().then_some([z, y, x * bundle]);
-    Ok((body, Frame { team, bundle, group_extent, carries_on, strides, stores_first }))
+    Ok((body, Frame { team, bundle, group_extent, carries_on, strides, stores_first, contracted }))
 }
 
 pub(super) struct KernelFrame<'a> {
     pub(super) b: &'a Builder,
     knowledge: &'a Knowledge,
+    pub(super) code: &'a Code,
+    /// The kernel, or the last of a chain.
     pub(super) entry: &'a Entry,
+    /// The link that is being lowered, in a chain.
+    pub(super) link: Option<&'a Link>,
+    /// For each array of which a work-item has just its own element, what that is.
+    pub(super) own_elements: Vec<Option<Element>>,
+    contracted: Vec<Label>,
     pub(super) variant: &'a Variant,
     pub(super) team: Team,
     features: Features,
     bundle: Option<&'a Bundle>,
-    /// In a bundle, a pointer to the current work-item's element of each array.
-    pub(super) bundled_elements: Vec<Value>,
+    /// A pointer to the current work-item's element of each array that is bundled, or a temporary.
+    pub(super) placed: Vec<Option<Value>>,
     pub(super) is_bundle_full: bool,
-    next_array: usize,
-    next_value: usize,
+    pub(super) next_array: usize,
+    pub(super) next_value: usize,
     /// How many scalars of the by-value arguments are arguments of the driver's.
-    direct_values: usize,
+    pub(super) direct_values: usize,
     strides: [Option<Line>; 3],
     carries_on: bool,
     pub(super) reductions: Vec<Reduction>,
     stores_first: Vec<bool>,
     /// The array and the pointer of each `&mut T` that covers its whole array.
-    elements: Vec<(usize, Value)>,
+    pub(super) elements: Vec<(usize, Value)>,
 }
 
 /// Calls `visit` with the pointers to each scalar of values of one type.
@@ -163,9 +176,9 @@ impl KernelFrame<'_> {
     }
 
     fn whole_kernel(&mut self) -> Flow<()> {
-        let (b, parameters) = (self.b, (self.entry.parameters)());
-        if parameters.iter().any(reduces) {
-            return self.reducing(&parameters);
+        let b = self.b;
+        if (self.entry.parameters)().iter().any(reduces) {
+            return self.reducing();
         }
         let own = |axis| b.define(Scalar::U64, Op::GroupId(axis), &[]);
         let group_id = from_fn(|axis| match axis + self.variant.dimensions < 3 {
@@ -174,8 +187,8 @@ impl KernelFrame<'_> {
             false => b.add(own(axis), b.input(Input::FirstGroup(axis), Scalar::U64, "first_group")),
         });
         match self.bundle {
-            Some(bundle) => self.bundled(bundle, &parameters, group_id),
-            None => self.work_item(&parameters, group_id, self.index(group_id)),
+            Some(bundle) => self.bundled(bundle, group_id),
+            None => self.work_item(group_id, self.index(group_id)),
         }
     }
 
@@ -187,14 +200,9 @@ impl KernelFrame<'_> {
     }
 
     /// The code of one work-item of the range.
-    pub(super) fn work_item(
-        &mut self,
-        parameters: &[Parameter],
-        group_id: [Value; 3],
-        index: [Value; 3],
-    ) -> Flow<()> {
-        let (b, team, function) = (self.b, self.team, (self.entry.twin)());
-        (self.next_array, self.next_value, self.direct_values) = (0, 0, 0);
+    pub(super) fn work_item(&mut self, group_id: [Value; 3], index: [Value; 3]) -> Flow<()> {
+        let (b, team) = (self.b, self.team);
+        self.direct_values = 0;
         let size = from_fn(|axis| self.size(axis));
         let id =
             from_fn(|axis| b.add(index[axis], self.per_axis(axis, Input::Start(axis), 0, "start")));
@@ -210,13 +218,41 @@ impl KernelFrame<'_> {
         };
         let in_range = unknown.fold(b.boolean(true), |all, axis| b.and(all, is_inside(axis)));
 
-        let position = Position { index, id, size, group_id };
+        let (position, waits) = (Position { index, id, size, group_id }, self.entry.options.waits);
+        let valid = if waits { in_range } else { b.boolean(true) };
+        let (items, flow) = b.capture(|| match self.code {
+            Code::Chain(chain) => self.chained(chain, position, valid),
+            &Code::Kernel(entry) => {
+                (self.next_array, self.next_value) = (0, 0);
+                self.item(entry, position, valid).map(|(item, _)| b.emit(item))
+            }
+        });
+        flow?;
+        if waits || self.is_bundle_full {
+            items.into_iter().for_each(|item| b.emit(item));
+        } else {
+            b.emit(Statement::If(in_range, items, Vec::new()));
+        }
+        Ok(())
+    }
+
+    /// One call of a kernel, and the [visits](super::chain) in it. `valid` says whether the work-item
+    /// is in the range.
+    pub(super) fn item(
+        &mut self,
+        entry: &Entry,
+        position: Position,
+        valid: Value,
+    ) -> Flow<(Statement, Vec<Value>)> {
+        let (b, function) = (self.b, (entry.twin)());
+        let definition = &Instance::of(function).definition;
+        b.line.set(Line { file: function.file, number: definition.line });
         let mut lowerer = Lowerer {
             b,
-            team,
+            team: Team::new(self.team.group, entry.options.sub_group_size, self.features),
             features: self.features,
             position,
-            has_padding: self.entry.options.waits,
+            has_padding: entry.options.waits,
             knowledge: self.knowledge,
             offers: Default::default(),
             frames: Vec::new(),
@@ -224,188 +260,34 @@ impl KernelFrame<'_> {
             bodies: Vec::new(),
             local_arrays: Default::default(),
             calls: 0,
+            visits: Vec::new(),
         };
         let (body, flow) = b.capture(|| {
-            let valid = if self.entry.options.waits { in_range } else { b.boolean(true) };
             let mut arguments = Vec::new();
-            for (parameter, (pattern, _)) in
-                parameters.iter().zip(&Instance::of(function).definition.parameters)
+            for (parameter, (pattern, _)) in (entry.parameters)().iter().zip(&definition.parameters)
             {
-                let name = if let Pattern::Bind { name, .. } = pattern { name } else { "argument" };
-                arguments.push(self.argument(&lowerer, parameter, name, valid)?);
+                arguments.push(self.argument(&lowerer, parameter, name_of(pattern), valid)?);
             }
             reached(lowerer.inline(function, arguments))
         });
         flow?;
         check_spaces(b, &body).map_err(Stop::Refused)?;
-        if self.entry.needs_groups {
-            let (waits, dimensions) = (self.entry.options.waits, self.variant.dimensions);
-            self.strides = find_strides(b, &body, waits, dimensions);
+        if entry.needs_groups && self.link.is_none() {
+            self.strides = find_strides(b, &body, entry.options.waits, self.variant.dimensions);
         }
         for &(array, element) in &self.elements {
             self.stores_first[array] = stores_first(b, &body, element);
         }
 
-        let item = Statement::Item(b.label().into(), id, body);
+        let label = b.label();
+        self.contracted.extend(entry.options.fp_contract.then_some(label));
+        let item = Statement::Item(label.into(), position.id, body);
         self.carries_on |= item.contains(&|statement| meeting(b, statement).is_some());
-        if self.entry.options.waits || self.is_bundle_full {
-            b.emit(item);
-        } else {
-            b.emit(Statement::If(in_range, vec![item], Vec::new()));
-        }
-        Ok(())
+        Ok((item, lowerer.visits))
     }
+}
 
-    /// The number of the next array argument, and a pointer to its first element.
-    fn array(&mut self, ty: &Type, shared: bool, name: &str) -> (usize, Value) {
-        let (b, array) = (self.b, self.next_array);
-        self.next_array += 1;
-        (
-            array,
-            match self.variant.forms[array] {
-                Form::Local(len) => b.part(
-                    b.declare(name, ty.clone().array(len.max(1)), Space::Local, Vec::new()),
-                    0,
-                ),
-                _ => b.input(
-                    Input::Array(array),
-                    Type::Pointer(b.region(Some(Space::Global), shared), ty.clone().into()),
-                    name,
-                ),
-            },
-        )
-    }
-
-    fn slice(&mut self, element: Ty, name: &str) -> Val {
-        let (Ty::Plain(ty) | Ty::Cell(ty)) = &element else { unreachable!("arrays hold data") };
-        let (array, start) = self.array(ty, matches!(element, Ty::Cell(_)), name);
-        self.b.read_only.borrow_mut().extend(matches!(element, Ty::Plain(_)).then_some(start));
-        let len = match self.variant.forms[array] {
-            Form::Local(len) => self.b.size(len),
-            _ => self.b.input(Input::Len(array), Scalar::U64, &format!("{name}_len")),
-        };
-        Val { ty: element.slice().reference(), leaves: vec![start, len] }
-    }
-
-    /// A by-value argument: as the driver's arguments while there is room, and else as a table.
-    fn by_value(&mut self, ty: &Type, name: &str) -> Value {
-        let (b, bytes) = (self.b, self.next_value..self.next_value + ty.bytes());
-        let (mut offset, scalars) = (bytes.start, ty.scalars().len());
-        self.next_value = bytes.end;
-        if scalars > 1 && self.direct_values + scalars > DIRECT_VALUES {
-            return b.load(b.table(name, ty, Contents::Argument(bytes), self.variant.forms.len()));
-        }
-        self.direct_values += scalars;
-        b.assemble(ty, &mut |scalar| {
-            let input = Input::Value { offset };
-            offset += scalar.bytes();
-            // Drivers pass no `bool`.
-            match scalar {
-                Scalar::Bool => b.ne(b.input(input, Scalar::U8, name), b.constant(Scalar::U8, 0)),
-                _ => b.input(input, scalar, name),
-            }
-        })
-    }
-
-    /// `valid` says whether the work-item is in the range.
-    fn argument(
-        &mut self,
-        lowerer: &Lowerer<'_>,
-        parameter: &Parameter,
-        name: &str,
-        valid: Value,
-    ) -> Flow {
-        let (b, Position { index, id, size, .. }) = (self.b, lowerer.position);
-        let extent = |array, axis| {
-            b.input(Input::Shape(array, axis), Scalar::U64, &format!("{name}_extent"))
-        };
-        let linear = |at: [Value; 3], shape: [Value; 3]| {
-            (0..3).fold(b.size(0), |sum, i| b.add(b.mul(sum, shape[i]), at[i]))
-        };
-        let plain = |ty: &Type| Ty::Plain(ty.clone());
-        Ok(match parameter {
-            Parameter::Value(ty) if ty.bytes() == 0 => lowerer.array(&[])?,
-            Parameter::Value(ty) => lowerer.plain(self.by_value(ty, name)),
-            Parameter::Element { ty, optional, .. } if self.bundle.is_some() => {
-                self.next_array += 1;
-                let leaves = vec![self.bundled_elements[self.next_array - 1]];
-                let reference = Val { ty: plain(ty).reference(), leaves };
-                if *optional { lowerer.option(valid, reference) } else { reference }
-            }
-            Parameter::Element { ty, mutable, optional } => {
-                let (array, start) = self.array(ty, false, name);
-                let is_grid = self.variant.forms[array] == Form::Grid;
-                let place = if is_grid {
-                    linear(id, from_fn(|axis| extent(array, axis)))
-                } else {
-                    linear(index, size)
-                };
-                b.read_only.borrow_mut().extend((!mutable).then_some(start));
-                let pointer = b.offset(
-                    start,
-                    place,
-                    if *optional { Bounds::Tested(valid) } else { Bounds::Launch },
-                );
-                if *mutable && !is_grid {
-                    self.elements.push((array, pointer));
-                }
-                let reference = Val { ty: plain(ty).reference(), leaves: vec![pointer] };
-                if *optional { lowerer.option(valid, reference) } else { reference }
-            }
-            Parameter::Slice(ty) => self.slice(plain(ty), name),
-            Parameter::Cells(ty) => self.slice(Ty::Cell(ty.clone()), name),
-            Parameter::Chunk(ty) => {
-                let (array, start) = self.array(ty, false, name);
-                let width = extent(array, 2);
-                let own = b.offset(start, b.mul(linear(index, size), width), Bounds::SubSlice);
-                Val {
-                    ty: plain(ty).slice().reference(),
-                    leaves: vec![own, b.select(valid, width, b.size(0))],
-                }
-            }
-            Parameter::Grid(ty, dimensions) => {
-                let shape: Vec<_> =
-                    (3 - dimensions..3).map(|axis| extent(self.next_array, axis)).collect();
-                let shape = b.aggregate(Type::from(Scalar::U64).array(*dimensions), &shape);
-                Val::record(Record::Grid, [self.slice(plain(ty), name), lowerer.plain(shape)])
-            }
-            Parameter::Reduction(ty, how) => {
-                let own = accumulator_of(ty, *how);
-                let accumulator = b.variable(name, own.clone());
-                let partial = ty.map_scalars(&|scalar| widened(scalar, *how).into());
-                let (result, partials) =
-                    (self.array(ty, true, name).1, self.array(&partial, true, "partials").1);
-                self.reductions.push(Reduction { how: *how, accumulator, result, partials });
-                let place = Place::memory(plain(&own), vec![accumulator]);
-                Val::record(Record::Reduction(*how), [lowerer.borrow(place)])
-            }
-            Parameter::LocalArray(_, 0) => lowerer.array(&[])?,
-            Parameter::LocalArray(ty, len) => Val {
-                ty: Ty::Cell(ty.clone()).array(*len).reference(),
-                leaves: vec![b.declare(name, ty.clone().array(*len), Space::Local, Vec::new())],
-            },
-            Parameter::Position(ty) => Val { ty: ty.clone(), leaves: Vec::new() },
-            Parameter::Record(ty, parameters) => {
-                let Ty::Record(_, fields) = ty else { unreachable!("{ty:?} is not a record") };
-                let mut leaves = Vec::new();
-                // An enum is passed with the number of its variant.
-                if let Some(shape) = ty.shape().filter(|shape| shape.is_enum) {
-                    let number = self.by_value(&Scalar::U32.into(), name);
-                    let tags = shape
-                        .variants
-                        .iter()
-                        .map(|own| b.number(shape.tag(), own.discriminant))
-                        .enumerate();
-                    let choose = |(_, before), (index, tag)| {
-                        (0, b.select(b.eq(number, b.like(number, index as i128)), tag, before))
-                    };
-                    leaves.extend(tags.reduce(choose).map(|(_, tag)| tag));
-                }
-                for (parameter, (field, _)) in parameters.iter().zip(&fields[leaves.len()..]) {
-                    leaves.extend(self.argument(lowerer, parameter, field, valid)?.leaves);
-                }
-                Val { ty: ty.clone(), leaves }
-            }
-        })
-    }
+/// What to call a parameter.
+pub(super) fn name_of(pattern: &'static Pattern) -> &'static str {
+    if let Pattern::Bind { name, .. } = pattern { name } else { "argument" }
 }

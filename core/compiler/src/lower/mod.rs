@@ -2,6 +2,7 @@
 
 mod bundle;
 mod call;
+mod chain;
 mod closure;
 mod coercion;
 mod comparison;
@@ -17,6 +18,7 @@ mod intrinsics;
 mod iteration;
 mod matrix;
 mod operators;
+mod parameters;
 mod path;
 mod pattern;
 mod place;
@@ -90,6 +92,8 @@ struct Lowerer<'a> {
     local_arrays: FxHashMap<TypeId, Value>,
     /// How many calls have been inlined.
     calls: usize,
+    /// The values that stand where a reduction [visits](chain) the element with that index.
+    visits: Vec<Value>,
 }
 
 /// One call of a function or a closure.

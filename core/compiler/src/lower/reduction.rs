@@ -56,7 +56,7 @@ pub(super) fn accumulate(b: &Builder, how: Combine, own: Value, new: Value) {
 }
 
 impl KernelFrame<'_> {
-    pub(super) fn reducing(&mut self, parameters: &[Parameter]) -> Flow<()> {
+    pub(super) fn reducing(&mut self) -> Flow<()> {
         let b = self.b;
         let driver_group = |axis| b.define(Scalar::U64, Op::GroupId(axis), &[]);
         let word = |input, name| b.input(input, Scalar::U64, name);
@@ -80,7 +80,7 @@ impl KernelFrame<'_> {
                     1 => [zero, zero, group],
                     _ => [b.div(rows, counts[1]), b.rem(rows, counts[1]), b.rem(group, counts[2])],
                 };
-                self.work_item(parameters, id, self.index(id))?;
+                self.work_item(id, self.index(id))?;
                 if self.entry.needs_groups {
                     // The next round uses the same local memory.
                     b.emit(Statement::Barrier { level: Level::Group, mask: None, site: 0 });

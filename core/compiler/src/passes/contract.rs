@@ -16,9 +16,17 @@ fn is_sum(b: &Builder, statement: &Statement) -> bool {
 
 pub(crate) fn contract(context: &Context<'_>, body: Block) -> Block {
     let b = context.b;
-    if !context.options.fp_contract {
+    if context.frame.contracted.is_empty() {
         return body;
     }
+    // In a chain, only some items may ask for it. Those of one kernel may have been opened by now.
+    let mut allowed = FxHashSet::<Value>::default();
+    walk(&body, &mut |item| match item {
+        Statement::Item(exit, _, own) if context.frame.contracted.contains(&exit.label) => {
+            walk(own, &mut |statement| allowed.extend(statement.defines()));
+        }
+        other => allowed.extend(other.defines().filter(|_| !context.keeps_links_apart.get())),
+    });
     // A product that is also used as it is stays whole, or `(a * b).fract()` could be negative.
     let mut kept = FxHashSet::<Value>::default();
     walk(&body, &mut |statement| {
@@ -29,7 +37,9 @@ pub(crate) fn contract(context: &Context<'_>, body: Block) -> Block {
         (b.op(term) == Op::Binary(Binary::Mul) && !kept.contains(&term)).then(|| b.operands(term))
     };
     rewrite(b, body, &mut |statement| {
-        if let (Statement::Let(sum), true) = (&statement, is_sum(b, &statement)) {
+        if let (Statement::Let(sum), true) = (&statement, is_sum(b, &statement))
+            && allowed.contains(sum)
+        {
             let (terms, subtracts) = (b.operands(*sum), b.op(*sum) == Op::Binary(Binary::Sub));
             let signed = |value| if subtracts { b.negate(value) } else { value };
             let fused = match (factors(terms[0]), factors(terms[1])) {

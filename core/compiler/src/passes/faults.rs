@@ -16,8 +16,8 @@
 use std::sync::Arc;
 
 use usm_ir::{
-    Atomic, Block, Builder, Collective, Combine, Exit, Input, Label, Level, Op, Scalar, Space,
-    Statement, Struct, Type, Value, walk,
+    Atomic, Block, Bounds, Builder, Collective, Combine, Exit, Input, Label, Level, Op, Scalar,
+    Space, Statement, Struct, Type, Value, walk, walk_mut,
 };
 
 use super::attendance::attendance;
@@ -48,8 +48,8 @@ impl Faults {
         self.details.iter().zip(details).for_each(|(&slot, &detail)| b.store(slot, detail));
     }
 
-    /// Writes the fault, if there was one, to the launch's record, unless that has one already.
-    fn report(&self, b: &Builder, item: [Value; 3]) {
+    /// Writes the fault, if there was one, to the record of the item's kernel, unless that has one already.
+    fn report(&self, b: &Builder, item: [Value; 3], body: &[Statement]) {
         let words = |len| Type::from(Scalar::U64).array(len);
         let [site, step] = ["site", "step"].map(|name| (name, Scalar::U32.into()));
         let shape =
@@ -64,6 +64,10 @@ impl Faults {
 
         let (site, none) = (b.load(self.site), b.constant(Scalar::U32, 0));
         b.when(b.ne(site, none), || {
+            let record = match link_of(b, body) {
+                0 => record,
+                link => b.offset(record, b.size(link), Bounds::Launch),
+            };
             let slot = b.part(record, 0);
             // The load spares the bus an atomic for each of what may be millions of faults.
             b.when(b.eq(b.define(Scalar::U32, Op::Load { volatile: true }, &[slot]), none), || {
@@ -80,14 +84,33 @@ impl Faults {
     }
 }
 
+/// Which link of a chain the checks of an item belong to.
+fn link_of(b: &Builder, body: &[Statement]) -> usize {
+    let mut link = 0;
+    walk(body, &mut |statement| {
+        if let Statement::Check { site, .. } = statement {
+            link = b.sites.borrow()[*site].link;
+        }
+    });
+    link
+}
+
 /// Replaces each item with its code, and its checks with what they do.
-pub(crate) fn resolve_checks(context: &Context<'_>, body: Block) -> Block {
+pub(crate) fn resolve_checks(context: &Context<'_>, mut body: Block) -> Block {
     let b = context.b;
+    // The links that run inside a reduction's item never wait, and their faults are their own.
+    walk_mut(&mut body, &mut |outer| {
+        if let Statement::Item(_, _, own) = outer
+            && own.iter().any(|each| each.contains(&|inner| matches!(inner, Statement::Item(..))))
+        {
+            *own = items(b, own, &mut |exit, id, body| leave(b, exit, id, body));
+        }
+    });
     let (mut long_loops, mut waiting) = (Vec::new(), None);
     walk(&body, &mut |item| {
         if let Statement::Item(_, _, body) = item
             && has_checks(body)
-            && item.contains(&|statement| meeting(b, statement).is_some())
+            && waits(b, body)
         {
             waiting = Some(item);
             walk(body, &mut |statement| match statement {
@@ -121,19 +144,30 @@ pub(crate) fn resolve_checks(context: &Context<'_>, body: Block) -> Block {
         }
     }
     items(b, &body, &mut |exit, id, body| match &uniformity {
-        _ if !has_checks(body) => b.emit(Statement::Block(exit.clone(), body.to_vec())),
-        Some(uniformity) => carry_on(context, exit, id, body, uniformity, &long_loops),
-        None => {
-            let (faults, faulted) = (Faults::new(b), b.label());
-            let mut body = leave_on_fault(b, body, &faults, faulted);
-            body.push(Statement::leave(exit.label));
-            let (whole, ()) = b.capture(|| {
-                b.emit(Statement::Block(faulted.into(), body));
-                faults.report(b, id);
-            });
-            b.emit(Statement::Block(exit.clone(), whole));
+        Some(uniformity) if has_checks(body) && waits(b, body) => {
+            carry_on(context, exit, id, body, uniformity, &long_loops)
         }
+        _ => leave(b, exit, id, body),
     })
+}
+
+fn waits(b: &Builder, body: &[Statement]) -> bool {
+    body.iter().any(|each| each.contains(&|statement| meeting(b, statement).is_some()))
+}
+
+/// Emits an item that a fault simply ends.
+fn leave(b: &Builder, exit: &Exit, id: [Value; 3], body: &[Statement]) {
+    if !has_checks(body) {
+        return b.emit(Statement::Block(exit.clone(), body.to_vec()));
+    }
+    let (faults, faulted) = (Faults::new(b), b.label());
+    let mut checked = leave_on_fault(b, body, &faults, faulted);
+    checked.push(Statement::leave(exit.label));
+    let (whole, ()) = b.capture(|| {
+        b.emit(Statement::Block(faulted.into(), checked));
+        faults.report(b, id, body);
+    });
+    b.emit(Statement::Block(exit.clone(), whole));
 }
 
 /// A statement, with what `replace` makes of each block directly inside it.
@@ -197,7 +231,7 @@ fn carry_on(
         b.when(b.load(flags[Level::Item as usize]), || survivor.sound_alarm());
     }
     b.emit(Statement::Block(exit.clone(), survivor.inner(body)));
-    faults.report(b, item);
+    faults.report(b, item, body);
 }
 
 /// Whether there are checks of attendance, and others too.

@@ -6,6 +6,7 @@ use std::path::Path;
 use usm::prelude::*;
 use usm_compiler::{Reading, Request, Translation, translate};
 use usm_ir::{Features, Input};
+use usm_language::chain::Code;
 use usm_language::launch::{Form, Geometry, Variant};
 use usm_runtime::Source;
 
@@ -91,7 +92,7 @@ impl<'a> Launch<'a> {
         };
         let texts = RefCell::new(Vec::new());
         let translation = translate(&Request {
-            entry: self.call.entry,
+            code: &Code::Kernel(self.call.entry),
             variant: &variant,
             features: self.features,
             optimises: self.optimises,

@@ -3,14 +3,17 @@
 //! Nothing here rests on the twin. A kernel is called through [`Kernel::call`], whose parameters
 //! are spelt in this module's types and live only for the call.
 
+mod blocks;
 pub(crate) mod exchange;
 pub(crate) mod meeting;
 pub mod param;
+mod parts;
 mod run;
 
 use std::any::TypeId;
 
 pub use param::Param;
+pub use parts::Parts;
 
 use crate::launch::{Entry, Options};
 use crate::twin::Function;

@@ -250,7 +250,9 @@ impl<T> Layout<T> {
     #[inline(always)]
     fn bind(cursor: &mut Cursor<'_>) -> Self {
         let (start, array) = cursor.array();
-        Self::new(start, array.shape, &cursor.launch.geometry)
+        let mut layout = Self::new(start, array.shape, &cursor.launch.geometry);
+        layout.origin[2] = layout.origin[2].wrapping_add(array.skipped);
+        layout
     }
 
     /// The first of the `width` elements of a position that is in the range.

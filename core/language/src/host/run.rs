@@ -17,19 +17,19 @@ type State<K> = <<K as Kernel>::Params as Param>::State;
 /// # Safety
 ///
 /// As for [`crate::launch::Entry::run`].
-pub(super) unsafe fn run<K: Kernel>(launch: &Arguments, part: usize, parts: usize) {
+pub(super) unsafe fn run<K: Kernel>(launch: &Arguments, units: Range<usize>, part: usize) {
     #[cfg(target_arch = "x86_64")]
     {
         macro_rules! if_detected {
             ($($feature:tt),*) => {
                 if $(is_x86_feature_detected!($feature))&&* {
                     $(#[target_feature(enable = $feature)])*
-                    unsafe fn specialised<K: Kernel>(launch: &Arguments, part: usize, parts: usize) {
+                    unsafe fn specialised<K: Kernel>(launch: &Arguments, units: Range<usize>, part: usize) {
                         // SAFETY: the caller's promise.
-                        unsafe { run_part::<K>(launch, part, parts) }
+                        unsafe { run_part::<K>(launch, units, part) }
                     }
                     // SAFETY: the caller's promise, and the processor has these features.
-                    return unsafe { specialised::<K>(launch, part, parts) };
+                    return unsafe { specialised::<K>(launch, units, part) };
                 }
             };
         }
@@ -39,25 +39,20 @@ pub(super) unsafe fn run<K: Kernel>(launch: &Arguments, part: usize, parts: usiz
         if_detected!("avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt");
     }
     // SAFETY: the caller's promise.
-    unsafe { run_part::<K>(launch, part, parts) }
+    unsafe { run_part::<K>(launch, units, part) }
 }
 
 #[inline(always)]
-unsafe fn run_part<K: Kernel>(launch: &Arguments, part: usize, parts: usize) {
+unsafe fn run_part<K: Kernel>(launch: &Arguments, units: Range<usize>, part: usize) {
     let state = K::Params::bind(&mut Cursor::new(launch));
-    let share = |count: [usize; 3]| {
-        let total = count.iter().product::<usize>() as u128;
-        let bound = |part: usize| (total * part as u128 / parts as u128) as usize;
-        bound(part)..bound(part + 1)
-    };
-    // SAFETY: the caller's promise, and the shares of the parts are disjoint.
+    // SAFETY: the caller's promise.
     unsafe {
         if launch.stage.is_some_and(|stage| stage.finishing) {
             // Only the partial results are left to combine.
         } else if const { K::OPTIONS.waits || K::Params::NEEDS_GROUPS } {
-            run_groups::<K>(launch, &state, share(launch.geometry.groups(launch.group)));
+            run_groups::<K>(launch, &state, units);
         } else {
-            run_items::<K>(launch, &state, share(launch.geometry.size));
+            run_items::<K>(launch, &state, units);
         }
         K::Params::end(state, launch, part);
     }

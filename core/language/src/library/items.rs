@@ -24,6 +24,7 @@ impl<const D: usize> NdItem<D> {
     fn group_count(self) -> [usize; D];
     fn sub_group(self) -> SubGroup;
     fn fence(self, scope: Scope);
+    fn __visit(self, index: usize);
     unsafe fn assume_uniform<T: Copy>(self, value: T) -> T;
 
     fn strided(self, len: usize) -> Strided {

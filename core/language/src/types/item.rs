@@ -103,6 +103,12 @@ impl<const D: usize> NdItem<D> {
         }))
     }
 
+    /// Says that this work-item, and no other, is about to read the element with that index. In the
+    /// library's reductions, that is where the kernels that are fused in front compute it.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __visit(self, _index: usize) {}
+
     /// This work-item's share of `0..len`, for the loop that CUDA calls grid-stride. The work-items of any
     /// range get each index once between them, and neighbours get neighbours. Padding gets none.
     ///

@@ -9,11 +9,22 @@ use crate::submit::Queue;
 
 /// The unfinished commands of a queue and all that they wait for, in the DOT language.
 pub fn graphviz(queue: &Queue) -> String {
+    queue.enter_postponed();
     let roots = queue.unfinished();
     let nodes = unfinished_from(roots.iter().map(|(_, node)| node), Phase::Dispatched);
-    let numbers: HashMap<_, _> = nodes.iter().map(NodeRef::address).zip(0..).collect();
+    // The parts of a fused command are drawn as that command.
+    let parts = |node: &NodeRef| Vec::from_iter(node.job.lock().parts.iter().map(NodeRef::address));
+    let mut numbers: HashMap<_, usize> = nodes.iter().map(NodeRef::address).zip(0..).collect();
+    numbers.extend(
+        nodes
+            .iter()
+            .zip(0..)
+            .flat_map(|(node, own)| parts(node).into_iter().map(move |part| (part, own))),
+    );
     let mut text = String::from("digraph usm {\n    node [shape=box];\n");
-    for (number, node) in nodes.iter().enumerate() {
+    for (number, node) in
+        nodes.iter().enumerate().filter(|(own, node)| numbers[&node.address()] == *own)
+    {
         let place = node.device.as_ref().map_or("the host", |device| device.name());
         let state = match node.phase() {
             Phase::Held => "needs a gate",
@@ -22,7 +33,9 @@ pub fn graphviz(queue: &Queue) -> String {
             Phase::Dispatched | Phase::Retired => "with the driver",
         };
         let (name, place) = (escaped(node.identity.name()), escaped(place));
-        let _ = writeln!(text, "    n{number} [label=\"{name}\\n{place}\\n{state}\"];");
+        let line = |names: &Vec<String>| format!("\\nfused: {}", escaped(&names.join(", ")));
+        let fused = String::from_iter(node.job.lock().fused().iter().map(line));
+        let _ = writeln!(text, "    n{number} [label=\"{name}\\n{place}\\n{state}{fused}\"];");
         for (before, passes_failure) in node.job.lock().progress.edges.iter() {
             if let Some(from) = numbers.get(&before.address()) {
                 let style = if passes_failure { "" } else { " [style=dashed]" };

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::execute::Device;
 
-/// How often things have happened to a device's own memory, since the process began.
+/// How often things have happened on a device and to its own memory, since the process began.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Statistics {
@@ -20,10 +20,17 @@ pub struct Statistics {
     pub migrations: u64,
     /// The bytes in those.
     pub migrated_bytes: u64,
+    /// Launches of a kernel that stood for several operations.
+    pub fused_kernels: u64,
+    /// The launches, fills and copies that those stood for.
+    pub fused_operations: u64,
+    /// The bytes of the temporaries that those never stored.
+    pub elided_bytes: u64,
 }
 
 /// What has happened on a device so far.
 pub fn statistics(device: &Device) -> Statistics {
+    device.postponed.enter_all();
     let (blocks, counters) = (device.pools.device.origins(), &device.counters);
     Statistics {
         allocations: blocks.allocated,
@@ -32,5 +39,8 @@ pub fn statistics(device: &Device) -> Statistics {
         evictions: counters.evictions.load(Relaxed),
         migrations: counters.migrations.load(Relaxed),
         migrated_bytes: counters.migrated_bytes.load(Relaxed),
+        fused_kernels: counters.fused_kernels.load(Relaxed),
+        fused_operations: counters.fused_operations.load(Relaxed),
+        elided_bytes: counters.elided_bytes.load(Relaxed),
     }
 }

@@ -52,8 +52,8 @@ impl Observer for Trace {
         SINK.as_ref().map(drop).map_err(|problem| ErrorKind::InvalidArgument.because(problem))
     }
 
-    fn command(&self, node: &Node, span: &Range<Time>, bytes: usize) {
-        command(node, span, bytes);
+    fn command(&self, node: &Node, span: &Range<Time>, bytes: usize, fused: &[Vec<String>]) {
+        command(node, span, bytes, fused);
     }
 
     fn pending(&self, device: u64, bytes: usize, since: Time, holders: &[NodeRef]) {
@@ -110,7 +110,7 @@ fn stream_track(device: u64, stream: usize) -> u64 {
 }
 
 /// A command that ran: on its stream, or else on this thread.
-fn command(node: &Node, span: &Range<Time>, bytes: usize) {
+fn command(node: &Node, span: &Range<Time>, bytes: usize, fused: &[Vec<String>]) {
     static THREADS: AtomicU64 = AtomicU64::new(1);
     thread_local!(static TRACK: u64 = {
         let track = THREADS.fetch_add(1, Ordering::Relaxed);
@@ -127,7 +127,14 @@ fn command(node: &Node, span: &Range<Time>, bytes: usize) {
     let (start, length) = (Microseconds(span.start), Microseconds(span.end - span.start));
     let slice = format_args!(r#""tid":{track},"ts":{start},"dur":{length},"cat":"{category}""#);
     let details = format_args!(r#""operation":{what},"queue":{queue},"bytes":{bytes}"#);
-    emit('X', process, format_args!(r#"{slice},"name":{name},"args":{{{details}}}"#));
+    let list = |names: &Vec<String>| {
+        format!("[{}]", Vec::from_iter(names.iter().map(|name| Text(name).to_string())).join(","))
+    };
+    let fused = match fused {
+        [] => String::new(),
+        _ => format!(r#","fused":[{}]"#, Vec::from_iter(fused.iter().map(list)).join(",")),
+    };
+    emit('X', process, format_args!(r#"{slice},"name":{name},"args":{{{details}{fused}}}"#));
 }
 
 /// A block that was pending from `since` until now.

@@ -35,7 +35,8 @@ use std::ops::Range;
 use std::time::Duration;
 
 use usm_ir as ir;
-use usm_language::launch::{Arguments, Entry};
+use usm_language::chain::Code;
+use usm_language::launch::Arguments;
 
 pub use info::{DeviceKind, Info, Sharing};
 
@@ -270,8 +271,8 @@ pub unsafe trait Driver: Send + Sync + 'static {
     /// The allocation came from this driver, and nothing uses it any more.
     unsafe fn free(&self, allocation: Allocation) -> Result<()>;
 
-    /// Compiles a kernel that needs only what the device has.
-    fn compile(&self, entry: &'static Entry, kernel: &ir::Kernel) -> Result<Box<Native>>;
+    /// Compiles a kernel that needs only what the device has. It is the translation of `code`.
+    fn compile(&self, code: &Code, kernel: &ir::Kernel) -> Result<Box<Native>>;
 
     /// Whether it has a use for a kernel's IR. If not, that is only checked, and not optimised.
     fn runs_translation(&self) -> bool {
@@ -338,9 +339,9 @@ pub unsafe trait Driver: Send + Sync + 'static {
     /// Blocks until a signalled command is complete.
     fn wait(&self, ticket: Ticket) -> Result<()>;
 
-    /// The message of the first panic in a command, on a back end that runs kernels as Rust.
-    /// It is asked for once, after a launch reported a panic in its fault record.
-    fn take_panic(&self, _ticket: Ticket) -> Option<String> {
+    /// The message of the panic that one of a command's fault records marks, on a back end that runs
+    /// kernels as Rust. It is asked for once.
+    fn take_panic(&self, _ticket: Ticket, _record: usize) -> Option<String> {
         None
     }
 

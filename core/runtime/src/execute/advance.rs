@@ -1,12 +1,21 @@
 //! Does for each command what the graph says is next, and retires it.
 
-use super::arrays::bind;
+use super::arrays::{bind, reserve_mirrors};
 use super::dispatch::dispatch;
 use super::submission::Submission;
 use super::{Job, NodeRef, Work, Worklist, tasks};
 use crate::graph::{Next, Phase};
-use crate::support::sync::global;
+use crate::support::sync::{MutexGuard, global};
 use crate::support::{Workers, catching, clock, exiting, system};
+
+/// Takes a command that has just been entered in the graph as far as it can go on this thread.
+pub(crate) fn start(node: &NodeRef, mut job: MutexGuard<'_, Job>) {
+    let mut woken = Worklist::default();
+    woken.advance(node, &mut job);
+    job.reservation = reserve_mirrors(node, &job);
+    drop(job);
+    woken.run();
+}
 
 impl Worklist {
     /// Moves on every command here, and every one that this frees. The caller holds no lock.
@@ -72,6 +81,11 @@ impl Worklist {
         (job.work, job.reservation, job.load, job.has_stalled, job.timed_from) = Default::default();
         job.locations.clear();
 
+        for part in job.parts.drain(..) {
+            let mut own = part.job.lock();
+            own.progress.failure = own.progress.failure.take().or(node.failure().cloned());
+            self.retire(&part, &mut own);
+        }
         match job.membership.take() {
             Some(entry) => entry.finish(node.failure(), || node.enter(Phase::Retired, self)),
             None => node.enter(Phase::Retired, self),

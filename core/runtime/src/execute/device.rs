@@ -7,6 +7,7 @@ use super::arrays::{Mirrors, meet_limit, pending_in};
 use super::assignment::StreamAssignment;
 use super::dispatch::Stream;
 use super::observer::observer;
+use super::postponed::Postponements;
 use super::programs::Programs;
 use super::retire::Retirement;
 use super::{CommandQueue, Event, NodeRef, Pools, Registry, exit};
@@ -34,6 +35,7 @@ pub struct Device {
     /// Counts the bytes of host memory that are dropped, and held by such commands.
     pub(crate) dropped_behind_tasks: Arc<Throttle>,
     pub(crate) raw: Registry,
+    pub(crate) postponed: Arc<Postponements>,
     pub(crate) counters: Counters,
     queues: Mutex<StreamAssignment<CommandQueue>>,
 }
@@ -44,6 +46,9 @@ pub(crate) struct Counters {
     pub(crate) evictions: AtomicU64,
     pub(crate) migrations: AtomicU64,
     pub(crate) migrated_bytes: AtomicU64,
+    pub(crate) fused_kernels: AtomicU64,
+    pub(crate) fused_operations: AtomicU64,
+    pub(crate) elided_bytes: AtomicU64,
 }
 
 impl Device {
@@ -58,12 +63,13 @@ impl Device {
         let device = Arc::new(Self {
             streams: (0..info.streams()).map(|_| Stream::default()).collect(),
             retirement: Retirement::new(),
-            programs: Programs::default(),
+            programs: Programs::new(),
             mirrors: Mirrors::new(),
             pools: Pools::new(&allocator, observer().map(|_| on_release)),
             commands_behind_tasks: Throttle::new(200_000),
             dropped_behind_tasks: Throttle::new(256 << 20),
             raw: Registry::new(),
+            postponed: Postponements::new(),
             counters: Counters::default(),
             queues: Mutex::new(StreamAssignment::new(info.compute_streams)),
             clock_offset: AtomicI64::new(i64::MIN),
@@ -106,23 +112,27 @@ impl Device {
 
     /// What the device's own memory is used for, and the host memory that is held for it.
     pub fn memory(&self) -> MemoryUsage {
+        self.postponed.enter_all();
         self.pools.usage(self.info())
     }
 
     /// Each pending block of the device's own memory: its size, and the commands that hold it.
     pub fn pending_blocks(&self) -> Vec<(usize, Vec<Event>)> {
+        self.postponed.enter_all();
         let blocks = pending_in(&self.pools.device).into_iter();
         blocks.map(|(bytes, holders)| (bytes, holders.into_iter().map(Event).collect())).collect()
     }
 
     /// Bounds the device's own memory, and gets as near to that bound as it can now.
     pub fn set_memory_limit(self: &Arc<Self>, bytes: usize) {
+        self.postponed.enter_all();
         self.pools.device.set_limit(bytes);
         meet_limit(self);
     }
 
     /// Returns all pooled memory to the driver, and waits until it has taken it.
     pub fn trim(&self) {
+        self.postponed.enter_all();
         self.pools.all().iter().for_each(|pool| _ = pool.trim());
         system::shrink_heap();
     }

@@ -191,10 +191,10 @@ fn hand_over(
             unsafe { work.use_native(&*device.driver, locations, records(Some(relay))) };
         is_native || faults.is_out_of_reach()
     });
-    let relayed = relay.zip(slot).filter(|_| work.can_fault());
+    let relayed = relay.zip(slot).filter(|_| work.fault_records() > 0);
     // Each is cleared first, and copied to the host last: so many bytes for each of the two.
     let carried = [
-        relayed.map(|(from, to)| (from, to, [RECORD; 2])),
+        relayed.map(|(from, to)| (from, to, [work.fault_records() * RECORD; 2])),
         printed.map(|[from, to]| (from, to, [print::HEADER_BYTES, print::BYTES])),
     ];
     for &(to, _, [bytes, _]) in carried.iter().flatten() {

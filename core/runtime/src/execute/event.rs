@@ -1,6 +1,6 @@
 //! The user's handles on the graph.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
@@ -40,13 +40,22 @@ impl Event {
         }
     }
 
+    /// Makes sure that the command is in the graph.
+    pub(crate) fn enter(&self) {
+        let postponed =
+            self.0.identity.postponed_by.as_ref().filter(|_| self.0.phase() == Phase::Held);
+        postponed.and_then(Weak::upgrade).inspect(|own| own.enter_all());
+    }
+
     /// Waits, and returns the cause if the command failed.
     pub fn wait(&self) -> Result<()> {
+        self.enter();
         self.0.result()
     }
 
     /// The result if the command has retired. If not, `waker` is woken when it has.
     pub fn poll(&self, waker: &Waker) -> Poll<Result<()>> {
+        self.enter();
         if self.0.phase() < Phase::Free {
             check_wait([&self.0])?;
         }
@@ -55,6 +64,7 @@ impl Event {
 
     /// As [`poll`](Self::poll), for the library's own use: a failure does not count as reported.
     pub fn peek(&self, waker: &Waker) -> Poll<Result<()>> {
+        self.enter();
         if self.0.wake_at_retirement(waker) {
             return Poll::Pending;
         }
@@ -83,6 +93,7 @@ impl Event {
 
     /// Whether [`wait`](Self::wait) would return at once.
     pub fn is_complete(&self) -> bool {
+        self.enter();
         if let (Phase::Dispatched, Some(device)) = (self.0.phase(), &self.0.device) {
             retire(device);
         }

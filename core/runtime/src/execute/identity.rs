@@ -1,8 +1,8 @@
 //! What a command is called, and where it came from.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
-use super::NodeRef;
+use super::{NodeRef, Postponed};
 
 pub(crate) struct Identity {
     /// The id of its queue, or zero if it has none.
@@ -14,6 +14,8 @@ pub(crate) struct Identity {
     pub(crate) profiled: bool,
     /// Whether it may use a raw allocation.
     pub(crate) reaches_raw: bool,
+    /// What kept it back from the graph, if anything did.
+    pub(crate) postponed_by: Option<Weak<dyn Postponed>>,
 }
 
 impl Identity {
@@ -22,7 +24,14 @@ impl Identity {
 
     /// That of a gate or of a transfer, which belong to no queue.
     pub(crate) fn unqueued(what: &'static str) -> Self {
-        Self { queue: 0, what, label: None, profiled: false, reaches_raw: false }
+        Self {
+            queue: 0,
+            what,
+            label: None,
+            profiled: false,
+            reaches_raw: false,
+            postponed_by: None,
+        }
     }
 
     /// Whether a command that does any work is one that the runtime made, to refresh a copy.

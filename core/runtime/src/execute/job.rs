@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
+use usm_language::chain::MOST_LINKS;
 
 use super::observer::observer;
 use super::queue::Membership;
@@ -15,12 +16,15 @@ use crate::support::Load;
 use crate::support::clock::Time;
 
 /// One range of bytes that a command uses.
+#[derive(Clone)]
 pub(crate) struct Use {
     pub(crate) storage: Arc<Storage>,
     pub(crate) range: Range<usize>,
     pub(crate) access: Access,
     /// Whether the command works on its device's mirror, and not on the array's home.
     pub(crate) mirrored: bool,
+    /// Whether fusion has done away with the bytes, so that only order and failure are left.
+    pub(crate) is_elided: bool,
 }
 
 /// A command's private state. Retirement empties it, and keeps its vectors for the next command.
@@ -30,7 +34,7 @@ pub(crate) struct Job {
     /// The stream to run on, if the command has a device.
     pub(crate) stream: usize,
     pub(crate) membership: Option<Membership>,
-    pub(crate) uses: Vec<Use>,
+    pub(crate) uses: SmallVec<[Use; 4]>,
     pub(crate) progress: Progress,
     /// The room for its mirrors, until it is bound.
     pub(crate) reservation: Option<Reservation>,
@@ -43,9 +47,12 @@ pub(crate) struct Job {
     /// When it was handed over, if the driver is timing it.
     pub(crate) timed_from: Option<Time>,
     /// Where the work finds each operand, once bound.
-    pub(crate) locations: Vec<Location>,
+    pub(crate) locations: SmallVec<[Location; 6]>,
     /// The blocks behind `locations`. A block cannot be released while it is here.
-    pub(crate) blocks: Vec<Arc<Block>>,
+    pub(crate) blocks: SmallVec<[Arc<Block>; 6]>,
+    /// The launches that it is the fusion of. Each has its own edges, uses and outcome, but no work:
+    /// it is never moved on by itself, and only shares this command's phases.
+    pub(crate) parts: SmallVec<[NodeRef; MOST_LINKS]>,
 }
 
 impl Job {
@@ -64,6 +71,11 @@ impl Job {
             (Phase::BehindHostTask, Some(membership)) => self.load = Some(membership.follow_task()),
             (Phase::Free, Some(membership)) => membership.start(),
             _ => {}
+        }
+        for part in &self.parts {
+            node.ticket()
+                .inspect(|&ticket| part.set_ticket(ticket, self.progress.failure.is_none()));
+            part.job.lock().enter(part, phase, woken);
         }
         node.enter(phase, woken);
     }
@@ -84,10 +96,19 @@ impl Job {
                     || self.progress.edges.iter().any(is_bad_source))
     }
 
+    /// For each fused kernel in it, the names of the operations that it stands for.
+    pub(crate) fn fused(&self) -> Vec<Vec<String>> {
+        match &self.parts[..] {
+            [] => self.work.fused(),
+            parts => vec![parts.iter().map(|part| part.identity.name().into()).collect()],
+        }
+    }
+
     /// Notes when the command ran.
     pub(crate) fn ran(&self, node: &Node, span: Range<Time>) {
         if let Some(observer) = observer() {
-            observer.command(node, &span, self.uses.iter().map(|used| used.range.len()).sum());
+            let stored = self.uses.iter().filter(|used| !used.is_elided);
+            observer.command(node, &span, stored.map(|used| used.range.len()).sum(), &self.fused());
         }
         if !matches!(self.work, Work::Join(..)) {
             node.span.get_or_init(|| span);
@@ -103,7 +124,7 @@ impl Job {
             from.iter().for_each(|&at| used.storage.announce(&used.range, at, Effect::Read, by));
             return used.storage.announce(&used.range, to, Effect::Refresh, by);
         }
-        for (used, &at) in self.uses.iter().zip(&self.locations) {
+        for (used, &at) in self.uses.iter().filter(|used| !used.is_elided).zip(&self.locations) {
             let effect = match used.access {
                 Access::Read => Effect::Read,
                 Access::Update => Effect::Update,

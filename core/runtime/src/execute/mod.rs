@@ -13,6 +13,7 @@ mod faults;
 mod identity;
 mod job;
 mod observer;
+mod postponed;
 mod printing;
 mod programs;
 mod queue;
@@ -22,20 +23,24 @@ mod submission;
 mod tasks;
 mod work;
 
+pub(crate) use advance::start;
 pub use arrays::{Buffer, HostAccess, Kind, View, allocate_raw, find_raw};
-pub(crate) use arrays::{Home, Locked, Storage, raw_range, reserve_mirrors, take_raw};
+pub(crate) use arrays::{Home, Locked, Storage, has_room_for_mirrors, raw_range, take_raw};
 pub use device::Device;
 pub use event::{Event, Gate};
 pub(crate) use faults::prepare_stream;
 pub(crate) use identity::{Identity, names};
 pub(crate) use job::{Job, Use};
 pub(crate) use observer::{OBSERVER, Observer};
-pub(crate) use programs::{ArrayFacts, Checked, Program, program_for};
+pub(crate) use postponed::Postponed;
+pub(crate) use programs::{
+    ArrayFacts, Checked, Program, Readiness, Signature, Urgency, fused_program, program_for,
+};
 pub(crate) use queue::CommandQueue;
-pub use queue::QueueOptions;
+pub use queue::{Fusion, QueueOptions};
 pub(crate) use route::{Runner, check_device, is_foreign, route};
 use submission::Submission;
-pub(crate) use work::{Foreign, Launch, NativeWork, Script, Step, Task, Work, shown};
+pub(crate) use work::{Foreign, Launch, NativeWork, Reach, Script, Step, Task, Work, shown};
 pub use work::{Kernel, NativeArray};
 
 pub(crate) type Node = crate::graph::Node<Submission>;
@@ -50,6 +55,7 @@ type Block = crate::memory::Block<NodeRef>;
 type Grant = crate::memory::Grant<NodeRef>;
 type Pool = crate::memory::Pool<NodeRef>;
 type Pools = crate::memory::Pools<NodeRef>;
+type Promise = crate::memory::Promise<NodeRef>;
 type Registry = crate::memory::Registry<NodeRef>;
 type Reservation = crate::memory::Reservation<NodeRef>;
 type Residency = crate::memory::Residency<NodeRef>;

@@ -12,8 +12,9 @@ pub(crate) trait Observer: Sync {
     /// Fails if it was asked for, and cannot do its job.
     fn check(&self) -> Result<()>;
 
-    /// A command that used so many bytes has run: on its stream, or else on this thread.
-    fn command(&self, node: &Node, span: &Range<Time>, bytes: usize);
+    /// A command that used so many bytes has run: on its stream, or else on this thread. It had
+    /// a fused kernel for each list of names.
+    fn command(&self, node: &Node, span: &Range<Time>, bytes: usize, fused: &[Vec<String>]);
 
     /// A block of the device with this id was pending from `since` until now.
     fn pending(&self, device: u64, bytes: usize, since: Time, holders: &[NodeRef]);

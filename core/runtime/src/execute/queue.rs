@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 use super::observer::observer;
 use super::submission::new_node;
 use super::tasks::check_wait;
-use super::{Device, Edges, Identity, NodeRef, Observer};
+use super::{Device, Edges, Identity, Job, Locked, NodeRef, Observer, Use};
 use crate::graph::Phase;
-use crate::support::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use crate::support::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use crate::support::sync::{Condvar, Mutex, global};
 use crate::support::{Error, Load, Result};
 
@@ -29,6 +29,19 @@ pub struct QueueOptions {
     pub in_order: bool,
     /// Whether commands are timed.
     pub profiling: bool,
+    /// Whether consecutive launches may run as one.
+    pub fusion: Fusion,
+}
+
+/// When a queue fuses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fusion {
+    /// Never.
+    Off,
+    /// Where it has learnt that this pays, and once the kernel is ready.
+    On,
+    /// Wherever it can, and it waits for the kernel. This is for tests.
+    Eager,
 }
 
 /// The commands of one queue that are in the graph.
@@ -41,6 +54,8 @@ pub struct CommandQueue {
     pub(crate) stream: usize,
     /// Unfinished commands that need no gate and no host task.
     running: AtomicUsize,
+    /// Whether any command is unfinished. It is written under the lock of `state`.
+    is_busy: AtomicBool,
     state: Mutex<State>,
     drained: Condvar,
 }
@@ -78,6 +93,7 @@ impl CommandQueue {
             id: IDS.fetch_add(1, Relaxed),
             stream,
             running: AtomicUsize::new(0),
+            is_busy: AtomicBool::new(false),
             state: Mutex::default(),
             drained: Condvar::default(),
         }))
@@ -102,6 +118,10 @@ impl CommandQueue {
             self.state.lock().unfinished.values().cloned().collect();
         commands.sort_unstable_by_key(|(place, _)| *place);
         commands
+    }
+
+    pub(crate) fn is_busy(&self) -> bool {
+        self.is_busy.load(Relaxed)
     }
 
     /// The command that the next one has to follow, if the queue is in order and that is unfinished.
@@ -134,7 +154,25 @@ impl CommandQueue {
         new_node(spare, device, identity)
     }
 
-    /// Enters a new command. If it `is_ordered`, it gains an edge from the last that did. If it
+    /// Enters a new command in the graph, with these uses of arrays that are locked.
+    pub(crate) fn record(
+        self: &Arc<Self>,
+        node: &NodeRef,
+        job: &mut Job,
+        is_ordered: bool,
+        arrays: &mut Locked<'_>,
+        uses: impl Iterator<Item = Use>,
+    ) {
+        let (edges, prints) = (&mut job.progress.edges, job.work.prints());
+        job.membership = Some(self.enter(node, is_ordered && self.options.in_order, prints, edges));
+        for used in uses {
+            debug_assert!(!used.range.is_empty(), "the history cannot record an empty use");
+            arrays.record(node, &used, edges);
+            job.uses.push(used);
+        }
+    }
+
+    /// Makes a new command a member. If it `is_ordered`, it gains an edge from the last that did. If it
     /// `prints`, it does from the last that does, unless that needs a gate or a task.
     pub(crate) fn enter(
         self: &Arc<Self>,
@@ -147,6 +185,7 @@ impl CommandQueue {
         state.submitted += 1;
         let place = state.submitted;
         let key = state.unfinished.insert((place, node.clone()));
+        self.is_busy.store(true, Relaxed);
         if is_ordered {
             let last = std::mem::replace(&mut state.last, key);
             state.unfinished.get(last).iter().for_each(|(_, before)| edges.add(before, false));
@@ -184,6 +223,7 @@ impl Membership {
                 None => {}
             }
         }
+        queue.is_busy.store(!state.unfinished.is_empty(), Relaxed);
         publish();
         if self.started
             && queue.running.fetch_sub(1, Relaxed) <= BACKLOG / 2 + 1

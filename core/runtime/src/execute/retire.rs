@@ -25,7 +25,7 @@ use crate::support::clock::Time;
 use crate::support::log::log;
 use crate::support::sync::atomic::{AtomicBool, Ordering};
 use crate::support::sync::{Instant, Mutex, thread};
-use crate::support::{Because, Error, ErrorKind, Workers, clock, exiting};
+use crate::support::{Because, ErrorKind, Workers, clock, exiting};
 
 /// The bounds of the pause between polls. It grows by an eighth each time, unless a poll finds
 /// something waiting or a [`BATCH`]: each takes the driver's locks from whoever is submitting.
@@ -137,8 +137,7 @@ fn retire_oldest(device: &Device, index: usize, woken: &mut Worklist) -> bool {
         stream.leak();
         job.progress.failure = loss;
     } else {
-        job.progress.failure =
-            take_fault(device, &node, &job, ticket).or(job.progress.failure.take());
+        take_faults(device, &node, &mut job, ticket);
         job.timed_from.iter().for_each(|&time| take_span(device, &node, &job, ticket, time));
     }
     if job.uses_all_memory {
@@ -152,20 +151,30 @@ fn retire_oldest(device: &Device, index: usize, woken: &mut Worklist) -> bool {
     true
 }
 
-/// What a complete command's kernels recorded. The caller has the lock of retirement.
-fn take_fault(device: &Device, node: &Node, job: &Job, ticket: Ticket) -> Option<Error> {
-    let faults = Some(&device.streams[ticket.stream].faults).filter(|_| job.work.can_fault())?;
-    // SAFETY: the command is complete, and only the thread that has that lock retires it.
-    let record = unsafe { faults.take(ticket.number) }?;
-    let fault =
-        job.work.fault(device, &record, device.driver.take_panic(ticket)).unwrap_or_else(|| {
+/// Fails a complete command, or its parts, with what its kernels recorded. The caller has the lock of
+/// retirement.
+fn take_faults(device: &Device, node: &Node, job: &mut Job, ticket: Ticket) {
+    let mut first = u32::MAX;
+    for link in 0..job.work.fault_records() {
+        // SAFETY: the command is complete, and only the thread that has that lock retires it.
+        let record = unsafe { device.streams[ticket.stream].faults.take(ticket.number, link) };
+        let Some(record) = record else { continue };
+        let panic = device.driver.take_panic(ticket, link);
+        let fault = job.work.fault(device, link, &record, panic).unwrap_or_else(|| {
             ErrorKind::KernelFault
                 .because(format!("a kernel of a group faulted on {}", device.name()))
         });
-    Some(match &node.identity.label {
-        Some(label) => fault.kind().because(format!("in `{label}`, {fault}")),
-        None => fault,
-    })
+        let labelled = |node: &Node| match &node.identity.label {
+            Some(label) => fault.kind().because(format!("in `{label}`, {fault}")),
+            None => fault.clone(),
+        };
+        if let Some(part) = job.parts.get(link) {
+            part.job.lock().progress.failure = Some(labelled(part));
+        } else if record.step < first {
+            // A group fails as a whole, with the fault of its earliest kernel.
+            (first, job.progress.failure) = (record.step, Some(labelled(node)));
+        }
+    }
 }
 
 /// Notes when a complete command ran. That is after it was handed over and before now, and the

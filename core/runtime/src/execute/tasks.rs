@@ -9,7 +9,9 @@ use std::time::Duration;
 use super::{NodeRef, Work, Worklist};
 use crate::graph::{Phase, unfinished_from};
 use crate::support::sync::{global, thread_local};
-use crate::support::{Because, ErrorKind, Result, Workers, catching, clock, exiting, system};
+use crate::support::{
+    Because, Error, ErrorKind, Result, Workers, catching, clock, exiting, system,
+};
 
 /// How long an allocation waits for any one task.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -62,7 +64,7 @@ pub(super) fn start(node: NodeRef) {
     });
 }
 
-fn failure(node: &NodeRef, how: &str, problem: &str) -> crate::Error {
+fn failure(node: &NodeRef, how: &str, problem: &str) -> Error {
     ErrorKind::HostTask.because(match &node.identity.label {
         Some(label) => format!("the host task `{label}` {how}: {problem}"),
         None => format!("a host task {how}: {problem}"),

@@ -21,6 +21,15 @@ impl Access {
         matches!(self, Self::Read | Self::Update)
     }
 
+    /// What a use and a later one amount to. Only the first decides whether old contents matter.
+    pub(crate) fn then(first: Option<Self>, second: Self) -> Self {
+        match first {
+            None => second,
+            Some(Self::Read) if second.writes() => Self::Update,
+            Some(first) => first,
+        }
+    }
+
     pub(crate) fn inherits_failure(self) -> bool {
         self != Self::Overwrite
     }

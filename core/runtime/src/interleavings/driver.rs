@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use shuttle::rand::{Rng, thread_rng};
 use usm_ir::{self as ir, Features};
-use usm_language::launch::Entry;
+use usm_language::chain::Code;
 
 use crate::driver::{Allocation, Driver, Location, Native, Operation, Space, Ticket};
 use crate::sync::{Mutex, MutexGuard};
@@ -138,7 +138,7 @@ unsafe impl Driver for Lazy {
         Ok(())
     }
 
-    fn compile(&self, _: &'static Entry, _: &ir::Kernel) -> Result<Box<Native>> {
+    fn compile(&self, _: &Code, _: &ir::Kernel) -> Result<Box<Native>> {
         Err(Operation::foreign())
     }
 

@@ -15,8 +15,8 @@ use shuttle::{Config, Runner};
 
 use crate::execute::exit;
 use crate::{
-    Buffer, Command, Device, ErrorKind, Event, Gate, Group, Indirect, Kind, Queue, QueueOptions,
-    Result, open,
+    Buffer, Command, Device, ErrorKind, Event, Fusion, Gate, Group, Indirect, Kind, Queue,
+    QueueOptions, Result, open,
 };
 
 /// The size of every array, which is that of the smallest block.
@@ -28,7 +28,11 @@ fn explore(test: fn(&Rig)) {
         let driver = Lazy::new();
         let device = open(driver.clone());
         let queue = |in_order| {
-            Queue::new(&device, QueueOptions { staging: true, in_order, profiling: false }).unwrap()
+            Queue::new(
+                &device,
+                QueueOptions { staging: true, in_order, profiling: false, fusion: Fusion::Eager },
+            )
+            .unwrap()
         };
         test(&Rig { queues: [queue(false), queue(true)], device, driver });
     };
@@ -49,7 +53,7 @@ struct Rig {
 
 impl Rig {
     fn array(&self, queue: usize, kind: Kind) -> Result<Buffer> {
-        Buffer::new(&self.queues[queue], kind, BYTES, 1)
+        self.queues[queue].allocate(kind, BYTES, 1)
     }
 
     fn command<'a>(&'a self, queue: usize, after: &'a [Event]) -> Command<'a> {

@@ -17,7 +17,7 @@ mod usage;
 pub(crate) use allocator::DriverAllocator;
 pub(crate) use block::{Block, Keeper};
 pub(crate) use guards::Guards;
-pub(crate) use pool::{Grant, OnRelease, Pool, Purpose, Shortage, Supply};
+pub(crate) use pool::{Grant, OnRelease, Pool, Promise, Purpose, Shortage, Supply};
 pub(crate) use pools::Pools;
 pub use raw::RawAllocation;
 pub(crate) use raw::Registry;

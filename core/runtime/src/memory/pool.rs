@@ -54,6 +54,16 @@ pub(crate) struct Grant<H: Holder> {
     pub(crate) inherited: Vec<H>,
 }
 
+/// Room for a block that may never be needed. It is given up when this is dropped.
+pub(crate) struct Promise<H: Holder>(Arc<Pool<H>>, usize);
+
+impl<H: Holder> Drop for Promise<H> {
+    fn drop(&mut self) {
+        self.0.ledger.lock().usage.live -= self.1;
+        self.0.give_back(self.1);
+    }
+}
+
 /// What a block is for.
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose {
@@ -309,6 +319,18 @@ impl<H: Holder> Pool<H> {
         })?;
         ledger.origins.allocated += 1;
         Ok(self.grant(&mut ledger, allocation, purpose))
+    }
+
+    /// Counts a block as live without taking one, unless that leaves too little room to be sure of it.
+    pub(crate) fn promise(self: &Arc<Self>, bytes: usize) -> Option<Promise<H>> {
+        let usage = &mut self.ledger.lock().usage;
+        let is_sure = bytes <= self.limit().saturating_sub(usage.total())
+            && usage.live + usage.pending + bytes <= self.capacity - self.slack()
+            && self.ram.is_none_or(|capacity| ram::take(bytes, capacity));
+        is_sure.then(|| {
+            usage.live += bytes;
+            Promise(self.clone(), bytes)
+        })
     }
 
     /// Ends the count of a block in the budget of the host's RAM.

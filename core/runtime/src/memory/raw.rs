@@ -56,11 +56,11 @@ impl<H: Holder> Registry<H> {
     }
 
     /// Adds the start of every allocation that a kernel may reach.
-    pub(crate) fn list(&self, locations: &mut Vec<Location>) {
+    pub(crate) fn list(&self, locations: &mut impl Extend<Location>) {
         let entries = &mut *self.0.lock();
         entries.dying.retain(|(_, block)| block.strong_count() > 0);
         locations.extend(entries.live.values().map(|(allocation, _)| allocation.start));
-        locations.extend(entries.dying.iter().map(|(start, _)| start));
+        locations.extend(entries.dying.iter().map(|(start, _)| *start));
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -54,6 +54,10 @@ pub enum Role {
     Replaced,
     /// Its one element is replaced.
     Result,
+    /// As `Read`, in a reduction of the library's own. Each work-group reads just so many consecutive
+    /// elements, and [visits](usm_language::types::NdItem::__visit) each once before. It would do the
+    /// same with them, and its one element of a `Replaced` array, as the only work-group of a launch.
+    Span(usize),
 }
 
 /// The memory of an array argument.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Command;
 use super::operand::Operand;
-use crate::execute::{Buffer, Device, Event, Kind, View, Work, is_foreign, route};
+use crate::execute::{Buffer, Device, Event, Kind, Runner, View, Work, is_foreign, route};
 use crate::graph::Access;
 use crate::support::Result;
 
@@ -20,7 +20,8 @@ impl Command<'_> {
     ///
     /// `to` is [exclusive](View), and as long as `from`.
     pub unsafe fn copy(&self, from: View<'_>, to: View<'_>) -> Result<Event> {
-        self.admit([(from, Access::Read), (to, Access::Overwrite)])?;
+        let uses = [(from, Access::Read), (to, Access::Overwrite)];
+        self.check_listing(uses)?;
         if to.bytes() == 0 {
             return Ok(self.submit_marker("copy", &[]));
         }
@@ -40,35 +41,43 @@ impl Command<'_> {
             stops.push(Buffer::staging(to.device(), from.bytes())?);
         }
         if stops.is_empty() {
-            return Ok(self.copy_on(device, from, to));
+            let (runner, work, operands) = self.plan_copy(device, from, to);
+            return self.submit_fusible(runner, work, &operands);
         }
+        self.admit(uses)?;
 
         let path =
             Vec::from_iter([from].into_iter().chain(stops.iter().map(Buffer::view)).chain([to]));
         let leg = |ends: &[View<'_>]| {
             let device = owner(&ends[0]).or(owner(&ends[1])).unwrap_or(ends[1].device());
-            self.copy_on(device, ends[0], ends[1])
+            let (runner, work, operands) = self.plan_copy(device, ends[0], ends[1]);
+            self.submit(runner, work, &operands)
         };
         let parts = Vec::from_iter(path.windows(2).map(leg));
         let first = if self.queue.options.profiling { 0 } else { parts.len() - 1 };
         Ok(self.join("copy", &parts[first..]))
     }
 
-    fn copy_on(&self, device: &Arc<Device>, from: View<'_>, to: View<'_>) -> Event {
+    fn plan_copy<'v>(
+        &self,
+        device: &'v Arc<Device>,
+        from: View<'v>,
+        to: View<'v>,
+    ) -> (Runner<'v>, Work, [Operand<'v>; 2]) {
         let mut operands = [Operand::on(device, from, Access::Read), Operand::target(device, to)];
         let work = Work::Copy { bytes: to.bytes() };
         if is_foreign(from.storage, device) || is_foreign(to.storage, device) {
-            return self.submit(
+            return (
                 (None, 0),
                 work,
-                &operands.map(|operand| Operand { mirrored: false, ..operand }),
+                operands.map(|operand| Operand { mirrored: false, ..operand }),
             );
         }
         // A source that the device has never used is read at home, which needs no memory.
         operands[0].mirrored &= from.storage.has_mirror_on(device);
         let runner =
             route(device, self.compute_stream(device), &operands.map(|operand| operand.space()));
-        self.submit(runner, work, &operands)
+        (runner, work, operands)
     }
 
     /// Moves a shared array to the queue's device ahead of its use. Other kinds stay where they are.

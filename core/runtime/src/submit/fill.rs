@@ -25,14 +25,14 @@ impl Command<'_> {
     ///
     /// `to` is [exclusive](View), and its length is a multiple of that of `value`.
     pub unsafe fn fill(&self, to: View<'_>, value: &[u8]) -> Result<Event> {
-        self.admit([(to, Access::Overwrite)])?;
+        self.check_listing([(to, Access::Overwrite)])?;
         if to.bytes() == 0 {
             return Ok(self.submit_marker("fill", &[]));
         }
         let device = self.device_for(to);
         let target = Operand::target(device, to);
         let runner = route(device, self.compute_stream(device), &[target.space()]);
-        plan(runner.0, target, value, |work, operands| self.submit(runner, work, operands))
+        plan(runner.0, target, value, |work, operands| self.submit_fusible(runner, work, operands))?
     }
 }
 
@@ -56,7 +56,7 @@ pub(super) fn plan<R>(
     let seed = pattern.repeat(SEED.min(bytes).div_ceil(width));
     let staged = Buffer::snapshot(device, &seed)?;
     Ok(then(
-        Work::Repeat { seed: seed.len(), bytes },
+        Work::Repeat { seed: seed.len(), bytes, pattern: pattern.into() },
         &[Operand::home(staged.view(), Access::Read), target],
     ))
 }

@@ -1,67 +1,46 @@
-//! Several operations as one command, which can be submitted again and again.
+//! Collecting several operations, to be one command.
 //!
 //! A group keeps no borrow. It shares the ownership of its arrays instead, and is refused if it
 //! meets a guard. Its uses are the union of its operations', and those run in order on one stream.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use usm_language::launch::Geometry;
 
+use super::fusion::Part;
 use super::listing::{Listing, Uses};
 use super::operand::Operand;
-use super::{Call, Command, Indirect, Listed, Queue, fill, launch};
+use super::{Call, Command, Indirect, Listed, Queue, Recording, fill, launch};
 use crate::driver::{Sharing, Space};
-use crate::execute::{Buffer, Event, Kind, Script, Step, View, Work, check_device, prepare_stream};
+use crate::execute::{Buffer, Event, Kind, View, Work, check_device};
 use crate::graph::Access;
 use crate::support::{Because, ErrorKind, RangeMap, Result};
 
 /// Operations that are being collected.
 pub struct Group {
     queue: Arc<Queue>,
-    /// Each with its operands, as the number of an array and a first byte.
-    steps: Vec<Step>,
-    arrays: Vec<Buffer>,
+    parts: Vec<Part>,
+    /// A share of each array, by its id.
+    arrays: BTreeMap<u64, Buffer>,
+    /// These are kept only if the user's code lists the operations.
     uses: Arc<Uses>,
-    /// The numbers of the arrays that are copied or filled.
-    moved: Vec<usize>,
-    /// The number of each array, by its id.
-    numbers: FxHashMap<u64, usize>,
+    is_listed: bool,
     /// What later kernels reach through stored pointers.
     declared: BTreeMap<(u64, [usize; 2], bool), Buffer>,
-}
-
-/// A finished group.
-pub struct Recording {
-    queue: Arc<Queue>,
-    script: Arc<Script>,
-    arrays: Vec<Buffer>,
-    /// Disjoint ranges, in the order of their arrays' numbers and then of their starts.
-    uses: Vec<(usize, Range<usize>, Access)>,
-    moved: Vec<usize>,
-}
-
-/// What a use and a later one amount to. Only the first decides whether old contents matter.
-fn then(first: Option<Access>, second: Access) -> Access {
-    match first {
-        None => second,
-        Some(Access::Read) if second.writes() => Access::Update,
-        Some(first) => first,
-    }
 }
 
 impl Group {
     /// An empty group for the device of `queue`.
     pub fn new(queue: &Arc<Queue>) -> Self {
-        let (steps, arrays, uses, moved, numbers, declared) = Default::default();
-        Self { queue: queue.clone(), steps, arrays, uses, moved, numbers, declared }
+        let (parts, arrays, uses, is_listed, declared) = Default::default();
+        Self { queue: queue.clone(), parts, arrays, uses, is_listed, declared }
     }
 
     /// Notes that this thread runs the user's code that lists the operations.
-    pub fn list(&self, is_recording: bool) -> Listed {
+    pub fn list(&mut self, is_recording: bool) -> Listed {
+        self.is_listed = true;
         Listing { queue: self.queue.id, is_recording, uses: self.uses.clone() }.open()
     }
 
@@ -156,7 +135,7 @@ impl Group {
     fn is_out_of_reach(&self, view: View<'_>) -> bool {
         let device = &self.queue.device;
         device.info().sharing <= Sharing::Discrete
-            && view.storage.home.space == Space::Host
+            && view.storage.home().space == Space::Host
             && !view.storage.is_mirrored_on(device)
     }
 
@@ -166,77 +145,60 @@ impl Group {
     }
 
     fn add(&mut self, work: Work, operands: &[Operand<'_>]) {
-        let (mut places, mut uses) = (SmallVec::new(), self.uses.lock());
+        let mut uses = self.is_listed.then(|| self.uses.lock());
         for &Operand { view, access, borrowed, .. } in operands {
             if borrowed {
                 view.note_borrow(access);
             }
-            let number = *self.numbers.entry(view.storage.id).or_insert_with(|| {
-                self.arrays.push(view.share());
-                self.arrays.len() - 1
-            });
-            let all =
-                uses.entry(view.storage.id).or_insert_with(|| RangeMap::new(view.storage.bytes));
-            all.update(&view.range(), |_, all| *all = Some(then(*all, access)));
-            self.moved.extend((!matches!(work, Work::Launch(_))).then_some(number));
-            places.push((number, view.range().start));
+            self.arrays.entry(view.storage.id).or_insert_with(|| view.share());
+            if let Some(uses) = &mut uses {
+                let all = uses
+                    .entry(view.storage.id)
+                    .or_insert_with(|| RangeMap::new(view.storage.bytes));
+                all.update(&view.range(), |_, all| *all = Some(Access::then(*all, access)));
+            }
         }
-        self.steps.push(Step { work, places });
+        // All of a group's operations work on one copy of each array.
+        let used =
+            |own: &Operand<'_>| Operand::fixed(&self.queue.device, own.view, own.access).to_use();
+        self.parts.push(Part { work, uses: operands.iter().map(used).collect() });
     }
 
     /// Ends the group, whose commands get this name. If it is to be `repeated`, the driver is asked
     /// to keep its operations.
-    pub fn finish(mut self, name: &'static str, repeated: bool) -> Recording {
-        // If a kernel faults before it stores, a later one finds what the block held before. Only
-        // in a group that is watched could anyone see that.
-        let is_watched = self.steps.iter().any(|step| step.work.is_watched());
-        let safe =
-            |access| if is_watched && access == Access::Store { Access::Update } else { access };
-        let (mut uses, listed) = (Vec::new(), self.uses.lock());
-        for (number, array) in self.arrays.iter().enumerate() {
-            let runs = listed[&array.view().storage.id].runs();
-            uses.extend(runs.filter_map(|(range, all)| Some((number, range, safe((*all)?)))));
-        }
-        // An operand may span several uses, but they are side by side in one copy of the array.
-        for place in self.steps.iter_mut().flat_map(|step| &mut step.places) {
-            let first = uses.partition_point(|(array, range, _)| (*array, range.end) <= *place);
-            *place = (first, place.1 - uses[first].1.start);
-        }
-        let script = Arc::new(Script::new(name, self.steps, uses.len(), repeated));
-        self.moved.sort_unstable();
-        Recording { queue: self.queue, script, arrays: self.arrays, uses, moved: self.moved }
+    pub fn finish(self, name: &'static str, repeated: bool) -> Recording {
+        drop(self.declared);
+        Recording::new(self.queue, name, repeated, self.parts, self.arrays.into_values().collect())
     }
 }
 
 impl Command<'_> {
-    /// Submits the operations of a group.
-    pub fn replay(&self, recording: &Recording) -> Result<Event> {
-        let (device, script) = (&self.queue.device, &recording.script);
-        if !Arc::ptr_eq(device, &recording.queue.device) {
-            return Err(ErrorKind::InvalidArgument.because(format!(
-                "cannot replay on {} what was recorded for another device, {}; record it again",
-                device.name(),
-                recording.queue.device.name()
-            )));
-        }
-        prepare_stream(device, self.queue.stream, script.is_repeated, script.prints)?;
-        let operand = |(array, range, access): &(usize, Range<usize>, Access)| {
-            let view = recording.arrays[*array].view().slice(range.clone());
-            // A stream copies only mirrors, and a recording or a stored pointer has their addresses.
-            let needs_mirror = script.is_repeated
-                || script.follows_pointers
-                || recording.moved.binary_search(array).is_ok();
-            let operand = if needs_mirror { Operand::fixed } else { Operand::on };
-            Operand { borrowed: false, ..operand(device, view, *access) }
+    /// Submits one of the library's algorithms. If it starts with a reduction, that may be fused with
+    /// the launches before it. The rest then follows as a command of its own, which nothing can tell:
+    /// it works on the algorithm's own temporaries.
+    pub fn algorithm(&self, mut group: Group, name: &'static str) -> Result<Event> {
+        let first = group.parts.first().filter(|part| part.span().is_some());
+        let Some((first, window)) = first.zip(self.queue.window.as_ref()) else {
+            return self.replay(&group.finish(name, false));
         };
-        let operands: SmallVec<[_; 8]> = recording.uses.iter().map(operand).collect();
-        self.admit_operands(&operands)?;
-        let work = Work::Script { script: script.clone(), native: None };
-        self.try_submit((Some(device), self.queue.stream), work, &operands).ok_or_else(|| {
-            ErrorKind::InvalidArgument.because(
-                "cannot submit the group: the host is reading an array that it writes, or writing \
-                 one that it uses, through a guard or in an upload or download on another thread",
-            )
-        })
+        let operands: SmallVec<[_; 4]> = first
+            .uses
+            .iter()
+            .map(|used| Operand {
+                mirrored: used.mirrored,
+                ..Operand::home(View::of(used), used.access)
+            })
+            .collect();
+        self.check_listing(operands.iter().map(|operand| (operand.view, operand.access)))?;
+        if !window.wants(&first.work, &operands) {
+            drop(operands);
+            return self.replay(&group.finish(name, false));
+        }
+        drop(operands);
+        let first = group.parts.remove(0);
+        let rest = (!group.parts.is_empty()).then(|| group.finish(name, false));
+        let postpone = |part| window.postpone(self.identity(name, false), self.after, part);
+        let event = postpone(first);
+        Ok(rest.as_ref().map_or(event, |rest| postpone(rest.as_part())))
     }
 }

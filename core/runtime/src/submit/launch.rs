@@ -10,7 +10,8 @@ use super::operand::Operand;
 use super::{Call, Command, Indirect, Queue, Role, Source};
 use crate::driver::{DeviceKind, Info};
 use crate::execute::{
-    Buffer, Event, Kind, Launch, Program, Work, check_device, prepare_stream, program_for, shown,
+    Buffer, Event, Kind, Launch, Program, Reach, Work, check_device, prepare_stream, program_for,
+    shown,
 };
 use crate::graph::Access;
 use crate::support::{ErrorKind, Result};
@@ -77,8 +78,7 @@ impl Command<'_> {
         let (device, stream) = (&self.queue.device, self.queue.stream);
         let indirect = indirect.iter().map(|array| array.on(device));
         plan(self.queue, range, call, indirect, |work, operands| {
-            self.admit_operands(operands)?;
-            Ok(self.submit((Some(device), stream), work, operands))
+            self.submit_fusible((Some(device), stream), work, operands)
         })?
     }
 }
@@ -163,9 +163,10 @@ pub(super) fn plan<'a, R>(
         let (view, access) = match (array.source, array.role) {
             (Source::Local, _) => continue,
             (Source::Partials(_), _) => (unused.next(), Access::Overwrite),
-            (Source::View(view), Role::Read | Role::Element { mutable: false, .. }) => {
-                (Some(view), Access::Read)
-            }
+            (
+                Source::View(view),
+                Role::Read | Role::Span(_) | Role::Element { mutable: false, .. },
+            ) => (Some(view), Access::Read),
             (Source::View(view), role)
                 if matches!(role, Role::Result | Role::Replaced)
                     || program.kernel.stores_first[number] =>
@@ -192,6 +193,13 @@ pub(super) fn plan<'a, R>(
         return Ok(then(Work::Marker(call.entry.name), &operands));
     }
 
+    let has_span = call.arrays.iter().any(|array| matches!(array.role, Role::Span(_)));
+    let reach = call.arrays.iter().map(|array| match array.role {
+        Role::Element { .. } => Reach::Own,
+        Role::Span(span) => Reach::Span(span),
+        Role::Replaced if has_span => Reach::Total,
+        _ => Reach::Any,
+    });
     let arguments = Arguments {
         geometry: range,
         group,
@@ -211,6 +219,7 @@ pub(super) fn plan<'a, R>(
         arguments,
         max_groups: info.max_groups,
         operands: numbers,
+        reach: reach.collect(),
     };
     Ok(then(Work::Launch(launch), &operands))
 }

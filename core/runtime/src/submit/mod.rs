@@ -4,6 +4,7 @@ mod call;
 mod copy;
 mod fill;
 mod foreign;
+mod fusion;
 mod group;
 mod host;
 mod launch;
@@ -12,6 +13,7 @@ mod native;
 mod operand;
 mod queue;
 mod raw;
+mod recording;
 mod tables;
 mod task;
 mod transfer;
@@ -20,20 +22,18 @@ use std::sync::Arc;
 
 pub use call::{ArrayArgument, Call, Role, Source};
 pub use foreign::{Given, Module};
-pub use group::{Group, Recording};
+pub use group::Group;
 pub use listing::Listed;
 pub use operand::Indirect;
 use operand::Operand;
 pub use queue::Queue;
 pub use raw::End;
+pub use recording::Recording;
 
-use crate::driver::Advice;
-use crate::execute::{
-    CommandQueue, Device, Event, Home, Identity, Kind, Locked, Runner, Use, View, Work, Worklist,
-    reserve_mirrors,
-};
+use crate::execute::{Device, Event, Home, Identity, Kind, Locked, Runner, View, Work, start};
 use crate::graph::Access;
 use crate::support::Result;
+use fusion::Part;
 
 /// Where a command is submitted, and what it follows besides the uses that it conflicts with.
 #[derive(Clone, Copy)]
@@ -61,7 +61,7 @@ impl<'a> Command<'a> {
     }
 
     /// Refuses a command with these uses that would overtake the operations of an unfinished group.
-    fn admit<'v>(
+    fn check_listing<'v>(
         &self,
         uses: impl IntoIterator<Item = (View<'v>, Access), IntoIter: Clone>,
     ) -> Result<()> {
@@ -72,8 +72,56 @@ impl<'a> Command<'a> {
         }
     }
 
+    /// As [`check_listing`](Self::check_listing), and gives each array its memory.
+    fn admit<'v>(
+        &self,
+        uses: impl IntoIterator<Item = (View<'v>, Access), IntoIter: Clone>,
+    ) -> Result<()> {
+        let mut uses = uses.into_iter();
+        self.check_listing(uses.clone())?;
+        uses.try_for_each(|(view, _)| view.storage.place(Some(self.queue.id)))
+    }
+
     fn admit_operands(&self, operands: &[Operand<'_>]) -> Result<()> {
-        self.admit(operands.iter().map(|operand| (operand.view, operand.access)))
+        self.check_listing(operands.iter().map(|operand| (operand.view, operand.access)))?;
+        self.place(operands)
+    }
+
+    fn place(&self, operands: &[Operand<'_>]) -> Result<()> {
+        let mut stored = operands.iter().filter(|operand| !operand.is_elided);
+        stored.try_for_each(|operand| operand.view.storage.place(Some(self.queue.id)))
+    }
+
+    /// Admits a launch, a fill or a copy, and submits it or postpones it to be fused.
+    fn submit_fusible(
+        &self,
+        runner: Runner<'_>,
+        work: Work,
+        operands: &[Operand<'_>],
+    ) -> Result<Event> {
+        self.check_listing(operands.iter().map(|operand| (operand.view, operand.access)))?;
+        let is_own = runner.0.is_some_and(|device| Arc::ptr_eq(device, &self.queue.device))
+            && runner.1 == self.queue.stream;
+        match &self.queue.window {
+            Some(window) if is_own && self.is_ordered && window.wants(&work, operands) => {
+                let part =
+                    Part { uses: operands.iter().map(|operand| operand.to_use()).collect(), work };
+                Ok(window.postpone(self.identity(part.work.name(), false), self.after, part))
+            }
+            _ => self.place(operands).map(|()| self.submit(runner, work, operands)),
+        }
+    }
+
+    fn identity(&self, what: &'static str, reaches_raw: bool) -> Identity {
+        let (queue, profiled) = (self.queue.id, self.queue.options.profiling);
+        Identity {
+            queue,
+            what,
+            label: self.label.cloned(),
+            profiled,
+            reaches_raw,
+            postponed_by: None,
+        }
     }
 
     /// A command of the same queue that only data holds up, and that holds up nothing else.
@@ -128,8 +176,6 @@ impl<'a> Command<'a> {
         work: Work,
         operands: &[Operand<'_>],
     ) -> Option<Event> {
-        let CommandQueue { id, options, .. } = &*self.queue.commands;
-        let (what, label) = (work.name(), self.label.cloned());
         let reaches_raw = match work {
             Work::Marker(_) => false,
             Work::Task(_) => true,
@@ -138,54 +184,48 @@ impl<'a> Command<'a> {
                     || operands.iter().any(|o| o.view.storage.source == Home::Untracked)
             }
         };
-        let node = self.queue.new_node(
-            self.is_ordered,
-            device,
-            Identity { queue: *id, what, label, profiled: options.profiling, reaches_raw },
-        );
+        if self.is_ordered {
+            self.queue.enter_postponed();
+        }
+        self.after.iter().for_each(Event::enter);
+        let node =
+            self.queue.new_node(self.is_ordered, device, self.identity(work.name(), reaches_raw));
         let mut job = node.job.lock();
 
-        // With all its arrays locked at once, a command cannot be both before and after another.
-        let mut arrays = Locked::all(operands.iter().map(|operand| &**operand.view.storage));
+        let mut arrays = loop {
+            let mut arrays = Locked::all(operands.iter().map(|operand| &**operand.view.storage));
+            let earlier =
+                operands.iter().find_map(|o| arrays.postponer(o.view.storage, o.access, None));
+            let Some(earlier) = earlier else { break arrays };
+            drop(arrays);
+            earlier.enter_all();
+        };
         if operands.iter().any(|o| !o.borrowed && arrays.is_guarded(o.view, o.access)) {
             return None;
         }
         (job.work, job.stream) = (work, stream);
         self.after.iter().for_each(|event| job.progress.edges.add(&event.0, self.inherits_failure));
-        let (is_in_order, prints) = (self.is_ordered && options.in_order, job.work.prints());
-        job.membership =
-            Some(self.queue.commands.enter(&node, is_in_order, prints, &mut job.progress.edges));
-        for &Operand { view, access, mirrored, .. } in operands {
-            debug_assert!(view.bytes() > 0, "the history cannot record an empty use");
-            arrays.record(&node, view, access, &mut job.progress.edges);
-            job.uses.push(Use {
-                storage: view.storage.clone(),
-                range: view.range(),
-                access,
-                mirrored,
-            });
-        }
+        let uses = operands.iter().map(|operand| operand.to_use());
+        self.queue.commands.record(&node, &mut job, self.is_ordered, &mut arrays, uses);
+        job.uses.iter().for_each(|used| arrays.note_borrow(used));
         drop(arrays);
 
-        let mut woken = Worklist::default();
-        woken.advance(&node, &mut job);
-        job.reservation = reserve_mirrors(&node, &job);
-        drop(job);
-        woken.run();
-        operands.iter().for_each(|operand| self.write_through(operand));
+        start(&node, job);
+        operands
+            .iter()
+            .filter(|own| own.writes_through())
+            .for_each(|own| self.write_through(own.view));
         Some(Event(node))
     }
 
     /// Sends home what a command writes to the mirror of an array that is mostly read.
-    fn write_through(&self, &Operand { view, access, mirrored, .. }: &Operand<'_>) {
-        if mirrored && access.writes() && view.storage.advice() == Advice::ReadMostly {
-            let read = Operand { borrowed: false, ..Operand::home(view, Access::Read) };
-            // A guard that forbids this brings the data home itself.
-            Command { label: None, ..self.aside() }.try_submit(
-                (None, 0),
-                Work::Marker("write through"),
-                &[read],
-            );
-        }
+    fn write_through(&self, view: View<'_>) {
+        let read = Operand { borrowed: false, ..Operand::home(view, Access::Read) };
+        // A guard that forbids this brings the data home itself.
+        Command { label: None, ..self.aside() }.try_submit(
+            (None, 0),
+            Work::Marker("write through"),
+            &[read],
+        );
     }
 }

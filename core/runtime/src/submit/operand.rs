@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::driver::{Advice, Sharing, Space};
-use crate::execute::{Device, View};
+use crate::execute::{Device, Use, View};
 use crate::graph::Access;
 
 /// An array whose use the user declares: one that a kernel reaches through stored pointers, or
@@ -46,12 +46,14 @@ pub(super) struct Operand<'a> {
     pub(super) mirrored: bool,
     /// Whether the caller holds a borrow for this use, which rules out a conflicting guard.
     pub(super) borrowed: bool,
+    /// See [`Use::is_elided`].
+    pub(super) is_elided: bool,
 }
 
 impl<'a> Operand<'a> {
     /// The view, in the copy that always exists.
     pub(super) fn home(view: View<'a>, access: Access) -> Self {
-        Self { view, access, mirrored: false, borrowed: true }
+        Self { view, access, mirrored: false, borrowed: true, is_elided: false }
     }
 
     /// The view, where its address on `device` points. No advice changes that.
@@ -76,7 +78,17 @@ impl<'a> Operand<'a> {
         }
     }
 
+    pub(super) fn to_use(self) -> Use {
+        let Self { view, access, mirrored, is_elided, .. } = self;
+        Use { storage: view.storage.clone(), range: view.range(), access, mirrored, is_elided }
+    }
+
+    /// Whether what it writes is to be sent home at once.
+    pub(super) fn writes_through(&self) -> bool {
+        self.mirrored && self.access.writes() && self.view.storage.advice() == Advice::ReadMostly
+    }
+
     pub(super) fn space(&self) -> Space {
-        if self.mirrored { Space::Device } else { self.view.storage.home.space }
+        if self.mirrored { Space::Device } else { self.view.storage.home().space }
     }
 }

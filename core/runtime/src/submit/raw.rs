@@ -43,7 +43,7 @@ impl Command<'_> {
             }),
         };
         let (from, to) = (open(from, "copy from")?, open(to, "copy to")?);
-        let [source, target] = [&from, &to].map(|end| end.view().storage.home);
+        let [source, target] = [&from, &to].map(|end| end.view().storage.home());
         let is_one_space = source.space == target.space
             || from.view().storage.is_host_visible() && to.view().storage.is_host_visible();
         if is_one_space && source.address.abs_diff(target.address) < bytes {
@@ -94,6 +94,7 @@ impl Command<'_> {
         let block = (address != 0).then(|| take_raw(device, address)).transpose()?;
         let mut after = self.after.to_vec();
         if after_all {
+            self.queue.enter_postponed();
             let matters =
                 |node: &NodeRef| node.identity.reaches_raw || node.identity.queue == self.queue.id;
             after.extend(device.unfinished().filter(matters).map(Event));

@@ -40,6 +40,9 @@ impl Command<'_> {
         if data.is_empty() {
             return Ok(self.submit_marker("upload", &[]));
         }
+        if self.queue.options.in_order {
+            self.queue.enter_postponed();
+        }
         if self.queue.options.staging {
             // A copy that is made here and now is ordered with nothing, and has no time on the device.
             let is_ready = self.after.is_empty()
@@ -65,6 +68,7 @@ impl Command<'_> {
     /// Whether a write of `to` would wait for a closed gate or a host task.
     fn is_held(&self, to: View<'_>) -> bool {
         let (conflicts, last) = (to.conflicts(Access::Overwrite), self.queue.last());
+        self.after.iter().for_each(Event::enter);
         let after = self.after.iter().map(|event| &event.0);
         conflicts.starting_at(0).chain(after).chain(&last).any(|node| node.phase() < Phase::Free)
     }

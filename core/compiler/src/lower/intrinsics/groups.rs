@@ -30,7 +30,7 @@ pub(super) fn waits(name: &str) -> bool {
 }
 
 impl Lowerer<'_> {
-    pub(super) fn group_method(&self, name: &str, kind: Record, arguments: Vec<Val>) -> Method {
+    pub(super) fn group_method(&mut self, name: &str, kind: Record, arguments: Vec<Val>) -> Method {
         let (b, team, at) = (self.b, self.team, self.position);
         if let Some(name) = MEETINGS.into_iter().find(|meeting| *meeting == name) {
             let level = if kind == Record::SubGroup { Level::SubGroup } else { Level::Group };
@@ -53,6 +53,11 @@ impl Lowerer<'_> {
             "sub_group" => return Ok(Some(Val::record(Record::SubGroup, []))),
             "fence" => {
                 b.emit(Statement::Fence(self.scope(arguments[0].leaf())));
+                return Ok(Some(Val::unit()));
+            }
+            "__visit" => {
+                let index = arguments[0].leaf();
+                self.visits.push(b.define(Scalar::U64, Op::Uniform(Level::Item), &[index]));
                 return Ok(Some(Val::unit()));
             }
             "assume_uniform" => {

@@ -54,7 +54,9 @@ impl Simplifier<'_> {
 
     pub(super) fn block(&mut self, statement: Statement) {
         let (id, exit, mut body) = match statement {
-            Statement::Item(exit, id, body) if has_checks(&body) => (Some(id), exit, body),
+            Statement::Item(exit, id, body) if self.keeps_items || has_checks(&body) => {
+                (Some(id), exit, body)
+            }
             Statement::Item(exit, _, body) | Statement::Block(exit, body) => (None, exit, body),
             _ => unreachable!("only blocks and items come here"),
         };

@@ -38,6 +38,8 @@ struct Simplifier<'a> {
     stores: FxHashMap<Region, usize>,
     /// Whether the last statement that was emitted is never passed.
     has_left: bool,
+    /// Whether even an item with no check stays one, so that nothing is known after it of its code.
+    keeps_items: bool,
 }
 
 pub(crate) fn simplify(context: &Context<'_>, body: Block) -> Block {
@@ -48,6 +50,7 @@ pub(crate) fn simplify(context: &Context<'_>, body: Block) -> Block {
         known: Scoped::default(),
         stores: FxHashMap::default(),
         has_left: false,
+        keeps_items: context.keeps_links_apart.get(),
     };
     simplifier.scope(body, |_| ())
 }

@@ -2,12 +2,15 @@
 
 use std::cmp::Reverse;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::eviction::evict_one;
 use super::mirrors::mirror_size;
 use crate::driver::{RawKind, Request, Sharing, Space};
 use crate::execute::tasks::{check_wait, wait_with_patience};
-use crate::execute::{Block, Device, Grant, Home, Kind, NodeRef, Pool, Storage, exit, names};
+use crate::execute::{
+    Block, Device, Grant, Home, Kind, NodeRef, Pool, Promise, Storage, exit, names,
+};
 use crate::graph::Phase;
 use crate::memory::{Purpose, Shortage, Supply, Usage, ram};
 use crate::support::sync::thread;
@@ -101,6 +104,32 @@ pub(super) fn allocate_array(
     found.map_err(|lack| lack.error)
 }
 
+/// Room for a device array that may never need its block, if no earlier command could be short of it.
+pub(super) fn promise_block(device: &Device, bytes: usize) -> Option<Promise> {
+    let pool = &device.pools.device;
+    let bytes = block_size(device, pool, bytes).ok().filter(|_| device.check().is_ok())?;
+    let room = room_beside(pool, pool.usage(), bytes);
+    let is_spare = device.postponed.mirror_bytes.load(Relaxed) <= room
+        && device.mirrors.reservations.exceeding(room, |_| true).is_none();
+    is_spare.then(|| pool.promise(bytes))?
+}
+
+/// The block for a promise that has just been given up. Its room is there, so it waits only for work
+/// that has its memory, and enters nothing that is postponed: the caller may be doing that.
+pub(super) fn allocate_promised(
+    device: &Arc<Device>,
+    bytes: usize,
+    queue: Option<u64>,
+) -> Result<Grant> {
+    let (pool, purpose) = (&device.pools.device, Purpose::Array(queue));
+    find_memory(device, pool, bytes, purpose, Phase::Bound, &[]).map_err(|lack| lack.error)
+}
+
+/// The bytes that would be left for mirrors, once so many more were taken.
+pub(super) fn room_beside(pool: &Pool, Usage { live, pending, .. }: Usage, bytes: usize) -> usize {
+    pool.limit().saturating_sub(live + pending).saturating_sub(bytes)
+}
+
 /// A block for a mirror, which has to be installed next. For a command that `uses` these, it
 /// waits only for work that has its memory, since the rest may be in line behind this request.
 pub(super) fn allocate_mirror(
@@ -156,12 +185,19 @@ fn find_memory(
     let is_device = pool.supply() == Supply::Driver(Space::Device);
     let (unaided, waits_for_tasks) =
         (wait_from.max(Phase::Free), wait_from == Phase::BehindHostTask);
+    let mut may_enter = waits_for_tasks || matches!(purpose, Purpose::Mirror);
     loop {
         device.check()?;
         let outset = pool.outset();
-        let Usage { live, pending, .. } = outset.usage;
+        let (pending, room) = (outset.usage.pending, room_beside(pool, outset.usage, bytes));
         // What is in line for mirrors comes first, unless this is such a request.
-        let room = pool.limit().saturating_sub(live + pending).saturating_sub(bytes);
+        if is_device
+            && device.postponed.mirror_bytes.load(Relaxed) > room
+            && std::mem::take(&mut may_enter)
+        {
+            device.postponed.enter_all();
+            continue;
+        }
         if is_device
             && waits_for_tasks
             && let Some(earlier) =
@@ -190,6 +226,11 @@ fn find_memory(
             }
             Err(shortage) => shortage,
         };
+        // An array that was dropped under a postponed command is not pending yet.
+        if std::mem::take(&mut may_enter) {
+            exit::devices().iter().for_each(|each| each.postponed.enter_all());
+            continue;
+        }
         let is_of_ram = pool.is_in_ram() && !matches!(shortage, Shortage::Limit);
         let has_mirrors = is_device || is_of_ram && device.info().is_integrated;
         let in_any_pool = |relieve: &dyn Fn(&Arc<Pool>) -> bool| {

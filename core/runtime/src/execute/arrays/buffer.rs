@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::allocate::allocate_array;
+use super::allocate::{allocate_array, promise_block};
 use super::mirrors::pin_mirror;
 use crate::driver::audit::Effect;
 use crate::driver::interop::Lent;
 use crate::driver::{Advice, Location, Space, cpu};
 use crate::execute::{
-    Block, CommandQueue, Device, Edges, Grant, Home, Kind, Storage, check_device,
+    Block, CommandQueue, Device, Edges, Grant, Home, Kind, Storage, Use, check_device,
 };
 use crate::graph::Access;
 use crate::memory::{Keeper, Place};
@@ -39,8 +39,22 @@ pub struct Buffer {
 
 impl Buffer {
     /// An array of zeros on the device of `queue`. The alignment is a power of two.
-    pub fn new(queue: &CommandQueue, kind: Kind, bytes: usize, alignment: usize) -> Result<Self> {
+    pub(crate) fn new(
+        queue: &CommandQueue,
+        kind: Kind,
+        bytes: usize,
+        alignment: usize,
+    ) -> Result<Self> {
         Self::on(&queue.device, Some(queue.id), kind, bytes, alignment)
+    }
+
+    /// A device array of zeros that is [not placed](super::placement), if there is ample room for it.
+    pub(crate) fn promised(device: &Arc<Device>, bytes: usize, alignment: usize) -> Option<Self> {
+        let promise = promise_block(device, padded(device, bytes, alignment))?;
+        let home = (Location { space: Space::Device, address: 0 }, Home::Allocated);
+        let storage = Storage::new(Kind::Device, device, home, bytes, alignment, None);
+        storage.home.keep(promise);
+        Some(Self { storage, is_handle: true })
     }
 
     /// Pinned memory that holds data on its way to or from a device.
@@ -52,7 +66,7 @@ impl Buffer {
     pub(crate) fn snapshot(device: &Arc<Device>, data: &[u8]) -> Result<Self> {
         let buffer = Self::staging(device, data.len())?;
         // SAFETY: the buffer is new, host memory of this length, and nothing else refers to it.
-        unsafe { cpu::bytes_mut(buffer.storage.home, data.len()) }.copy_from_slice(data);
+        unsafe { cpu::bytes_mut(buffer.storage.home(), data.len()) }.copy_from_slice(data);
         Ok(buffer.written())
     }
 
@@ -174,7 +188,12 @@ impl Buffer {
 
     fn written(self) -> Self {
         self.storage.state.lock().residency.assign(&(0..self.storage.bytes), Place::Home, None);
-        self.storage.announce(&(0..self.storage.bytes), self.storage.home, Effect::Overwrite, None);
+        self.storage.announce(
+            &(0..self.storage.bytes),
+            self.storage.home(),
+            Effect::Overwrite,
+            None,
+        );
         self
     }
 
@@ -231,6 +250,13 @@ pub struct View<'a> {
     bytes: usize,
 }
 
+impl<'a> View<'a> {
+    /// The bytes that a command uses.
+    pub(crate) fn of(used: &'a Use) -> Self {
+        Self { storage: &used.storage, start: used.range.start, bytes: used.range.len() }
+    }
+}
+
 impl View<'_> {
     /// The length.
     pub fn bytes(&self) -> usize {
@@ -260,7 +286,7 @@ impl View<'_> {
     /// As [`is_aligned_to`](Self::is_aligned_to), by the luck of its address, for an alignment that
     /// every driver's allocations have.
     pub(crate) fn starts_at_multiple_of(&self, alignment: usize) -> bool {
-        (self.storage.home.address | self.start).is_multiple_of(alignment)
+        (self.storage.home().address | self.start).is_multiple_of(alignment)
     }
 
     /// The address at which kernels of `device` find the first byte, for as long as the array lives.
@@ -276,8 +302,9 @@ impl View<'_> {
                 device.info().memory_mode
             )));
         }
+        self.storage.place(None)?;
         let mirrored = self.storage.bytes > 0 && self.storage.is_mirrored_on(device);
-        let start = if mirrored { pin_mirror(device, self.storage)? } else { self.storage.home };
+        let start = if mirrored { pin_mirror(device, self.storage)? } else { self.storage.home() };
         Ok(start.plus(self.start).address)
     }
 
@@ -286,7 +313,7 @@ impl View<'_> {
     }
 
     pub(super) fn home(&self) -> Location {
-        self.storage.home.plus(self.start)
+        self.storage.home().plus(self.start)
     }
 
     /// Another owner of the whole array.
@@ -308,7 +335,7 @@ impl View<'_> {
     /// The earlier commands that such a use has to wait for.
     pub(crate) fn conflicts(&self, access: Access) -> Edges {
         let mut edges = Edges::default();
-        self.storage.state.lock().history.conflicts(&self.range(), access, &mut edges);
+        self.storage.lock_for(access).history.conflicts(&self.range(), access, &mut edges);
         edges
     }
 }

@@ -28,7 +28,7 @@ impl<'a> HostAccess<'a> {
         access: Access,
         is_lent: bool,
     ) -> Self {
-        let start = storage.home.plus(range.start).address;
+        let start = storage.home().plus(range.start).address;
         Self { storage, number: state.guards.open(range, access.writes(), is_lent), start }
     }
 
@@ -49,7 +49,8 @@ impl<'a> View<'a> {
     /// replays from making more. It fails if one that wrote them has failed.
     pub(crate) fn hold(&self, access: Access) -> Result<HostAccess<'a>> {
         let (range, mut earlier) = (self.range(), Edges::default());
-        let mut state = self.storage.state.lock();
+        self.storage.place(None)?;
+        let mut state = self.storage.lock_for(access);
         state.history.conflicts(&range, access, &mut earlier);
         state.inherited.iter().for_each(|node| earlier.add(node, false));
         let held = HostAccess::open(self.storage, &mut state, range, access, true);
@@ -85,7 +86,7 @@ impl<'a> View<'a> {
         let (mut transfers, mut arriving) = (Worklist::default(), Edges::default());
         let mut state = storage.state.lock();
         for blank in state.residency.claim_blanks(&range) {
-            let at = storage.home.plus(blank.start);
+            let at = storage.home().plus(blank.start);
             state.announce(storage, &blank, at, Effect::Refresh, None);
             // SAFETY: the bytes are in the home, and no command or guard has been given them: that
             // would have made a copy current. The block's earlier users have finished.
@@ -110,7 +111,7 @@ impl<'a> View<'a> {
             return false;
         }
         let (range, mut busy) = (self.range(), Edges::default());
-        let mut state = self.storage.state.lock();
+        let mut state = self.storage.lock_for(Access::Overwrite);
         state.conflicts_with_overwrite(&range, &mut busy);
         if !busy.is_empty() || state.check_writable().is_err() {
             return false;

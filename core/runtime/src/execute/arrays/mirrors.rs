@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::allocate::{allocate_at_once, allocate_mirror, mirror_block};
+use super::allocate::{allocate_at_once, allocate_mirror, mirror_block, room_beside};
 use super::buffer::{aligned, padded};
 use super::eviction::Residents;
 use super::storage::State;
 use super::transfers::Planner;
 use crate::driver::{Location, Space};
-use crate::execute::{Block, Device, Job, NodeRef, NodeSet, Reservation, Storage, Worklist};
+use crate::execute::{Block, Device, Job, NodeRef, NodeSet, Reservation, Storage, Use, Worklist};
 use crate::graph::Phase;
 use crate::memory::{MirrorReservations, Place};
 use crate::support::sync::Mutex;
@@ -78,6 +78,15 @@ pub(crate) fn reserve_mirrors(node: &NodeRef, job: &Job) -> Option<Reservation> 
     Some(device.mirrors.reservations.add(bytes, node.address(), node.clone()))
 }
 
+/// Whether the mirrors that a job lacks all fit, with nothing evicted.
+pub(crate) fn has_room_for_mirrors(device: &Arc<Device>, uses: &[Use]) -> bool {
+    let missing = uses.iter().filter(|used| used.mirrored && !used.storage.has_mirror_on(device));
+    let bytes =
+        missing.map(|used| mirror_block(device, &used.storage)).fold(0, usize::saturating_add);
+    let pool = &device.pools.device;
+    bytes == 0 || bytes <= room_beside(pool, pool.usage(), 0)
+}
+
 /// Finds the memory of each use of a ready command, and adds the transfers that it has to wait for.
 /// Returns false if memory is short: the command is then in line for it, and will be moved on.
 pub(crate) fn bind(node: &NodeRef, job: &mut Job, transfers: &mut Worklist) -> bool {
@@ -104,7 +113,7 @@ pub(crate) fn bind(node: &NodeRef, job: &mut Job, transfers: &mut Worklist) -> b
     }
 
     let mut writable = Ok(());
-    for used in &job.uses {
+    for used in job.uses.iter().filter(|used| !used.is_elided) {
         let place = mirroring.filter(|_| used.mirrored).map_or(Place::Home, Place::mirror_on);
         let (storage, state) = (&used.storage, &mut *used.storage.state.lock());
         if used.access.writes() {
@@ -190,7 +199,7 @@ fn install(device: &Arc<Device>, storage: &Arc<Storage>, block: Arc<Block>) {
         return;
     }
 
-    if state.owners == 0 {
+    if state.owners == 0 && state.marks.is_empty() {
         block.abandon(storage.last_users(&state), None);
     }
     let start = aligned(block.start(), storage.alignment);

@@ -4,12 +4,13 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering};
 
-use smallvec::SmallVec;
-
+use super::allocate::mirror_block;
 use super::mirrors::Mirror;
+use super::placement::Placement;
 use crate::driver::audit::{Effect, Touch};
 use crate::driver::{Advice, Location, Sharing, Space, Ticket};
-use crate::execute::{Block, Device, Edges, Grant, History, NodeRef, Residency, Use, View};
+use crate::execute::postponed::Marks;
+use crate::execute::{Block, Device, Edges, Grant, History, NodeRef, Postponed, Residency, Use};
 use crate::graph::{Access, Phase};
 use crate::memory::Guards;
 use crate::support::sync::{Mutex, MutexGuard};
@@ -57,8 +58,8 @@ pub(crate) struct Storage {
     pub(crate) bytes: usize,
     /// The alignment of the first byte, at home and in every mirror.
     pub(super) alignment: usize,
-    /// The first byte of the copy that always exists.
-    pub(crate) home: Location,
+    /// Where the copy is that always exists.
+    pub(super) home: Placement,
     pub(crate) source: Home,
     advice: AtomicU8,
     /// Set once it has had a copy on a device with an auditor.
@@ -69,7 +70,8 @@ pub(crate) struct Storage {
 pub(super) struct State {
     pub(super) history: History,
     pub(super) residency: Residency,
-    /// What `home` lies in. An empty array has no block, nor has a borrowed slice.
+    /// What the home lies in. An empty array has no block, nor has a borrowed slice, or an array
+    /// that is [not placed](super::placement).
     pub(super) block: Option<Arc<Block>>,
     /// Commands of the block's previous owner, which the first write of any byte has to follow.
     pub(super) inherited: Vec<NodeRef>,
@@ -79,6 +81,7 @@ pub(super) struct State {
     /// The user's handle, and the groups that hold the array. It is dropped once there is none.
     pub(super) owners: usize,
     pub(super) guards: Guards,
+    pub(super) marks: Marks,
     /// The other devices with an auditor that have had a mirror. An evicted one may still be in use.
     pub(super) audited: Vec<Arc<Device>>,
     /// Set if it is host memory that was dropped behind a host task.
@@ -105,6 +108,7 @@ impl Storage {
             uses: 0,
             owners: 1,
             guards: Guards::default(),
+            marks: Marks::default(),
             audited: Vec::new(),
             load: None,
         });
@@ -117,7 +121,7 @@ impl Storage {
             device: device.clone(),
             bytes,
             alignment,
-            home,
+            home: Placement::at(home),
             source,
             state,
         })
@@ -188,6 +192,11 @@ impl Storage {
         }
     }
 
+    /// Counts a use that is in no history, since those of the command's parts are.
+    pub(crate) fn count_use(&self) {
+        self.state.lock().uses += 1;
+    }
+
     /// Ends a settled command's use. The last use of a dropped array releases its blocks.
     pub(crate) fn retire(&self, node: &NodeRef, used: &Use, unwritten: bool) {
         let mut state = self.state.lock();
@@ -208,8 +217,55 @@ impl Storage {
             state.guards.clear();
         }
         state.owners -= 1;
-        if state.owners == 0 && (state.uses > 0 || !state.inherited.is_empty()) {
-            let holders = self.last_users(&state);
+        if state.owners == 0 {
+            state.marks.conflicting(false, None).inspect(|by| by.note_temporary(self.bytes));
+        }
+        self.release_if_dropped(&mut state);
+    }
+
+    /// Ends the mark of a postponed use, whose command has been started on `device`.
+    pub(crate) fn unmark(&self, device: &Device, used: &Use, by: &dyn Postponed) {
+        if used.mirrored {
+            device.postponed.mirror_bytes.fetch_sub(mirror_block(device, self), Ordering::Relaxed);
+        }
+        let mut state = self.state.lock();
+        state.marks.remove(by, used.access.writes());
+        self.release_if_dropped(&mut state);
+    }
+
+    /// Locks the array, once the postponed commands that such a use has to follow are in its history.
+    pub(super) fn lock_for(&self, access: Access) -> MutexGuard<'_, State> {
+        loop {
+            let state = self.state.lock();
+            let Some(postponed) = state.marks.conflicting(access.writes(), None).cloned() else {
+                return state;
+            };
+            drop(state);
+            postponed.enter_all();
+        }
+    }
+
+    /// Whether only so many owners are left, and nobody can see the memory once they are gone.
+    pub(crate) fn has_only_owners(&self, count: usize) -> bool {
+        matches!(self.source, Home::Allocated | Home::Unpinned) && self.state.lock().owners == count
+    }
+
+    /// Whether a range still has its first zeros, after all commands but those of `own`.
+    pub(crate) fn is_blank(&self, range: &Range<usize>, own: Option<&dyn Postponed>) -> bool {
+        let state = self.state.lock();
+        state.uses == 0
+            && state.marks.conflicting(false, own).is_none()
+            && state.residency.copies(range).all(|copies| copies.is_empty())
+    }
+
+    /// If the array has no owner left, and all its commands are known, its blocks become pending.
+    fn release_if_dropped(&self, state: &mut State) {
+        if state.owners > 0 || !state.marks.is_empty() {
+            return;
+        }
+        self.home.give_up_promise();
+        if state.uses > 0 || !state.inherited.is_empty() {
+            let holders = self.last_users(state);
             for mirror in &state.mirrors {
                 mirror.block.abandon(holders.clone(), None);
             }
@@ -242,43 +298,6 @@ impl Storage {
                 && (node.identity.queue == queue || node.identity.is_transfer())
         };
         (self.kind == Kind::Device && users.iter().all(fits)).then_some(queue)
-    }
-}
-
-/// The arrays of one command, all locked.
-pub(crate) struct Locked<'a>(SmallVec<[(u64, MutexGuard<'a, State>); 6]>);
-
-impl<'a> Locked<'a> {
-    pub(crate) fn all(arrays: impl Iterator<Item = &'a Storage>) -> Self {
-        let mut arrays: SmallVec<[&Storage; 6]> = arrays.collect();
-        arrays.sort_unstable_by_key(|array| array.id);
-        arrays.dedup_by_key(|array| array.id);
-        Self(arrays.iter().map(|array| (array.id, array.state.lock())).collect())
-    }
-
-    fn state(&mut self, view: View<'_>) -> &mut State {
-        let index = self.0.partition_point(|(id, _)| *id < view.storage.id);
-        &mut self.0[index].1
-    }
-
-    /// Whether a guard may be alive that forbids such a use.
-    pub(crate) fn is_guarded(&mut self, view: View<'_>, access: Access) -> bool {
-        self.state(view).guards.forbid(&view.range(), access.writes())
-    }
-
-    /// Records a command's use, which no live guard forbids, and adds to `edges` what it has to
-    /// wait for.
-    pub(crate) fn record(
-        &mut self,
-        node: &NodeRef,
-        view: View<'_>,
-        access: Access,
-        edges: &mut Edges,
-    ) {
-        let state = self.state(view);
-        state.uses += 1;
-        state.guards.note_borrow(&view.range(), access.writes());
-        state.history.record(node, &view.range(), access, edges);
     }
 }
 
@@ -326,7 +345,7 @@ impl State {
     }
 
     fn release_if_unused(&mut self) {
-        if self.owners == 0 && self.uses == 0 {
+        if self.owners == 0 && self.uses == 0 && self.marks.is_empty() {
             (self.block, self.load) = (None, None);
             self.mirrors.clear();
         }

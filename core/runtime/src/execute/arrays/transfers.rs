@@ -185,7 +185,7 @@ impl Planner<'_> {
         let node = new_node(None, device, Identity::unqueued(what));
         let mut job = node.job.lock();
         (job.stream, job.progress.is_bound) = (stream, true);
-        job.locations.extend(ends.iter().map(|(at, _)| at));
+        job.locations.extend(ends.iter().map(|(at, _)| *at));
         job.blocks.extend(ends.iter().flat_map(|(_, block)| block).cloned());
         if let [_, _] = ends {
             job.work = Work::Copy { bytes: bytes.len() };
@@ -195,7 +195,13 @@ impl Planner<'_> {
             self.state.inherited.iter().for_each(|earlier| job.progress.edges.add(earlier, false));
         }
         let (storage, range) = (self.storage.clone(), bytes.clone());
-        job.uses.push(Use { storage, range, access: Access::Overwrite, mirrored: false });
+        job.uses.push(Use {
+            storage,
+            range,
+            access: Access::Overwrite,
+            mirrored: false,
+            is_elided: false,
+        });
         drop(job);
 
         self.state.uses += 1;
@@ -214,7 +220,7 @@ impl Planner<'_> {
                 debug_assert!(place == Place::Home, "a copy is current in a mirror that is gone");
                 Site {
                     device: &self.storage.device,
-                    start: self.storage.home,
+                    start: self.storage.home(),
                     block: self.state.block.as_ref(),
                 }
             }

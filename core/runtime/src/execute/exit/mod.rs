@@ -67,6 +67,8 @@ pub(crate) fn hook() {
 /// Stops dispatch, and waits for what the drivers already have. Says whether that has all ended.
 pub(crate) fn drain() -> bool {
     let devices = devices();
+    // What is postponed would have been with a driver by now.
+    wait_until(PATIENCE / 100, || devices.iter().all(|device| device.postponed.is_empty()));
     let is_other_task = |node: &NodeRef| node.identity.is_task() && !is_running_here(node);
     let mut tasks =
         Vec::from_iter(devices.iter().flat_map(|d| d.unfinished()).filter(is_other_task));
@@ -112,7 +114,7 @@ fn close(device: &Device) {
     if device.driver.is_closed_at_exit() && device.check().is_ok() {
         device.streams.iter().for_each(|stream| stream.release());
         device.programs.clear();
-        device.trim();
+        device.pools.all().iter().for_each(|pool| _ = pool.trim());
         device.pools.own.iter().for_each(|pool| _ = pool.trim());
         device.driver.close();
     }

@@ -4,7 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use usm_compiler::{Launch, Reading, Request, Translation};
 use usm_ir::Features;
-use usm_language::launch::{Entry, Variant};
+use usm_language::chain::Code;
+use usm_language::launch::Variant;
 
 use super::readings::Readings;
 use crate::driver::cache;
@@ -17,7 +18,8 @@ const PRIVATE_MEMORY: usize = 256 << 10;
 /// What to compile.
 #[derive(Clone, Copy)]
 pub(super) struct Order<'a> {
-    pub(super) entry: &'static Entry,
+    pub(super) code: &'a Code,
+    pub(super) name: &'static str,
     pub(super) optimises: bool,
     /// The launch that it may be fitted to.
     pub(super) readings: Option<&'a Readings>,
@@ -28,19 +30,19 @@ pub(super) struct Order<'a> {
 
 /// A translation that suits the order's launch.
 fn translate(device: &Device, order: Order<'_>, variant: &Variant) -> Result<Translation> {
-    let Order { entry, optimises, readings, constants, specialises } = order;
+    let Order { code, name, optimises, readings, constants, specialises } = order;
     let launch = readings.map(|readings| move |reading| readings.read(reading));
     let launch = launch.as_ref().map(|launch| launch as Launch<'_>);
     let report = |step: &str, text: &dyn Fn() -> String| {
         if step == "checks" {
-            cache::dump(entry.name, "checks", || text().into());
+            cache::dump(name, "checks", || text().into());
         }
     };
     let observer = (optimises && cache::is_dumping()).then_some(&report as _);
     let features = device.info().features;
-    let request = Request { entry, variant, features, optimises, launch, constants, observer };
+    let request = Request { code, variant, features, optimises, launch, constants, observer };
 
-    let refuse = |kind, problem: &str| device.refuse_launch(kind, entry.name, problem);
+    let refuse = |kind, problem: &str| device.refuse_launch(kind, name, problem);
     let defect = |problem: &str| refuse(ErrorKind::Compile, &asking_for_a_report(problem));
     let translation = match caught(|| usm_compiler::translate(&request)) {
         Ok(Ok(translation)) => translation,
@@ -62,14 +64,15 @@ fn translate(device: &Device, order: Order<'_>, variant: &Variant) -> Result<Tra
 
 /// The host translates too, so that a kernel which it accepts is one that devices accept.
 pub(super) fn compile(device: &Device, order: Order<'_>, variant: &Variant) -> Result<Program> {
-    let (info, entry) = (device.info(), order.entry);
-    let refuse = |kind, problem: &str| device.refuse_launch(kind, entry.name, problem);
+    let (info, Order { code, name, .. }) = (device.info(), order);
+    let refuse = |kind, problem: &str| device.refuse_launch(kind, name, problem);
     let defect = |problem: &str| refuse(ErrorKind::Compile, &asking_for_a_report(problem));
     let Translation { mut kernel, conditions, constants, worth_knowing } =
         translate(device, order, variant)?;
+    kernel.name = name;
     let groups = order.readings.and_then(|launch| launch.groups(variant.group, &constants));
     kernel.is_alone = groups.is_some_and(|groups| groups <= info.compute_units);
-    cache::dump(entry.name, "ir", || kernel.to_string().into());
+    cache::dump(name, "ir", || kernel.to_string().into());
     if let Some(feature) = missing(kernel.needs, info.features) {
         return Err(refuse(ErrorKind::Unsupported, &format!("the device has no {feature}")));
     }
@@ -106,7 +109,7 @@ pub(super) fn compile(device: &Device, order: Order<'_>, variant: &Variant) -> R
     ];
     if let Some((bytes, limit, what)) = limits.into_iter().find(|(bytes, limit, _)| bytes > limit) {
         // An optimised kernel may keep more values.
-        if order.optimises {
+        if order.optimises && code.chain().is_none() {
             return compile(device, Order { optimises: false, ..order }, variant);
         }
         return Err(refuse(
@@ -115,14 +118,28 @@ pub(super) fn compile(device: &Device, order: Order<'_>, variant: &Variant) -> R
         ));
     }
 
+    if code.chain().is_some() && !kernel.tables.is_empty() {
+        return Err(refuse(ErrorKind::Unsupported, "their arguments are too large together"));
+    }
+
     device.check()?;
-    let native = caught(|| exiting::guarded(|| device.driver.compile(entry, &kernel)));
+    let native = caught(|| exiting::guarded(|| device.driver.compile(code, &kernel)));
     let native = native.map_err(|panic| defect(&panic))?;
     let native = native.map_err(|error| refuse(error.kind(), &error.to_string()))?;
     let most = device.driver.group_limit(&*native);
     if group_size <= most {
         let prints = !kernel.prints.is_empty() && !info.runs_rust;
-        return Ok(Program { kernel, native, prints, conditions, constants, worth_knowing });
+        return Ok(Program {
+            code: code.clone(),
+            variant: variant.clone(),
+            has_local_memory: kernel.local_bytes() > 0,
+            kernel,
+            native,
+            prints,
+            conditions,
+            constants,
+            worth_knowing,
+        });
     }
     let mut candidates = std::iter::successors(halved(variant), halved);
     match candidates.find(|smaller| smaller.group.iter().product::<usize>() <= most) {

@@ -1,13 +1,15 @@
 //! The kernels that a device has compiled.
 
+mod chains;
 mod compile;
 mod readings;
 mod translations;
 
 use std::any::TypeId;
-use std::panic::resume_unwind;
 use std::sync::{Arc, LazyLock};
 
+use chains::Chains;
+pub(crate) use chains::{Readiness, Signature, Urgency, fused_program};
 use compile::{Order, compile};
 pub(crate) use readings::{ArrayFacts, Checked};
 use readings::{Readings, read};
@@ -15,12 +17,13 @@ use rustc_hash::FxHashMap;
 use translations::Translations;
 use usm_compiler::{Conditions, Reading};
 use usm_ir::Kernel;
+use usm_language::chain::Code;
 use usm_language::launch::{Entry, Variant};
 
 use super::{Device, exit};
 use crate::driver::Native;
-use crate::support::sync::Mutex;
-use crate::support::{ErrorKind, Result, exiting};
+use crate::support::sync::{Mutex, thread};
+use crate::support::{ErrorKind, Result, Workers, exiting};
 
 /// The stack of the thread that compiles. Our compiler and the drivers' both recurse over a long
 /// expression, and only the pages that they touch take memory.
@@ -45,6 +48,9 @@ static MODE: LazyLock<Result<Mode, String>> = LazyLock::new(|| {
 });
 
 pub(crate) struct Program {
+    pub(crate) code: Code,
+    pub(crate) variant: Variant,
+    pub(crate) has_local_memory: bool,
     pub(crate) kernel: Kernel,
     pub(crate) native: Box<Native>,
     /// Whether it prints through its stream's buffer. A kernel that runs as Rust prints by itself.
@@ -57,8 +63,12 @@ pub(crate) struct Program {
 
 type Key = (TypeId, Variant);
 
-#[derive(Default)]
-pub(crate) struct Programs(Mutex<FxHashMap<Key, Slot>>);
+pub(crate) struct Programs {
+    kernels: Mutex<FxHashMap<Key, Slot>>,
+    chains: Mutex<Chains>,
+    /// Compiles what no launch waits for, one kernel at a time.
+    background: Workers,
+}
 
 #[derive(Default)]
 struct Slot {
@@ -68,12 +78,18 @@ struct Slot {
 }
 
 impl Programs {
+    pub(crate) fn new() -> Self {
+        let (kernels, chains) = Default::default();
+        Self { kernels, chains, background: Workers::new("usm-compile", 1) }
+    }
+
     pub(crate) fn clear(&self) {
-        self.0.lock().clear();
+        self.kernels.lock().clear();
+        *self.chains.lock() = Chains::default();
     }
 
     fn with<T>(&self, key: &Key, visit: impl FnOnce(&mut Slot) -> T) -> T {
-        let mut slots = self.0.lock();
+        let mut slots = self.kernels.lock();
         match slots.get_mut(key) {
             Some(slot) => visit(slot),
             None => visit(slots.entry(key.clone()).or_default()),
@@ -81,8 +97,54 @@ impl Programs {
     }
 }
 
-fn compiler_thread() -> std::thread::Builder {
-    std::thread::Builder::new().name("usm-compile".into()).stack_size(STACK)
+/// Compiles on a thread with a large stack, and waits for that.
+fn compile_aside(device: &Device, order: Order<'_>, variant: &Variant) -> Result<Program> {
+    thread::with_stack("usm-compile", STACK, || compile(device, order, variant)).unwrap_or_else(
+        |error| {
+            let problem = format!("no thread can be started to compile it: {error}");
+            Err(device.refuse_launch(ErrorKind::OutOfMemory, order.name, &problem))
+        },
+    )
+}
+
+/// How to compile the first translation that suits a launch.
+fn first_order<'a>(
+    device: &Device,
+    code: &'a Code,
+    name: &'static str,
+    readings: Option<&'a Readings>,
+) -> Result<Order<'a>> {
+    let refuse = |problem: String| device.refuse_launch(ErrorKind::InvalidArgument, name, &problem);
+    let mode = MODE.clone().map_err(refuse)?;
+    let optimises = mode != Mode::Off && device.driver.runs_translation();
+    Ok(Order {
+        code,
+        name,
+        optimises,
+        readings,
+        constants: &[],
+        specialises: mode == Mode::Specialise,
+    })
+}
+
+/// A translation with these constants, unless it fails or has had to be made without them.
+fn specialised(
+    device: &Device,
+    (code, name): (&Code, &'static str),
+    variant: &Variant,
+    readings: &Readings,
+    constants: &[Reading],
+) -> Option<Program> {
+    let order = Order {
+        code,
+        name,
+        optimises: true,
+        readings: Some(readings),
+        constants,
+        specialises: false,
+    };
+    let program = exiting::guarded(|| compile_aside(device, order, variant));
+    program.ok().filter(|program| !program.constants.is_empty())
 }
 
 /// The compiled kernel for a checked launch. A failure is not kept, as its cause may pass.
@@ -116,8 +178,6 @@ fn new_program(
     entry: &'static Entry,
     readings: &Readings,
 ) -> Result<Arc<Program>> {
-    let refuse = |kind, problem: &str| device.refuse_launch(kind, entry.name, problem);
-    let mode = MODE.clone().map_err(|problem| refuse(ErrorKind::InvalidArgument, &problem))?;
     let launch = |reading| readings.read(reading);
 
     let compiling = device.programs.with(key, |slot| slot.compiling.clone());
@@ -128,25 +188,14 @@ fn new_program(
     if let Some(program) = known {
         return Ok(program);
     }
-    let order = Order {
-        entry,
-        optimises: mode != Mode::Off && device.driver.runs_translation(),
-        readings: may_fit.then_some(readings),
-        constants: &[],
-        specialises: mode == Mode::Specialise,
-    };
-    let compiled = std::thread::scope(|scope| {
-        let thread = compiler_thread().spawn_scoped(scope, || compile(device, order, &key.1));
-        thread.map(|thread| thread.join())
-    });
+    let code = &Code::Kernel(entry);
+    let compiled = compile_aside(
+        device,
+        first_order(device, code, entry.name, may_fit.then_some(readings))?,
+        &key.1,
+    );
     exit::hook();
-    let program = Arc::new(match compiled {
-        Ok(outcome) => outcome.unwrap_or_else(|panic| resume_unwind(panic))?,
-        Err(error) => {
-            let problem = format!("no thread can be started to compile it: {error}");
-            return Err(refuse(ErrorKind::OutOfMemory, &problem));
-        }
-    });
+    let program = Arc::new(compiled?);
     device.programs.with(key, |slot| slot.translations.add(program.clone(), &launch));
     Ok(program)
 }
@@ -160,23 +209,12 @@ fn specialise(
     readings: Readings,
     constants: Vec<Reading>,
 ) {
-    let device = device.clone();
-    let job = move || {
-        let (readings, constants) = (&readings, &constants[..]);
-        let order = Order {
-            entry,
-            optimises: true,
-            readings: Some(readings),
-            constants,
-            specialises: false,
-        };
-        let program = compile(&device, order, &key.1).ok();
-        // It may have had to be translated without them.
-        let program = program.filter(|program| !program.constants.is_empty());
-        device.programs.with(&key, |slot| {
+    let own = device.clone();
+    device.programs.background.run(move || {
+        let program =
+            specialised(&own, (&Code::Kernel(entry), entry.name), &key.1, &readings, &constants);
+        own.programs.with(&key, |slot| {
             slot.translations.end_specialising(program, &|reading| readings.read(reading));
         });
-        Ok(())
-    };
-    let _ = compiler_thread().spawn(|| exiting::guarded(job));
+    });
 }

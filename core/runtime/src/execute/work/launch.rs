@@ -10,6 +10,19 @@ use crate::driver::{self, Location, Operation, Sink};
 use crate::execute::{Device, Program};
 use crate::support::{Because, Error, ErrorKind, Result};
 
+/// Which elements of an array a work-item may use.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    Any,
+    /// Its own.
+    Own,
+    /// Some of so many consecutive ones, which are its work-group's. No other work-item reads them.
+    Span(usize),
+    /// Its work-group's one.
+    Total,
+}
+
+#[derive(Clone)]
 pub(crate) struct Launch {
     pub(crate) program: Arc<Program>,
     pub(crate) arguments: Arguments,
@@ -19,6 +32,8 @@ pub(crate) struct Launch {
     pub(crate) max_groups: [usize; 3],
     /// The array argument that each of the command's first operands is.
     pub(crate) operands: SmallVec<[usize; 4]>,
+    /// How it uses each array argument.
+    pub(crate) reach: SmallVec<[Reach; 6]>,
 }
 
 /// The extents that the user gave.
@@ -78,6 +93,7 @@ impl Launch {
     pub(crate) fn fault(
         &self,
         device: &Device,
+        link: usize,
         record: &FaultRecord,
         panic: Option<String>,
     ) -> Error {
@@ -94,9 +110,10 @@ impl Launch {
             }
             None => panic.unwrap_or_else(|| "it panicked".into()),
         };
+        let link = self.program.code.chain().and_then(|chain| chain.links.get(link));
         ErrorKind::KernelFault.because(format!(
             "the kernel `{}` faulted on {}: {what}",
-            kernel.name,
+            link.map_or(kernel.name, |link| link.action.name()),
             device.name()
         ))
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub(crate) use foreign::Foreign;
 pub use foreign::Kernel;
-pub(crate) use launch::{Launch, shown};
+pub(crate) use launch::{Launch, Reach, shown};
 pub use native::NativeArray;
 pub(crate) use native::NativeWork;
 pub(crate) use script::{Script, Step};
@@ -51,6 +51,8 @@ pub(crate) enum Work {
     Repeat {
         seed: usize,
         bytes: usize,
+        /// What the first operand repeats.
+        pattern: SmallVec<[u8; 16]>,
     },
     /// Tells the driver something about its operand.
     Hint {
@@ -91,11 +93,41 @@ impl Work {
         }
     }
 
-    pub(crate) fn can_fault(&self) -> bool {
+    /// How many of the command's fault records its kernels may write.
+    pub(crate) fn fault_records(&self) -> usize {
         match self {
-            Self::Launch(launch) => launch.can_fault,
-            Self::Script { script, .. } => script.can_fault,
-            _ => false,
+            Self::Launch(launch) if launch.can_fault => {
+                launch.program.code.chain().map_or(1, |own| own.links.len())
+            }
+            Self::Script { script, .. } => script.fault_records,
+            _ => 0,
+        }
+    }
+
+    /// For each fused kernel in it, the names of its links.
+    pub(crate) fn fused(&self) -> Vec<Vec<String>> {
+        match self {
+            Self::Launch(launch) => {
+                Vec::from_iter(launch.program.code.chain().map(|chain| {
+                    chain.links.iter().map(|link| link.action.name().into()).collect()
+                }))
+            }
+            Self::Script { script, .. } => script.fused(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The same work again, if it is one of those that a group can have.
+    pub(crate) fn duplicate(&self) -> Self {
+        match self {
+            &Self::Marker(name) => Self::Marker(name),
+            &Self::Copy { bytes } => Self::Copy { bytes },
+            Self::Fill { bytes, pattern } => Self::Fill { bytes: *bytes, pattern: pattern.clone() },
+            Self::Repeat { seed, bytes, pattern } => {
+                Self::Repeat { seed: *seed, bytes: *bytes, pattern: pattern.clone() }
+            }
+            Self::Launch(launch) => Self::Launch(launch.clone()),
+            other => unreachable!("a group has no {}", other.name()),
         }
     }
 
@@ -174,7 +206,7 @@ impl Work {
             Self::Fill { bytes, ref pattern } => {
                 perform(Operation::Fill { to: operands[0], pattern, bytes })
             }
-            Self::Repeat { seed, bytes } => {
+            Self::Repeat { seed, bytes, .. } => {
                 let start = operands[1];
                 perform(Operation::Copy { from: operands[0], to: start, bytes: seed })?;
                 let mut done = seed;
@@ -197,12 +229,13 @@ impl Work {
     pub(crate) fn fault(
         &self,
         device: &Device,
+        link: usize,
         record: &FaultRecord,
         panic: Option<String>,
     ) -> Option<Error> {
         match self {
-            Self::Launch(launch) => Some(launch.fault(device, record, panic)),
-            Self::Script { script, .. } => script.fault(device, record, panic),
+            Self::Launch(launch) => Some(launch.fault(device, link, record, panic)),
+            Self::Script { script, .. } => script.fault(device, link, record, panic),
             _ => None,
         }
     }

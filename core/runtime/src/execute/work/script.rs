@@ -24,7 +24,7 @@ pub(crate) struct Script {
     /// The number of its operands. Locations beyond those are raw allocations.
     uses: usize,
     pub(crate) is_repeated: bool,
-    pub(crate) can_fault: bool,
+    pub(crate) fault_records: usize,
     pub(crate) follows_pointers: bool,
     pub(crate) prints: bool,
     pub(crate) is_watched: bool,
@@ -55,7 +55,7 @@ impl Script {
             name,
             uses,
             is_repeated,
-            can_fault: steps.iter().any(|step| step.work.can_fault()),
+            fault_records: steps.iter().map(|step| step.work.fault_records()).max().unwrap_or(0),
             follows_pointers: steps.iter().any(|step| step.work.follows_pointers()),
             prints: steps.iter().any(|step| step.work.prints()),
             is_watched: steps.iter().any(|step| step.work.is_watched()),
@@ -108,6 +108,10 @@ impl Script {
         kept.iter().find(|kept| kept.records == records)?.native.clone()
     }
 
+    pub(crate) fn fused(&self) -> Vec<Vec<String>> {
+        self.steps.lock().iter().flat_map(|step| step.work.fused()).collect()
+    }
+
     pub(crate) fn program(&self, step: u32) -> Option<Arc<Program>> {
         self.steps.lock().get(step as usize)?.work.program(0)
     }
@@ -115,9 +119,10 @@ impl Script {
     pub(crate) fn fault(
         &self,
         device: &Device,
+        link: usize,
         record: &FaultRecord,
         panic: Option<String>,
     ) -> Option<Error> {
-        self.steps.lock().get(record.step as usize)?.work.fault(device, record, panic)
+        self.steps.lock().get(record.step as usize)?.work.fault(device, link, record, panic)
     }
 }

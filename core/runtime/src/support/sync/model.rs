@@ -47,6 +47,14 @@ pub(crate) mod thread {
         yield_now();
     }
 
+    pub(crate) fn with_stack<T>(
+        _name: &str,
+        _bytes: usize,
+        work: impl FnOnce() -> T,
+    ) -> std::io::Result<T> {
+        Ok(work())
+    }
+
     pub(crate) fn spawn(_name: &str, work: impl FnOnce() + Send + 'static) -> bool {
         shuttle::thread::spawn(work);
         true

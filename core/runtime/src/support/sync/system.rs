@@ -19,6 +19,18 @@ pub(crate) use global;
 pub(crate) mod thread {
     pub(crate) use std::thread::{sleep, yield_now};
 
+    /// Runs `work` to its end, on a thread with a stack of so many bytes.
+    pub(crate) fn with_stack<T: Send>(
+        name: &str,
+        bytes: usize,
+        work: impl FnOnce() -> T + Send,
+    ) -> std::io::Result<T> {
+        let builder = std::thread::Builder::new().name(name.into()).stack_size(bytes);
+        let ended =
+            std::thread::scope(|scope| builder.spawn_scoped(scope, work).map(|own| own.join()));
+        Ok(ended?.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    }
+
     /// Starts a thread that nobody joins. Says whether the system had one to give.
     pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> bool {
         let started = std::thread::Builder::new().name(name.into()).spawn(work);

@@ -5,11 +5,13 @@
 
 #![forbid(unsafe_code)]
 
+mod chain;
+
 use fastrand::Rng;
 use usm::Advice;
 
 use crate::program::{
-    Ending, Kind, Operation, PATTERN_WIDTHS, Program, QueueSetup, Span, Step, Verb, Work,
+    Ending, Fusion, Kind, Operation, PATTERN_WIDTHS, Program, QueueSetup, Span, Step, Verb, Work,
 };
 use crate::rules::{BLOCK, Model, Traits};
 use crate::set::{IDS, Id, Set};
@@ -25,6 +27,7 @@ const MOVES: &[(u32, Move)] = &[
     (4, |g| g.allocate(None, None).map(drop)),
     (3, |g| g.on(g.model.live.arrays, Step::DropArray)),
     (5, Generator::churn),
+    (5, Generator::chain),
     (2, |g| g.push(Step::Gate)),
     (2, |g| g.on(g.model.live.gates, Step::Open)),
     (1, |g| g.on(g.model.live.gates, Step::Cancel)),
@@ -100,7 +103,8 @@ struct Generator {
 /// The program that `seed` stands for, on devices with these traits.
 pub(crate) fn generate(seed: u64, traits: &[Traits]) -> Program {
     let mut rng = Rng::with_seed(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    let limits = traits.iter().map(|_| BLOCK * [2, 3, 3, 4, 4, 5, 6, 8, 400][rng.usize(..9)]);
+    let limits =
+        traits.iter().map(|_| BLOCK * [2, 3, 3, 4, 4, 5, 6, 8, 12, 400, 400][rng.usize(..11)]);
     let limits = limits.collect();
     let queues = (0..traits.len() + rng.usize(..3)).map(|index| QueueSetup {
         device: if index < traits.len() { index } else { rng.usize(..traits.len()) },
@@ -108,7 +112,9 @@ pub(crate) fn generate(seed: u64, traits: &[Traits]) -> Program {
         profiling: rng.u8(..5) == 0,
         staging: rng.u8(..5) != 0,
     });
-    let mut program = Program { limits, queues: queues.collect(), steps: Vec::new() };
+    // Left to itself, a queue has only just learnt to fuse when so short a program ends.
+    let fusion = if seed.is_multiple_of(4) { Fusion::On } else { Fusion::Eager };
+    let mut program = Program { limits, queues: queues.collect(), fusion, steps: Vec::new() };
 
     let moves = Odds::new(&mut rng, MOVES);
     let mut g = Generator {
