@@ -132,7 +132,7 @@ fn compare<B: FnMut() -> Result<Duration>>(
 }
 
 fn main() -> Result<()> {
-    let q = &Queue::new(&Device::best()?)?;
+    let q = &Queue::builder(&Device::best()?).fusion(false).build()?;
     println!("on {} ({})", q.device().name(), q.device().driver());
     let one = &DeviceArray::from_slice(q, &[1])?;
     let criterion = &mut Criterion::default()

@@ -40,6 +40,45 @@ fn a_program_with_a_migration_and_a_pending_block() -> Result<()> {
     Ok(())
 }
 
+#[kernel]
+fn mirror(item: Item, from: &[u32], to: &mut u32) {
+    *to = from[from.len() - 1 - item.id()[0]];
+}
+
+#[test]
+fn a_program_that_fuses() -> Result<()> {
+    let q = usm::__private::fusing_eagerly(Queue::builder(&Device::select("host")?)).build()?;
+    let (mut a, mut b) = (DeviceArray::zeroed(&q, 300)?, DeviceArray::zeroed(&q, 300)?);
+    for _ in 0..5 {
+        q.fill(&mut a, 1)?;
+        q.command().label(LABEL).launch(300, increment(&mut a))?;
+        q.launch(300, mirror(&a, &mut b))?;
+        assert_eq!(b.to_vec()?, [2; 300]);
+    }
+    q.group(|g| g.fill(&mut a, 1).and(g.launch(300, increment(&mut a))))?.wait()
+}
+
+#[test]
+fn the_trace_and_the_dump_say_what_fused_and_why_a_chain_broke() {
+    let folder = tempfile::tempdir().unwrap();
+    let (trace, dump) = (folder.path().join("trace.json"), folder.path().join("dump"));
+    let mut child = Command::new(std::env::current_exe().unwrap());
+    child.args(["--exact", "a_program_that_fuses"]).env("USM_TRACE", &trace).env("USM_DUMP", &dump);
+    assert!(child.output().unwrap().status.success());
+
+    let events: Vec<Value> = serde_json::from_slice(&std::fs::read(trace).unwrap()).unwrap();
+    let fused =
+        |name: &str| &events.iter().find(|event| event["name"] == name).unwrap()["args"]["fused"];
+    assert_eq!(*fused("fill+increment"), serde_json::json!([["fill", LABEL]]));
+    assert_eq!(*fused("group"), serde_json::json!([["fill", "increment"]]));
+
+    let files = std::fs::read_dir(dump).unwrap().map(|entry| entry.unwrap().path());
+    let notes = files.filter(|file| file.extension().is_some_and(|own| own == "fusion"));
+    let notes = String::from_iter(notes.map(|file| std::fs::read_to_string(file).unwrap()));
+    let note = "Fused: `fill`, `increment`.\n`mirror` does not join: one writes an array that another uses";
+    assert!(notes.contains(note), "{notes}");
+}
+
 #[test]
 fn the_trace_has_commands_by_stream_and_migrations_and_time_pending() {
     let folder = tempfile::tempdir().unwrap();

@@ -2,8 +2,6 @@
 // It uses no managed memory.
 
 #include <cub/cub.cuh>
-#include <map>
-#include <string>
 
 #include "sample.cuh"
 
@@ -189,17 +187,11 @@ Samples sort() {
 }
 
 int main(int count, char **arguments) {
-    const std::map<std::string, Samples (*)()> measures = {
+    const Measures measures = {
         {"launch", launch}, {"launch_and_wait", launch_and_wait}, {"temporary", temporary}, {"replay", replay},
         {"upload", transfer<true, false>}, {"download", transfer<false, false>},
         {"migrate_in", transfer<true, true>}, {"migrate_out", transfer<false, true>},
         {"triad", triad}, {"product", product}, {"stencil", stencil}, {"sum", sum}, {"scan", scan}, {"sort", sort},
     };
-    for (int nth = 1; nth < count; nth++) {
-        require(measures.count(arguments[nth]), "there is such a measure");
-        Samples samples = measures.at(arguments[nth])();
-        std::printf("%s", arguments[nth]);
-        for (double seconds : samples) std::printf(" %e", seconds);
-        std::printf("\n");
-    }
+    serve(measures, count, arguments);
 }

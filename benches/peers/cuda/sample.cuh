@@ -4,6 +4,8 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
+#include <string>
 #include <vector>
 
 #define CHECK(call) require((call) == cudaSuccess, #call)
@@ -40,6 +42,19 @@ template <typename Step> Samples sample(int units, Step step) {
     }
     CHECK(cudaGetLastError());
     return samples;
+}
+
+using Measures = std::map<std::string, Samples (*)()>;
+
+// Takes the measures that the arguments name.
+inline void serve(const Measures &measures, int count, char **arguments) {
+    for (int nth = 1; nth < count; nth++) {
+        require(measures.count(arguments[nth]), "there is such a measure");
+        Samples samples = measures.at(arguments[nth])();
+        std::printf("%s", arguments[nth]);
+        for (double seconds : samples) std::printf(" %e", seconds);
+        std::printf("\n");
+    }
 }
 
 __host__ __device__ inline unsigned noise(size_t index) {

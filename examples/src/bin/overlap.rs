@@ -49,7 +49,7 @@ struct Stream {
 
 impl Stream {
     fn new(device: &Device, frame: &[u32]) -> usm::Result<Self> {
-        let q = Queue::builder(device).in_order(true).build()?;
+        let q = Queue::builder(device).in_order(true).fusion(false).build()?;
         Ok(Self {
             source: HostArray::from_slice(&q, frame)?,
             input: DeviceArray::zeroed(&q, frame.len())?,

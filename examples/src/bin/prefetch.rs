@@ -61,7 +61,7 @@ fn trial(q: &Queue, &Options { size, repeat, .. }: &Options, prefetch: bool) -> 
 
 fn port(options: Options, device: &Device) -> Result<()> {
     length::<f32>(device, &[options.size])?;
-    let q = Queue::builder(device).in_order(true).build()?;
+    let q = Queue::builder(device).in_order(true).fusion(false).build()?;
     for (label, prefetch) in [("with prefetch", true), ("without prefetch", false)] {
         report(label, mean(options.trials, || trial(&q, &options, prefetch))?)?;
     }

@@ -16,6 +16,17 @@ impl Generator {
         let ((queue, device), len) = (self.queue()?, self.rng.usize(1..7));
         let is_listed = self.one_in(4);
         let (mut spans, mut made, mut listed) = (Vec::<Span>::new(), Vec::new(), Vec::new());
+        // A failure that is still on its way, from any queue, has to reach only the links that read it.
+        if self.one_in(5)
+            && let Some(to) = self.link_span(device, len, &[])
+        {
+            let (other, fault) = (
+                self.queue()?.0,
+                Operation { verb: Verb::Fault, from: None, to: Some(to), salt: 0 },
+            );
+            spans.extend(self.submit(other, Work::One(fault)).map(|()| to));
+            self.push(Step::Trim(self.model.queues[other].device));
+        }
         for _ in 0..self.rng.u8(2..7) {
             let verb = self.rng.choice(LINKS)?;
             let from = match verb {

@@ -1,6 +1,7 @@
 //! Runs `usm` and its peers in turn on the same work, and prints a table of their ratios.
 
 mod cpu;
+mod fusion;
 mod gpu;
 mod row;
 
@@ -29,6 +30,7 @@ struct Options {
 enum Table {
     Cpu,
     Gpu,
+    Fusion,
 }
 
 type Samples = BTreeMap<Side, Vec<f64>>;
@@ -61,6 +63,7 @@ fn main() -> Result<()> {
     let table = match options.table {
         Table::Cpu => cpu::ROWS,
         Table::Gpu => gpu::ROWS,
+        Table::Fusion => fusion::ROWS,
     };
     let has = |row: &Row, measure: &String| row.ours.measure == measure;
     for measure in &options.measures {

@@ -76,7 +76,7 @@ struct Options {
 
 fn main() -> Result<()> {
     let Options { small, names } = Options::parse();
-    let q = Queue::new(&Device::best()?)?;
+    let q = Queue::builder(&Device::best()?).fusion(false).build()?;
     let mut failed = Vec::new();
     for (program, run) in PROGRAMS {
         if (names.is_empty() || names.iter().any(|name| name == program))

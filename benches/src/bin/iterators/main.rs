@@ -92,8 +92,10 @@ fn bisect_iterated(item: NdItem, wanted: &[f32], keys: &[f32], out: &mut f32) {
 }
 
 fn main() -> Result<()> {
-    let (q, small) =
-        (&Queue::new(&Device::best()?)?, std::env::args().any(|each| each == "--small"));
+    let (q, small) = (
+        &Queue::builder(&Device::best()?).fusion(false).build()?,
+        std::env::args().any(|each| each == "--small"),
+    );
     // Each row has the number of work-items, and the lengths of a random input and of a rising one.
     macro_rules! pairs {
         ($($program:literal $indexed:ident $iterated:ident: $lengths:expr;)*) => {$({

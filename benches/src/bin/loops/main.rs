@@ -173,7 +173,7 @@ fn reduction(q: &Queue, peers: &Module) -> Result<()> {
 }
 
 fn main() -> Result<()> {
-    let q = Queue::new(&Device::best()?)?;
+    let q = Queue::builder(&Device::best()?).fusion(false).build()?;
     let source = Source::OpenClC(include_str!("peers.cl"));
     // SAFETY: the source is OpenCL C, and each launch vouches for its own arguments.
     let peers = unsafe { Module::build(q.device(), source, &format!("-DGROUP={GROUP}"))? };

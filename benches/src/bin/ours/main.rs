@@ -1,9 +1,11 @@
 //! `usm`'s side of each comparison, written as a user would. It honours `USM_DEVICE`.
 #![forbid(unsafe_code)]
 
+mod chains;
 mod kernels;
 mod overhead;
 mod primitives;
+mod solver;
 mod start;
 mod transfers;
 
@@ -11,8 +13,13 @@ use std::process::ExitCode;
 
 use usm::prelude::*;
 
+/// Most measures repeat one launch, and have to run it as often as their peers do.
 fn queue() -> usm::Result<Queue> {
-    Queue::new(&Device::best()?)
+    queue_with(false)
+}
+
+fn queue_with(fusion: bool) -> usm::Result<Queue> {
+    Queue::builder(&Device::best()?).fusion(fusion).build()
 }
 
 /// Well-mixed bits for each index. The peers have the same function.
@@ -25,7 +32,8 @@ fn noise(index: usize) -> u32 {
 fn main() -> ExitCode {
     usm_benches::sample::serve(&[
         ("launch", overhead::launch),
-        ("launch_and_wait", overhead::launch_and_wait),
+        ("launch_and_wait", overhead::launch_and_wait::<true>),
+        ("launch_and_wait_without_fusion", overhead::launch_and_wait::<false>),
         ("temporary", overhead::temporary),
         ("drop_in_use", overhead::drop_in_use),
         ("allocate", overhead::allocate),
@@ -45,6 +53,15 @@ fn main() -> ExitCode {
         ("triad", kernels::triad),
         ("product", kernels::product),
         ("stencil", kernels::stencil),
+        ("chain", chains::fused::<{ chains::LARGE }>),
+        ("chain_by_hand", chains::by_hand),
+        ("short_chain", chains::fused::<{ chains::SMALL }>),
+        ("short_chain_apart", chains::apart),
+        ("chain_and_sum", chains::and_sum),
+        ("chain_and_sum_by_hand", chains::and_sum_by_hand),
+        ("unfusible", overhead::unfusible::<true>),
+        ("unfusible_without_fusion", overhead::unfusible::<false>),
+        ("cg", solver::iteration),
         ("sum", primitives::sum),
         ("scan", primitives::scan),
         ("sort", primitives::sort),

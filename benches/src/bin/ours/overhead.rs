@@ -5,7 +5,7 @@ use std::time::Instant;
 use usm::prelude::*;
 use usm_benches::sample::{RUNS, Samples, collect, sample, verified};
 
-use crate::{noise, queue};
+use crate::{noise, queue, queue_with};
 
 const LEN: usize = 1024;
 const LAUNCHES: usize = 10_000;
@@ -31,7 +31,10 @@ struct Arrays {
 
 impl Arrays {
     fn new() -> usm::Result<Self> {
-        let q = queue()?;
+        Self::on(queue()?)
+    }
+
+    fn on(q: Queue) -> usm::Result<Self> {
         let all = |value| DeviceArray::from_slice(&q, &[value; LEN]);
         Ok(Self { a: all(1)?, b: all(2)?, total: all(0)?, q })
     }
@@ -56,8 +59,26 @@ pub(crate) fn launch() -> Samples {
     Arrays::new()?.measure([LAUNCHES, 1], |arrays| arrays.launch().map(drop))
 }
 
-pub(crate) fn launch_and_wait() -> Samples {
-    Arrays::new()?.measure([LAUNCHES / 5, 1], |arrays| arrays.launch()?.wait())
+pub(crate) fn launch_and_wait<const FUSION: bool>() -> Samples {
+    Arrays::on(queue_with(FUSION)?)?.measure([LAUNCHES / 5, 1], |arrays| arrays.launch()?.wait())
+}
+
+#[kernel]
+fn pass_on(item: Item, from: &[u32], to: &mut u32) {
+    *to = from[item.id()[0] ^ 1] + 1;
+}
+
+/// Each launch reads other elements of what the one before it wrote.
+pub(crate) fn unfusible<const FUSION: bool>() -> Samples {
+    let Arrays { q, mut a, mut b, .. } = Arrays::on(queue_with(FUSION)?)?;
+    let samples = sample(LAUNCHES, || {
+        for _ in 0..LAUNCHES {
+            q.launch(LEN, pass_on(&a, &mut b))?;
+            std::mem::swap(&mut a, &mut b);
+        }
+        q.wait()
+    })?;
+    verified(samples, a.to_vec()? == [(1 + RUNS * LAUNCHES) as u32; LEN])
 }
 
 pub(crate) fn temporary() -> Samples {

@@ -51,7 +51,7 @@ pub(crate) fn migrate<const INWARDS: bool>() -> Samples {
 /// 256 MiB go up, through a kernel and down again, in sixteen chunks.
 pub(crate) fn pipeline<const IN_ORDER: bool>() -> Samples {
     const CHUNK: usize = 1 << 22;
-    let q = Queue::builder(&Device::best()?).in_order(IN_ORDER).build()?;
+    let q = Queue::builder(&Device::best()?).in_order(IN_ORDER).fusion(false).build()?;
     let mut host = HostArray::from_slice(&q, &Vec::from_iter((0..16 * CHUNK).map(noise)))?;
     let mut device = DeviceArray::zeroed(&q, host.len())?;
     let samples = sample(1, || {

@@ -23,7 +23,7 @@ pub(super) struct DriverShared {
 
 impl DriverShared {
     pub(super) fn new(device: &Device, len: usize, prefetch: bool) -> Result<Self> {
-        let queue = Queue::builder(device).in_order(true).build()?;
+        let queue = Queue::builder(device).in_order(true).fusion(false).build()?;
         let this = Self { queue, start: raw::allocate(device, Kind::Shared, len)?, len, prefetch };
         // SAFETY: it is a new allocation of `len` elements, which nothing else knows of.
         unsafe { raw::to_host(this.start)?.write_bytes(0, len) };

@@ -39,7 +39,9 @@ pub(super) trait Memory {
 }
 
 pub(super) fn allocate(device: &Device, strategy: Strategy, len: usize) -> Result<Box<dyn Memory>> {
-    let queue = Queue::builder(device).staging(strategy != Strategy::PlainCopy).build()?;
+    // Each launch has to be a pass over the memory.
+    let queue =
+        Queue::builder(device).staging(strategy != Strategy::PlainCopy).fusion(false).build()?;
     let q = &queue;
     let layout = match strategy {
         Strategy::PlainCopy | Strategy::StagedCopy => {

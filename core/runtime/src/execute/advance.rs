@@ -71,6 +71,14 @@ impl Worklist {
                 node.span.get_or_init(|| whole);
             }
         }
+        if node.identity.is_transfer() {
+            let mut sources = job.progress.edges.iter().filter(|(_, is_source)| *is_source);
+            let inherits = sources.any(|(before, _)| before.has_users_failure());
+            node.passes_users_failure.get_or_init(|| inherits);
+        } else if !job.parts.is_empty() {
+            job.progress.failure = job.failed_transfer().cloned().or(job.progress.failure.take());
+            job.producers.clear();
+        }
         job.progress.settle(node);
 
         // Memory goes first, so that whoever sees the command retired sees its blocks released.

@@ -8,12 +8,12 @@ use usm_language::chain::MOST_LINKS;
 
 use super::observer::observer;
 use super::queue::Membership;
-use super::{Block, Node, NodeRef, Progress, Reservation, Storage, Work, Worklist};
+use super::{Block, Edges, Node, NodeRef, Progress, Reservation, Storage, Work, Worklist};
 use crate::driver::audit::Effect;
 use crate::driver::{Location, Ticket};
 use crate::graph::{Access, Phase};
-use crate::support::Load;
 use crate::support::clock::Time;
+use crate::support::{Error, Load};
 
 /// One range of bytes that a command uses.
 #[derive(Clone)]
@@ -53,6 +53,9 @@ pub(crate) struct Job {
     /// The launches that it is the fusion of. Each has its own edges, uses and outcome, but no work:
     /// it is never moved on by itself, and only shares this command's phases.
     pub(crate) parts: SmallVec<[NodeRef; MOST_LINKS]>,
+    /// If it has parts: what writes the copies that it is bound to. It only follows those, since the
+    /// failure of a user's command among them is for some parts to inherit, and not for all.
+    pub(super) producers: Edges,
 }
 
 impl Job {
@@ -94,6 +97,13 @@ impl Job {
             || node.identity.is_transfer()
                 && (self.progress.failure.is_some()
                     || self.progress.edges.iter().any(is_bad_source))
+    }
+
+    /// Why a transfer for a fused command has not brought data that was sound.
+    pub(super) fn failed_transfer(&self) -> Option<&Error> {
+        let sources =
+            self.producers.iter().filter(|(_, is_source)| *is_source).map(|(node, _)| node);
+        sources.filter(|node| !node.has_users_failure()).find_map(|node| node.failure())
     }
 
     /// For each fused kernel in it, the names of the operations that it stands for.

@@ -23,6 +23,8 @@ pub(crate) struct Submission {
     ticket: OnceLock<(Ticket, bool)>,
     /// When it ran, if it was timed.
     pub(crate) span: OnceLock<Range<Time>>,
+    /// For a transfer that is retiring: whether what it moves is what a user's command failed to write.
+    pub(super) passes_users_failure: OnceLock<bool>,
 }
 
 impl crate::memory::Holder for NodeRef {}
@@ -48,8 +50,15 @@ pub(crate) fn new_node(
         (own.identity, own.ticket, own.span) = (identity, OnceLock::new(), OnceLock::new());
         return spare;
     }
-    let (job, ticket, span) = Default::default();
-    NodeRef::new(Submission { device: device.cloned(), identity, job, ticket, span })
+    let (job, ticket, span, passes_users_failure) = Default::default();
+    NodeRef::new(Submission {
+        device: device.cloned(),
+        identity,
+        job,
+        ticket,
+        span,
+        passes_users_failure,
+    })
 }
 
 impl Submission {
@@ -72,6 +81,13 @@ impl Submission {
 }
 
 impl NodeRef {
+    /// Whether it has failed, and that goes back to a command of the user's, and not to a transfer.
+    pub(super) fn has_users_failure(&self) -> bool {
+        let is_users =
+            !self.identity.is_transfer() || self.passes_users_failure.get() == Some(&true);
+        self.failure().is_some() && is_users
+    }
+
     /// Blocks until the command has retired, retiring its device's work on this thread.
     pub(crate) fn wait(&self) {
         loop {

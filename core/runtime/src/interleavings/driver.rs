@@ -1,4 +1,4 @@
-//! A discrete device for copies and fills, which does its work when and as far as `shuttle` says.
+//! A discrete device which does its work when and as far as `shuttle` says.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
@@ -8,6 +8,8 @@ use std::time::Duration;
 use shuttle::rand::{Rng, thread_rng};
 use usm_ir::{self as ir, Features};
 use usm_language::chain::Code;
+use usm_language::host::Parts;
+use usm_language::launch::Arguments;
 
 use crate::driver::{Allocation, Driver, Location, Native, Operation, Space, Ticket};
 use crate::sync::{Mutex, MutexGuard};
@@ -17,6 +19,7 @@ enum Step {
     Await(Ticket),
     /// Copies, or else fills with the byte.
     Write(Result<Location, u8>, Location, usize),
+    Launch(Code, Box<Arguments>),
     Signal(u64),
 }
 
@@ -44,7 +47,7 @@ impl Lazy {
             compute_units: 1,
             memory: 1 << 20,
             max_allocation: 1 << 20,
-            alignment: 1,
+            alignment: 16,
             sharing: Sharing::Discrete,
             is_integrated: false,
             has_context_memory: false,
@@ -53,15 +56,15 @@ impl Lazy {
             host_atomics: false,
             has_addresses: true,
             indirect_access_uses_all: false,
-            runs_rust: false,
+            runs_rust: true,
             features: Features::default(),
             max_group_size: 1,
             max_group_extent: [1; 3],
-            max_groups: [1; 3],
+            max_groups: [1 << 20; 3],
             local_memory: 0,
-            private_memory: 0,
+            private_memory: 1 << 10,
             stack_memory: usize::MAX,
-            max_argument_bytes: 0,
+            max_argument_bytes: 1 << 10,
             max_fill_pattern: 1,
             compute_streams: 2,
             copy_streams: 1,
@@ -103,6 +106,18 @@ impl State {
             Some(Step::Await(before)) if self.completed[before.stream] < before.number => return,
             Some(Step::Await(_)) => {}
             Some(&Step::Signal(number)) => self.completed[stream] = number,
+            Some(Step::Launch(code, arguments)) => {
+                let arrays = arguments.arrays.iter().map(|array| array.address);
+                arrays.for_each(|address| {
+                    self.check_allocated(Location { space: Space::Device, address })
+                });
+                let launch = Parts::new(code, arguments);
+                // SAFETY: the runtime's promise, and memory is never really freed.
+                unsafe {
+                    launch.run(0, 1);
+                    launch.end();
+                }
+            }
             Some(&Step::Write(source, to, bytes)) => {
                 source.into_iter().chain([to]).for_each(|at| self.check_allocated(at));
                 // SAFETY: the runtime's promise, and memory is never really freed.
@@ -138,8 +153,12 @@ unsafe impl Driver for Lazy {
         Ok(())
     }
 
-    fn compile(&self, _: &Code, _: &ir::Kernel) -> Result<Box<Native>> {
-        Err(Operation::foreign())
+    fn runs_translation(&self) -> bool {
+        false
+    }
+
+    fn compile(&self, code: &Code, _: &ir::Kernel) -> Result<Box<Native>> {
+        Ok(Box::new(code.clone()))
     }
 
     fn order(&self, stream: usize, after: Ticket) -> Result<()> {
@@ -158,7 +177,10 @@ unsafe impl Driver for Lazy {
         let step = match operation {
             Operation::Copy { from, to, bytes } => Step::Write(Ok(from), to, bytes),
             Operation::Fill { to, pattern, bytes } => Step::Write(Err(pattern[0]), to, bytes),
-            _ => return Err(Operation::foreign()),
+            Operation::Launch(launch) => {
+                Step::Launch(launch.native::<Code>()?.clone(), launch.arguments.clone().into())
+            }
+            Operation::Replay(_) => return Err(Operation::foreign()),
         };
         self.push(ticket.stream, step)
     }

@@ -5,6 +5,7 @@
 //! `USM_SCHEDULES` says how many schedules each test tries with each of two strategies.
 
 mod driver;
+mod fusion;
 
 use std::sync::Arc;
 
@@ -38,7 +39,7 @@ fn explore(test: fn(&Rig)) {
     };
     let config = || {
         let mut config = Config::new();
-        (config.stack_size, config.silence_warnings) = (256 << 10, true);
+        (config.stack_size, config.silence_warnings) = (1 << 20, true);
         config
     };
     Runner::new(RandomScheduler::new_from_seed(1, schedules), config()).run(run);

@@ -56,7 +56,7 @@ impl Options {
 }
 
 fn measure<T: Float>(options: &Options) -> Result<()> {
-    let q = Queue::new(&Device::best()?)?;
+    let q = Queue::builder(&Device::best()?).fusion(false).build()?;
     let len = length::<T>(q.device(), &[options.arraysize])?;
     let (table, selection) = (Table { options, element: size_of::<T>() }, options.selection());
     table.heading(q.device())?;

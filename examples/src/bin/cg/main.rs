@@ -10,7 +10,6 @@ mod solver;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Instant;
 
 use anyhow::{Context, Result};
 use clap::Parser;
@@ -49,10 +48,12 @@ fn run(options: Options) -> Result<()> {
         queue.device().name()
     )?;
 
-    let start = Instant::now();
-    let solver::Solution { x, iterations, residual } = solver::solve(&queue, &matrix, limit)?;
-    let elapsed = start.elapsed();
-    writeln!(out, "{iterations} iterations in {elapsed:.2?}; relative residual {residual:.2e}")?;
+    let solver::Solution { x, iterations, time, residual } = solver::solve(&queue, &matrix, limit)?;
+    let each = time.as_secs_f64() * 1e6 / iterations.max(1) as f64;
+    writeln!(
+        out,
+        "{iterations} iterations in {time:.2?}, or {each:.2} µs each; relative residual {residual:.2e}"
+    )?;
     writeln!(out, "|x| = {}", ten_digits(x.into_iter().fold(0.0, f64::hypot)))?;
     Ok(())
 }

@@ -2,7 +2,9 @@
 //!
 //! No event appears here: each kernel's signature says what it reads and writes, and that orders
 //! the launches. Dot products are reductions into one-element arrays, which the next kernel reads
-//! on the device. The host looks at them only to decide when to stop.
+//! on the device. A round of iterations is recorded once, and the host looks only between its replays.
+
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use usm::prelude::*;
@@ -11,6 +13,9 @@ use crate::matrix::Matrix;
 
 /// The relative residual to reach: |b − A x| / |b|.
 const TOLERANCE: f64 = 1e-8;
+
+/// The iterations in a round. Those after the one that converges change nothing.
+const ROUND: usize = 64;
 
 /// A matrix in compressed sparse rows, as a kernel sees it.
 #[derive(Args)]
@@ -67,9 +72,11 @@ fn multiply(item: Item, a: Csr<'_>, p: &[f64], ap: &mut f64, mut pap: Sum<'_, f6
     pap.add(p[row] * *ap);
 }
 
-/// Moves x to the lowest point along p, and brings r and r·r up to date.
+/// Moves x to the lowest point along p, and brings r and r·r up to date, unless r·r is small `enough`.
 #[kernel]
+#[expect(clippy::too_many_arguments, reason = "they are the method's own")]
 fn step(
+    enough: f64,
     rr: &[f64],
     pap: &[f64],
     p: &f64,
@@ -78,9 +85,11 @@ fn step(
     r: &mut f64,
     mut new_rr: Sum<'_, f64>,
 ) {
-    let alpha = rr[0] / pap[0];
-    *x += alpha * *p;
-    *r -= alpha * *ap;
+    if rr[0] > enough {
+        let alpha = rr[0] / pap[0];
+        *x += alpha * *p;
+        *r -= alpha * *ap;
+    }
     new_rr.add(*r * *r);
 }
 
@@ -93,6 +102,8 @@ fn turn(rr: &[f64], new_rr: &[f64], r: &f64, p: &mut f64) {
 pub(crate) struct Solution {
     pub(crate) x: Vec<f64>,
     pub(crate) iterations: usize,
+    /// What they took, without the compilation of their kernels.
+    pub(crate) time: Duration,
     /// |b − A x| / |b|, computed from `x` itself.
     pub(crate) residual: f64,
 }
@@ -103,36 +114,59 @@ pub(crate) fn solve(q: &Queue, matrix: &Matrix, limit: usize) -> Result<Solution
     let a = DeviceMatrix::new(q, matrix)?;
     let vector = || DeviceArray::<f64>::zeroed(q, n);
     let (mut x, mut r, mut p, mut ap) = (vector()?, vector()?, vector()?, vector()?);
-    let scalar = || SharedArray::<f64>::zeroed(q, 1);
-    let (mut rr, mut new_rr, mut pap) = (scalar()?, scalar()?, scalar()?);
-    let relative = |rr: &SharedArray<f64>| rr.read().map(|rr| (rr[0] / n as f64).sqrt());
+    // Iteration k of a round starts from the r·r at k, leaves the next at k + 1, and its p·A p after those.
+    let mut scalars = DeviceArray::<f64>::zeroed(q, 2 * ROUND + 1)?;
+    let (enough, relative) = (TOLERANCE * TOLERANCE * n as f64, |rr: f64| (rr / n as f64).sqrt());
+
+    let round = q.record(|g| {
+        let (mut rr, mut pap) = scalars.split_at_mut(ROUND + 1);
+        let (mut first, rest) = rr.reborrow().split_at_mut(1);
+        g.copy(&rest.slice(ROUND - 1..), &mut first)?;
+        for k in 0..ROUND {
+            let (rr, mut new_rr) = rr.reborrow().slice_mut(k..k + 2).split_at_mut(1);
+            let mut pap = pap.reborrow().slice_mut(k..=k);
+            g.launch(n, multiply(a.args(), &p, &mut ap, &mut pap))?;
+            g.launch(n, step(enough, &rr, &pap, &p, &ap, &mut x, &mut r, &mut new_rr))?;
+            g.launch(n, turn(&rr, &new_rr, &r, &mut p))?;
+        }
+        Ok(())
+    })?;
 
     // Rounding makes the running residual drift from the true one. So the true one has the last
     // word, and if it is still too large the method starts again from the x that it has.
-    let mut iterations = 0;
+    let (mut iterations, mut time) = (0, Duration::ZERO);
     loop {
-        q.launch(n, residual(a.args(), &x, &mut r, &mut rr))?;
-        let mut remaining = relative(&rr)?;
-        if remaining <= TOLERANCE {
-            return Ok(Solution { x: x.to_vec()?, iterations, residual: remaining });
+        q.launch(n, residual(a.args(), &x, &mut r, &mut scalars.slice_mut(ROUND..=ROUND)))?;
+        let mut remaining = scalars.to_vec()?[ROUND];
+        if remaining <= enough {
+            return Ok(Solution {
+                x: x.to_vec()?,
+                iterations,
+                time,
+                residual: relative(remaining),
+            });
         }
         q.copy(&r, &mut p)?;
 
-        while remaining > TOLERANCE || remaining.is_nan() {
-            ensure!(
-                iterations < limit,
-                "no convergence in {limit} iterations: the relative residual is {remaining:.2e}; \
-                 the matrix is singular or ill-conditioned, or needs a larger --max-iterations"
-            );
-            q.launch(n, multiply(a.args(), &p, &mut ap, &mut pap))?;
-            q.launch(n, step(&rr, &pap, &p, &ap, &mut x, &mut r, &mut new_rr))?;
-            q.launch(n, turn(&rr, &new_rr, &r, &mut p))?;
-            std::mem::swap(&mut rr, &mut new_rr);
-            iterations += 1;
-
-            check_curvature(pap.read()?[0], iterations)?;
-            remaining = relative(&rr)?;
+        let began = Instant::now();
+        while remaining > enough || remaining.is_nan() {
+            round.replay()?;
+            let seen = scalars.to_vec()?;
+            let (rr, pap) = seen.split_at(ROUND + 1);
+            for (&rr, &pap) in rr.iter().zip(pap).take_while(|(rr, _)| **rr > enough || rr.is_nan())
+            {
+                ensure!(
+                    iterations < limit,
+                    "no convergence in {limit} iterations: the relative residual is {:.2e}; \
+                     the matrix is singular or ill-conditioned, or needs a larger --max-iterations",
+                    relative(rr)
+                );
+                iterations += 1;
+                check_curvature(pap, iterations)?;
+            }
+            remaining = rr[ROUND];
         }
+        time += began.elapsed();
     }
 }
 

@@ -121,10 +121,12 @@ pub(crate) fn bind(node: &NodeRef, job: &mut Job, transfers: &mut Worklist) -> b
         }
         let wanted_by = node.device.as_ref().map(|device| (device, job.stream));
         let mut planner = Planner { storage, state, transfers, wanted_by };
-        let (location, block) = planner.bind(node, used, place, &mut job.progress.edges);
+        let edges = if job.parts.is_empty() { &mut job.progress.edges } else { &mut job.producers };
+        let (location, block) = planner.bind(node, used, place, edges);
         job.locations.push(location);
         job.blocks.extend(block);
     }
+    job.producers.starting_at(0).for_each(|producer| job.progress.edges.add(producer, false));
     // Whoever evicts one of these mirrors has to see that it can wait for this command.
     if !job.is_task() {
         job.enter(node, Phase::Bound, transfers);

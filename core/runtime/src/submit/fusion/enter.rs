@@ -60,8 +60,9 @@ pub(super) fn together(
     let (earlier, all) = (predecessors(parts), (1 << parts.len()) - 1);
     let needs_mirrors = fused.uses.iter().any(|used| used.mirrored);
     for Predecessor { node, followers, heirs } in &earlier {
-        if node.phase() < Phase::Free && *followers != all {
-            return refuse("only some of them wait for a gate or a host task");
+        // The others would be held up too, and with them the memory that it may be waiting for.
+        if node.phase() < Phase::Bound && *followers != all {
+            return refuse("only some of them wait for a gate, a host task or another device");
         } else if node.phase() == Phase::Held && needs_mirrors {
             return refuse("no room can be kept for their mirrors behind a gate");
         } else if *heirs != 0 && node.failure().is_some() {

@@ -168,7 +168,7 @@ impl Fuser {
 
     /// Says in `USM_DUMP` what became of the first so many of some parts, and why the next is not among them.
     fn explain(&self, parts: &[Part], len: usize, cut: &str, unfused: Option<&Unfused>) {
-        if !self.explains {
+        if !self.explains || parts.len() == 1 && cut == runs::END {
             return;
         }
         let names =

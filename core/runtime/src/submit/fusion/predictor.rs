@@ -54,7 +54,7 @@ impl Predictor {
     ) -> bool {
         let last = self.last.take().filter(|_| is_busy);
         let Ok(action) = work.action() else { return false };
-        let items = work.items();
+        let (items, has_credit) = (work.items(), self.credit[slot(action)] > 0);
         let uses = operands.iter().enumerate().map(|(number, own)| {
             (
                 own.view.storage.id,
@@ -88,7 +88,7 @@ impl Predictor {
         }
         if work.reduces() {
             return false;
-        } else if self.credit[slot(action)] > 0 {
+        } else if has_credit {
             return true;
         }
         self.last = Some((slot(action), items));
