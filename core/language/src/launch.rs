@@ -151,7 +151,8 @@ pub struct ArrayValue {
 /// Which of its two launches a kernel with a reduction is in.
 #[derive(Clone, Copy, Debug)]
 pub struct Stage {
-    /// How many work-groups share the first launch. Each leaves one partial result.
+    /// How many work-groups share the first launch. Each leaves one partial result. If there is only
+    /// one, it leaves the result itself, and there is no second launch.
     pub partials: usize,
     /// Whether this is the second, in which one work-group combines those.
     pub finishing: bool,

@@ -140,7 +140,8 @@ fn a_guard_and_another_queue_see_a_postponed_launch(q: &Queue) -> Result<()> {
 }
 
 fn a_queue_learns_to_fuse_and_its_temporaries_take_no_memory(q: &Queue) -> Result<()> {
-    let (n, device, began) = (sized(1 << 16, 1 << 8), q.device(), Instant::now());
+    let (device, began) = (q.device(), Instant::now());
+    let n = if device.backend() == "host" { 1 << 16 } else { sized(1 << 16, 1 << 8) };
     let (x, mut out) = (DeviceArray::from_slice(q, &vec![3.0; n])?, DeviceArray::zeroed(q, n)?);
     let mut round = || {
         let (mut first, mut second) = (DeviceArray::zeroed(q, n)?, DeviceArray::zeroed(q, n)?);

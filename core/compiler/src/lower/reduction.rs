@@ -2,7 +2,7 @@
 //!
 //! In the first launch, each of a bounded number of work-groups runs many of the range's, and
 //! leaves one partial result. In the second, one work-group combines those. No atomics are
-//! involved, so every type works and floats repeat.
+//! involved, so every type works and floats repeat. A lone work-group needs no second launch.
 //!
 //! A work-item may add any number of floats. So it sums them by Kahan's method, in which what one
 //! addition rounds off goes into the next, and the error does not grow with their number.
@@ -98,7 +98,9 @@ impl KernelFrame<'_> {
         }
         rounds.into_iter().for_each(|statement| b.emit(statement));
         let member = b.convert(self.team.member(b), Scalar::U64);
-        let to_combine = b.select(finishing, word(Input::Partials, "partials"), zero);
+        let count = word(Input::Partials, "partials");
+        let (to_combine, is_last) =
+            (b.select(finishing, count, zero), b.or(finishing, b.eq(count, one)));
         for &Reduction { how, accumulator, result, partials } in &self.reductions {
             let partial = |index| b.offset(partials, index, Bounds::Launch);
             b.count([member, to_combine, b.size(self.team.size())], |index| {
@@ -113,8 +115,8 @@ impl KernelFrame<'_> {
                 let reduce = Op::Collective(Level::Group, Collective::Reduce(how), 0);
                 let total = b.define(b.ty(own), reduce, &[own]);
                 let is_first = b.eq(member, zero);
-                b.when(b.and(is_first, b.not(finishing)), || b.store(partial, total));
-                b.when(b.and(is_first, finishing), || {
+                b.when(b.and(is_first, b.not(is_last)), || b.store(partial, total));
+                b.when(b.and(is_first, is_last), || {
                     b.store(result, b.convert(total, b.target(result).1.as_input()));
                 });
             });

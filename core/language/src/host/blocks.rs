@@ -16,6 +16,8 @@ use crate::launch::{Arguments, ArrayValue, Geometry};
 /// The bytes of a block, in the array with the widest elements. Several fit in the first cache.
 const BLOCK: usize = 4 << 10;
 
+const CACHE_LINE: usize = 64;
+
 /// A thread keeps no more than this for the temporaries of its next chain.
 const KEPT: usize = 4 << 20;
 
@@ -134,8 +136,21 @@ impl Runner<'_> {
                     (value.address, value.skipped) = (self.temporaries[operand.array()], first);
                 }
             }
+            self.prefetch(number, &items);
             // SAFETY: the caller's promise.
             self.parts.attempt(number, || unsafe { self.perform(number, first, &items, part) });
+        }
+    }
+
+    /// Starts to load one link's share of the block after these items. Otherwise memory would be idle
+    /// while the links work on temporaries, and reads would never overlap writes.
+    fn prefetch(&self, link: usize, items: &Range<usize>) {
+        let share = items.len() / self.chain.links.len();
+        for (usage, array) in self.chain.arrays.iter().zip(&self.parts.launch.arrays) {
+            if let Usage::Elements(bytes) = usage {
+                let start = array.address + (items.start + link * share) * bytes + BLOCK;
+                (start..start + BLOCK.min(share * bytes)).step_by(CACHE_LINE).for_each(prefetch);
+            }
         }
     }
 
@@ -206,6 +221,17 @@ impl Runner<'_> {
             self.parts.attempt(last, || unsafe { (entry.run)(own, 0..1, 0) });
         }
     }
+}
+
+/// Hints that an address will be used, which need not be valid. Stable Rust has this only for x86.
+fn prefetch(address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every such processor has the instruction, and it never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address));
+    }
+    let _ = address;
 }
 
 fn repeat(value: &[u8], to: &mut [u8]) {

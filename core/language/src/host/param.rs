@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use std::slice;
 
-use crate::launch::{Arguments, ArrayValue, Geometry};
+use crate::launch::{Arguments, ArrayValue, Geometry, Stage};
 use crate::twin::{Parameter, Reflect, plain};
 use crate::types::{
     Aligned, Cell, Combine, Data, Grid, Item, Max, Min, NdItem, Reducible, Sum, Total, as_bytes,
@@ -397,6 +397,7 @@ macro_rules! reductions {
                         let partials = slice::from_raw_parts(state.partials, stage.partials).iter();
                         *state.result = finish(partials.copied().fold(state.value.get(), merge));
                     }
+                    Some(Stage { partials: 1, .. }) => *state.result = finish(merge($start, state.value.get())),
                     _ => *state.partials.add(part) = state.value.get(),
                 }
             }

@@ -87,8 +87,9 @@ pub(crate) fn retire(device: &Device) -> Found {
             }
         }
     }
-    while busy().any(|(stream, _)| retire_oldest(device, stream, &mut woken)) {
-        retired += 1;
+    while let Some(count) = busy().find_map(|(stream, _)| retire_oldest(device, stream, &mut woken))
+    {
+        retired += count;
     }
     // A command from the backlog may end without using the stream, so this runs on every poll.
     for stream in device.streams.iter().filter(|stream| stream.has_backlog.load(Ordering::Acquire))
@@ -105,7 +106,8 @@ pub(crate) fn retire(device: &Device) -> Found {
     Found { retired, was_awaited }
 }
 
-fn retire_oldest(device: &Device, index: usize, woken: &mut Worklist) -> bool {
+/// Retires a stream's oldest command, if it can. Returns how many have left their queue, with its parts.
+fn retire_oldest(device: &Device, index: usize, woken: &mut Worklist) -> Option<usize> {
     let stream = &device.streams[index];
     let is_retired =
         |t: &Ticket| device.streams[t.stream].retired.load(Ordering::Acquire) >= t.number;
@@ -113,12 +115,12 @@ fn retire_oldest(device: &Device, index: usize, woken: &mut Worklist) -> bool {
         Some(oldest) if oldest.after.iter().all(is_retired) => {
             (oldest.node.clone(), Ticket { stream: index, number: oldest.number })
         }
-        _ => return false,
+        _ => return None,
     };
     let complete = stream.completed.load(Ordering::Acquire) >= ticket.number;
     let loss = device.check().err();
     if !complete && loss.is_none() {
-        return false;
+        return None;
     }
 
     let mut job = node.job.lock();
@@ -143,12 +145,13 @@ fn retire_oldest(device: &Device, index: usize, woken: &mut Worklist) -> bool {
     if job.uses_all_memory {
         device.allocator.indirect_access.end(complete);
     }
+    let count = 1 + job.parts.len();
     woken.retire(&node, &mut job);
     // Only now may the command's fault record and the driver's event be used again.
     let mut commands = stream.commands.lock();
     commands.in_flight.pop_front();
     stream.retired.store(ticket.number, Ordering::Release);
-    true
+    Some(count)
 }
 
 /// Fails a complete command, or its parts, with what its kernels recorded. The caller has the lock of

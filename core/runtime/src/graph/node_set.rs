@@ -4,10 +4,13 @@ use smallvec::SmallVec;
 
 use super::NodeRef;
 
+/// A command, with the time at which it was inserted.
+type Place<C> = Option<(u64, NodeRef<C>)>;
+
 /// Commands that may be unfinished. Finished ones are swept out in amortised constant time.
 pub(crate) struct NodeSet<C> {
-    /// In order, after `gone` empty places. Each has the time at which it was inserted.
-    nodes: SmallVec<[Option<(u64, NodeRef<C>)>; 2]>,
+    /// In order, after `gone` empty places.
+    nodes: SmallVec<[Place<C>; 2]>,
     gone: usize,
     /// Roughly how many places are empty, or hold a finished command.
     finished: usize,

@@ -29,13 +29,15 @@ pub struct Group {
     is_listed: bool,
     /// What later kernels reach through stored pointers.
     declared: BTreeMap<(u64, [usize; 2], bool), Buffer>,
+    /// Where its reductions keep their partial results.
+    scratch: Vec<Buffer>,
 }
 
 impl Group {
     /// An empty group for the device of `queue`.
     pub fn new(queue: &Arc<Queue>) -> Self {
-        let (parts, arrays, uses, is_listed, declared) = Default::default();
-        Self { queue: queue.clone(), parts, arrays, uses, is_listed, declared }
+        let (parts, arrays, uses, is_listed, declared, scratch) = Default::default();
+        Self { queue: queue.clone(), parts, arrays, uses, is_listed, declared, scratch }
     }
 
     /// Notes that this thread runs the user's code that lists the operations.
@@ -65,8 +67,11 @@ impl Group {
             let view = array.view().slice(start..end);
             Operand { borrowed: false, ..Indirect { view, writes }.on(&queue.device) }
         });
-        let added = launch::plan(&queue, range, call, indirect, |work, uses| self.add(work, uses));
-        self.declared = declared;
+        let mut scratch = std::mem::take(&mut self.scratch);
+        let added = launch::plan(&queue, range, call, indirect, &mut scratch, |work, uses| {
+            self.add(work, uses)
+        });
+        (self.declared, self.scratch) = (declared, scratch);
         added
     }
 
@@ -167,7 +172,7 @@ impl Group {
     /// Ends the group, whose commands get this name. If it is to be `repeated`, the driver is asked
     /// to keep its operations.
     pub fn finish(self, name: &'static str, repeated: bool) -> Recording {
-        drop(self.declared);
+        drop((self.declared, self.scratch));
         Recording::new(self.queue, name, repeated, self.parts, self.arrays.into_values().collect())
     }
 }

@@ -10,8 +10,8 @@ use super::operand::Operand;
 use super::{Call, Command, Indirect, Queue, Role, Source};
 use crate::driver::{DeviceKind, Info};
 use crate::execute::{
-    Buffer, Event, Kind, Launch, Program, Reach, Work, check_device, prepare_stream, program_for,
-    shown,
+    Buffer, Event, Kind, Launch, Program, Reach, View, Work, check_device, prepare_stream,
+    program_for, shown,
 };
 use crate::graph::Access;
 use crate::support::{ErrorKind, Result};
@@ -77,7 +77,7 @@ impl Command<'_> {
     ) -> Result<Event> {
         let (device, stream) = (&self.queue.device, self.queue.stream);
         let indirect = indirect.iter().map(|array| array.on(device));
-        plan(self.queue, range, call, indirect, |work, operands| {
+        plan(self.queue, range, call, indirect, &mut Vec::new(), |work, operands| {
             self.submit_fusible((Some(device), stream), work, operands)
         })?
     }
@@ -121,12 +121,14 @@ impl Queue {
     }
 }
 
-/// Checks a launch, and calls `then` with its work and its operands.
+/// Checks a launch, and calls `then` with its work and its operands. Its partial results go in
+/// `scratch`, which launches that run one after another can share.
 pub(super) fn plan<'a, R>(
     queue: &Arc<Queue>,
     range: Geometry,
     call: Call<'_>,
     indirect: impl Iterator<Item = Operand<'a>> + Clone,
+    scratch: &mut Vec<Buffer>,
     then: impl FnOnce(Work, &[Operand<'_>]) -> R,
 ) -> Result<R> {
     let (device, info) = (&queue.device, queue.device.info());
@@ -140,23 +142,24 @@ pub(super) fn plan<'a, R>(
 
     let groups = range.groups(group).iter().product::<usize>();
     let partials = groups.clamp(1, PARTIALS.min(info.max_groups[2]));
-    let mut temporaries = Vec::new();
+    let mut reductions = 0;
     for array in &call.arrays {
-        if let Source::Partials(each) = array.source {
-            temporaries.push(Buffer::new(
-                queue,
-                Kind::Device,
-                each.size() * partials,
-                each.align(),
-            )?);
+        let Source::Partials(each) = array.source else { continue };
+        let fits = |own: View<'_>| {
+            own.bytes() == each.size() * partials && own.is_aligned_to(each.align())
+        };
+        if !scratch.get(reductions).is_some_and(|own| fits(own.view())) {
+            scratch.truncate(reductions);
+            scratch.push(Buffer::new(queue, Kind::Device, each.size() * partials, each.align())?);
         }
+        reductions += 1;
     }
 
     let tables = Command::new(queue, &[], None).tables(&program, &call.values)?;
     let mut arrays = SmallVec::<[ArrayValue; 4]>::new();
     let (mut operands, mut numbers) =
         (SmallVec::<[Operand<'_>; 6]>::new(), SmallVec::<[_; 4]>::new());
-    let mut unused = temporaries.iter().map(Buffer::view);
+    let mut unused = scratch.iter().map(Buffer::view);
     for (number, array) in call.arrays.iter().enumerate() {
         let (len, shape) = (array.len, array.shape.map(|s| s.1));
         arrays.push(ArrayValue { len, shape, ..ArrayValue::default() });
@@ -189,7 +192,7 @@ pub(super) fn plan<'a, R>(
         arrays.push(ArrayValue::default());
     }
     indirect.filter(|array| array.view.bytes() > 0).for_each(|array| operands.push(array));
-    if groups == 0 && temporaries.is_empty() {
+    if groups == 0 && reductions == 0 {
         return Ok(then(Work::Marker(call.entry.name), &operands));
     }
 
@@ -204,7 +207,7 @@ pub(super) fn plan<'a, R>(
         geometry: range,
         group,
         first_group: [0; 3],
-        stage: (!temporaries.is_empty()).then_some(Stage { partials, finishing: false }),
+        stage: (reductions > 0).then_some(Stage { partials, finishing: false }),
         arrays,
         values: call.values,
         fault: 0,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::driver::{Advice, Sharing, Space};
-use crate::execute::{Device, Use, View};
+use crate::execute::{Device, Kind, Use, View};
 use crate::graph::Access;
 
 /// An array whose use the user declares: one that a kernel reaches through stored pointers, or
@@ -73,7 +73,7 @@ impl<'a> Operand<'a> {
     /// The destination of a copy or a fill. That of a host array is its home, even if it has a mirror.
     pub(super) fn target(device: &Arc<Device>, view: View<'a>) -> Self {
         match view.storage.kind {
-            crate::Kind::Shared => Self::on(device, view, Access::Overwrite),
+            Kind::Shared => Self::on(device, view, Access::Overwrite),
             _ => Self::home(view, Access::Overwrite),
         }
     }

@@ -71,6 +71,9 @@ impl Launch {
         if let Some(stage) = self.arguments.stage {
             self.arguments.stage = Some(Stage { finishing: false, ..stage });
             launch(&self.arguments, [1, 1, stage.partials])?;
+            if stage.partials == 1 {
+                return Ok(());
+            }
             self.arguments.stage = Some(Stage { finishing: true, ..stage });
             return launch(&self.arguments, [1; 3]);
         }

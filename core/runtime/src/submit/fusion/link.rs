@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use usm_language::chain::{Action, Chain, Initial, Link, MOST_LINKS, Operand, Usage};
+use usm_language::chain::{Action, Chain, Initial, Link, Operand, Usage};
 use usm_language::launch::{Arguments, ArrayValue, Form, Geometry, Variant, WIDE};
 
 use super::Part;
@@ -37,7 +37,7 @@ pub(super) struct Linked<'a> {
     pub(super) items: usize,
     /// The last launch, whose range and stage are the chain's.
     last: &'a Launch,
-    arrays: SmallVec<[Array<'a>; MOST_LINKS]>,
+    arrays: SmallVec<[Array<'a>; 8]>,
     values: SmallVec<[u8; 48]>,
 }
 

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use smallvec::SmallVec;
 use usm_language::chain::Action;
 
+use super::Part;
 use crate::execute::{Reach, Work};
 use crate::submit::operand::Operand;
 
@@ -25,8 +26,32 @@ pub(super) struct Predictor {
     credit: [i16; 256],
     /// The last operation, if it was not postponed and another could join it.
     last: Option<(usize, Option<usize>)>,
-    /// Its uses: the id of the array, the bytes, whether they are written, and whether element by element.
-    last_uses: SmallVec<[(u64, Range<usize>, bool, bool); 6]>,
+    last_uses: SmallVec<[Touch; 6]>,
+    /// The last few loops that were cut between their rounds, the latest last.
+    rounds: SmallVec<[Round; 4]>,
+}
+
+/// The id of an array, the bytes that are used, whether they are written, and whether element by element.
+type Touch = (u64, Range<usize>, bool, bool);
+
+/// What tells a whole round of a loop from the start of one.
+#[derive(PartialEq, Eq)]
+struct Round {
+    first: Action,
+    parts: usize,
+    /// How many of its uses are of arrays that have been dropped.
+    dropped: usize,
+}
+
+impl Round {
+    /// These parts as a round, if `next` starts as they do.
+    fn before(parts: &[Part], next: &Part) -> Option<Self> {
+        let first =
+            parts.first()?.work.action().ok().filter(|&own| next.work.action() == Ok(own))?;
+        let uses = parts.iter().flat_map(|part| &part.uses);
+        let dropped = uses.filter(|used| used.storage.has_only_owners(0)).count();
+        Some(Self { first, parts: parts.len(), dropped })
+    }
 }
 
 fn slot(action: Action) -> usize {
@@ -41,7 +66,7 @@ fn slot(action: Action) -> usize {
 
 impl Predictor {
     pub(super) fn new() -> Self {
-        Self { credit: [0; 256], last: None, last_uses: SmallVec::new() }
+        Self { credit: [0; 256], last: None, last_uses: SmallVec::new(), rounds: SmallVec::new() }
     }
 
     /// Whether to postpone an operation that nothing is postponed before. `is_busy` says that the last
@@ -95,6 +120,24 @@ impl Predictor {
         self.last_uses.clear();
         self.last_uses.extend(uses);
         false
+    }
+
+    /// Learns that nothing from `next` on has read what these parts wrote.
+    pub(super) fn note_round(&mut self, parts: &[Part], next: &Part) {
+        if let Some(round) = Round::before(parts, next) {
+            self.rounds.retain(|known| known.first != round.first);
+            if self.rounds.len() == self.rounds.inline_size() {
+                self.rounds.remove(0);
+            }
+            self.rounds.push(round);
+        }
+    }
+
+    /// Whether these parts are likely to be cut from `next`, whatever follows it. They need wait no longer.
+    pub(super) fn ends_round(&self, parts: &[Part], next: &Part) -> bool {
+        self.rounds.iter().any(|known| {
+            known.parts == parts.len() && Round::before(parts, next).as_ref() == Some(known)
+        })
     }
 
     /// Learns that this operation has started a chain.

@@ -15,34 +15,32 @@ const MOST_ARRAYS: usize = 64;
 const MOST_VALUES: usize = 512;
 
 pub(super) const END: &str = "a wait, another kind of command or a pause came next";
+pub(super) const NEW_ROUND: &str =
+    "it starts a new round, and reads nothing that the last one wrote";
+const TOO_LONG: &str = "the chain is as long as one may be";
 
 /// The length of the run that a list starts with, and why it ends there.
 pub(super) fn first(device: &Arc<Device>, parts: &[Part]) -> (usize, &'static str) {
     let (len, why) = longest(device, parts);
     let run = &parts[..len];
-    if len < 2 {
+    let actions = SmallVec::<[_; MOST_LINKS]>::from_iter(run.iter().map(|own| own.work.action()));
+    // A loop is cut between its rounds, so that each has the same chain and no temporary crosses a cut.
+    let starts_round = |at: usize| actions[..at].contains(&actions[at]);
+    if !(1..len).any(starts_round) {
         return (len, why);
     }
-    // A loop is cut between its rounds, so that each has the same chain and no temporary crosses a cut.
-    let starts_round =
-        |at: usize| run[..at].iter().any(|own| own.work.action() == run[at].work.action());
     let sources: SmallVec<[usize; MOST_LINKS]> =
         (0..len).map(|at| earliest_source(run, at)).collect();
     let is_chain = |at: usize| run[..at].iter().any(|own| own.work.launch().is_some());
     let is_free = |at: usize| sources[at..].iter().all(|&source| source >= at);
     if let Some(at) = (1..len).find(|&at| is_free(at) && starts_round(at)) {
-        return (
-            if is_chain(at) { at } else { 1 },
-            "it starts a new round, and reads nothing that the last one wrote",
-        );
+        return (if is_chain(at) { at } else { 1 }, NEW_ROUND);
     }
-    let is_head = |&at: &usize| run[at].work.action() == run[0].work.action() && is_chain(at);
+    let is_head = |&at: &usize| actions[at] == actions[0] && is_chain(at);
     let last_round =
         (len / 2..len).rfind(is_head).filter(|_| len == MOST_LINKS && !run[len - 1].work.reduces());
     last_round.map_or((len, why), |at| (at, TOO_LONG))
 }
-
-const TOO_LONG: &str = "the chain is as long as one may be";
 
 /// The earliest part of a run whose results the one at `at` reads; or else `at`.
 fn earliest_source(run: &[Part], at: usize) -> usize {

@@ -12,6 +12,7 @@ use usm_language::chain::MOST_LINKS;
 
 use super::predictor::{Predictor, Temporaries};
 use super::{Fate, Fuser, Part, Savings, Unfused, enter, runs};
+use crate::driver::DeviceKind;
 use crate::execute::{
     CommandQueue, Event, Home, Identity, Kind, Launch, Locked, NodeRef, Postponed, Use, Work,
 };
@@ -25,6 +26,9 @@ const PATIENCE_OF_A_TEST: Duration = Duration::from_millis(20);
 
 /// How long the timer goes on looking at an empty window. Waking it costs a launch a system call.
 const LINGER: Duration = Duration::from_millis(5);
+
+/// The host has no driver's call to save, and fewer work-items than this stay in its cache anyway.
+const FEWEST_ON_HOST: usize = 1 << 14;
 
 pub(crate) struct Window {
     commands: Arc<CommandQueue>,
@@ -88,17 +92,21 @@ impl Window {
             Work::Fill { .. } | Work::Copy { .. } => operands.iter().all(is_plain),
             _ => false,
         };
+        let info = self.commands.device.info();
+        let is_host = info.runs_rust && info.kind == DeviceKind::Cpu;
+        let may_gain = || !is_host || work.items().is_none_or(|items| items >= FEWEST_ON_HOST);
         may_wait
             && !operands.is_empty()
             && !operands.iter().any(Operand::writes_through)
             && (self.is_open.load(Ordering::Acquire)
                 || self.fuser.is_eager
                 || self.fuser.explains
-                || self.state.lock().predictor.expects_chain(
-                    work,
-                    operands,
-                    self.commands.is_busy(),
-                ))
+                || may_gain()
+                    && self.state.lock().predictor.expects_chain(
+                        work,
+                        operands,
+                        self.commands.is_busy(),
+                    ))
     }
 
     /// Keeps a command whose arrays are borrowed.
@@ -119,6 +127,8 @@ impl Window {
             let mut state = self.state.lock();
             if state.parts.len() == MOST_LINKS {
                 self.enter(&mut state, Cause::Full);
+            } else if state.predictor.ends_round(&state.parts, &part) {
+                self.enter(&mut state, Cause::Asked);
             }
             if state.watch.is_none() {
                 state.watch = Some((state.front, Instant::now()));
@@ -169,6 +179,9 @@ impl Window {
             };
             let mut savings = Savings::default();
             let fused = self.fuser.fuse(run, false, fate, &mut savings);
+            if cut == runs::NEW_ROUND && len > 1 {
+                predictor.note_round(run, &later[0]);
+            }
             match &fused {
                 Ok(_) | Err(Unfused::NotReady) => predictor.reward(&run[0].work),
                 Err(_) if start == 0 => {

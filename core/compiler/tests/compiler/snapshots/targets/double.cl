@@ -11,8 +11,8 @@ __kernel __attribute__((reqd_work_group_size(64, 1, 1))) void usm_double_kernel(
     int index_280 = (((int)((ulong)get_group_id(0))) * 64) + ((int)((ulong)get_local_id(0)));
     int t_282 = index_280 * 4;
     if ((t_282 + 4) <= ((int)size_23)) {
-        bundle_t1 t_25 = input_17[(ulong)index_280];
-        array_t0 t_169 = t_25.items_0;
+        bundle_t1 t_27 = input_17[(ulong)index_280];
+        array_t0 t_169 = t_27.items_0;
         // double()
         float out_45 = (2.0f) * t_169.at[0];
         // double()
@@ -25,26 +25,26 @@ __kernel __attribute__((reqd_work_group_size(64, 1, 1))) void usm_double_kernel(
         bundle_t1 t_179 = {t_178};
         out_19[(ulong)index_280] = t_179;
     } else {
-        float __global* input_102 = &input_17[(ulong)index_280].items_0.at[0];
-        float __global* out_104 = &out_19[(ulong)index_280].items_0.at[0];
+        float __global* input_103 = &input_17[(ulong)index_280].items_0.at[0];
+        float __global* out_105 = &out_19[(ulong)index_280].items_0.at[0];
         if (t_282 < ((int)size_23)) {
             // double()
-            float t_121 = *input_102;
-            (*out_104) = (2.0f) * t_121;
+            float t_121 = *input_103;
+            (*out_105) = (2.0f) * t_121;
         }
-        float __global* input_124 = &input_17[(ulong)index_280].items_0.at[1];
-        float __global* out_126 = &out_19[(ulong)index_280].items_0.at[1];
+        float __global* input_126 = &input_17[(ulong)index_280].items_0.at[1];
+        float __global* out_128 = &out_19[(ulong)index_280].items_0.at[1];
         if ((t_282 + 1) < ((int)size_23)) {
             // double()
-            float t_144 = *input_124;
-            (*out_126) = (2.0f) * t_144;
+            float t_144 = *input_126;
+            (*out_128) = (2.0f) * t_144;
         }
-        float __global* input_147 = &input_17[(ulong)index_280].items_0.at[2];
-        float __global* out_149 = &out_19[(ulong)index_280].items_0.at[2];
+        float __global* input_149 = &input_17[(ulong)index_280].items_0.at[2];
+        float __global* out_151 = &out_19[(ulong)index_280].items_0.at[2];
         if ((t_282 + 2) < ((int)size_23)) {
             // double()
-            float t_167 = *input_147;
-            (*out_149) = (2.0f) * t_167;
+            float t_167 = *input_149;
+            (*out_151) = (2.0f) * t_167;
         }
     }
 }

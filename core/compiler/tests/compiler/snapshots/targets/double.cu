@@ -15,8 +15,8 @@ extern "C" __global__ void __launch_bounds__(64) usm_double_kernel(
     int index_280 = (((int)((uint64)blockIdx.x)) * 64) + ((int)((uint64)threadIdx.x));
     int t_282 = index_280 * 4;
     if ((t_282 + 4) <= ((int)size_23)) {
-        bundle_t1 t_25 = input_17[(uint64)index_280];
-        array_t0 t_169 = t_25.items_0;
+        bundle_t1 t_27 = input_17[(uint64)index_280];
+        array_t0 t_169 = t_27.items_0;
         // double()
         float out_45 = (2.0f) * t_169.at[0];
         // double()
@@ -29,26 +29,26 @@ extern "C" __global__ void __launch_bounds__(64) usm_double_kernel(
         bundle_t1 t_179 = {t_178};
         out_19[(uint64)index_280] = t_179;
     } else {
-        float* input_102 = &input_17[(uint64)index_280].items_0.at[0];
-        float* out_104 = &out_19[(uint64)index_280].items_0.at[0];
+        float* input_103 = &input_17[(uint64)index_280].items_0.at[0];
+        float* out_105 = &out_19[(uint64)index_280].items_0.at[0];
         if (t_282 < ((int)size_23)) {
             // double()
-            float t_121 = *input_102;
-            (*out_104) = (2.0f) * t_121;
+            float t_121 = *input_103;
+            (*out_105) = (2.0f) * t_121;
         }
-        float* input_124 = &input_17[(uint64)index_280].items_0.at[1];
-        float* out_126 = &out_19[(uint64)index_280].items_0.at[1];
+        float* input_126 = &input_17[(uint64)index_280].items_0.at[1];
+        float* out_128 = &out_19[(uint64)index_280].items_0.at[1];
         if ((t_282 + 1) < ((int)size_23)) {
             // double()
-            float t_144 = *input_124;
-            (*out_126) = (2.0f) * t_144;
+            float t_144 = *input_126;
+            (*out_128) = (2.0f) * t_144;
         }
-        float* input_147 = &input_17[(uint64)index_280].items_0.at[2];
-        float* out_149 = &out_19[(uint64)index_280].items_0.at[2];
+        float* input_149 = &input_17[(uint64)index_280].items_0.at[2];
+        float* out_151 = &out_19[(uint64)index_280].items_0.at[2];
         if ((t_282 + 2) < ((int)size_23)) {
             // double()
-            float t_167 = *input_147;
-            (*out_149) = (2.0f) * t_167;
+            float t_167 = *input_149;
+            (*out_151) = (2.0f) * t_167;
         }
     }
 }
