@@ -16,6 +16,8 @@ cases! {
 const N: usize = 4096;
 
 fn a_recording_keeps_its_temporaries_until_its_last_replay<K: Kind>(q: &Queue) -> Result<()> {
+    // Fusion would leave `step` nothing to keep.
+    let q = &Queue::builder(q.device()).fusion(false).build()?;
     let mut total = DeviceArray::zeroed(q, N)?;
     let before = q.device().memory().live;
     let recording = q.record(|g| {

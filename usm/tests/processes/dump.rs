@@ -7,7 +7,9 @@ use crate::children::{files, run};
 pub(crate) fn the_dump_keeps_the_users_names(device: &str) {
     let folder = tempfile::tempdir().unwrap();
     run("compute", &[("USM_DEVICE", &device), ("USM_DUMP", &folder.path().join("new"))]);
-    let files = files(&folder.path().join("new"));
+    let mut files = files(&folder.path().join("new"));
+    // Whether the two launches meet is a matter of timing.
+    files.retain(|file| file.extension().unwrap() != "fusion");
     let extensions = Vec::from_iter(files.iter().map(|file| file.extension().unwrap()));
     assert!(
         files.len() == 3 && ["ir", "checks"].iter().all(|own| extensions.contains(&own.as_ref())),

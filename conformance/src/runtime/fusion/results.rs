@@ -19,6 +19,7 @@ cases! {
     links_round_as_they_do_alone,
     a_reduction_at_the_end_adds_in_the_same_order,
     an_algorithm_at_the_end_adds_in_the_same_order,
+    a_postponed_algorithm_leaves_its_input_whole,
     what_reads_other_elements_is_not_fused,
     a_group_fuses,
     a_recording_fuses_and_keeps_what_a_replay_needs,
@@ -295,6 +296,19 @@ fn an_algorithm_at_the_end_adds_in_the_same_order(q: &Queue) -> Result<()> {
 #[kernel]
 fn reverse(item: Item, x: &[f32], y: &mut f32) {
     *y = x[x.len() - 1 - item.id()[0]];
+}
+
+fn a_postponed_algorithm_leaves_its_input_whole(q: &Queue) -> Result<()> {
+    let n = sized(1 << 20, 1 << 14);
+    let totals = compare(q, [0, 0], |q| {
+        let x = DeviceArray::from_slice(q, &vec![1u32; n])?;
+        q.wait()?;
+        let add = closure!(|a: u32, b: u32| a + b);
+        let (first, second) = (sum(q, &x)?.get()?, dot(q, &x, &x)?.get()?);
+        Ok([first, second, reduce(q, &x, 0, add)?.get()?, x.to_vec()?.iter().sum()])
+    })?;
+    assert_eq!(totals, [n as u32; 4]);
+    Ok(())
 }
 
 fn what_reads_other_elements_is_not_fused(q: &Queue) -> Result<()> {

@@ -70,7 +70,8 @@ impl Job {
 
     /// Moves the command on to a phase before its retirement.
     pub(super) fn enter(&mut self, node: &NodeRef, phase: Phase, woken: &mut Worklist) {
-        match (phase, &mut self.membership) {
+        // Its parts count towards the queue's bounds, as they would have alone.
+        match (phase, self.membership.as_mut().filter(|_| self.parts.is_empty())) {
             (Phase::BehindHostTask, Some(membership)) => self.load = Some(membership.follow_task()),
             (Phase::Free, Some(membership)) => membership.start(),
             _ => {}

@@ -106,7 +106,7 @@ pub(crate) fn retire(device: &Device) -> Found {
     Found { retired, was_awaited }
 }
 
-/// Retires a stream's oldest command, if it can. Returns how many have left their queue, with its parts.
+/// Retires a stream's oldest command, if it can. Returns how many of the user's that stands for.
 fn retire_oldest(device: &Device, index: usize, woken: &mut Worklist) -> Option<usize> {
     let stream = &device.streams[index];
     let is_retired =
@@ -145,7 +145,7 @@ fn retire_oldest(device: &Device, index: usize, woken: &mut Worklist) -> Option<
     if job.uses_all_memory {
         device.allocator.indirect_access.end(complete);
     }
-    let count = 1 + job.parts.len();
+    let count = job.parts.len().max(1);
     woken.retire(&node, &mut job);
     // Only now may the command's fault record and the driver's event be used again.
     let mut commands = stream.commands.lock();

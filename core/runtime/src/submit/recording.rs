@@ -87,9 +87,9 @@ impl Recording {
             }
         }
         let plan = plan.as_ref().expect("it has just been made");
-        let elided =
-            self.arrays.iter().zip(&plan.needs).filter(|(_, need)| **need == Need::Nothing);
-        elided.for_each(|(array, _)| array.view().storage.discard());
+        // An array that no operation uses is not elided. The rest of an algorithm has its input so.
+        let elided = plan.uses.iter().filter(|(array, ..)| plan.needs[*array] == Need::Nothing);
+        elided.for_each(|(array, ..)| self.arrays[*array].view().storage.discard());
         plan
     }
 
