@@ -16,6 +16,9 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const RECORD: usize = MOST_LINKS * size_of::<FaultRecord>();
 const RING: usize = STREAM_DEPTH as usize * RECORD;
 
+/// The ordinary block that a stream takes if its record is refused.
+const SUBSTITUTE: usize = RECORD.next_multiple_of(BLOCK);
+
 /// The most blocks that one command of a program has.
 const MOST_BLOCKS: usize = 12;
 
@@ -38,9 +41,13 @@ impl Rig {
         eventually(|| (0..self.members.len()).try_for_each(|index| self.check_trimmed(index)))
     }
 
-    /// The bytes of the ordinary block that a stream takes if its record was refused.
+    /// The bytes that a device may keep because a record was refused.
     fn substitute(&self, index: usize) -> usize {
-        if self.ledger.iter().any(|ledger| ledger.has_refused(index, RECORD)) { BLOCK } else { 0 }
+        if self.ledger.iter().any(|ledger| ledger.has_refused(index, RECORD)) {
+            SUBSTITUTE
+        } else {
+            0
+        }
     }
 
     fn check_released(&self, index: usize) -> Result<(), String> {
@@ -61,7 +68,7 @@ impl Rig {
         let Some(counts) = simulated.as_ref().map(|own| own.counts()) else { return Ok(()) };
         let is_lost = |member: &Member| member.simulated.iter().any(|own| own.is_dead());
         let lost: Vec<_> = self.members.iter().map(is_lost).collect();
-        let (streams, substitutes) = (driver.info().compute_streams, usage.live / BLOCK);
+        let (streams, substitutes) = (driver.info().compute_streams, usage.live / SUBSTITUTE);
         let is_clean = if let (Some(ledger), true) = (&self.ledger, lost.contains(&true)) {
             let idle = ledger.idle_blocks(index, &lost);
             let count = |bytes| idle.iter().filter(|&&own| own == bytes).count().min(streams);
