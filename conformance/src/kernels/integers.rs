@@ -11,6 +11,8 @@ cases! {
     on_bool,
     the_least_is_its_own_magnitude_in_32_bits,
     the_least_is_its_own_magnitude_in_64_bits,
+    a_match_of_64_bits_looks_at_them_all,
+    a_match_of_a_remainder_takes_its_arm,
 }
 
 #[function]
@@ -168,3 +170,77 @@ macro_rules! magnitudes {
 }
 
 magnitudes!(the_least_is_its_own_magnitude_in_32_bits i32, the_least_is_its_own_magnitude_in_64_bits i64);
+
+/// The high half of most of these is all that keeps them from matching.
+fn near_cases() -> Vec<u64> {
+    let highs = [0, 1, 1 << 31, u64::from(u32::MAX)];
+    let lows = [0, 1, 2, 3, 7, 1 << 31, u32::MAX - 1, u32::MAX].map(u64::from);
+    highs.iter().flat_map(|high| lows.map(|low| high << 32 | low)).collect()
+}
+
+fn a_match_of_64_bits_looks_at_them_all(q: &Queue) -> usm::Result<()> {
+    #[function]
+    fn arms(x: u64) -> [u32; 3] {
+        let unsigned = match x {
+            0 => 1,
+            2..=3 => 2,
+            0xffff_fffe => 3,
+            0xffff_ffff => 4,
+            0x1_0000_0001 => 5,
+            _ => 6,
+        };
+        let signed = match x as i64 {
+            -1 => 1,
+            1 => 2,
+            0x8000_0000 => 3,
+            ..7 => 4,
+            _ => 5,
+        };
+        let low = match x as i32 {
+            -1 => 1,
+            2 => 2,
+            ..7 => 3,
+            _ => 4,
+        };
+        [unsigned, signed, low]
+    }
+    #[kernel]
+    fn classify(x: &u64, out: &mut [u32; 3]) {
+        *out = arms(*x);
+    }
+
+    let values = near_cases();
+    let (x, n) = (DeviceArray::from_slice(q, &values)?, values.len());
+    let expected = Vec::from_iter(values.into_iter().map(arms));
+    assert_eq!(crate::support::output_of!(q, n, n, |out| classify(&x, out)), expected);
+    Ok(())
+}
+
+/// Intel's compiler for its GPUs crashes on this, as it is written.
+fn a_match_of_a_remainder_takes_its_arm(q: &Queue) -> usm::Result<()> {
+    #[function]
+    fn arm(x: u64, out: &mut [u64; 4]) {
+        match x % 3 {
+            0 => out[0] = x,
+            1 => out[1] = !x,
+            _ => out[2] = x >> 1,
+        }
+        let k = if x > 5 { x % 5 } else { out[1] >> 62 };
+        if k == 3 || k < 2 {
+            out[3] = x / 7;
+        }
+    }
+    #[kernel]
+    fn choose(x: &u64, out: &mut [u64; 4]) {
+        arm(*x, out);
+    }
+
+    let values = near_cases();
+    let mut expected = vec![[9; 4]; values.len()];
+    let (x, mut out) =
+        (DeviceArray::from_slice(q, &values)?, DeviceArray::from_slice(q, &expected)?);
+    q.launch(values.len(), choose(&x, &mut out))?;
+    values.iter().zip(&mut expected).for_each(|(&x, out)| arm(x, out));
+    assert_eq!(out.to_vec()?, expected);
+    Ok(())
+}

@@ -6,7 +6,7 @@ use crate::finish::finish;
 use crate::lower::{Bundle, lower};
 use crate::passes::*;
 use crate::report::{note_checks, report};
-use crate::workarounds::{flatten_barriers, hide_leaving_pointers, hide_zeros};
+use crate::workarounds::{flatten_barriers, hide_leaving_pointers, hide_zeros, narrow_switches};
 use crate::{Context, Refusal, Request, Translation};
 
 type Pass = (&'static str, fn(&Context<'_>, Block) -> Block);
@@ -55,6 +55,7 @@ const FINISH: &[Pass] = passes![
     expand_prints,
     expand_collectives,
     hide_zeros,
+    narrow_switches,
     dead_code,
     move_large_tables,
     keep_f64_as_bits,

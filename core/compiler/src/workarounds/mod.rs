@@ -2,11 +2,13 @@
 
 mod intel_leaving_pointers;
 mod intel_racing_loads;
+mod intel_wide_switches;
 mod pocl_barriers;
 mod pocl_loops;
 mod rusticl_zeros;
 
 pub(crate) use intel_leaving_pointers::hide_leaving_pointers;
 pub(crate) use intel_racing_loads::own_address;
+pub(crate) use intel_wide_switches::narrow_switches;
 pub(crate) use pocl_barriers::flatten_barriers;
 pub(crate) use rusticl_zeros::hide_zeros;
