@@ -73,7 +73,8 @@ fn softmax(row: &[f32]) -> impl Iterator<Item = f64> {
 }
 
 fn port(Options { rows, columns, repeat }: Options, device: &Device) -> Result<()> {
-    let q = Queue::new(device)?;
+    // The repeats are there to be timed, so they must not run as one kernel.
+    let q = Queue::builder(device).fusion(false).build()?;
     let values = random(1, length::<f32>(device, &[rows, columns])?, |rng| rng.u8(..13).into());
     let matrix = DeviceArray::from_slice(&q, &values)?;
     let mut output = DeviceArray::zeroed(&q, values.len())?;
