@@ -63,40 +63,59 @@ fn a_million_held_commands_are_cancelled_and_freed_on_a_small_stack() {
     });
 }
 
+/// What a stretch of launches took.
+#[derive(Debug)]
+struct Work {
+    heap_bytes: usize,
+    driver_calls: u64,
+}
+
+/// Launches a million steps with no wait, checks that the heap stays flat, and measures each tenth.
+fn tenths_of_a_million_steps(lab: &Lab, fusion: bool) -> Result<Vec<Work>> {
+    let (device, first) = lab.open(discrete())?;
+    let q = Queue::builder(first.device()).fusion(fusion).build()?;
+    let (a, mut b) = (SharedArray::from_slice(&q, &[1; 4])?, DeviceArray::zeroed(&q, 4)?);
+    let handed_over = || {
+        use usm_simulated::Call::{Allocate, Enqueue, Order, Signal};
+        [Allocate, Enqueue, Order, Signal]
+            .map(|sort| device.counts().calls(sort))
+            .iter()
+            .sum::<u64>()
+    };
+    // The queue is as full as it gets before anything is measured.
+    device.pause();
+    (0..990).try_for_each(|_| q.launch(4, add(&a, &mut b)).map(drop))?;
+    let full = tally::bytes();
+    device.resume();
+
+    let mut tenths = Vec::new();
+    for _ in 0..10 {
+        let (requested, calls, mut peak) = (tally::requested_here(), handed_over(), 0);
+        for _ in 0..MILLION / 10 {
+            q.launch(4, add(&a, &mut b))?;
+            peak = tally::bytes().max(peak);
+        }
+        assert!(peak < full + (1 << 20), "the heap grew from {full} to {peak} bytes");
+        let heap_bytes = tally::requested_here() - requested;
+        tenths.push(Work { heap_bytes, driver_calls: handed_over() - calls });
+    }
+    assert_eq!(b.to_vec()?, [MILLION + 990; 4]);
+    Ok(tenths)
+}
+
 #[test]
 fn a_million_steps_that_never_wait_take_flat_memory_and_flat_work() {
     check_alone(|lab| {
-        const WINDOW: u32 = MILLION / 10;
-        let (device, q) = lab.open(discrete())?;
-        let (a, mut b) = (SharedArray::from_slice(&q, &[1; 4])?, DeviceArray::zeroed(&q, 4)?);
-        let handed_over = || {
-            use usm_simulated::Call::{Allocate, Enqueue, Order, Signal};
-            [Allocate, Enqueue, Order, Signal]
-                .map(|sort| device.counts().calls(sort))
-                .iter()
-                .sum::<u64>()
-        };
-        // The queue is as full as it gets before anything is measured.
-        device.pause();
-        (0..990).try_for_each(|_| q.launch(4, add(&a, &mut b)).map(drop))?;
-        let full = tally::bytes();
-        device.resume();
-
-        let mut windows = Vec::new();
-        for _ in 0..10 {
-            let (requested, calls, mut peak) = (tally::requested_here(), handed_over(), 0);
-            for _ in 0..WINDOW {
-                q.launch(4, add(&a, &mut b))?;
-                peak = tally::bytes().max(peak);
-            }
-            assert!(peak < full + (1 << 20), "the heap grew from {full} to {peak} bytes");
-            windows.push((tally::requested_here() - requested, handed_over() - calls));
+        // Timing decides how often a node is recycled, and where chains are cut. Growth would show
+        // as far more than twice. Without fusion, the driver's calls do not depend on timing.
+        for (fusion, spread_of_calls) in [(false, 1), (true, 2)] {
+            let tenths = tenths_of_a_million_steps(lab, fusion)?;
+            let is_flat = |later: &Work| {
+                later.heap_bytes <= 2 * tenths[0].heap_bytes
+                    && later.driver_calls <= spread_of_calls * tenths[0].driver_calls
+            };
+            assert!(tenths.iter().all(is_flat), "with fusion {fusion}: {tenths:?}");
         }
-        let (requested, calls) = windows[0];
-        // How often a node can be recycled depends on timing. Growth would show as far more.
-        let is_flat = |later: &(usize, u64)| later.0 <= requested * 2 && later.1 <= calls;
-        assert!(windows.iter().all(is_flat), "{windows:?}");
-        assert_eq!(b.to_vec()?, [MILLION + 990; 4]);
         Ok(())
     });
 }
