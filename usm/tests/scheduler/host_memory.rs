@@ -83,17 +83,22 @@ fn device_with(lab: &Lab, memory: usize, is_integrated: bool) -> usm::Result<Que
 #[test]
 fn an_integrated_device_and_the_host_have_one_budget() {
     check_alone(|lab| {
-        // Nearly all of these arrays is never touched.
+        // Only a host array is zeroed at once, so it is the small one. The two do not fit together.
+        const SMALL: usize = 64 * MIB;
         let ram = Device::select("host")?.total_memory();
         let (apart, integrated) = (device_with(lab, ram, false)?, device_with(lab, ram, true)?);
-        let most = ram / 5 * 3;
+        let most = ram - SMALL / 2;
         let _in_its_own_memory = DeviceArray::<u8>::zeroed(&apart, most)?;
         let in_ram = DeviceArray::<u8>::zeroed(&integrated, most)?;
         for q in [&apart, &integrated] {
-            expect_error(HostArray::<u8>::zeroed(q, most), ErrorKind::OutOfMemory, &["host's RAM"]);
+            expect_error(
+                HostArray::<u8>::zeroed(q, SMALL),
+                ErrorKind::OutOfMemory,
+                &["host's RAM"],
+            );
         }
         drop(in_ram);
-        let held = HostArray::<u8>::zeroed(&apart, most)?;
+        let held = HostArray::<u8>::zeroed(&apart, SMALL)?;
 
         // One device's allocation also waits for a task that holds another's memory.
         apart.host_task(&held, |_| dawdle())?;
