@@ -252,8 +252,9 @@ fn a_pointer_that_leaves_a_loop() -> Outcome {
         constant Entry table[4] = {{4, 10}, {8, 20}, {12, 30}, {16, 40}};
         kernel void k(global uint* a) {
             uint i = get_global_id(0), found = 0;
+            size_t zero = AVOID ? get_local_id(0) & get_global_offset(0) : 0;
             for (size_t p = 0; p < get_global_size(0) / 4; p++)
-                if (table[p].limit > i) { found = table[p].value; break; }
+                if (table[p + zero].limit > i) { found = table[p + zero].value; break; }
             a[i] = found;
         }";
     let expected = (0..16).map(|i| i / 4 * 10 + 10).collect();
