@@ -56,6 +56,7 @@ pub fn discover() -> Discovery {
             crashes_on_sticky_values: false,
             shares_racing_loads: false,
             shares_pointers: false,
+            interleaves_arrays: false,
             needs_flat_barriers: false,
         },
         max_group_size: 1024,

@@ -105,6 +105,7 @@ impl Answers {
             crashes_on_sticky_values: false,
             shares_racing_loads: false,
             shares_pointers: false,
+            interleaves_arrays: false,
             needs_flat_barriers: self.is_pocl(),
             sub_group_sizes: sizes
                 .filter(|size| size.is_power_of_two() && **size <= 32)

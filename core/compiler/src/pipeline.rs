@@ -6,7 +6,9 @@ use crate::finish::finish;
 use crate::lower::{Bundle, lower};
 use crate::passes::*;
 use crate::report::{note_checks, report};
-use crate::workarounds::{flatten_barriers, hide_leaving_pointers, hide_zeros, narrow_switches};
+use crate::workarounds::{
+    flatten_barriers, hide_leaving_pointers, hide_zeros, keep_arrays_apart, narrow_switches,
+};
 use crate::{Context, Refusal, Request, Translation};
 
 type Pass = (&'static str, fn(&Context<'_>, Block) -> Block);
@@ -58,6 +60,7 @@ const FINISH: &[Pass] = passes![
     narrow_switches,
     dead_code,
     move_large_tables,
+    keep_arrays_apart,
     keep_f64_as_bits,
 ];
 

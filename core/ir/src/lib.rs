@@ -204,6 +204,8 @@ pub struct Features {
     pub shares_racing_loads: bool,
     /// Whether its driver gives work-items one pointer, after they have left a loop in different rounds.
     pub shares_pointers: bool,
+    /// Whether its driver interleaves private arrays, and then chooses wrongly between pointers into them.
+    pub interleaves_arrays: bool,
     /// Whether its driver gets branches wrong, unless no barrier is inside a condition.
     /// That includes the barriers that the driver itself puts into loops.
     pub needs_flat_barriers: bool,

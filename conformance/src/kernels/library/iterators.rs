@@ -12,6 +12,10 @@ use super::{drained, same_as_core};
 cases! {
     consumers,
     extremes_and_comparisons,
+    the_greatest_of_some_words_is_found_by_reference,
+    the_least_of_some_bytes_is_found_by_reference,
+    the_greatest_of_some_rows_is_found_by_reference,
+    a_reference_is_chosen_from_two_arrays,
     adaptors_by_position,
     adaptors_with_closures,
     adaptors_that_join,
@@ -52,6 +56,28 @@ same_as_core! {
             s.iter().partial_cmp(&all[n..]), s.iter().is_sorted(), s.iter().is_sorted_by(|a, b| a != b),
             s.iter().is_sorted_by_key(|v| v / 4), s.iter().lt(&all[n..]), s.iter().ge(&all[n..]),
         ]
+    }
+
+    // Each of these is alone in its kernel, where a driver is freest to lay the arrays out as it likes.
+    fn the_greatest_of_some_words_is_found_by_reference(x) {
+        let all = [x % 7, x % 3, 5, x % 11, x / 9, 1, x % 4];
+        [all[..x as usize % 8].iter().max(),]
+    }
+
+    fn the_least_of_some_bytes_is_found_by_reference(x) {
+        let all = [x as u8 % 7, x as u8 % 3, 5, x as u8 % 11, x as u8 / 9, 1, x as u8 % 4];
+        [all[..x as usize % 8].iter().min(),]
+    }
+
+    fn the_greatest_of_some_rows_is_found_by_reference(x) {
+        let all = [[x % 7, x], [x % 3, 5], [x % 11, x / 9], [1, x % 4], [x % 5, 2]];
+        [all[..x as usize % 6].iter().max_by_key(|row| row[0]),]
+    }
+
+    fn a_reference_is_chosen_from_two_arrays(x) {
+        let first = [x % 7, x % 3, 5, x % 11];
+        let second = [x / 9, 1, x % 4, x];
+        [first[..x as usize % 5].iter().chain(&second[..x as usize % 3]).max(),]
     }
 
     fn adaptors_by_position(x) {

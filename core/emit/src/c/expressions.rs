@@ -158,6 +158,10 @@ impl Writer<'_> {
             let space = self.dialect.qualifier(self.kernel[*region]);
             return format!("(*({} volatile{space}*)&{place})", self.dialect.scalar(*scalar));
         }
+        if ty.is_pointer() {
+            let space = self.dialect.qualifier(self.kernel[*region]);
+            return format!("(*({} volatile{space}*)&{place})", self.type_name(ty));
+        }
         let part = |index| {
             self.volatile(ty.part(index), pointer, &format!("{place}{}", selector(ty, index)))
         };
