@@ -168,7 +168,7 @@ impl<'a> Command<'a> {
     /// See [`Queue::group`]. Declared uses hold for all of its kernels.
     pub fn group(self, list: impl FnOnce(&mut CommandGroup) -> Result<()>) -> Result<Event> {
         let mut group = CommandGroup::new(self.queue);
-        self.indirect.iter().try_for_each(|&array| group.inner.declare(array))?;
+        self.indirect.iter().try_for_each(|&array| group.inner.get_mut().declare(array))?;
         self.inner().replay(&group.listed_by(list, false)?).map(Event)
     }
 

@@ -4,6 +4,7 @@ use std::fmt;
 
 use usm_language::types::as_bytes;
 use usm_runtime::Indirect;
+use usm_runtime::sync::Mutex;
 
 use crate::command::expect_same_length;
 use crate::{Call, Data, Event, Input, LaunchRange, Output, Queue, Result};
@@ -13,8 +14,9 @@ use crate::{Call, Data, Event, Input, LaunchRange, Output, Queue, Result};
 /// They run in that order, as one command, on the queue's device. Each is checked, and its kernel
 /// compiled, when it is listed. Their arrays are that device's own, or shared.
 ///
-/// Nothing runs until the closure has returned. So inside it, a command on the queue itself, an
-/// algorithm, or the host's use of what is listed would come out of order, and is `InvalidArgument`.
+/// Nothing runs until the closure has returned. So inside it, a command on the queue itself, or the
+/// host's use of what is listed, would come out of order, and is `InvalidArgument`. An algorithm
+/// [takes the group](crate::QueueOrGroup) in place of the queue.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -30,12 +32,13 @@ use crate::{Call, Data, Event, Input, LaunchRange, Output, Queue, Result};
 /// ```
 pub struct CommandGroup {
     pub(crate) queue: Queue,
-    pub(crate) inner: usm_runtime::Group,
+    /// Algorithms share the group, since a generic `&mut` would be moved, and so serve only one.
+    pub(crate) inner: Mutex<usm_runtime::Group>,
 }
 
 impl CommandGroup {
     pub(crate) fn new(queue: &Queue) -> Self {
-        Self { queue: queue.clone(), inner: usm_runtime::Group::new(&queue.inner) }
+        Self { queue: queue.clone(), inner: Mutex::new(usm_runtime::Group::new(&queue.inner)) }
     }
 
     /// Has the user's closure list the operations, and ends the group.
@@ -44,19 +47,22 @@ impl CommandGroup {
         list: impl FnOnce(&mut Self) -> Result<()>,
         is_recording: bool,
     ) -> Result<usm_runtime::Recording> {
-        let _listed = self.inner.list(is_recording);
+        let _listed = self.inner.get_mut().list(is_recording);
         list(&mut self)?;
-        Ok(self.inner.finish(if is_recording { "replay" } else { "group" }, is_recording))
+        Ok(self
+            .inner
+            .into_inner()
+            .finish(if is_recording { "replay" } else { "group" }, is_recording))
     }
 
     /// Declares that the kernels after this read an array through a [`Ptr`](crate::Ptr).
     pub fn reads<T: Data>(&mut self, array: &(impl Input<T> + ?Sized)) -> Result<()> {
-        self.inner.declare(Indirect { view: array.operand().view, writes: false })
+        self.inner.get_mut().declare(Indirect { view: array.operand().view, writes: false })
     }
 
     /// Declares that the kernels after this read and write an array through a [`Ptr`](crate::Ptr).
     pub fn writes<T: Data>(&mut self, array: &mut (impl Output<T> + ?Sized)) -> Result<()> {
-        self.inner.declare(Indirect { view: (*array).operand().view, writes: true })
+        self.inner.get_mut().declare(Indirect { view: (*array).operand().view, writes: true })
     }
 
     /// See [`Queue::launch`].
@@ -64,7 +70,7 @@ impl CommandGroup {
         let range = self.queue.geometry(range, &call)?;
         // SAFETY: a `Call` has the arguments of its kernel, and a `&mut` borrow of each array that
         // may be written.
-        unsafe { self.inner.launch(range, call.0) }
+        unsafe { self.inner.get_mut().launch(range, call.0) }
     }
 
     /// See [`Queue::copy`].
@@ -75,7 +81,7 @@ impl CommandGroup {
     ) -> Result<()> {
         expect_same_length("copy", from.len(), to.len())?;
         // SAFETY: `to` is borrowed exclusively, and is as long.
-        unsafe { self.inner.copy(from.operand().view, to.operand().view) }
+        unsafe { self.inner.get_mut().copy(from.operand().view, to.operand().view) }
     }
 
     /// See [`Queue::upload`]. The group keeps a copy of the slice.
@@ -86,13 +92,13 @@ impl CommandGroup {
     ) -> Result<()> {
         expect_same_length("upload", from.len(), to.len())?;
         // SAFETY: `to` is borrowed exclusively, and is as long.
-        unsafe { self.inner.upload(as_bytes(from), to.operand().view) }
+        unsafe { self.inner.get_mut().upload(as_bytes(from), to.operand().view) }
     }
 
     /// See [`Queue::fill`].
     pub fn fill<T: Data>(&mut self, to: &mut (impl Output<T> + ?Sized), value: T) -> Result<()> {
         // SAFETY: `to` is borrowed exclusively, and holds whole values.
-        unsafe { self.inner.fill(to.operand().view, as_bytes(&[value])) }
+        unsafe { self.inner.get_mut().fill(to.operand().view, as_bytes(&[value])) }
     }
 }
 

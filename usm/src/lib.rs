@@ -17,6 +17,7 @@ pub mod mapping;
 #[cfg(feature = "mpi")]
 pub mod mpi;
 mod queue;
+mod queue_or_group;
 mod range;
 pub mod raw;
 mod rounding;
@@ -35,6 +36,7 @@ pub use event::{Event, Gate};
 pub use group::{CommandGroup, Recording};
 pub use macros::{Args, Data, closure, function, kernel, kernel_type};
 pub use queue::{Queue, QueueBuilder};
+pub use queue_or_group::QueueOrGroup;
 pub use range::{LaunchRange, NdRange};
 pub use rounding::{Rounding, convert};
 pub use task::{TaskArrays, TaskSlices};

@@ -5,7 +5,7 @@ use usm_runtime::Because;
 use super::shape::Pass;
 use super::sum::total;
 use super::{Scalar, submit, temporary};
-use crate::{Closure, ErrorKind, Input, Number, Queue, Result, closure, kernel};
+use crate::{Closure, ErrorKind, Input, Number, QueueOrGroup, Result, closure, kernel};
 
 /// A rank and an index. The least of them wins.
 type Candidate = [u64; 2];
@@ -25,23 +25,23 @@ type Candidate = [u64; 2];
 /// # Ok::<(), usm::Error>(())
 /// ```
 pub fn minimum<T: Number>(
-    queue: &Queue,
+    on: &impl QueueOrGroup,
     input: &(impl Input<T> + ?Sized),
 ) -> Result<(Scalar<usize>, Scalar<T>)> {
-    extreme(queue, input, "minimum", 0)
+    extreme(on, input, "minimum", 0)
 }
 
 /// As [`minimum`], for the greatest element. Of equals, this too finds the first.
 pub fn maximum<T: Number>(
-    queue: &Queue,
+    on: &impl QueueOrGroup,
     input: &(impl Input<T> + ?Sized),
 ) -> Result<(Scalar<usize>, Scalar<T>)> {
-    extreme(queue, input, "maximum", u64::MAX)
+    extreme(on, input, "maximum", u64::MAX)
 }
 
 /// Finds the element whose rank is least once the bits of `flip` are flipped.
 fn extreme<T: Number>(
-    queue: &Queue,
+    on: &impl QueueOrGroup,
     input: &(impl Input<T> + ?Sized),
     name: &'static str,
     flip: u64,
@@ -50,7 +50,7 @@ fn extreme<T: Number>(
         return Err(ErrorKind::InvalidArgument
             .because(format!("cannot run `{name}`: `input` is empty, so it has no {name}")));
     }
-    let (_, found) = submit(queue, name, |group| {
+    let (_, found) = submit(on, name, |group| {
         let winner = total(group, (input, input), candidate(flip), lesser::<T>(), Pass::Alone)?;
         let (mut index, mut value) = (temporary(group, 1)?, temporary(group, 1)?);
         group.launch(1, look_up(input, &winner, &mut index, &mut value))?;

@@ -3,7 +3,7 @@
 use super::shape::{Shape, place_in_group};
 use super::{submit, temporary};
 use crate::{
-    AtomicNumber, Cell, Closure, Data, Event, Input, Int, Item, NdItem, Number, Output, Queue,
+    AtomicNumber, Cell, Closure, Data, Input, Int, Item, NdItem, Number, Output, QueueOrGroup,
     Result, function, kernel, local,
 };
 
@@ -31,16 +31,16 @@ type Total = [u32; 2];
 /// assert_eq!(decades.to_vec()?, [1, 1, 0, 2, 1]);
 /// # Ok::<(), usm::Error>(())
 /// ```
-pub fn histogram<T: Data, C: Int>(
-    queue: &Queue,
+pub fn histogram<T: Data, C: Int, Q: QueueOrGroup>(
+    on: &Q,
     input: &(impl Input<T> + ?Sized),
     counts: &mut (impl Output<C> + ?Sized),
     bin: impl Closure<(T,), Output = usize>,
-) -> Result<Event> {
-    let near = NEAR_BINS.min(queue.device().local_memory() / 8);
-    let shape = Shape::new(queue.device(), DEPTHS, &|_| 4 * near);
+) -> Result<Q::Submitted> {
+    let near = NEAR_BINS.min(on.__queue().device().local_memory() / 8);
+    let shape = Shape::new(on.__queue().device(), DEPTHS, &|_| 4 * near);
     let (bins, range) = (counts.len(), shape.range(input.len()));
-    let (event, ()) = submit(queue, "histogram", |group| {
+    let (event, ()) = submit(on, "histogram", |group| {
         let mut totals = temporary(group, bins)?;
         group
             .launch(range, count_for_histogram(input, shape.span, bin, local(near), &mut totals))?;

@@ -53,19 +53,8 @@ pub use sort::{sort, sort_pairs};
 pub use sum::{dot, sum};
 use usm_runtime::Because;
 
-use crate::{CommandGroup, Data, DeviceArray, ErrorKind, Event, Queue, Result};
-
-/// Submits the operations that `list` lists as one command with this name, so that no replay on
-/// another thread can change an array between them.
-fn submit<R>(
-    queue: &Queue,
-    name: &'static str,
-    list: impl FnOnce(&mut CommandGroup) -> Result<R>,
-) -> Result<(Event, R)> {
-    let mut group = CommandGroup::new(queue);
-    let result = list(&mut group)?;
-    Ok((Event(queue.command().inner().algorithm(group.inner, name)?), result))
-}
+use crate::queue_or_group::submit;
+use crate::{CommandGroup, Data, DeviceArray, ErrorKind, Result};
 
 /// A new array for the operations of `group`.
 fn temporary<T: Data>(group: &CommandGroup, len: usize) -> Result<DeviceArray<T>> {

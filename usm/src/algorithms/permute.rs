@@ -1,7 +1,7 @@
 //! Copies through an array of indices.
 
-use super::expect_equal;
-use crate::{Cell, Data, Event, Input, Int, Number, Output, Queue, Result, kernel};
+use super::{expect_equal, submit};
+use crate::{Cell, Data, Input, Int, Number, Output, QueueOrGroup, Result, kernel};
 
 /// Sets `output[i]` to `input[indices[i]]`. An index out of bounds is a `KernelFault`.
 ///
@@ -16,14 +16,17 @@ use crate::{Cell, Data, Event, Input, Int, Number, Output, Queue, Result, kernel
 /// assert_eq!(output.to_vec()?, [30, 30, 10, 20]);
 /// # Ok::<(), usm::Error>(())
 /// ```
-pub fn gather<T: Data, I: Int>(
-    queue: &Queue,
+pub fn gather<T: Data, I: Int, Q: QueueOrGroup>(
+    on: &Q,
     input: &(impl Input<T> + ?Sized),
     indices: &(impl Input<I> + ?Sized),
     output: &mut (impl Output<T> + ?Sized),
-) -> Result<Event> {
+) -> Result<Q::Submitted> {
     expect_equal("gather", ("indices", indices.len()), ("output", output.len()))?;
-    queue.launch(indices.len(), gather_elements(input, indices, output))
+    submit(on, "gather", |group| {
+        group.launch(indices.len(), gather_elements(input, indices, output))
+    })
+    .map(|(done, ())| done)
 }
 
 /// Sets `output[indices[i]]` to `input[i]`, and leaves the other elements as they are. An index out
@@ -42,14 +45,17 @@ pub fn gather<T: Data, I: Int>(
 /// assert_eq!(output.to_vec()?, [20, 0, 0, 10]);
 /// # Ok::<(), usm::Error>(())
 /// ```
-pub fn scatter<T: Data, I: Int>(
-    queue: &Queue,
+pub fn scatter<T: Data, I: Int, Q: QueueOrGroup>(
+    on: &Q,
     input: &(impl Input<T> + ?Sized),
     indices: &(impl Input<I> + ?Sized),
     output: &mut (impl Output<T> + ?Sized),
-) -> Result<Event> {
+) -> Result<Q::Submitted> {
     expect_equal("scatter", ("input", input.len()), ("indices", indices.len()))?;
-    queue.launch(indices.len(), scatter_elements(input, indices, output))
+    submit(on, "scatter", |group| {
+        group.launch(indices.len(), scatter_elements(input, indices, output))
+    })
+    .map(|(done, ())| done)
 }
 
 #[kernel]

@@ -4,8 +4,8 @@ use super::runs::{conclude, total_runs};
 use super::shape::{Pass, Shape, place_in_group};
 use super::{Scalar, submit, temporary};
 use crate::{
-    Cell, Closure, CommandGroup, Data, DeviceArray, Input, NdItem, Queue, Result, closure, kernel,
-    local,
+    Cell, Closure, CommandGroup, Data, DeviceArray, Input, NdItem, QueueOrGroup, Result, closure,
+    kernel, local,
 };
 
 /// `init` and all the elements, combined by `op`. That has to be associative, but need not commute.
@@ -27,12 +27,12 @@ use crate::{
 /// # Ok::<(), usm::Error>(())
 /// ```
 pub fn reduce<T: Data>(
-    queue: &Queue,
+    on: &impl QueueOrGroup,
     input: &(impl Input<T> + ?Sized),
     init: T,
     op: impl Closure<(T, T), Output = T>,
 ) -> Result<Scalar<T>> {
-    in_order(queue, "reduce", input, init, op, same())
+    in_order(on, "reduce", input, init, op, same())
 }
 
 /// As [`reduce`], of what `transform` makes of each element.
@@ -48,29 +48,29 @@ pub fn reduce<T: Data>(
 /// # Ok::<(), usm::Error>(())
 /// ```
 pub fn transform_reduce<T: Data, U: Data>(
-    queue: &Queue,
+    on: &impl QueueOrGroup,
     input: &(impl Input<T> + ?Sized),
     init: U,
     op: impl Closure<(U, U), Output = U>,
     transform: impl Closure<(T,), Output = U>,
 ) -> Result<Scalar<U>> {
-    in_order(queue, "transform_reduce", input, init, op, transform)
+    in_order(on, "transform_reduce", input, init, op, transform)
 }
 
 fn in_order<T: Data, U: Data>(
-    queue: &Queue,
+    on: &impl QueueOrGroup,
     name: &'static str,
     input: &(impl Input<T> + ?Sized),
     init: U,
     op: impl Closure<(U, U), Output = U>,
     transform: impl Closure<(T,), Output = U>,
 ) -> Result<Scalar<U>> {
-    let (_, total) = submit(queue, name, |group| {
+    let (_, total) = submit(on, name, |group| {
         if input.is_empty() {
             return optional(group, Some(init));
         }
         // Only the last pass takes `init`, so a first that is not the last comes before its fill.
-        let is_last = Shape::tiled::<U>(queue.device()).groups(input.len()) == 1;
+        let is_last = Shape::tiled::<U>(on.__queue().device()).groups(input.len()) == 1;
         let own = optional(group, is_last.then_some(init))?;
         let mut totals = tile_totals(group, input, &own, op, transform, Pass::Fusible)?;
         let init = optional(group, (!is_last).then_some(init))?;

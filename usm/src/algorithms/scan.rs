@@ -6,7 +6,7 @@ use super::runs::{before, join, load, meet, total_runs};
 use super::shape::{Pass, Shape, place_in_group};
 use super::{expect_equal, submit, temporary};
 use crate::{
-    Cell, Closure, CommandGroup, Data, DeviceArray, Event, Input, NdItem, Output, Queue, Result,
+    Cell, Closure, CommandGroup, Data, DeviceArray, Input, NdItem, Output, QueueOrGroup, Result,
     kernel, local,
 };
 
@@ -23,14 +23,14 @@ use crate::{
 /// assert_eq!(records.to_vec()?, [1.0, 3.0, 3.0, 5.0]);
 /// # Ok::<(), usm::Error>(())
 /// ```
-pub fn inclusive_scan<T: Data>(
-    queue: &Queue,
+pub fn inclusive_scan<T: Data, Q: QueueOrGroup>(
+    on: &Q,
     input: &(impl Input<T> + ?Sized),
     output: &mut (impl Output<T> + ?Sized),
     op: impl Closure<(T, T), Output = T>,
-) -> Result<Event> {
+) -> Result<Q::Submitted> {
     expect_equal("inclusive_scan", ("input", input.len()), ("output", output.len()))?;
-    submit(queue, "inclusive_scan", |group| scan(group, input, output, None, op))
+    submit(on, "inclusive_scan", |group| scan(group, input, output, None, op))
         .map(|(event, ())| event)
 }
 
@@ -46,15 +46,15 @@ pub fn inclusive_scan<T: Data>(
 /// assert_eq!(starts.to_vec()?, [0, 2, 2, 5]);
 /// # Ok::<(), usm::Error>(())
 /// ```
-pub fn exclusive_scan<T: Data>(
-    queue: &Queue,
+pub fn exclusive_scan<T: Data, Q: QueueOrGroup>(
+    on: &Q,
     input: &(impl Input<T> + ?Sized),
     output: &mut (impl Output<T> + ?Sized),
     init: T,
     op: impl Closure<(T, T), Output = T>,
-) -> Result<Event> {
+) -> Result<Q::Submitted> {
     expect_equal("exclusive_scan", ("input", input.len()), ("output", output.len()))?;
-    submit(queue, "exclusive_scan", |group| scan(group, input, output, Some(init), op))
+    submit(on, "exclusive_scan", |group| scan(group, input, output, Some(init), op))
         .map(|(event, ())| event)
 }
 

@@ -6,7 +6,8 @@ use super::shape::{Pass, Shape, place_in_group};
 use super::sum::{add, span_totals};
 use super::{Scalar, submit, temporary};
 use crate::{
-    Cell, Closure, Combine, Data, Input, NdItem, Output, Queue, Result, closure, kernel, local,
+    Cell, Closure, Combine, Data, Input, NdItem, Output, QueueOrGroup, Result, closure, kernel,
+    local,
 };
 
 /// Copies the elements for which `predicate` holds to the start of `output`, in order, and returns
@@ -26,13 +27,13 @@ use crate::{
 /// # Ok::<(), usm::Error>(())
 /// ```
 pub fn select<T: Data>(
-    queue: &Queue,
+    on: &impl QueueOrGroup,
     input: &(impl Input<T> + ?Sized),
     output: &mut (impl Output<T> + ?Sized),
     predicate: impl Closure<(T,), Output = bool>,
 ) -> Result<Scalar<usize>> {
-    let shape = Shape::tiled::<T>(queue.device());
-    let (_, count) = submit(queue, "select", |group| {
+    let shape = Shape::tiled::<T>(on.__queue().device());
+    let (_, count) = submit(on, "select", |group| {
         let counts =
             span_totals(group, shape, (input, input), one_if(predicate), add(), Pass::Alone)?;
         let mut ends = temporary(group, counts.len())?;

@@ -10,7 +10,7 @@ use super::shape::{Pass, Shape, WIDTH, place_in_group};
 use super::{Scalar, expect_equal, submit, temporary};
 use crate::{
     Cell, Closure, Combine, CommandGroup, Data, DeviceArray, DeviceKind, Input, NdItem, Number,
-    Queue, Result, closure, kernel, local,
+    QueueOrGroup, Result, closure, kernel, local,
 };
 
 /// How many loads a work-item can have under way at once.
@@ -33,8 +33,11 @@ const BATCHES: [usize; 2] = [2, BLOCK * BLOCK];
 /// assert_eq!(usm::algorithms::sum(&q, &a.slice(1..))?.get()?, 9);
 /// # Ok::<(), usm::Error>(())
 /// ```
-pub fn sum<T: Number>(queue: &Queue, input: &(impl Input<T> + ?Sized)) -> Result<Scalar<T>> {
-    add_up(queue, "sum", (input, input), widened::<T, T::__Wide>())
+pub fn sum<T: Number>(
+    on: &impl QueueOrGroup,
+    input: &(impl Input<T> + ?Sized),
+) -> Result<Scalar<T>> {
+    add_up(on, "sum", (input, input), widened::<T, T::__Wide>())
 }
 
 /// The sum of the products of the elements of two arrays of one length. Integers wrap.
@@ -49,22 +52,22 @@ pub fn sum<T: Number>(queue: &Queue, input: &(impl Input<T> + ?Sized)) -> Result
 /// # Ok::<(), usm::Error>(())
 /// ```
 pub fn dot<T: Number>(
-    queue: &Queue,
+    on: &impl QueueOrGroup,
     left: &(impl Input<T> + ?Sized),
     right: &(impl Input<T> + ?Sized),
 ) -> Result<Scalar<T>> {
     expect_equal("dot", ("left", left.len()), ("right", right.len()))?;
-    add_up(queue, "dot", (left, right), product::<T, T::__Wide>())
+    add_up(on, "dot", (left, right), product::<T, T::__Wide>())
 }
 
 /// The sum of what `term` makes of each pair of elements, rounded to their type once.
 fn add_up<T: Number, W: Number>(
-    queue: &Queue,
+    on: &impl QueueOrGroup,
     name: &'static str,
     inputs: (&(impl Input<T> + ?Sized), &(impl Input<T> + ?Sized)),
     term: impl Closure<(usize, T, T), Output = W>,
 ) -> Result<Scalar<T>> {
-    let (_, sum) = submit(queue, name, |group| {
+    let (_, sum) = submit(on, name, |group| {
         let wide = total(group, inputs, term, add(), Pass::Fusible)?;
         if const { size_of::<T>() < size_of::<W>() } {
             let mut sum = temporary(group, 1)?;

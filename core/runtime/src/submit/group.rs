@@ -14,7 +14,7 @@ use super::listing::{Listing, Uses};
 use super::operand::Operand;
 use super::{Call, Command, Indirect, Listed, Queue, Recording, fill, launch};
 use crate::driver::{Sharing, Space};
-use crate::execute::{Buffer, Event, Kind, View, Work, check_device};
+use crate::execute::{Buffer, Event, Kind, Use, View, Work, check_device};
 use crate::graph::Access;
 use crate::support::{Because, ErrorKind, RangeMap, Result};
 
@@ -150,23 +150,34 @@ impl Group {
     }
 
     fn add(&mut self, work: Work, operands: &[Operand<'_>]) {
-        let mut uses = self.is_listed.then(|| self.uses.lock());
         for &Operand { view, access, borrowed, .. } in operands {
             if borrowed {
                 view.note_borrow(access);
             }
             self.arrays.entry(view.storage.id).or_insert_with(|| view.share());
-            if let Some(uses) = &mut uses {
-                let all = uses
-                    .entry(view.storage.id)
-                    .or_insert_with(|| RangeMap::new(view.storage.bytes));
-                all.update(&view.range(), |_, all| *all = Some(Access::then(*all, access)));
-            }
         }
         // All of a group's operations work on one copy of each array.
         let used =
             |own: &Operand<'_>| Operand::fixed(&self.queue.device, own.view, own.access).to_use();
-        self.parts.push(Part { work, uses: operands.iter().map(used).collect() });
+        self.push(Part { work, uses: operands.iter().map(used).collect() });
+    }
+
+    fn push(&mut self, part: Part) {
+        if self.is_listed {
+            let mut uses = self.uses.lock();
+            for Use { storage, range, access, .. } in &part.uses {
+                let all = uses.entry(storage.id).or_insert_with(|| RangeMap::new(storage.bytes));
+                all.update(range, |_, all| *all = Some(Access::then(*all, *access)));
+            }
+        }
+        self.parts.push(part);
+    }
+
+    /// Adds the operations of another group of the same queue.
+    pub fn append(&mut self, other: Self) {
+        debug_assert!(Arc::ptr_eq(&self.queue, &other.queue));
+        self.arrays.extend(other.arrays);
+        other.parts.into_iter().for_each(|part| self.push(part));
     }
 
     /// Ends the group, whose commands get this name. If it is to be `repeated`, the driver is asked

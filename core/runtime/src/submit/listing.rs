@@ -77,8 +77,8 @@ pub(crate) fn check_command<'a>(
             own.is_recording || own.queue == queue || uses.clone().any(|used| own.conflicts(used))
         },
         "submit a command to a queue",
-        "Write `g.launch`, `g.copy`, `g.upload` or `g.fill` on the closure's argument, and call \
-         algorithms and all else",
+        "Write `g.launch`, `g.copy`, `g.upload` or `g.fill` on the closure's argument, give that \
+         to algorithms, and do all else",
     )
 }
 

@@ -15,7 +15,7 @@ use super::shape::{DEPTH, Shape, WIDTH};
 use super::sum::add;
 use super::{expect_equal, submit, temporary};
 use crate::{
-    CommandGroup, Data, Device, DeviceArray, Event, Input, Number, Output, Queue, Result, local,
+    CommandGroup, Data, Device, DeviceArray, Input, Number, Output, QueueOrGroup, Result, local,
 };
 
 const DIGITS: usize = 256;
@@ -46,10 +46,14 @@ const ALONE: usize = 1 << 15;
 /// assert_eq!(keys.to_vec()?, [-8, -1, 2, 3]);
 /// # Ok::<(), usm::Error>(())
 /// ```
-pub fn sort<K: Number>(queue: &Queue, keys: &mut (impl Output<K> + ?Sized)) -> Result<Event> {
-    let list =
-        |group: &mut _| passes::<K, u8, false>(group, keys, &mut DeviceArray::zeroed(queue, 0)?);
-    submit(queue, "sort", list).map(|(event, ())| event)
+pub fn sort<K: Number, Q: QueueOrGroup>(
+    on: &Q,
+    keys: &mut (impl Output<K> + ?Sized),
+) -> Result<Q::Submitted> {
+    let list = |group: &mut _| {
+        passes::<K, u8, false>(group, keys, &mut DeviceArray::zeroed(on.__queue(), 0)?)
+    };
+    submit(on, "sort", list).map(|(event, ())| event)
 }
 
 /// As [`sort`], and moves each of `values` with its key. Those with equal keys keep their order.
@@ -64,13 +68,13 @@ pub fn sort<K: Number>(queue: &Queue, keys: &mut (impl Output<K> + ?Sized)) -> R
 /// assert_eq!(names.to_vec()?, b"bdac");
 /// # Ok::<(), usm::Error>(())
 /// ```
-pub fn sort_pairs<K: Number, V: Data>(
-    queue: &Queue,
+pub fn sort_pairs<K: Number, V: Data, Q: QueueOrGroup>(
+    on: &Q,
     keys: &mut (impl Output<K> + ?Sized),
     values: &mut (impl Output<V> + ?Sized),
-) -> Result<Event> {
+) -> Result<Q::Submitted> {
     expect_equal("sort_pairs", ("keys", keys.len()), ("values", values.len()))?;
-    submit(queue, "sort_pairs", |group| passes::<K, V, true>(group, keys, values))
+    submit(on, "sort_pairs", |group| passes::<K, V, true>(group, keys, values))
         .map(|(event, ())| event)
 }
 
