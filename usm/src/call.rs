@@ -43,9 +43,10 @@ impl fmt::Debug for Call<'_> {
 }
 
 /// A request for local memory: see [`local`](fn@local).
+// It has no size, and its address is one more than its length. So a `&mut` of it needs no owner, and
+// can be the `&mut dyn` that a struct of arguments holds.
 #[derive(Debug)]
-#[repr(transparent)]
-pub struct Local<T>([PhantomData<T>]);
+pub struct Local<T>(PhantomData<T>);
 
 /// Local memory of `len` elements for each work-group, as the argument of a `&[Cell<T>]`.
 ///
@@ -69,15 +70,13 @@ pub struct Local<T>([PhantomData<T>]);
 /// # Ok::<(), usm::Error>(())
 /// ```
 pub fn local<T: Data>(len: usize) -> &'static mut Local<T> {
-    let elements =
-        std::ptr::slice_from_raw_parts_mut(std::ptr::dangling_mut::<PhantomData<T>>(), len);
-    // SAFETY: `Local` is that slice, whose elements have no size and so need no memory.
-    unsafe { &mut *(elements as *mut Local<T>) }
+    // SAFETY: `Local` has no size and no alignment, so it can be at any address but zero.
+    unsafe { &mut *std::ptr::without_provenance_mut(len.saturating_add(1)) }
 }
 
 impl<T: Data> Shareable<T> for Local<T> {
     fn source(&mut self) -> (Source<'_>, usize) {
-        (Source::Local, self.0.len())
+        (Source::Local, std::ptr::from_mut(self).addr() - 1)
     }
 }
 

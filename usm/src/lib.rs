@@ -86,6 +86,7 @@ pub mod __private {
     pub use usm_runtime::panic_message;
     pub use usm_runtime::system::available_memory;
 
+    pub use crate::algorithms::manner::{Manner, in_manner};
     pub use crate::array::{Elements, ElementsMut, Shareable};
     pub use crate::call::{Argument, Arguments, CallBuilder, View, unwrap_call};
     pub use crate::device::device_on;

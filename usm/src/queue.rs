@@ -6,6 +6,7 @@ use std::sync::Arc;
 use usm_language::launch::Geometry;
 use usm_runtime::{Fusion, QueueOptions};
 
+use crate::algorithms::Manner;
 use crate::command::expect_same_length;
 use crate::{
     Call, Command, CommandGroup, Data, Device, ErrorKind, Event, Input, LaunchRange, Output,
@@ -45,6 +46,7 @@ use crate::{
 pub struct Queue {
     pub(crate) inner: Arc<usm_runtime::Queue>,
     device: Device,
+    pub(crate) manner: Manner,
 }
 
 /// The options of a [`Queue`].
@@ -98,6 +100,7 @@ impl QueueBuilder {
     pub fn build(self) -> Result<Queue> {
         Ok(Queue {
             inner: usm_runtime::Queue::new(&self.device.inner, self.options)?,
+            manner: Manner::of(&self.device),
             device: self.device,
         })
     }

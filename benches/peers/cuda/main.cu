@@ -1,7 +1,5 @@
-// The peers in CUDA C and CUB. Each measure does the work of its namesake in benches/src/bin/ours.
+// The peers in CUDA C. Each measure does the work of its namesake in benches/src/bin/ours.
 // It uses no managed memory.
-
-#include <cub/cub.cuh>
 
 #include "sample.cuh"
 
@@ -143,55 +141,12 @@ Samples stencil() {
     return samples;
 }
 
-// CUB's scratch memory is allocated beforehand, and is not timed.
-template <typename Call> Samples with_scratch(int units, Call call) {
-    size_t bytes = 0;
-    CHECK(call(nullptr, bytes));
-    Array<char> scratch(bytes, All<char>{0});
-    return sample(units, [&] { CHECK(call(scratch.data, bytes)); });
-}
-
-Samples sum() {
-    Array<unsigned> in(LARGE, Noise{}), out(1, All<unsigned>{0});
-    Samples samples = with_scratch(BATCH, [&](void *scratch, size_t &bytes) {
-        return cub::DeviceReduce::Sum(scratch, bytes, in.data, out.data, int(LARGE), stream());
-    });
-    unsigned total = 0;
-    for (size_t i = 0; i < LARGE; i++) total += noise(i);
-    out.verify(All<unsigned>{total});
-    return samples;
-}
-
-Samples scan() {
-    Array<unsigned> in(LARGE, Noise{}), out(LARGE, All<unsigned>{0});
-    Samples samples = with_scratch(BATCH, [&](void *scratch, size_t &bytes) {
-        return cub::DeviceScan::InclusiveSum(scratch, bytes, in.data, out.data, int(LARGE), stream());
-    });
-    out.verify([total = 0u](size_t i) mutable { return total += noise(i); });
-    return samples;
-}
-
-Samples sort() {
-    Array<unsigned> in(LARGE, Noise{}), out(LARGE, All<unsigned>{0});
-    Samples samples = with_scratch(1, [&](void *scratch, size_t &bytes) {
-        return cub::DeviceRadixSort::SortKeys(scratch, bytes, in.data, out.data, int(LARGE), 0, 32, stream());
-    });
-    auto keys = out.read();
-    unsigned balance = 0;
-    for (size_t i = 0; i < LARGE; i++) {
-        require(i == 0 || keys[i - 1] < keys[i], "the keys are in order");
-        balance += noise(keys[i]) - noise(noise(i));
-    }
-    require(balance == 0, "no key is lost");
-    return samples;
-}
-
 int main(int count, char **arguments) {
     const Measures measures = {
         {"launch", launch}, {"launch_and_wait", launch_and_wait}, {"temporary", temporary}, {"replay", replay},
         {"upload", transfer<true, false>}, {"download", transfer<false, false>},
         {"migrate_in", transfer<true, true>}, {"migrate_out", transfer<false, true>},
-        {"triad", triad}, {"product", product}, {"stencil", stencil}, {"sum", sum}, {"scan", scan}, {"sort", sort},
+        {"triad", triad}, {"product", product}, {"stencil", stencil},
     };
     serve(measures, count, arguments);
 }

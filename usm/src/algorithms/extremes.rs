@@ -5,10 +5,10 @@ use usm_runtime::Because;
 use super::shape::Pass;
 use super::sum::total;
 use super::{Scalar, submit, temporary};
-use crate::{Closure, ErrorKind, Input, Number, QueueOrGroup, Result, closure, kernel};
+use crate::{Closure, ErrorKind, Input, Number, QueueOrGroup, Result, closure, function, kernel};
 
 /// A rank and an index. The least of them wins.
-type Candidate = [u64; 2];
+pub(super) type Candidate = [u64; 2];
 
 /// The index and the value of the least element: the first, if several are equal.
 ///
@@ -59,19 +59,24 @@ fn extreme<T: Number>(
     Ok(found)
 }
 
+/// A rank has no more bytes than its element.
 #[allow(clippy::eq_op, reason = "only a NaN differs from itself")]
-fn candidate<T: Number>(flip: u64) -> impl Closure<(usize, T, T), Output = Candidate> {
+pub(super) fn candidate<T: Number>(flip: u64) -> impl Closure<(usize, T, T), Output = Candidate> {
     closure!(|index: usize, x: T, _: T| {
-        [if x == x { x.__rank() ^ flip } else { u64::MAX }, index as u64]
+        let rank = if x == x { x.__rank() ^ flip } else { u64::MAX };
+        [rank & (u64::MAX >> (64 - 8 * size_of::<T>())), index as u64]
     })
+}
+
+#[function]
+pub(super) fn precedes(a: Candidate, b: Candidate) -> bool {
+    a[0] < b[0] || a[0] == b[0] && a[1] < b[1]
 }
 
 /// It is generic so that only a program that uses it compiles it.
 #[expect(clippy::extra_unused_type_parameters)]
 fn lesser<T: Number>() -> impl Closure<(Candidate, Candidate), Output = Candidate> {
-    closure!(|a: Candidate, b: Candidate| {
-        if b[0] < a[0] || b[0] == a[0] && b[1] < a[1] { b } else { a }
-    })
+    closure!(|a: Candidate, b: Candidate| { if precedes(b, a) { b } else { a } })
 }
 
 #[kernel]

@@ -1,20 +1,28 @@
 //! Histograms. Each work-group counts in local memory, and adds its counts to the totals.
 
 use super::shape::{Shape, place_in_group};
-use super::{submit, temporary};
+use super::tile::part;
+use super::{cleared, run, temporary};
 use crate::{
-    AtomicNumber, Cell, Closure, Data, Input, Int, Item, NdItem, Number, Output, QueueOrGroup,
-    Result, function, kernel, local,
+    Cell, Closure, CommandGroup, Data, Input, Int, NdItem, Number, Output, QueueOrGroup, Result,
+    function, kernel, local,
 };
 
-/// How many bins a work-group counts in local memory. Any others go straight to the totals.
+/// The most bins that a work-group counts in local memory. Any others go straight to the totals.
 const NEAR_BINS: usize = 4096;
 
-/// The elements of each member of a work-group, and of a member who is alone.
-const DEPTHS: [usize; 2] = [128, 1 << 16];
+/// How many loads a work-item can have under way at once.
+const BATCH: usize = 16;
+
+/// The most batches of a member of a work-group, and the elements of a member who is alone.
+const BATCHES: usize = 16;
+const ALONE: usize = 1 << 16;
+
+/// A span grows beyond one batch only while each multiprocessor still gets this many spans.
+const SPANS: usize = 16;
 
 /// A total's low and high word. Not every device has atomics of 64 bits.
-type Total = [u32; 2];
+pub(super) type Total = [u32; 2];
 
 /// Sets each element of `counts` to the number of elements for which `bin` gives its index.
 ///
@@ -37,25 +45,42 @@ pub fn histogram<T: Data, C: Int, Q: QueueOrGroup>(
     counts: &mut (impl Output<C> + ?Sized),
     bin: impl Closure<(T,), Output = usize>,
 ) -> Result<Q::Submitted> {
-    let near = NEAR_BINS.min(on.__queue().device().local_memory() / 8);
-    let shape = Shape::new(on.__queue().device(), DEPTHS, &|_| 4 * near);
-    let (bins, range) = (counts.len(), shape.range(input.len()));
-    let (event, ()) = submit(on, "histogram", |group| {
-        let mut totals = temporary(group, bins)?;
-        group
-            .launch(range, count_for_histogram(input, shape.span, bin, local(near), &mut totals))?;
+    run(on, "histogram", |group| {
+        let (len, bins) = (input.len(), counts.len());
+        // Each length of local memory compiles the kernel, so there are few.
+        let near = NEAR_BINS.min(group.queue.device().local_memory() / 8);
+        let near = if bins <= near / 16 { near / 16 } else { near };
+        let shape = counting_shape(group, len, near);
+        if len <= shape.span && bins <= near {
+            let mut totals = temporary(group, bins)?;
+            let call = count_and_store(input, bin, local(near), &mut totals, counts);
+            return group.launch(shape.range(1), call.replacing(&["totals", "counts"]));
+        }
+        let mut words = cleared::<u32>(group, 2 * bins)?;
+        let mut totals = words.cast_mut()?;
+        group.launch(
+            shape.range(len),
+            count_bins(input, shape.span, bin, local(near), &mut totals),
+        )?;
         group.launch(bins, store_counts(&totals, counts))
-    })?;
-    Ok(event)
+    })
+}
+
+/// The work-groups of [`count_span`], for `len` elements and so many bins in local memory.
+pub(super) fn counting_shape(group: &CommandGroup, len: usize, near: usize) -> Shape {
+    let device = group.queue.device();
+    let least = Shape::new(device, [BATCH, ALONE], &|_| 4 * near);
+    let batches = len / (least.span * SPANS * device.compute_units().max(1));
+    Shape::new(device, [BATCH * batches.clamp(1, BATCHES), ALONE], &|_| 4 * near)
 }
 
 /// Adds one to a count in local memory.
 #[function]
-pub(super) fn increment<T: Int + AtomicNumber>(item: NdItem, count: &Cell<T>) {
+fn increment(item: NdItem, count: &Cell<u32>) {
     if item.local_size()[0] == 1 {
-        count.set(count.get() + T::ONE);
+        count.set(count.get() + 1);
     } else {
-        count.fetch_add(T::ONE);
+        count.fetch_add(1);
     }
 }
 
@@ -66,14 +91,21 @@ fn add_to(total: &Cell<Total>, count: u32) {
     }
 }
 
-#[kernel]
-async fn count_for_histogram<T: Data, F: Closure<(T,), Output = usize>>(
+#[function]
+pub(super) fn total_of([low, high]: Total) -> u64 {
+    (high as u64) << 32 | low as u64
+}
+
+/// Counts this work-group's span of `input` in so many `ways`. `bin` is given an index, the element there
+/// and the number of a way, and says which total that adds to.
+#[function]
+pub(super) async fn count_span<T: Data>(
     item: NdItem,
     input: &[T],
-    span: usize,
-    bin: F,
+    [span, ways]: [usize; 2],
     near: &[Cell<u32>],
     totals: &[Cell<Total>],
+    bin: impl Fn(usize, T, usize) -> Option<usize>,
 ) {
     let (member, [width]) = (place_in_group(item), item.local_size());
     let near = &near[..near.len().min(totals.len())];
@@ -82,12 +114,28 @@ async fn count_for_histogram<T: Data, F: Closure<(T,), Output = usize>>(
     }
     item.barrier().await;
 
-    let start = item.group_id()[0] * span;
-    for at in (start + member..input.len().min(start + span)).step_by(width) {
-        let index = bin.call((input[at],));
-        match near.get(index) {
-            Some(count) => increment(item, count),
-            None => add_to(&totals[index], 1),
+    let count = |at: usize, element: T| {
+        for way in 0..ways {
+            match bin(at, element, way) {
+                Some(index) if index < near.len() => increment(item, &near[index]),
+                Some(index) => add_to(&totals[index], 1),
+                None => {}
+            }
+        }
+    };
+    let (start, size) = (item.group_id()[0] * span, BATCH * width);
+    for first in (start..input.len().min(start + span)).step_by(size) {
+        let batch = part(input, first, size);
+        if size_of::<T>() <= 16 && width > 1 && batch.len() >= size {
+            // All the loads are under way before the first count waits for one.
+            let loaded: [T; BATCH] = std::array::from_fn(|step| batch[step * width + member]);
+            for (step, element) in loaded.into_iter().enumerate() {
+                count(first + step * width + member, element);
+            }
+        } else {
+            for at in (member..batch.len()).step_by(width) {
+                count(first + at, batch[at]);
+            }
         }
     }
     item.barrier().await;
@@ -100,10 +148,46 @@ async fn count_for_histogram<T: Data, F: Closure<(T,), Output = usize>>(
     }
 }
 
-#[kernel]
-fn store_counts<C: Int>(item: Item, totals: &[Total], counts: &mut C) {
-    let [low, high] = totals[item.id()[0]];
-    let total = (high as u64) << 32 | low as u64;
+#[function]
+fn narrow<C: Int>(total: Total) -> C {
+    let total = total_of(total);
     assert!(total <= u64::cast(C::MAX), "a count of `histogram` is too large for its type");
-    *counts = C::cast(total);
+    C::cast(total)
+}
+
+#[kernel]
+async fn count_bins<T: Data, F: Closure<(T,), Output = usize>>(
+    item: NdItem,
+    input: &[T],
+    span: usize,
+    bin: F,
+    near: &[Cell<u32>],
+    totals: &[Cell<Total>],
+) {
+    count_span(item, input, [span, 1], near, totals, |_, x, _| Some(bin.call((x,)))).await;
+}
+
+#[kernel]
+fn store_counts<C: Int>(totals: &Total, counts: &mut C) {
+    *counts = narrow(*totals);
+}
+
+/// All of a small histogram, in one work-group.
+#[kernel]
+async fn count_and_store<T: Data, C: Int, F: Closure<(T,), Output = usize>>(
+    item: NdItem,
+    input: &[T],
+    bin: F,
+    near: &[Cell<u32>],
+    totals: &[Cell<Total>],
+    counts: &[Cell<C>],
+) {
+    for index in item.strided(totals.len()) {
+        totals[index].set([0, 0]);
+    }
+    count_span(item, input, [input.len(), 1], near, totals, |_, x, _| Some(bin.call((x,)))).await;
+    item.barrier().await;
+    for index in item.strided(totals.len()) {
+        counts[index].set(narrow(totals[index].get()));
+    }
 }

@@ -26,39 +26,84 @@
 //! How elements are grouped depends only on the device, the types and the length, so
 //! floating-point results repeat bit for bit.
 
-// No work-group ever waits for another: what one needs of the others, an earlier launch has left.
+// No kernel needs another work-group to be running: see `look_back`.
 // Every kernel is generic, so a program compiles only those that it uses.
 #![forbid(unsafe_code)]
 
+mod by_key;
+mod difference;
 mod extremes;
 mod histogram;
+mod look_back;
+pub(crate) mod manner;
+mod merge;
 mod permute;
 mod reduce;
 mod runs;
 mod scalar;
 mod scan;
+mod search;
+mod segments;
 mod select;
 mod shape;
 mod sort;
 mod sum;
+mod tile;
+mod top;
 
+pub use by_key::{exclusive_scan_by_key, inclusive_scan_by_key, reduce_by_key, run_length_encode};
+pub use difference::adjacent_difference;
 pub use extremes::{maximum, minimum};
 pub use histogram::histogram;
+pub(crate) use manner::Manner;
+pub use merge::{merge, sort_by, sort_segments, sort_segments_by};
 pub use permute::{gather, scatter};
 pub use reduce::{reduce, transform_reduce};
 pub use scalar::Scalar;
-pub use scan::{exclusive_scan, inclusive_scan};
-pub use select::select;
+pub use scan::{exclusive_scan, exclusive_scan_in_place, inclusive_scan, inclusive_scan_in_place};
+pub use search::{lower_bound, upper_bound};
+pub use segments::reduce_segments;
+pub use select::{partition, select, unique};
 pub use sort::{sort, sort_pairs};
 pub use sum::{dot, sum};
+pub use top::{bottom_k, top_k};
 use usm_runtime::Because;
 
 use crate::queue_or_group::submit;
-use crate::{CommandGroup, Data, DeviceArray, ErrorKind, Result};
+use crate::{CommandGroup, Data, DeviceArray, ErrorKind, Int, QueueOrGroup, Result, kernel};
 
-/// A new array for the operations of `group`.
+/// As [`submit`], for an algorithm without a value.
+fn run<Q: QueueOrGroup>(
+    on: &Q,
+    name: &'static str,
+    list: impl FnOnce(&mut CommandGroup) -> Result<()>,
+) -> Result<Q::Submitted> {
+    submit(on, name, list).map(|(submitted, ())| submitted)
+}
+
+/// A new array for the operations of `group`. In a replay, it holds what the last one left.
 fn temporary<T: Data>(group: &CommandGroup, len: usize) -> Result<DeviceArray<T>> {
     DeviceArray::zeroed(&group.queue, len)
+}
+
+/// A new array, which `group` sets to zero each time that it runs. A GPU goes from one kernel to the
+/// next sooner than from a fill.
+fn cleared<T: Int>(group: &mut CommandGroup, len: usize) -> Result<DeviceArray<T>> {
+    let mut array = temporary(group, len)?;
+    if len > 0 {
+        group.launch(len, clear(&mut array))?;
+    }
+    Ok(array)
+}
+
+#[kernel]
+fn clear<T: Int>(word: &mut T) {
+    *word = T::ZERO;
+}
+
+/// An empty array, for a parameter that this form of a kernel does not use.
+fn nothing<T: Data>(on: &impl QueueOrGroup) -> Result<DeviceArray<T>> {
+    DeviceArray::zeroed(on.__queue(), 0)
 }
 
 /// Checks that two arguments of `algorithm`, each given as its name and its length, are as long.

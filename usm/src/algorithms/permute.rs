@@ -1,6 +1,6 @@
 //! Copies through an array of indices.
 
-use super::{expect_equal, submit};
+use super::{expect_equal, run};
 use crate::{Cell, Data, Input, Int, Number, Output, QueueOrGroup, Result, kernel};
 
 /// Sets `output[i]` to `input[indices[i]]`. An index out of bounds is a `KernelFault`.
@@ -23,10 +23,7 @@ pub fn gather<T: Data, I: Int, Q: QueueOrGroup>(
     output: &mut (impl Output<T> + ?Sized),
 ) -> Result<Q::Submitted> {
     expect_equal("gather", ("indices", indices.len()), ("output", output.len()))?;
-    submit(on, "gather", |group| {
-        group.launch(indices.len(), gather_elements(input, indices, output))
-    })
-    .map(|(done, ())| done)
+    run(on, "gather", |group| group.launch(indices.len(), gather_elements(input, indices, output)))
 }
 
 /// Sets `output[indices[i]]` to `input[i]`, and leaves the other elements as they are. An index out
@@ -52,10 +49,9 @@ pub fn scatter<T: Data, I: Int, Q: QueueOrGroup>(
     output: &mut (impl Output<T> + ?Sized),
 ) -> Result<Q::Submitted> {
     expect_equal("scatter", ("input", input.len()), ("indices", indices.len()))?;
-    submit(on, "scatter", |group| {
+    run(on, "scatter", |group| {
         group.launch(indices.len(), scatter_elements(input, indices, output))
     })
-    .map(|(done, ())| done)
 }
 
 #[kernel]

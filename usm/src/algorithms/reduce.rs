@@ -1,12 +1,15 @@
 //! Reductions by the user's operator, which keep the elements in order.
 
-use super::runs::{conclude, total_runs};
-use super::shape::{Pass, Shape, place_in_group};
+use super::runs::{Plain, conclude, total_runs};
+use super::shape::{Pass, Shape, Tiling, place_in_group, widest};
 use super::{Scalar, submit, temporary};
 use crate::{
     Cell, Closure, CommandGroup, Data, DeviceArray, Input, NdItem, QueueOrGroup, Result, closure,
     kernel, local,
 };
+
+/// The most elements for each member.
+pub(super) const DEPTH: usize = 15;
 
 /// `init` and all the elements, combined by `op`. That has to be associative, but need not commute.
 ///
@@ -67,15 +70,12 @@ fn in_order<T: Data, U: Data>(
 ) -> Result<Scalar<U>> {
     let (_, total) = submit(on, name, |group| {
         if input.is_empty() {
-            return optional(group, Some(init));
+            let mut total = temporary(group, 1)?;
+            return group.fill(&mut total, init).map(|()| total);
         }
-        // Only the last pass takes `init`, so a first that is not the last comes before its fill.
-        let is_last = Shape::tiled::<U>(on.__queue().device()).groups(input.len()) == 1;
-        let own = optional(group, is_last.then_some(init))?;
-        let mut totals = tile_totals(group, input, &own, op, transform, Pass::Fusible)?;
-        let init = optional(group, (!is_last).then_some(init))?;
+        let mut totals = tile_totals(group, input, init, op, transform, Pass::Fusible)?;
         while totals.len() > 1 {
-            totals = tile_totals(group, &totals, &init, op, same(), Pass::Alone)?;
+            totals = tile_totals(group, &totals, init, op, same(), Pass::Alone)?;
         }
         Ok(totals)
     })?;
@@ -87,29 +87,22 @@ pub(super) fn same<T: Data>() -> impl Closure<(T,), Output = T> {
     closure!(|element: T| element)
 }
 
-/// An array of one element or none. Unlike an argument, it can be of any size.
-pub(super) fn optional<T: Data>(
-    group: &mut CommandGroup,
-    value: Option<T>,
-) -> Result<DeviceArray<T>> {
-    let mut array = temporary(group, value.iter().len())?;
-    value.map(|value| group.fill(&mut array, value)).transpose()?;
-    Ok(array)
-}
-
-/// The total of each tile of [`Shape::tiled`]. If there is only one, it starts from `init`.
-pub(super) fn tile_totals<T: Data, U: Data>(
+/// The total of each tile. If there is only one, it starts from `init`.
+fn tile_totals<T: Data, U: Data>(
     group: &mut CommandGroup,
     input: &(impl Input<T> + ?Sized),
-    init: &DeviceArray<U>,
+    init: U,
     op: impl Closure<(U, U), Output = U>,
     transform: impl Closure<(T,), Output = U>,
     pass: Pass,
 ) -> Result<DeviceArray<U>> {
-    let shape = Shape::tiled::<U>(group.queue.device());
+    let (device, size) = (group.queue.device(), size_of::<U>());
+    let tiling = Tiling { element: size, member: size, depth: DEPTH };
+    let shape = Shape::tiled_within(device, widest(device), tiling);
     let mut totals = temporary(group, shape.groups(input.len()))?;
     let (tile, runs) = (local(shape.span), local(shape.width));
-    let call = reduce_in_order(input, init, op, transform, tile, runs, &mut totals);
+    let call =
+        reduce_in_order(input, init, totals.len() == 1, op, transform, tile, runs, &mut totals);
     let call = if pass == Pass::Fusible { call.spanning(&["input"], shape.span) } else { call };
     group.launch(shape.range(input.len()), call.replacing(&["totals"]))?;
     Ok(totals)
@@ -119,7 +112,8 @@ pub(super) fn tile_totals<T: Data, U: Data>(
 async fn reduce_in_order<T: Data, U: Data, F, M>(
     item: NdItem,
     input: &[T],
-    init: &[U],
+    init: U,
+    is_last: bool,
     op: F,
     transform: M,
     tile: &[Cell<U>],
@@ -139,8 +133,7 @@ async fn reduce_in_order<T: Data, U: Data, F, M>(
         }
     }
     item.barrier().await;
-    let count = total_runs(item, op, tile, tile.len().min(input.len() - start), runs);
-    // Only a lone work-group gets it.
-    let carry = init.get(totals.len() - 1).copied();
-    conclude(item, op, (runs, count), carry, totals).await;
+    let (slots, len) = (Plain { cells: runs, op }, tile.len().min(input.len() - start));
+    let count = total_runs(item, slots, len, tile.len(), |at| tile[at].get());
+    conclude(item, slots, count, is_last.then_some(init), totals).await;
 }

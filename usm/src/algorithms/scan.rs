@@ -1,14 +1,17 @@
-//! Scans. One launch totals each tile, the totals are scanned in the same way, and a last launch
-//! scans each tile from the total of those before it.
+//! Scans. Each work-group scans a tile in local memory, from the total of the tiles before it.
 
-use super::reduce::{optional, same, tile_totals};
-use super::runs::{before, join, load, meet, total_runs};
-use super::shape::{Pass, Shape, place_in_group};
-use super::{expect_equal, submit, temporary};
+use super::look_back::{self, Sweep, Tree};
+use super::runs::{Plain, along_run, join, join_any};
+use super::shape::{Shape, Tiling};
+use super::tile::{copy, load, part};
+use super::{expect_equal, nothing, run};
 use crate::{
-    Cell, Closure, CommandGroup, Data, DeviceArray, Input, NdItem, Output, QueueOrGroup, Result,
+    Cell, Closure, CommandGroup, Data, Input, NdItem, Output, QueueOrGroup, Result, closure,
     kernel, local,
 };
+
+/// The most elements for each member. The longer a tile is, the less its wait counts.
+const DEPTH: usize = 31;
 
 /// Sets each element of `output` to those of `input` up to it, combined by `op`. That has to be
 /// associative, but need not commute.
@@ -30,8 +33,7 @@ pub fn inclusive_scan<T: Data, Q: QueueOrGroup>(
     op: impl Closure<(T, T), Output = T>,
 ) -> Result<Q::Submitted> {
     expect_equal("inclusive_scan", ("input", input.len()), ("output", output.len()))?;
-    submit(on, "inclusive_scan", |group| scan(group, input, output, None, op))
-        .map(|(event, ())| event)
+    run(on, "inclusive_scan", |group| scan(group, input, output, no_init(), op))
 }
 
 /// As [`inclusive_scan`], of `init` and the elements before each.
@@ -54,79 +56,113 @@ pub fn exclusive_scan<T: Data, Q: QueueOrGroup>(
     op: impl Closure<(T, T), Output = T>,
 ) -> Result<Q::Submitted> {
     expect_equal("exclusive_scan", ("input", input.len()), ("output", output.len()))?;
-    submit(on, "exclusive_scan", |group| scan(group, input, output, Some(init), op))
-        .map(|(event, ())| event)
+    run(on, "exclusive_scan", |group| scan(group, input, output, init_of(init), op))
 }
 
-/// The scan is exclusive if there is an `init`.
-pub(super) fn scan<T: Data>(
+/// As [`inclusive_scan`], with the results in the place of the elements. It reads them twice.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let mut a = DeviceArray::from_slice(&q, &[2, 0, 3, 1])?;
+/// usm::algorithms::inclusive_scan_in_place(&q, &mut a, closure!(|a, b| a + b))?;
+/// assert_eq!(a.to_vec()?, [2, 2, 5, 6]);
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub fn inclusive_scan_in_place<T: Data, Q: QueueOrGroup>(
+    on: &Q,
+    array: &mut (impl Output<T> + ?Sized),
+    op: impl Closure<(T, T), Output = T>,
+) -> Result<Q::Submitted> {
+    run(on, "inclusive_scan_in_place", |group| scan_in_place(group, array, no_init(), op))
+}
+
+/// As [`exclusive_scan`], with the results in the place of the elements. It reads them twice.
+pub fn exclusive_scan_in_place<T: Data, Q: QueueOrGroup>(
+    on: &Q,
+    array: &mut (impl Output<T> + ?Sized),
+    init: T,
+    op: impl Closure<(T, T), Output = T>,
+) -> Result<Q::Submitted> {
+    run(on, "exclusive_scan_in_place", |group| scan_in_place(group, array, init_of(init), op))
+}
+
+// A kernel cannot take an `Option`, so a closure gives it the `init` of an exclusive scan.
+
+pub(super) fn init_of<T: Data>(init: T) -> impl Closure<(bool,), Output = Option<T>> {
+    closure!(|_: bool| Some(init))
+}
+
+pub(super) fn no_init<T: Data>() -> impl Closure<(bool,), Output = Option<T>> {
+    closure!(|_: bool| None::<T>)
+}
+
+fn sweep<T>(group: &CommandGroup, len: usize, is_in_place: bool) -> Sweep {
+    let size = size_of::<T>();
+    let shape = Shape::tiled(&group.queue, Tiling { element: size, member: size, depth: DEPTH });
+    Sweep { shape, len, size, is_in_place }
+}
+
+fn scan<T: Data>(
     group: &mut CommandGroup,
     input: &(impl Input<T> + ?Sized),
     output: &mut (impl Output<T> + ?Sized),
-    init: Option<T>,
+    init: impl Closure<(bool,), Output = Option<T>>,
     op: impl Closure<(T, T), Output = T>,
 ) -> Result<()> {
-    let init = optional(group, init)?;
-    scan_from(group, input, output, &init, op)
+    let sweep = sweep::<T>(group, input.len(), false);
+    sweep.run(group, &mut |group, range, launch| {
+        let tree = launch.tree();
+        let (tile, slots) = (local(sweep.shape.span), local(sweep.slots()));
+        let call = scan_tiles::<T, _, _, false>(input, init, op, tree, tile, slots, output);
+        group.launch(range, call.replacing(&["output"]))
+    })
 }
 
-fn scan_from<T: Data>(
+pub(super) fn scan_in_place<T: Data>(
     group: &mut CommandGroup,
-    input: &(impl Input<T> + ?Sized),
-    output: &mut (impl Output<T> + ?Sized),
-    init: &DeviceArray<T>,
+    array: &mut (impl Output<T> + ?Sized),
+    init: impl Closure<(bool,), Output = Option<T>>,
     op: impl Closure<(T, T), Output = T>,
 ) -> Result<()> {
-    let shape = Shape::tiled::<T>(group.queue.device());
-    let (range, groups) = (shape.range(input.len()), shape.groups(input.len()));
-    let mut carries = None;
-    if groups > 1 {
-        let totals = tile_totals(group, input, init, op, same(), Pass::Alone)?;
-        let carries = carries.insert(temporary(group, groups)?);
-        scan_from(group, &totals, carries, init, op)?;
-    }
-    let (tile, runs) = (local(shape.span), local(shape.width));
-    let carries = carries.as_ref().unwrap_or(init);
-    let call = scan_tiles(input, carries, !init.is_empty(), op, tile, runs, output);
-    group.launch(range, call.replacing(&["output"]))
+    let (sweep, none) = (sweep::<T>(group, array.len(), true), nothing(group)?);
+    sweep.run(group, &mut |group, range, launch| {
+        let tree = launch.tree();
+        let (tile, slots) = (local(sweep.shape.span), local(sweep.slots()));
+        group.launch(range, scan_tiles::<T, _, _, true>(&none, init, op, tree, tile, slots, array))
+    })
 }
 
-/// `carries` is the same sort of scan, of the tiles' totals.
 #[kernel]
-async fn scan_tiles<T: Data, F: Closure<(T, T), Output = T>>(
+async fn scan_tiles<T: Data, I, F, const IN_PLACE: bool>(
     item: NdItem,
     input: &[T],
-    carries: &[T],
-    exclusive: bool,
+    init: I,
     op: F,
+    tree: Tree<'_>,
     tile: &[Cell<T>],
-    runs: &[Cell<T>],
+    slots: &[Cell<T>],
     output: &[Cell<T>],
-) {
-    let (member, [width], [group]) = (place_in_group(item), item.local_size(), item.group_id());
-    let (start, len) = load(item, input, tile).await;
-    let count = total_runs(item, op, tile, len, runs);
-    meet(item, op, runs, count).await;
+) where
+    I: Closure<(bool,), Output = Option<T>>,
+    F: Closure<(T, T), Output = T>,
+{
+    let (slots, span, init) = (Plain { cells: slots, op }, tile.len(), init.call((true,)));
+    let fill = |start: usize| match IN_PLACE {
+        true => copy(item, part(output, start, span), tile, span),
+        false => load(item, input, start, tile),
+    };
+    let element = |_: usize, at: usize| tile[at].get();
+    let found = look_back::scan(item, tree, slots, [output.len(), span], fill, element).await;
+    let Some(prefix) = found else { return };
 
-    let depth = tile.len() / width;
-    if member < count {
-        // The first tile of an inclusive scan has no carry.
-        let carry = carries.get(if exclusive { group } else { group.wrapping_sub(1) }).copied();
-        let mut total = before(op, runs, member, carry);
-        for step in 0..depth {
-            let at = member * depth + step;
-            if at < len {
-                let next = join(op, total, tile[at].get());
-                tile[at].set(if exclusive { total.unwrap_or(next) } else { next });
-                total = Some(next);
-            }
-        }
-    }
+    let mut total = join_any(slots, join_any(slots, init, prefix.tiles), prefix.runs);
+    along_run(item, prefix.len, span, |at| {
+        let next = join(slots, total, tile[at].get());
+        tile[at].set(if init.is_some() { total.unwrap_or(next) } else { next });
+        total = Some(next);
+    });
     item.barrier().await;
-    for step in 0..depth {
-        let at = step * width + member;
-        if let Some(element) = output.get(start + at) {
-            element.set(tile[at].get());
-        }
-    }
+    copy(item, tile, part(output, prefix.start, span), span);
 }

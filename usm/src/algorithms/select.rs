@@ -1,14 +1,18 @@
-//! Stream compaction: count in each tile, scan the counts, and copy.
+//! Stream compaction. A scan of how many elements are kept says where each goes.
 
-use super::runs::load;
-use super::scan::scan;
-use super::shape::{Pass, Shape, place_in_group};
-use super::sum::{add, span_totals};
-use super::{Scalar, submit, temporary};
+use super::look_back::{self, Sweep, Tree};
+use super::runs::{Plain, along_run};
+use super::shape::{Shape, Tiling, place_in_group};
+use super::sum::add;
+use super::tile::{clamped, load, part, put};
+use super::{Scalar, nothing, submit, temporary};
 use crate::{
-    Cell, Closure, Combine, Data, Input, NdItem, Output, QueueOrGroup, Result, closure, kernel,
-    local,
+    Cell, Closure, CommandGroup, Data, Input, NdItem, Output, QueueOrGroup, Result, closure,
+    function, kernel, local,
 };
+
+/// The most elements for each member.
+const DEPTH: usize = 27;
 
 /// Copies the elements for which `predicate` holds to the start of `output`, in order, and returns
 /// their number. The rest of `output` keeps its values.
@@ -32,59 +36,171 @@ pub fn select<T: Data>(
     output: &mut (impl Output<T> + ?Sized),
     predicate: impl Closure<(T,), Output = bool>,
 ) -> Result<Scalar<usize>> {
-    let shape = Shape::tiled::<T>(on.__queue().device());
-    let (_, count) = submit(on, "select", |group| {
-        let counts =
-            span_totals(group, shape, (input, input), one_if(predicate), add(), Pass::Alone)?;
-        let mut ends = temporary(group, counts.len())?;
-        scan(group, &counts, &mut ends, None, add())?;
+    let list =
+        |group: &mut _| compact::<T, false>(group, input, output, &mut nothing(on)?, by(predicate));
+    submit(on, "select", list).map(|(_, count)| count)
+}
 
-        let (mut count, tile) = (temporary(group, 1)?, local(shape.span));
-        let call = select_tiles(input, &ends, predicate, tile, output, &mut count);
-        group.launch(shape.range(input.len()), call).map(|()| count)
+/// As [`select`], and copies the other elements to the start of `rest`, also in order.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let input = DeviceArray::from_slice(&q, &[5, 12, 7, 30, 1])?;
+/// let (mut even, mut odd) = (DeviceArray::zeroed(&q, 2)?, DeviceArray::zeroed(&q, 3)?);
+/// let is_even = closure!(|x: i32| x % 2 == 0);
+/// let count = usm::algorithms::partition(&q, &input, &mut even, &mut odd, is_even)?;
+/// assert_eq!((count.get()?, even.to_vec()?, odd.to_vec()?), (2, vec![12, 30], vec![5, 7, 1]));
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub fn partition<T: Data>(
+    on: &impl QueueOrGroup,
+    input: &(impl Input<T> + ?Sized),
+    output: &mut (impl Output<T> + ?Sized),
+    rest: &mut (impl Output<T> + ?Sized),
+    predicate: impl Closure<(T,), Output = bool>,
+) -> Result<Scalar<usize>> {
+    let list = |group: &mut _| compact::<T, true>(group, input, output, rest, by(predicate));
+    submit(on, "partition", list).map(|(_, count)| count)
+}
+
+/// As [`select`], of the first element of each run of equal ones.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let input = DeviceArray::from_slice(&q, b"aabccca")?;
+/// let mut output = DeviceArray::zeroed(&q, 7)?;
+/// let count = usm::algorithms::unique(&q, &input, &mut output)?;
+/// assert_eq!(output.slice(..count.get()?).to_vec()?, b"abca");
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub fn unique<T: Data + PartialEq>(
+    on: &impl QueueOrGroup,
+    input: &(impl Input<T> + ?Sized),
+    output: &mut (impl Output<T> + ?Sized),
+) -> Result<Scalar<usize>> {
+    let list =
+        |group: &mut _| compact::<T, false>(group, input, output, &mut nothing(on)?, if_new());
+    submit(on, "unique", list).map(|(_, count)| count)
+}
+
+// A rule says whether to keep an element. It is given the one before it too, if there is one.
+
+fn by<T: Data, P: Closure<(T,), Output = bool>>(
+    predicate: P,
+) -> impl Closure<(Option<T>, T), Output = bool> {
+    closure!(|_: Option<T>, element: T| predicate.call((element,)))
+}
+
+fn if_new<T: Data + PartialEq>() -> impl Closure<(Option<T>, T), Output = bool> {
+    closure!(|previous: Option<T>, element: T| previous.is_none_or(|own| own != element))
+}
+
+fn compact<T: Data, const PARTITIONS: bool>(
+    group: &mut CommandGroup,
+    input: &(impl Input<T> + ?Sized),
+    output: &mut (impl Output<T> + ?Sized),
+    rest: &mut (impl Output<T> + ?Sized),
+    rule: impl Closure<(Option<T>, T), Output = bool>,
+) -> Result<Scalar<usize>> {
+    let size = size_of::<usize>();
+    let tiling = Tiling { element: size_of::<T>() + size_of::<u16>(), member: size, depth: DEPTH };
+    let shape = Shape::tiled(&group.queue, tiling);
+    let sweep = Sweep { shape, len: input.len(), size, is_in_place: false };
+    let mut count = temporary(group, 1)?;
+    sweep.run(group, &mut |group, range, launch| {
+        let tree = launch.tree();
+        let (tile, order, slots) = (local(shape.span), local(shape.span), local(sweep.slots()));
+        let call = compact_tiles::<T, _, _, PARTITIONS>(
+            input,
+            rule,
+            add(),
+            tree,
+            tile,
+            order,
+            slots,
+            output,
+            rest,
+            &mut count,
+        );
+        group.launch(range, call.replacing(&["count"]))
     })?;
     Ok(Scalar(count))
 }
 
-fn one_if<T: Data, P: Closure<(T,), Output = bool>>(
-    predicate: P,
-) -> impl Closure<(usize, T, T), Output = usize> {
-    closure!(|_: usize, element: T, _: T| predicate.call((element,)) as usize)
-}
-
-/// `ends` has the number of elements that are selected up to the end of each tile.
+/// `order` gets the places in the tile of the elements that are kept, and then of the others.
 #[kernel]
-async fn select_tiles<T: Data, P: Closure<(T,), Output = bool>>(
+async fn compact_tiles<T: Data, R, F, const PARTITIONS: bool>(
     item: NdItem,
     input: &[T],
-    ends: &[usize],
-    predicate: P,
+    rule: R,
+    add: F,
+    tree: Tree<'_>,
     tile: &[Cell<T>],
+    order: &[Cell<u16>],
+    slots: &[Cell<usize>],
     output: &[Cell<T>],
+    rest: &[Cell<T>],
     count: &[Cell<usize>],
-) {
-    let (member, [width], [group]) = (place_in_group(item), item.local_size(), item.group_id());
-    let (_, len) = load(item, input, tile).await;
-    let depth = tile.len() / width;
-    let mut own = 0u32;
-    for step in 0..depth {
-        let at = member * depth + step;
-        own += (at < len && predicate.call((tile[at].get(),))) as u32;
+) where
+    R: Closure<(Option<T>, T), Output = bool>,
+    F: Closure<(usize, usize), Output = usize>,
+{
+    let (slots, span) = (Plain { cells: slots, op: add }, tile.len());
+    let keeps = |start: usize, at: usize| {
+        let previous = match tile.get(at.wrapping_sub(1)) {
+            Some(cell) => Some(cell.get()),
+            None => input.get(start.wrapping_sub(1)).copied(),
+        };
+        rule.call((previous, tile[at].get())) as usize
+    };
+    let fill = |start: usize| load(item, input, start, tile);
+    let found = look_back::scan(item, tree, slots, [input.len(), span], fill, keeps).await;
+    let Some(prefix) = found else { return };
+
+    let (earlier, own) = (prefix.tiles.unwrap_or(0), prefix.own.unwrap_or(0).min(span));
+    let mut kept = prefix.runs.unwrap_or(0) as u32;
+    along_run(item, prefix.len, span, |at| {
+        if keeps(prefix.start, at) == 1 {
+            put(order, kept as usize, at as u16);
+            kept += 1;
+        } else if PARTITIONS {
+            put(order, own + at - kept as usize, at as u16);
+        }
+    });
+    item.barrier().await;
+    emit(item, tile, part(order, 0, own), output, earlier);
+    if PARTITIONS {
+        emit(item, tile, part(order, own, prefix.len - own), rest, prefix.start - earlier);
     }
 
-    let earlier = item.exclusive_scan(own, Combine::Add).await;
-    let mut next = earlier as usize + if group == 0 { 0 } else { ends[group - 1] };
-    for step in 0..depth {
-        let at = member * depth + step;
-        if at < len && predicate.call((tile[at].get(),)) {
-            if let Some(slot) = output.get(next) {
-                slot.set(tile[at].get());
-            }
-            next += 1;
-        }
+    if place_in_group(item) == 0 && prefix.start + prefix.len == input.len() {
+        // With the `min`, neither check is left in a launch whose outputs are as long as its input.
+        let (all, len) = (earlier + own, input.len());
+        assert!(all.min(len) <= output.len(), "`output` is too short for all that is kept");
+        let others = len.saturating_sub(all).min(len);
+        assert!(
+            !PARTITIONS || others <= rest.len(),
+            "`rest` is too short for all that is not kept"
+        );
+        count[0].set(all);
     }
-    if member == 0 && group + 1 == ends.len() {
-        assert!(ends[group] <= output.len(), "`output` is too short for all that `select` keeps");
-        count[0].set(ends[group]);
+}
+
+/// Writes some elements of a tile side by side, as far as there is room from `start` on.
+#[function]
+fn emit<T: Data>(
+    item: NdItem,
+    tile: &[Cell<T>],
+    order: &[Cell<u16>],
+    to: &[Cell<T>],
+    start: usize,
+) {
+    let to = part(to, start, order.len());
+    for at in (place_in_group(item)..to.len()).step_by(item.local_size()[0]) {
+        to[at].set(clamped(tile, order[at].get() as usize).get());
     }
 }

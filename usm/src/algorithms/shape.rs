@@ -1,23 +1,20 @@
 //! How an array is shared out among work-groups.
 //!
 //! A work-group takes a *span* of consecutive elements, and its members read them side by side, so
-//! that a GPU joins their loads. On the host a work-group has one member, and the same kernels are
-//! plain loops.
+//! that a GPU joins their loads. A span that is kept in local memory is a *tile*. On the host a
+//! work-group has one member, and the same kernels are plain loops.
 
-use crate::{Device, NdItem, NdRange, function};
+use super::Manner;
+use crate::{Device, NdItem, NdRange, Queue, function};
 
 /// The most members of a work-group.
 pub(super) const WIDTH: usize = 256;
 
-/// The most elements for each member in a tile of local memory. It is odd, so that members who each
-/// walk that many consecutive elements meet in no bank.
-pub(super) const DEPTH: usize = 15;
-
 /// The most bytes of local memory for a work-group. More would leave too few on a multiprocessor.
 const LOCAL_MEMORY: usize = 48 << 10;
 
-/// The bytes of a tile on the host, which its first cache holds.
-const HOST_TILE: usize = 16 << 10;
+/// The bytes of a tile for a work-group of one, which a CPU's first cache holds.
+const SERIAL_TILE: usize = 16 << 10;
 
 /// Whether a pass of a reduction may be fused with the launches before its algorithm.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +33,18 @@ pub(super) struct Shape {
     pub(super) span: usize,
 }
 
+/// What a kernel keeps in local memory.
+#[derive(Clone, Copy)]
+pub(super) struct Tiling {
+    /// The bytes for each element of the tile.
+    pub(super) element: usize,
+    /// The bytes for each member. A lone member counts as two.
+    pub(super) member: usize,
+    /// The most elements for each member. It is odd, so that members who each walk that many
+    /// consecutive elements meet in no bank.
+    pub(super) depth: usize,
+}
+
 impl Shape {
     /// Groups that need `bytes(width)` of local memory, and take `depth` elements for each member.
     /// A group of one takes `alone`.
@@ -44,25 +53,25 @@ impl Shape {
         [depth, alone]: [usize; 2],
         bytes: &dyn Fn(usize) -> usize,
     ) -> Self {
-        let mut width = widest(device);
-        while width > 1 && !fits(device, width, bytes(width)) {
-            width /= 2;
-        }
+        let width = narrowed(device, widest(device), bytes);
         Self { width, span: if width == 1 { alone } else { width * depth } }
     }
 
-    /// Groups that keep their span in local memory, and one more `T` for each member.
-    pub(super) fn tiled<T>(device: &Device) -> Self {
-        Self::of_tiles(device, size_of::<T>())
+    /// Groups with a tile, as wide as the queue's manner has them.
+    pub(super) fn tiled(queue: &Queue, tiling: Tiling) -> Self {
+        let width = if queue.manner == Manner::Serial { 1 } else { WIDTH };
+        Self::tiled_within(queue.device(), width, tiling)
     }
 
-    fn of_tiles(device: &Device, size: usize) -> Self {
-        let width = Self::new(device, [3, 3], &|width| width * 4 * size).width;
-        let mut depth = if width == 1 { (HOST_TILE / size).max(3) | 1 } else { DEPTH };
-        while depth > 3 && !fits(device, width, width * (depth + 1) * size) {
-            depth -= 2;
-        }
-        Self { width, span: width * depth }
+    /// Groups with a tile, and at most so many members.
+    pub(super) fn tiled_within(device: &Device, width: usize, tiling: Tiling) -> Self {
+        let (Tiling { element, member, depth }, most) =
+            (tiling, width.min(device.max_group_size()));
+        let width = narrowed(device, most, &|width| width * (3 * element + member));
+        let spare = room(device, width).saturating_sub(width.max(2) * member);
+        let depth = if width == 1 { (SERIAL_TILE / element).max(3) } else { depth };
+        let depth = depth.min(spare / (width * element));
+        Self { width, span: width * (depth.saturating_sub(1) | 1) }
     }
 
     pub(super) fn groups(self, len: usize) -> usize {
@@ -81,11 +90,19 @@ pub(super) fn place_in_group(item: NdItem) -> usize {
     item.local_id()[0] % item.local_size()[0]
 }
 
-fn widest(device: &Device) -> usize {
+/// The width of a kernel that a CPU's driver vectorises across the members.
+pub(super) fn widest(device: &Device) -> usize {
     if device.backend() == "host" { 1 } else { WIDTH.min(device.max_group_size()) }
 }
 
-/// Leaves room for the group's own operations, and for alignment.
-fn fits(device: &Device, width: usize, bytes: usize) -> bool {
-    bytes + 4 * width + 256 <= LOCAL_MEMORY.min(device.local_memory())
+fn narrowed(device: &Device, mut width: usize, bytes: &dyn Fn(usize) -> usize) -> usize {
+    while width > 1 && bytes(width) > room(device, width) {
+        width /= 2;
+    }
+    width
+}
+
+/// The bytes of local memory to use. The rest is for the group's own operations, and for alignment.
+pub(super) fn room(device: &Device, width: usize) -> usize {
+    LOCAL_MEMORY.min(device.local_memory()).saturating_sub(4 * width + 256)
 }

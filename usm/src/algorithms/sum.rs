@@ -5,7 +5,7 @@
 
 use std::any::Any;
 
-use super::runs::{conclude, join};
+use super::runs::{Plain, conclude, join};
 use super::shape::{Pass, Shape, WIDTH, place_in_group};
 use super::{Scalar, expect_equal, submit, temporary};
 use crate::{
@@ -128,7 +128,7 @@ pub(super) fn total<T: Data, U: Data>(
 }
 
 /// As [`total`], for each span.
-pub(super) fn span_totals<T: Data, U: Data>(
+fn span_totals<T: Data, U: Data>(
     group: &mut CommandGroup,
     shape: Shape,
     (input, other): (&(impl Input<T> + ?Sized), &(impl Input<T> + ?Sized)),
@@ -160,7 +160,7 @@ async fn reduce_in_any_order<T: Data, U: Data, M, F>(
     F: Closure<(U, U), Output = U>,
 {
     let (member, [width]) = (place_in_group(item), item.local_size());
-    let start = item.group_id()[0] * span;
+    let (slots, start) = (Plain { cells: runs, op }, item.group_id()[0] * span);
     let end = input.len().min(start + span);
     let (input, other) = (&input[start..end], &other[start..end]);
     if member < input.len() {
@@ -186,7 +186,7 @@ async fn reduce_in_any_order<T: Data, U: Data, M, F>(
             if width > 1 || batches < BLOCK {
                 (total, batches) = (op.call((total, batch)), batches + 1);
             } else {
-                (blocks, total, batches) = (Some(join(op, blocks, total)), batch, 1);
+                (blocks, total, batches) = (Some(join(slots, blocks, total)), batch, 1);
             }
             next += BATCH * width;
         }
@@ -197,7 +197,7 @@ async fn reduce_in_any_order<T: Data, U: Data, M, F>(
                 total = op.call((total, term.call((start + at, *a, *b))));
             }
         }
-        runs[member].set(join(op, blocks, total));
+        runs[member].set(join(slots, blocks, total));
     }
-    conclude(item, op, (runs, width.min(input.len())), None, totals).await;
+    conclude(item, slots, width.min(input.len()), None, totals).await;
 }

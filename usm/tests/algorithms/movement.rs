@@ -1,9 +1,9 @@
-//! Select, histogram, gather and scatter.
+//! Compaction, histograms, gather and scatter.
 
-use usm::algorithms::{gather, histogram, scatter, select};
+use usm::algorithms::*;
 use usm::prelude::*;
 
-use crate::support::{Affine, assert_same, for_all};
+use crate::support::{Affine, Case, assert_same, for_all};
 
 #[test]
 fn select_keeps_the_order_and_the_rest_of_the_output() {
@@ -19,6 +19,42 @@ fn select_keeps_the_order_and_the_rest_of_the_output() {
             assert_eq!(select(q, &input, &mut output, below)?.get()?, count);
             assert_same(&output.to_vec()?, &expected);
         }
+        Ok(())
+    });
+}
+
+pub(crate) fn compacts(q: &Queue, case: Case) -> usm::Result<()> {
+    let mut keys = case.keys();
+    let (odd, even): (Vec<u32>, Vec<u32>) = keys.iter().partition(|&key| key % 2 == 1);
+    let input = DeviceArray::from_slice(q, &keys)?;
+    let (mut output, mut rest) =
+        (DeviceArray::zeroed(q, odd.len())?, HostArray::zeroed(q, even.len())?);
+    let count = partition(q, &input, &mut output, &mut rest, closure!(|key: u32| key % 2 == 1))?;
+    assert_eq!(count.get()?, odd.len());
+    assert_same(&output.to_vec()?, &odd);
+    assert_same(&rest.read()?, &even);
+
+    keys.dedup();
+    let mut output = DeviceArray::zeroed(q, keys.len())?;
+    assert_eq!(unique(q, &input, &mut output)?.get()?, keys.len());
+    assert_same(&output.to_vec()?, &keys);
+    Ok(())
+}
+
+#[test]
+fn partition_and_unique_keep_the_order() {
+    for_all(compacts);
+}
+
+#[test]
+fn differences_undo_a_scan() {
+    for_all(|q, case| {
+        let keys = case.keys();
+        let (mut totals, mut output) =
+            (DeviceArray::from_slice(q, &keys)?, DeviceArray::zeroed(q, case.len)?);
+        inclusive_scan_in_place(q, &mut totals, closure!(u32::wrapping_add))?;
+        adjacent_difference(q, &totals, &mut output, closure!(u32::wrapping_sub))?;
+        assert_same(&output.to_vec()?, &keys);
         Ok(())
     });
 }

@@ -1,26 +1,37 @@
-use usm::algorithms::{exclusive_scan, inclusive_scan};
+use usm::algorithms::*;
 use usm::prelude::*;
 
-use crate::support::{Affine, assert_same, for_all};
+use crate::support::{Affine, Case, assert_same, for_all};
+
+pub(crate) fn composition() -> impl Closure<(Affine, Affine), Output = Affine> {
+    closure!(Affine::then)
+}
+
+pub(crate) fn scans(q: &Queue, case: Case) -> usm::Result<()> {
+    let (maps, init) = (case.data(Affine::from_word), Affine::from_word(0x1234_5678_9abc));
+    let (mut input, mut output) =
+        (SharedArray::from_slice(q, &maps)?, HostArray::zeroed(q, case.len)?);
+
+    inclusive_scan(q, &input, &mut output, composition())?;
+    inclusive_scan_in_place(q, &mut input, composition())?;
+    let mut expected = maps.clone();
+    (1..case.len).for_each(|i| expected[i] = expected[i - 1].then(maps[i]));
+    assert_same(&output.read()?, &expected);
+    assert_same(&input.read()?, &expected);
+
+    q.upload(&maps, &mut input)?;
+    exclusive_scan(q, &input, &mut output, init, composition())?;
+    exclusive_scan_in_place(q, &mut input, init, composition())?;
+    let step = |total: &mut Affine, &next| Some(std::mem::replace(total, total.then(next)));
+    let expected = Vec::from_iter(maps.iter().scan(init, step));
+    assert_same(&output.read()?, &expected);
+    assert_same(&input.read()?, &expected);
+    Ok(())
+}
 
 #[test]
 fn scans_keep_the_order() {
-    let (compose, init) = (closure!(Affine::then), Affine::from_word(0x1234_5678_9abc));
-    for_all(|q, case| {
-        let maps = case.data(Affine::from_word);
-        let (input, mut output) =
-            (SharedArray::from_slice(q, &maps)?, HostArray::zeroed(q, case.len)?);
-
-        inclusive_scan(q, &input, &mut output, compose)?;
-        let mut expected = maps.clone();
-        (1..case.len).for_each(|i| expected[i] = expected[i - 1].then(maps[i]));
-        assert_same(&output.read()?, &expected);
-
-        exclusive_scan(q, &input, &mut output, init, compose)?;
-        let step = |total: &mut Affine, &next| Some(std::mem::replace(total, total.then(next)));
-        assert_same(&output.read()?, &Vec::from_iter(maps.iter().scan(init, step)));
-        Ok(())
-    });
+    for_all(scans);
 }
 
 #[test]

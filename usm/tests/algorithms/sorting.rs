@@ -1,12 +1,17 @@
 use std::cmp::Ordering;
 
+use usm::__private::{Manner, in_manner};
 use usm::algorithms::{sort, sort_pairs};
 use usm::prelude::*;
 
 use crate::support::{Case, assert_same, awkward, best, for_all, narrow};
 
 /// Compares bytes, since a NaN equals nothing.
-fn sorts<K: Number>(q: &Queue, mut keys: Vec<K>, order: fn(&K, &K) -> Ordering) -> usm::Result<()> {
+pub(crate) fn sorts<K: Number>(
+    q: &Queue,
+    mut keys: Vec<K>,
+    order: fn(&K, &K) -> Ordering,
+) -> usm::Result<()> {
     let mut array = DeviceArray::from_slice(q, &keys)?;
     sort(q, &mut array)?;
     keys.sort_by(order);
@@ -44,7 +49,7 @@ fn every_type_of_key_sorts() -> usm::Result<()> {
 }
 
 /// Sorts the middle of two arrays, whose values are their keys' first places.
-fn sorts_stably<K: Number + Ord>(q: &Queue, keys: Vec<K>) -> usm::Result<()> {
+pub(crate) fn sorts_stably<K: Number + Ord>(q: &Queue, keys: Vec<K>) -> usm::Result<()> {
     let (len, keys) = (keys.len(), [&[K::MAX][..], &keys, &[K::MIN]].concat());
     let mut places = Vec::from_iter((0..len as u32 + 2).map(|i| [i, !i, 7]));
     let (mut sorted, mut values) =
@@ -73,7 +78,38 @@ fn pairs_with_keys_of_one_byte_come_back_from_the_temporary() {
 }
 
 #[test]
-fn a_span_of_several_tiles_stays_in_order() -> usm::Result<()> {
-    let keys = Case { len: 125_003, seed: 2 }.data(|word| word as i8 / 2);
-    sorts_stably(&narrow(20, 8 << 10), keys)
+fn equal_sorted_and_skewed_keys_sort() {
+    for_all(|q, case| sorts(q, case.keys(), Ord::cmp));
+}
+
+/// A CPU has other kernels of its own. These run as the tiles end, for keys and for pairs.
+#[test]
+fn the_kernels_for_a_gpu_sort_on_any_device() -> usm::Result<()> {
+    let q = in_manner(&best(), Manner::Parallel);
+    for (seed, len) in
+        (0..).zip([0, 1, 1023, 1024, 1025, 2048, 2049, 4096, 4097, 8192, 8193, 10_240])
+    {
+        let keys = Case { len, seed }.keys();
+        sorts_stably(&q, Vec::from_iter(keys.iter().map(|&key| (key >> 16) as i16)))?;
+        sorts(&q, keys, Ord::cmp)?;
+    }
+    // It has so few multiprocessors that the tiles are long.
+    sorts(
+        &narrow(256, 48 << 10),
+        Case { len: 2 * 8192 + 1, seed: 0 }.data(|word| word as u16),
+        Ord::cmp,
+    )
+}
+
+#[test]
+fn large_values_follow_their_indices() -> usm::Result<()> {
+    let (q, keys) = (in_manner(&best(), Manner::Parallel), Case { len: 300, seed: 4 }.keys());
+    let mut rows =
+        Vec::from_iter(keys.iter().zip(0..).map(|(&key, i)| [key, i, 2, 3, 4, 5, 6, !i]));
+    let (mut keys, mut values) =
+        (DeviceArray::from_slice(&q, &keys)?, DeviceArray::from_slice(&q, &rows)?);
+    sort_pairs(&q, &mut keys, &mut values)?;
+    rows.sort_by_key(|row| row[0]);
+    assert_same(&values.to_vec()?, &rows);
+    Ok(())
 }

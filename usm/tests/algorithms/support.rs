@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use proptest::prelude::{Strategy, any};
 use proptest::test_runner::{Config, TestRunner};
+use usm::__private::{Manner, in_manner};
 use usm::prelude::*;
 use usm_simulated::{Mode, Simulated};
 
@@ -18,19 +19,30 @@ pub(crate) fn narrow(width: usize, local_memory: usize) -> Queue {
     Queue::new(&usm::__private::device_on(driver.build())).unwrap()
 }
 
-/// Each queue, with the lengths at which its work-groups, tiles, spans and levels end.
-static RIGS: LazyLock<[(Queue, &[usize]); 3]> = LazyLock::new(|| {
+/// The best device, with a GPU's kernels, in which every wait for another work-group is in vain.
+pub(crate) fn stalled() -> Queue {
+    in_manner(&best(), Manner::Stalled)
+}
+
+/// Each queue, with the lengths at which its work-groups, tiles, spans and levels end. A tile has an odd
+/// number of elements for each member, which depends on the algorithm and the types.
+static RIGS: LazyLock<[(Queue, Vec<usize>); 3]> = LazyLock::new(|| {
+    let tiles = |width: usize| [15, 21, 27, 31].map(|depth| width * depth);
+    let own = match best().device().kind() {
+        DeviceKind::Cpu => vec![1, 15, 1365, 1815, 2049, 2341, 2731, 4097, 8448, 32_768],
+        _ => Vec::from_iter((1..=32).chain([33, 31 * 33]).map(|depth| 256 * depth).chain([1])),
+    };
     [
-        (best(), &[1, 15, 256, 3840, 4097, 8448, 32_768]),
-        (narrow(3, 5 << 10), &[1, 3, 45, 99, 45 * 45]),
-        (narrow(20, 8 << 10), &[20, 17 * 15, 300, 660]),
+        (best(), own),
+        (narrow(3, 5 << 10), [&[1, 3][..], &tiles(3), &[99, 2 * 93, 45 * 45]].concat()),
+        (narrow(20, 8 << 10), [&[20, 17 * 15][..], &tiles(20), &[660]].concat()),
     ]
 });
 
 /// Tries `property` at each end and beside it, at primes, and then at random lengths.
 pub(crate) fn for_all(property: impl Fn(&Queue, Case) -> usm::Result<()>) {
     for (q, ends) in &*RIGS {
-        let longest = ends[ends.len() - 1];
+        let longest = ends.iter().copied().max().unwrap();
         let primes = [7, 211, 1009, 10_007, 70_001].into_iter().filter(|&n| n < 5 * longest);
         for len in ends.iter().flat_map(|&end| end - 1..=end + 1).chain(primes) {
             println!("{len} elements on {:?}", q.device());
@@ -52,6 +64,34 @@ impl Case {
     /// What `make` makes of each of `len` random words.
     pub(crate) fn data<T>(self, make: impl Fn(u64) -> T) -> Vec<T> {
         (0..self.len as u64).map(|i| make(mix(mix(self.seed) ^ i))).collect()
+    }
+
+    /// By the seed: keys that are random, all equal, ascending, descending, few, or mostly one.
+    pub(crate) fn keys(self) -> Vec<u32> {
+        let mut keys = self.data(|word| match self.seed % 6 {
+            1 => 0x8000_0107,
+            4 => word as u32 & 0x8100_0003,
+            5 if word >> 58 != 0 => 77,
+            _ => word as u32,
+        });
+        match self.seed % 6 {
+            2 => keys.sort_unstable(),
+            3 => keys.sort_unstable_by(|a, b| b.cmp(a)),
+            _ => {}
+        }
+        keys
+    }
+
+    /// Offsets into `len` elements. By the seed, the segments are tiny, empty too, or few and uneven.
+    pub(crate) fn offsets(self) -> Vec<u32> {
+        let count = [self.len + 2, self.len / 9, self.len / 150, 3, 1][self.seed as usize % 5] + 1;
+        let mut offsets =
+            Self { len: count, ..self }.data(|word| (word % (self.len as u64 + 1)) as u32);
+        if self.seed % 2 == 0 {
+            offsets.extend([0, self.len as u32]);
+        }
+        offsets.sort_unstable();
+        offsets
     }
 }
 

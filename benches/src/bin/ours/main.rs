@@ -12,6 +12,7 @@ mod transfers;
 use std::process::ExitCode;
 
 use usm::prelude::*;
+use usm_benches::sample::{Measure, serve};
 
 /// Most measures repeat one launch, and have to run it as often as their peers do.
 fn queue() -> usm::Result<Queue> {
@@ -30,7 +31,7 @@ fn noise(index: usize) -> u32 {
 }
 
 fn main() -> ExitCode {
-    usm_benches::sample::serve(&[
+    let measures: &[Measure] = &[
         ("launch", overhead::launch),
         ("launch_and_wait", overhead::launch_and_wait::<true>),
         ("launch_and_wait_without_fusion", overhead::launch_and_wait::<false>),
@@ -62,8 +63,6 @@ fn main() -> ExitCode {
         ("unfusible", overhead::unfusible::<true>),
         ("unfusible_without_fusion", overhead::unfusible::<false>),
         ("cg", solver::iteration),
-        ("sum", primitives::sum),
-        ("scan", primitives::scan),
-        ("sort", primitives::sort),
-    ])
+    ];
+    serve(&[measures, primitives::MEASURES].concat())
 }

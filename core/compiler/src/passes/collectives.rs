@@ -128,8 +128,11 @@ impl Expander<'_> {
             Collective::Reduce(how)
             | Collective::InclusiveScan(how)
             | Collective::ExclusiveScan(how) => Some(how),
+            Collective::Match if self.has_ballot() && b.scalar(own).bytes() <= 2 => {
+                return b.convert(self.match_by_ballots(own), Scalar::U64);
+            }
             Collective::Read | Collective::Match => None,
-            Collective::Ballot => return self.ballot(own),
+            Collective::Ballot => return b.convert(self.ballot(own), Scalar::U64),
             // `converge` has replaced those that some may miss.
             Collective::Attendance => return own,
         };
@@ -208,10 +211,30 @@ impl Expander<'_> {
         result
     }
 
+    fn has_ballot(&self) -> bool {
+        self.team.has_ballot && self.team.sub_group_size <= self.team.lanes
+    }
+
+    /// A narrow value has fewer bits to vote on than a sub-group has members to ask.
+    fn match_by_ballots(&mut self, own: Value) -> Value {
+        let (b, ty) = (self.b, self.b.scalar(own));
+        let bits = if ty == Scalar::Bool { own } else { b.bitcast(own, ty.unsigned()) };
+        let (bits, len) =
+            (b.convert(bits, Scalar::U32), self.team.run(b, self.team.sub_group_size).len);
+        let [none, all] = [0, -1].map(|word| b.like(bits, word));
+        let members = b.shr(all, b.sub(b.like(len, 32), len));
+        (0..if ty == Scalar::Bool { 1 } else { ty.bits() }).fold(members, |alike, bit| {
+            let is_set = b.ne(b.and(bits, b.like(bits, 1 << bit)), none);
+            let votes = self.ballot(is_set);
+            b.and(alike, b.select(is_set, votes, b.not(votes)))
+        })
+    }
+
+    /// A word of 32 bits, if those are enough.
     fn ballot(&mut self, condition: Value) -> Value {
         let (b, team) = (self.b, self.team);
         let run = team.run(b, team.sub_group_size);
-        let bits = if team.has_ballot && run.width <= team.lanes {
+        if self.has_ballot() {
             let mask = self.mask(&run);
             let bits = b.and(b.define(Scalar::U32, Op::Ballot, &[condition, mask]), mask);
             b.shr(bits, b.rem(run.first, b.like(run.first, team.lanes as i128)))
@@ -219,8 +242,7 @@ impl Expander<'_> {
             let word = if run.width <= 32 { Scalar::U32 } else { Scalar::U64 };
             let own = self.bit(condition, run.lane, word);
             self.collective(Level::SubGroup, Collective::Reduce(Combine::Or), &[own])
-        };
-        b.convert(bits, Scalar::U64)
+        }
     }
 
     /// A word with the bit of a lane, if a condition holds.

@@ -32,6 +32,11 @@ cells!([T: Data] T);
 cells!([] bool);
 
 #[library]
+impl<T: Data> Cell<T> {
+    fn __bytes(&self) -> &[Cell<u8>];
+}
+
+#[library]
 impl<T: Data + Default> Cell<T> {
     fn take(&self) -> T {
         self.replace(T::default())

@@ -70,6 +70,15 @@ impl<T: Data> Cell<T> {
     }
 
     not_atomic!(T);
+
+    /// The bytes of this element of local memory, which is the reverse of [`Cell::view`].
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __bytes(&self) -> &[Cell<u8>] {
+        // SAFETY: `Data` has no padding, and any bytes are valid. Only local memory gets here, which
+        // one thread has to itself.
+        unsafe { std::slice::from_raw_parts(self.0.get().cast(), size_of::<T>()) }
+    }
 }
 
 impl<T: Data + Default> Cell<T> {

@@ -1,38 +1,24 @@
-//! A radix sort, a byte at a time from the least.
-//!
-//! Each pass counts the digits in each work-group's span. A scan of those counts, digit by digit,
-//! says where each group's keys of each digit go, and a last launch puts them there.
+//! A radix sort, a byte at a time from the least. Each such *digit* has a pass, which moves the keys
+//! between the array and a temporary, and keeps the order of those with the same digit.
 
-mod count;
-mod place;
-mod tile;
+mod rank;
+mod serial;
+mod small;
+mod sweep;
 
-use count::count_digits;
-use place::{PassArgs, place_alone, place_tiles};
-
-use super::scan::scan;
-use super::shape::{DEPTH, Shape, WIDTH};
-use super::sum::add;
-use super::{expect_equal, submit, temporary};
+use super::{Manner, expect_equal, gather, nothing, run, temporary};
 use crate::{
-    CommandGroup, Data, Device, DeviceArray, Input, Number, Output, QueueOrGroup, Result, local,
+    CommandGroup, Data, Input, Item, Number, Output, QueueOrGroup, Result, function, kernel,
 };
 
 const DIGITS: usize = 256;
 
-/// How many times a work-group's local memory its members' values may take together.
-const VALUES_TO_LOCAL: usize = 4;
+/// The most bytes of a key and a value that go through local memory. A larger value stays where it is,
+/// while its index is sorted.
+const PAIR: usize = 32;
 
-const OUTPUTS: &[&str] = &["keys_out", "values_out"];
-
-/// The most tiles in a span. With more, there are fewer counts to scan.
-const TILES: usize = 16;
-
-/// A span grows beyond one tile only while each multiprocessor still gets this many spans.
-const SPANS: usize = 16;
-
-/// The keys in the span of a work-group of one.
-const ALONE: usize = 1 << 15;
+/// A tile is short if long ones would not give each multiprocessor this many.
+const TILES: usize = 2;
 
 /// Sorts numbers in ascending order; floats as by `total_cmp`, so that -0 comes before 0 and each
 /// NaN goes to the end that its sign says. It takes a temporary array as large as `keys`.
@@ -50,10 +36,7 @@ pub fn sort<K: Number, Q: QueueOrGroup>(
     on: &Q,
     keys: &mut (impl Output<K> + ?Sized),
 ) -> Result<Q::Submitted> {
-    let list = |group: &mut _| {
-        passes::<K, u8, false>(group, keys, &mut DeviceArray::zeroed(on.__queue(), 0)?)
-    };
-    submit(on, "sort", list).map(|(event, ())| event)
+    run(on, "sort", |group| sort_all::<K, u8, false>(group, keys, &mut nothing(on)?))
 }
 
 /// As [`sort`], and moves each of `values` with its key. Those with equal keys keep their order.
@@ -74,73 +57,101 @@ pub fn sort_pairs<K: Number, V: Data, Q: QueueOrGroup>(
     values: &mut (impl Output<V> + ?Sized),
 ) -> Result<Q::Submitted> {
     expect_equal("sort_pairs", ("keys", keys.len()), ("values", values.len()))?;
-    submit(on, "sort_pairs", |group| passes::<K, V, true>(group, keys, values))
-        .map(|(event, ())| event)
+    run(on, "sort_pairs", |group| {
+        let is_serial = group.queue.manner == Manner::Serial || u32::try_from(keys.len()).is_err();
+        if const { size_of::<K>() + size_of::<V>() <= PAIR } {
+            sort_all::<K, V, true>(group, keys, values)
+        } else if is_serial {
+            serial::sort::<K, V, true>(group, keys, values)
+        } else {
+            let mut places = temporary(group, keys.len())?;
+            group.launch(keys.len(), number::<u32>(&mut places))?;
+            sort_all::<K, u32, true>(group, keys, &mut places)?;
+            let mut sorted = temporary(group, keys.len())?;
+            gather(group, values, &places, &mut sorted)?;
+            group.copy(&sorted, values)
+        }
+    })
 }
 
-/// Goes to the temporaries and back, until every byte has had its pass.
-fn passes<K: Number, V: Data, const PAIRS: bool>(
+#[kernel]
+fn number<I: Number>(item: Item, place: &mut I) {
+    *place = I::cast(item.id()[0]);
+}
+
+/// The byte of a key's rank with this number, from the least.
+#[function]
+fn digit<K: Number>(key: K, pass: u32) -> u8 {
+    match size_of::<K>() <= 4 {
+        true => (key.__rank() as u32 >> (8 * pass)) as u8,
+        false => (key.__rank() >> (8 * pass)) as u8,
+    }
+}
+
+/// Chooses how many pairs a member has in a long tile and in a short one. A long one has up to 32 KiB.
+fn sort_all<K: Number, V: Data, const PAIRS: bool>(
     group: &mut CommandGroup,
     keys: &mut (impl Output<K> + ?Sized),
     values: &mut (impl Output<V> + ?Sized),
 ) -> Result<()> {
-    let shape =
-        shape::<V>(group.queue.device(), keys.len(), size_of::<K>() + 2 * usize::from(PAIRS));
-    let entries = DIGITS * shape.groups(keys.len());
-    let tables = &mut [temporary(group, entries)?, temporary(group, entries)?];
+    if const { rank::pair_size::<K, V, PAIRS>() <= 4 } {
+        sort_tiled::<K, V, PAIRS, 32, 8>(group, keys, values)
+    } else if const { rank::pair_size::<K, V, PAIRS>() <= 8 } {
+        sort_tiled::<K, V, PAIRS, 16, 4>(group, keys, values)
+    } else if const { rank::pair_size::<K, V, PAIRS>() <= 16 } {
+        sort_tiled::<K, V, PAIRS, 8, 4>(group, keys, values)
+    } else {
+        sort_tiled::<K, V, PAIRS, 4, 4>(group, keys, values)
+    }
+}
+
+fn sort_tiled<K: Number, V: Data, const PAIRS: bool, const LONG: usize, const SHORT: usize>(
+    group: &mut CommandGroup,
+    keys: &mut (impl Output<K> + ?Sized),
+    values: &mut (impl Output<V> + ?Sized),
+) -> Result<()> {
+    let (len, device) = (keys.len(), group.queue.device());
+    let fits = |depth| rank::fits(device, depth * rank::pair_size::<K, V, PAIRS>());
+    if group.queue.manner == Manner::Serial || !fits(SHORT) {
+        serial::sort::<K, V, PAIRS>(group, keys, values)
+    } else if len <= DIGITS * SHORT {
+        small::sort::<K, V, PAIRS, SHORT>(group, keys, values)
+    } else if len <= DIGITS * LONG && fits(LONG) {
+        small::sort::<K, V, PAIRS, LONG>(group, keys, values)
+    } else if len >= DIGITS * LONG * TILES * device.compute_units() && fits(LONG) {
+        sweep::sort::<K, V, PAIRS, LONG>(group, keys, values)
+    } else {
+        sweep::sort::<K, V, PAIRS, SHORT>(group, keys, values)
+    }
+}
+
+/// One pass of a sort, from some arrays to others.
+trait Pass<K: Data, V: Data> {
+    fn run(
+        &mut self,
+        group: &mut CommandGroup,
+        pass: u32,
+        from: (&(impl Input<K> + ?Sized), &(impl Input<V> + ?Sized)),
+        to: (&mut (impl Output<K> + ?Sized), &mut (impl Output<V> + ?Sized)),
+    ) -> Result<()>;
+}
+
+/// Goes to the temporaries and back, until every byte has had its pass.
+fn passes<K: Number, V: Data>(
+    group: &mut CommandGroup,
+    mut each: impl Pass<K, V>,
+    keys: &mut (impl Output<K> + ?Sized),
+    values: &mut (impl Output<V> + ?Sized),
+) -> Result<()> {
     let (mut other_keys, mut other_values) =
         (temporary(group, keys.len())?, temporary(group, values.len())?);
-    for shift in (0..8 * size_of::<K>() as u32).step_by(16) {
-        let away = (&mut other_keys, &mut other_values);
-        pass::<K, V, PAIRS>(group, (shape, shift), tables, (&*keys, &*values), away)?;
+    for pass in (0..size_of::<K>() as u32).step_by(2) {
+        each.run(group, pass, (&*keys, &*values), (&mut other_keys, &mut other_values))?;
         if size_of::<K>() == 1 {
             group.copy(&other_keys, keys)?;
             return group.copy(&other_values, values);
         }
-        let back = (&mut *keys, &mut *values);
-        pass::<K, V, PAIRS>(group, (shape, shift + 8), tables, (&other_keys, &other_values), back)?;
+        each.run(group, pass + 1, (&other_keys, &other_values), (&mut *keys, &mut *values))?;
     }
     Ok(())
-}
-
-/// For `len` keys, of which each takes `size` bytes in a tile.
-fn shape<V>(device: &Device, len: usize, size: usize) -> Shape {
-    let bytes =
-        |width: usize| width * (DEPTH * size + 2 * tile::ROW) + DIGITS * (size_of::<usize>() + 2);
-    // A member has a few copies of a value on its way, which on a CPU share one stack.
-    let bytes = |width| bytes(width).max(width * size_of::<V>() / VALUES_TO_LOCAL);
-    let tiles = len / (WIDTH * DEPTH * SPANS * device.compute_units().max(1));
-    Shape::new(device, [DEPTH * tiles.clamp(1, TILES), ALONE], &bytes)
-}
-
-fn pass<K: Number, V: Data, const PAIRS: bool>(
-    group: &mut CommandGroup,
-    (shape, shift): (Shape, u32),
-    [counts, starts]: &mut [DeviceArray<usize>; 2],
-    (keys, values): (&(impl Input<K> + ?Sized), &(impl Input<V> + ?Sized)),
-    (keys_out, values_out): (&mut (impl Output<K> + ?Sized), &mut (impl Output<V> + ?Sized)),
-) -> Result<()> {
-    let range = shape.range(keys.len());
-    group.launch(range, count_digits(keys, shift, shape.span, counts).replacing(&["counts"]))?;
-    scan(group, counts, starts, Some(0), add())?;
-
-    let pass = PassArgs { shift, span: shape.span, starts };
-    if shape.width == 1 {
-        let call = place_alone::<K, V, PAIRS>(pass, keys, values, keys_out, values_out);
-        return group.launch(range, call.replacing(OUTPUTS));
-    }
-    let (tile, table) = (local(DEPTH * shape.width), local(tile::ROW * shape.width));
-    let sources = local(if PAIRS { DEPTH * shape.width } else { 0 });
-    let call = place_tiles::<K, V, PAIRS>(
-        pass,
-        keys,
-        values,
-        keys_out,
-        values_out,
-        K::__LAST,
-        tile,
-        sources,
-        table,
-    );
-    group.launch(range, call.replacing(OUTPUTS))
 }

@@ -22,6 +22,7 @@ impl Lowerer<'_> {
                     b.store(pointer, if is_truth { b.convert(value, Scalar::U8) } else { value });
                     Some(Val::unit())
                 }
+                "__bytes" => Some(self.bytes(pointer)?),
                 "atomic" => Some(Val::record(
                     Record::AtomicRef,
                     [self.borrow(receiver)].into_iter().chain(arguments),
@@ -87,6 +88,23 @@ impl Lowerer<'_> {
             &[start],
         );
         Ok(Val { ty, leaves: vec![start, len] })
+    }
+
+    /// The bytes of a cell of local memory. C lets those stand for any type.
+    fn bytes(&self, cell: Value) -> Flow {
+        let (b, byte) = (self.b, Type::from(Scalar::U8));
+        let (region, whole) = b.target(cell);
+        if b.space(region) != Space::Local {
+            return self.refuse("only local memory can be viewed as bytes");
+        }
+        let start = match whole == byte {
+            true => cell,
+            false => b.define(Type::Pointer(region, byte.clone().into()), Op::Bitcast, &[cell]),
+        };
+        Ok(Val {
+            ty: Ty::Slice(Ty::Cell(byte).into()).reference(),
+            leaves: vec![start, b.size(whole.bytes())],
+        })
     }
 
     pub(super) fn scope(&self, scope: Value) -> Scope {

@@ -1,0 +1,174 @@
+//! Scans and reductions of each run of equal keys.
+
+mod kernels;
+
+use kernels::{TileArgs, reduce_runs, scan_runs};
+
+use super::look_back::Sweep;
+use super::reduce::same;
+use super::scan::{init_of, no_init};
+use super::shape::{Shape, Tiling};
+use super::{Scalar, expect_equal, run, submit, temporary};
+use crate::{
+    Closure, CommandGroup, Data, Input, Int, Number, Output, QueueOrGroup, Result, closure, local,
+};
+
+/// The most elements for each member.
+const DEPTH: usize = 21;
+
+/// For each run of consecutive equal keys, writes its first key to `run_keys`, and its values
+/// combined by `op` to `totals`. Returns the number of runs.
+///
+/// `op` has to be associative, but need not commute. The two outputs have one length, and keep their
+/// values beyond the runs. If they are too short, that is a `KernelFault`.
+///
+/// ```
+/// use usm::algorithms::reduce_by_key;
+/// use usm::prelude::*;
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let shops = DeviceArray::from_slice(&q, b"aabbba")?;
+/// let sales = DeviceArray::from_slice(&q, &[1, 2, 3, 4, 5, 6])?;
+/// let (mut names, mut totals) = (DeviceArray::zeroed(&q, 3)?, DeviceArray::zeroed(&q, 3)?);
+/// let runs = reduce_by_key(&q, &shops, &sales, &mut names, &mut totals, closure!(|a, b| a + b))?;
+/// assert_eq!((runs.get()?, &names.to_vec()?[..], totals.to_vec()?), (3, &b"aba"[..], vec![3, 12, 6]));
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub fn reduce_by_key<K: Data + PartialEq, T: Data>(
+    on: &impl QueueOrGroup,
+    keys: &(impl Input<K> + ?Sized),
+    values: &(impl Input<T> + ?Sized),
+    run_keys: &mut (impl Output<K> + ?Sized),
+    totals: &mut (impl Output<T> + ?Sized),
+    op: impl Closure<(T, T), Output = T>,
+) -> Result<Scalar<usize>> {
+    expect_equal("reduce_by_key", ("keys", keys.len()), ("values", values.len()))?;
+    expect_equal("reduce_by_key", ("run_keys", run_keys.len()), ("totals", totals.len()))?;
+    let list = |group: &mut _| reduce(group, (keys, values), (run_keys, totals), same(), op);
+    submit(on, "reduce_by_key", list).map(|(_, count)| count)
+}
+
+/// As [`reduce_by_key`], with the length of each run as its total. A length that its type cannot hold
+/// is a `KernelFault`.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let input = DeviceArray::from_slice(&q, b"aabbba")?;
+/// let (mut letters, mut lengths) = (DeviceArray::zeroed(&q, 3)?, DeviceArray::<u32>::zeroed(&q, 3)?);
+/// let runs = usm::algorithms::run_length_encode(&q, &input, &mut letters, &mut lengths)?;
+/// assert_eq!((runs.get()?, &letters.to_vec()?[..], lengths.to_vec()?), (3, &b"aba"[..], vec![2, 3, 1]));
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub fn run_length_encode<K: Data + PartialEq, C: Int>(
+    on: &impl QueueOrGroup,
+    input: &(impl Input<K> + ?Sized),
+    run_keys: &mut (impl Output<K> + ?Sized),
+    lengths: &mut (impl Output<C> + ?Sized),
+) -> Result<Scalar<usize>> {
+    expect_equal("run_length_encode", ("run_keys", run_keys.len()), ("lengths", lengths.len()))?;
+    let op = add_lengths(input.len());
+    let list = |group: &mut _| reduce(group, (input, input), (run_keys, lengths), one(), op);
+    submit(on, "run_length_encode", list).map(|(_, count)| count)
+}
+
+fn one<K: Data, C: Int>() -> impl Closure<(K,), Output = C> {
+    closure!(|_: K| C::ONE)
+}
+
+/// The `min` leaves no check in a launch whose whole input is short enough.
+fn add_lengths<C: Int>(len: usize) -> impl Closure<(C, C), Output = C> {
+    closure!(|a: C, b: C| {
+        let sum = usize::cast(a).wrapping_add(usize::cast(b));
+        assert!(sum.min(len) <= usize::cast(C::MAX), "a run is too long for the type of `lengths`");
+        C::cast(sum)
+    })
+}
+
+/// As [`inclusive_scan`](super::inclusive_scan), starting afresh at each run of equal keys.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let keys = DeviceArray::from_slice(&q, b"aabbba")?;
+/// let values = DeviceArray::from_slice(&q, &[1, 2, 3, 4, 5, 6])?;
+/// let mut totals = DeviceArray::zeroed(&q, 6)?;
+/// usm::algorithms::inclusive_scan_by_key(&q, &keys, &values, &mut totals, closure!(|a, b| a + b))?;
+/// assert_eq!(totals.to_vec()?, [1, 3, 3, 7, 12, 6]);
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub fn inclusive_scan_by_key<K: Data + PartialEq, T: Data, Q: QueueOrGroup>(
+    on: &Q,
+    keys: &(impl Input<K> + ?Sized),
+    values: &(impl Input<T> + ?Sized),
+    output: &mut (impl Output<T> + ?Sized),
+    op: impl Closure<(T, T), Output = T>,
+) -> Result<Q::Submitted> {
+    scan(on, "inclusive_scan_by_key", (keys, values), output, no_init(), op)
+}
+
+/// As [`exclusive_scan`](super::exclusive_scan), starting from `init` at each run of equal keys.
+pub fn exclusive_scan_by_key<K: Data + PartialEq, T: Data, Q: QueueOrGroup>(
+    on: &Q,
+    keys: &(impl Input<K> + ?Sized),
+    values: &(impl Input<T> + ?Sized),
+    output: &mut (impl Output<T> + ?Sized),
+    init: T,
+    op: impl Closure<(T, T), Output = T>,
+) -> Result<Q::Submitted> {
+    scan(on, "exclusive_scan_by_key", (keys, values), output, init_of(init), op)
+}
+
+/// Each element of a tile has a value, a flag, and `more` bytes.
+fn sweep<T>(group: &CommandGroup, len: usize, more: usize) -> Sweep {
+    let size = size_of::<usize>() + size_of::<T>();
+    let tiling = Tiling { element: size_of::<T>() + 1 + more, member: size, depth: DEPTH };
+    Sweep { shape: Shape::tiled(&group.queue, tiling), len, size, is_in_place: false }
+}
+
+fn tile<'a, T: Data>(sweep: &Sweep) -> TileArgs<'a, T> {
+    let (span, slots) = (sweep.shape.span, sweep.slots());
+    TileArgs { values: local(span), heads: local(span), counts: local(slots), totals: local(slots) }
+}
+
+fn scan<K: Data + PartialEq, T: Data, Q: QueueOrGroup>(
+    on: &Q,
+    name: &'static str,
+    (keys, values): (&(impl Input<K> + ?Sized), &(impl Input<T> + ?Sized)),
+    output: &mut (impl Output<T> + ?Sized),
+    init: impl Closure<(bool,), Output = Option<T>>,
+    op: impl Closure<(T, T), Output = T>,
+) -> Result<Q::Submitted> {
+    expect_equal(name, ("keys", keys.len()), ("values", values.len()))?;
+    expect_equal(name, ("values", values.len()), ("output", output.len()))?;
+    run(on, name, |group| {
+        let sweep = sweep::<T>(group, keys.len(), 0);
+        sweep.run(group, &mut |group, range, launch| {
+            let tree = launch.tree();
+            let call = scan_runs(keys, values, init, op, tree, tile(&sweep), output);
+            group.launch(range, call.replacing(&["output"]))
+        })
+    })
+}
+
+/// Combines what `term` makes of each value.
+fn reduce<K: Data + PartialEq, V: Data, T: Data>(
+    group: &mut CommandGroup,
+    (keys, values): (&(impl Input<K> + ?Sized), &(impl Input<V> + ?Sized)),
+    (run_keys, totals): (&mut (impl Output<K> + ?Sized), &mut (impl Output<T> + ?Sized)),
+    term: impl Closure<(V,), Output = T>,
+    op: impl Closure<(T, T), Output = T>,
+) -> Result<Scalar<usize>> {
+    let (sweep, mut count) =
+        (sweep::<T>(group, keys.len(), size_of::<u16>()), temporary(group, 1)?);
+    sweep.run(group, &mut |group, range, launch| {
+        let tree = launch.tree();
+        let (tile, order) = (tile(&sweep), local(sweep.shape.span));
+        let call =
+            reduce_runs(keys, values, term, op, tree, tile, order, run_keys, totals, &mut count);
+        group.launch(range, call.replacing(&["count"]))
+    })?;
+    Ok(Scalar(count))
+}

@@ -1,0 +1,85 @@
+//! A binary search for each of many values.
+
+use usm_runtime::Because;
+
+use super::{expect_equal, run};
+use crate::{Closure, Data, ErrorKind, Input, Int, Number, Output, QueueOrGroup, Result, kernel};
+
+/// Sets `places[i]` to the number of elements of `sorted` that are less than `values[i]`. That is the
+/// first place where the value could go. `sorted` is in the order of `less`.
+///
+/// It is `InvalidArgument` if the type of `places` cannot hold the length of `sorted`.
+///
+/// ```
+/// use usm::algorithms::{lower_bound, upper_bound};
+/// use usm::prelude::*;
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let sorted = DeviceArray::from_slice(&q, &[1, 3, 3, 7])?;
+/// let values = DeviceArray::from_slice(&q, &[3, 0, 8])?;
+/// let (mut places, less) = (DeviceArray::<u32>::zeroed(&q, 3)?, closure!(|a: i32, b: i32| a < b));
+/// lower_bound(&q, &sorted, &values, &mut places, less)?;
+/// assert_eq!(places.to_vec()?, [1, 0, 4]);
+/// upper_bound(&q, &sorted, &values, &mut places, less)?;
+/// assert_eq!(places.to_vec()?, [3, 0, 4]);
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub fn lower_bound<T: Data, I: Int, Q: QueueOrGroup>(
+    on: &Q,
+    sorted: &(impl Input<T> + ?Sized),
+    values: &(impl Input<T> + ?Sized),
+    places: &mut (impl Output<I> + ?Sized),
+    less: impl Closure<(T, T), Output = bool>,
+) -> Result<Q::Submitted> {
+    bounds::<T, I, Q, false>(on, "lower_bound", sorted, values, places, less)
+}
+
+/// As [`lower_bound`], for the last place where each value could go: after its equals.
+pub fn upper_bound<T: Data, I: Int, Q: QueueOrGroup>(
+    on: &Q,
+    sorted: &(impl Input<T> + ?Sized),
+    values: &(impl Input<T> + ?Sized),
+    places: &mut (impl Output<I> + ?Sized),
+    less: impl Closure<(T, T), Output = bool>,
+) -> Result<Q::Submitted> {
+    bounds::<T, I, Q, true>(on, "upper_bound", sorted, values, places, less)
+}
+
+fn bounds<T: Data, I: Int, Q: QueueOrGroup, const UPPER: bool>(
+    on: &Q,
+    name: &'static str,
+    sorted: &(impl Input<T> + ?Sized),
+    values: &(impl Input<T> + ?Sized),
+    places: &mut (impl Output<I> + ?Sized),
+    less: impl Closure<(T, T), Output = bool>,
+) -> Result<Q::Submitted> {
+    expect_equal(name, ("values", values.len()), ("places", places.len()))?;
+    expect_room::<I>(name, "places", sorted.len())?;
+    run(on, name, |group| {
+        group.launch(values.len(), search::<T, I, _, UPPER>(sorted, values, less, places))
+    })
+}
+
+/// Checks that the elements of an output of `algorithm` can hold an index of up to `most`.
+pub(super) fn expect_room<I: Int>(algorithm: &str, output: &str, most: usize) -> Result<()> {
+    if most <= usize::cast(I::MAX) {
+        return Ok(());
+    }
+    Err(ErrorKind::InvalidArgument.because(format!(
+        "cannot run `{algorithm}`: `{output}` may have to hold {most}, which is too large for `{}`",
+        std::any::type_name::<I>()
+    )))
+}
+
+#[kernel]
+fn search<T: Data, I: Int, L: Closure<(T, T), Output = bool>, const UPPER: bool>(
+    sorted: &[T],
+    values: &T,
+    less: L,
+    places: &mut I,
+) {
+    *places = I::cast(sorted.partition_point(|element| match UPPER {
+        true => !less.call((*values, *element)),
+        false => less.call((*element, *values)),
+    }));
+}

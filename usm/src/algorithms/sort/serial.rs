@@ -1,0 +1,78 @@
+//! The sort for a CPU, in which one work-item takes a long span.
+//!
+//! A pass counts the digits in each span. A scan of those counts, digit by digit, says where each span's
+//! keys of each digit go, and a last launch puts them there.
+
+use super::{DIGITS, Pass, digit, passes};
+use crate::algorithms::scan::{init_of, scan_in_place};
+use crate::algorithms::shape::Shape;
+use crate::algorithms::sum::add;
+use crate::algorithms::temporary;
+use crate::algorithms::tile::part;
+use crate::{Cell, CommandGroup, Data, DeviceArray, Input, NdItem, Number, Output, Result, kernel};
+
+const SPAN: usize = 1 << 15;
+const SHAPE: Shape = Shape { width: 1, span: SPAN };
+
+/// A row for each digit, with a column for each span.
+struct Table<const PAIRS: bool>(DeviceArray<usize>);
+
+pub(super) fn sort<K: Number, V: Data, const PAIRS: bool>(
+    group: &mut CommandGroup,
+    keys: &mut (impl Output<K> + ?Sized),
+    values: &mut (impl Output<V> + ?Sized),
+) -> Result<()> {
+    let table = Table::<PAIRS>(temporary(group, DIGITS * SHAPE.groups(keys.len()))?);
+    passes(group, table, keys, values)
+}
+
+impl<K: Number, V: Data, const PAIRS: bool> Pass<K, V> for Table<PAIRS> {
+    fn run(
+        &mut self,
+        group: &mut CommandGroup,
+        pass: u32,
+        (keys, values): (&(impl Input<K> + ?Sized), &(impl Input<V> + ?Sized)),
+        (keys_out, values_out): (&mut (impl Output<K> + ?Sized), &mut (impl Output<V> + ?Sized)),
+    ) -> Result<()> {
+        let (range, table) = (SHAPE.range(keys.len()), &mut self.0);
+        group.launch(range, count_in_span(keys, pass, table).replacing(&["counts"]))?;
+        scan_in_place(group, table, init_of(0), add())?;
+        let call = place_span::<K, V, PAIRS>(keys, values, pass, table, keys_out, values_out);
+        group.launch(range, call.replacing(&["keys_out", "values_out"]))
+    }
+}
+
+#[kernel]
+fn count_in_span<K: Number>(item: NdItem, keys: &[K], pass: u32, counts: &[Cell<usize>]) {
+    let ([group], [groups], mut own) = (item.group_id(), item.group_count(), [0u32; DIGITS]);
+    for key in part(keys, group * SPAN, SPAN) {
+        own[digit(*key, pass) as usize] += 1;
+    }
+    for (index, count) in own.iter().enumerate() {
+        counts[index * groups + group].set(*count as usize);
+    }
+}
+
+#[kernel]
+fn place_span<K: Number, V: Data, const PAIRS: bool>(
+    item: NdItem,
+    keys: &[K],
+    values: &[V],
+    pass: u32,
+    starts: &[usize],
+    keys_out: &[Cell<K>],
+    values_out: &[Cell<V>],
+) {
+    let ([group], [groups], mut next) = (item.group_id(), item.group_count(), [0; DIGITS]);
+    for (index, place) in next.iter_mut().enumerate() {
+        *place = starts[index * groups + group];
+    }
+    for at in group * SPAN..keys.len().min((group + 1) * SPAN) {
+        let place = &mut next[digit(keys[at], pass) as usize];
+        keys_out[*place].set(keys[at]);
+        if PAIRS {
+            values_out[*place].set(values[at]);
+        }
+        *place += 1;
+    }
+}
