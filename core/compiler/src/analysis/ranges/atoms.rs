@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use usm_ir::{Binary, Input, Label, Op, Scalar, Space, Statement, Value};
+use usm_ir::{Binary, Builder, Input, Label, Op, Scalar, Space, Statement, Value};
 use usm_language::launch::SMALL;
 
 use crate::Context;
@@ -22,6 +22,22 @@ pub(super) struct Atoms<'a> {
     intervals: Vec<Interval>,
     /// Those of the scalars in each constant table.
     tables: FxHashMap<(Value, Scalar), Interval>,
+}
+
+/// If a value is the lesser or the greater of two integers, whether it is the lesser.
+pub(super) fn extreme(b: &Builder, value: Value) -> Option<bool> {
+    let (Op::Select, &[test, then, otherwise]) = (b.op(value), &b.operands(value)[..]) else {
+        return None;
+    };
+    let is_less = match b.op(test) {
+        _ if !b.ty(value).scalar()?.is_integer() => return None,
+        Op::Binary(Binary::Lt | Binary::Le) => true,
+        Op::Binary(Binary::Gt | Binary::Ge) => false,
+        _ => return None,
+    };
+    let compared = b.operands(test);
+    let is_in_order = compared[..] == [then, otherwise];
+    (is_in_order || compared[..] == [otherwise, then]).then_some(is_in_order == is_less)
 }
 
 impl<'a> Atoms<'a> {
@@ -130,15 +146,10 @@ impl<'a> Atoms<'a> {
         };
         let bounds: SmallVec<[_; 3]> = atoms.iter().map(bounds).collect();
         let mut interval = Interval::after(op, ty, &bounds);
-        if let (Op::Select, &[test, then, otherwise], true) = (op, &operands[..], ty.is_integer())
-            && b.op(test) == Op::Binary(Binary::Lt)
-        {
-            // A minimum, or a maximum.
-            if b.operands(test)[..] == [then, otherwise] {
-                interval.high = bounds[1].high.min(bounds[2].high);
-            } else if b.operands(test)[..] == [otherwise, then] {
-                interval.low = bounds[1].low.max(bounds[2].low);
-            }
+        match extreme(b, value) {
+            Some(true) => interval.high = bounds[1].high.min(bounds[2].high),
+            Some(false) => interval.low = bounds[1].low.max(bounds[2].low),
+            None => {}
         }
         // Operands of one show whether the host can compute it at all.
         let is_fixed = || {

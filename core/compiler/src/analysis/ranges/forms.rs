@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use usm_ir::{Binary, Op, Scalar, Value};
 
-use super::atoms::Atoms;
+use super::atoms::{Atoms, extreme};
 use super::facts::{Case, Fact, Reason, Term};
 use super::{Ranges, When};
 use crate::analysis::intervals::{Interval, mask};
@@ -178,6 +178,15 @@ impl Ranges<'_> {
                 }
             }
             (Op::Select, &[test, then, otherwise]) => {
+                // A minimum is below both arms in either case, which spares the search a split.
+                if let Some(is_least) = extreme(b, value) {
+                    for arm in [then, otherwise] {
+                        let Term { polynomial, reason } = self.exact(arm);
+                        let gap =
+                            if is_least { polynomial.minus(own) } else { own.minus(&polynomial) };
+                        self.learn(gap, [reason]);
+                    }
+                }
                 let cases = [(true, then), (false, otherwise)]
                     .into_iter()
                     .map(|(holds, arm)| self.case(arm, |this| this.assume(test, holds)));
