@@ -30,6 +30,7 @@ macro_rules! cases {
 
 mod algorithms;
 mod kernels;
+mod random;
 mod runner;
 mod runtime;
 mod support;
@@ -67,6 +68,7 @@ pub fn cases(filters: &[String]) -> Vec<Case> {
     runtime::cases(&mut list);
     kernels::cases(&mut list);
     algorithms::cases(&mut list);
+    random::cases(&mut list);
     list.retain(|case| {
         filters.is_empty() || filters.iter().any(|filter| case.name.contains(filter))
     });

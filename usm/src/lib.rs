@@ -18,6 +18,7 @@ pub mod mapping;
 pub mod mpi;
 mod queue;
 mod queue_or_group;
+pub mod random;
 mod range;
 pub mod raw;
 mod rounding;
@@ -58,6 +59,7 @@ pub use vector::{Vec2, Vec3, Vec4};
 #[doc = include_str!("../../docs/mapping.md")]
 #[doc = include_str!("../../docs/memory.md")]
 #[doc = include_str!("../../docs/porting.md")]
+#[doc = include_str!("../../docs/random.md")]
 #[doc = include_str!("../../docs/raw.md")]
 #[doc = include_str!("../../docs/scheduling.md")]
 struct Manual;

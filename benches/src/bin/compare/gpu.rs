@@ -33,4 +33,6 @@ pub(crate) const ROWS: &[Row] = &[
     Row::new("Sort of 2²⁸ `u32`", [OURS, "sort"], Speed(0.5)).against("CUB", "cuda-c"),
     Row::new("Replay of 100 kernels", [OURS, "replay"], Time(1.1))
         .against("a CUDA graph", "cuda-c"),
+    Row::new("2²⁸ uniform `f32`", [OURS, "uniform"], Speed(0.9))
+        .against("cuRAND's Philox", "curand"),
 ];

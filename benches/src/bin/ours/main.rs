@@ -5,6 +5,7 @@ mod chains;
 mod kernels;
 mod overhead;
 mod primitives;
+mod random;
 mod solver;
 mod start;
 mod transfers;
@@ -62,6 +63,7 @@ fn main() -> ExitCode {
         ("unfusible", overhead::unfusible::<true>),
         ("unfusible_without_fusion", overhead::unfusible::<false>),
         ("cg", solver::iteration),
+        ("uniform", random::uniform),
         ("sum", primitives::sum),
         ("scan", primitives::scan),
         ("sort", primitives::sort),

@@ -1,0 +1,179 @@
+//! Filling an array with what a loop over one generator would draw.
+//!
+//! Every number takes a fixed count of words, so each work-item can skip to its own. It draws one
+//! block's worth, which for 32-bit numbers is one store of 16 bytes.
+
+use std::ops::Range;
+
+use usm_runtime::Because;
+
+use super::Rng;
+use super::rng::{BLOCK, words_of};
+use crate::queue_or_group::submit;
+use crate::{
+    Cell, Closure, ErrorKind, Float, Int, Item, Number, Output, QueueOrGroup, Result, closure,
+    function, kernel,
+};
+
+/// Sets each element in turn to [`rng.uniform()`](Rng::uniform), and moves `rng` past those draws.
+///
+/// It returns without waiting. In a recording, every replay writes the same numbers.
+///
+/// ```
+/// use usm::prelude::*;
+/// use usm::random::{Rng, fill_uniform};
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let (mut rng, mut on_the_host) = (Rng::new(7, 0), Rng::new(7, 0));
+/// let mut x = DeviceArray::<f32>::zeroed(&q, 5)?;
+/// fill_uniform(&q, &mut rng, &mut x)?;
+/// assert_eq!(x.to_vec()?, [(); 5].map(|()| on_the_host.uniform::<f32>()));
+/// assert_eq!(rng.word(), on_the_host.word());
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub fn fill_uniform<T: Float, Q: QueueOrGroup>(
+    on: &Q,
+    rng: &mut Rng,
+    output: &mut (impl Output<T> + ?Sized),
+) -> Result<Q::Submitted> {
+    fill(on, "fill_uniform", rng, output.len(), output, two_uniform())
+}
+
+/// As [`fill_uniform`], with each two elements from [`rng.normal_pair()`](Rng::normal_pair). An odd
+/// length uses up its last pair.
+///
+/// ```
+/// use usm::prelude::*;
+/// use usm::random::{Rng, fill_normal};
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let mut x = DeviceArray::<f32>::zeroed(&q, 10_000)?;
+/// fill_normal(&q, &mut Rng::new(7, 0), &mut x)?;
+/// let variance = usm::algorithms::dot(&q, &x, &x)?.get()? / 10_000.0;
+/// assert!((variance - 1.0).abs() < 0.05);
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub fn fill_normal<T: Float, Q: QueueOrGroup>(
+    on: &Q,
+    rng: &mut Rng,
+    output: &mut (impl Output<T> + ?Sized),
+) -> Result<Q::Submitted> {
+    fill(on, "fill_normal", rng, output.len().next_multiple_of(2), output, two_normal())
+}
+
+/// As [`fill_uniform`], with [`rng.bits()`](Rng::bits).
+///
+/// ```
+/// use usm::prelude::*;
+/// use usm::random::{Rng, fill_bits, philox};
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let mut words = DeviceArray::<u32>::zeroed(&q, 4)?;
+/// fill_bits(&q, &mut Rng::new(7, 3), &mut words)?;
+/// assert_eq!(words.to_vec()?, philox([0, 0, 3, 0], [7, 0]));
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub fn fill_bits<T: Int, Q: QueueOrGroup>(
+    on: &Q,
+    rng: &mut Rng,
+    output: &mut (impl Output<T> + ?Sized),
+) -> Result<Q::Submitted> {
+    fill(on, "fill_bits", rng, output.len(), output, two_of_any_bits())
+}
+
+/// As [`fill_uniform`], with [`rng.range(range)`](Rng::range). An empty range is `InvalidArgument`.
+///
+/// ```
+/// use usm::prelude::*;
+/// use usm::random::{Rng, fill_range};
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let mut steps = DeviceArray::<i8>::zeroed(&q, 100)?;
+/// fill_range(&q, &mut Rng::new(7, 0), &mut steps, -1..2)?;
+/// assert!(steps.to_vec()?.iter().all(|step| step.abs() <= 1));
+/// # Ok::<(), usm::Error>(())
+/// ```
+pub fn fill_range<T: Int, Q: QueueOrGroup>(
+    on: &Q,
+    rng: &mut Rng,
+    output: &mut (impl Output<T> + ?Sized),
+    range: Range<T>,
+) -> Result<Q::Submitted> {
+    if range.is_empty() {
+        return Err(ErrorKind::InvalidArgument.because(format!(
+            "cannot run `fill_range`: the range {range:?} is empty; make its end the greater"
+        )));
+    }
+    fill(on, "fill_range", rng, output.len(), output, two_between(range.start, range.end))
+}
+
+// A closure's type has the generic parameters of the function around it. These keep the types of
+// the array and of the queue out of that, so that all kinds share a kernel.
+
+fn two_uniform<T: Float>() -> impl Closure<(Rng,), Output = [T; 2]> {
+    closure!(|mut rng: Rng| [rng.uniform::<T>(), rng.uniform::<T>()])
+}
+
+fn two_normal<T: Float>() -> impl Closure<(Rng,), Output = [T; 2]> {
+    closure!(|mut rng: Rng| rng.normal_pair::<T>())
+}
+
+fn two_of_any_bits<T: Int>() -> impl Closure<(Rng,), Output = [T; 2]> {
+    closure!(|mut rng: Rng| [rng.bits::<T>(), rng.bits::<T>()])
+}
+
+fn two_between<T: Int>(start: T, end: T) -> impl Closure<(Rng,), Output = [T; 2]> {
+    closure!(|mut rng: Rng| [rng.range(start..end), rng.range(start..end)])
+}
+
+/// Fills `output` with the pairs that `two` draws. If that is submitted, `rng` skips `drawn` numbers.
+fn fill<T: Number, Q: QueueOrGroup>(
+    on: &Q,
+    name: &'static str,
+    rng: &mut Rng,
+    drawn: usize,
+    output: &mut (impl Output<T> + ?Sized),
+    two: impl Closure<(Rng,), Output = [T; 2]>,
+) -> Result<Q::Submitted> {
+    let blocks = output.len().div_ceil(in_a_block::<T>());
+    let (submitted, ()) = submit(on, name, |group| {
+        group.launch(blocks, draw_block(*rng, two, output).replacing(&["output"]))
+    })?;
+    rng.skip(drawn as u64 * words_of::<T>());
+    Ok(submitted)
+}
+
+#[function]
+fn in_a_block<T: Number>() -> usize {
+    if size_of::<T>() > 4 { 2 } else { 4 }
+}
+
+#[kernel]
+fn draw_block<T: Number, F>(item: Item, start: Rng, two: F, output: &[Cell<T>])
+where
+    F: Closure<(Rng,), Output = [T; 2]>,
+{
+    let ([block], count, mut rng) = (item.id(), in_a_block::<T>(), start);
+    rng.skip(block as u64 * BLOCK);
+    rng.prepare_four();
+    let [a, b] = two.call((rng,));
+    let mut numbers = [a, b, a, b];
+    if count == 4 {
+        rng.word();
+        rng.word();
+        [numbers[2], numbers[3]] = two.call((rng,));
+    }
+    // A whole block needs no test between its stores, so they are joined.
+    let first = block * count;
+    if first + count <= output.len() {
+        for i in 0..count {
+            output[first + i].set(numbers[i]);
+        }
+    } else {
+        for i in 0..count - 1 {
+            if let Some(element) = output.get(first + i) {
+                element.set(numbers[i]);
+            }
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! The function that all random words come from.
+
+use crate::function;
+
+const MULTIPLIERS: [u64; 2] = [0xd251_1f53, 0xcd9e_8d57];
+
+/// What each round adds to the key: the fractions of the golden ratio and of √3.
+const KEY_STEPS: [u32; 2] = [0x9e37_79b9, 0xbb67_ae85];
+
+/// Philox4x32-10: four random words for each counter and key.
+///
+/// It is from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3" (2011).
+///
+/// ```
+/// let words = usm::random::philox([0; 4], [0; 2]);
+/// assert_eq!(words, [0x6627_e8d5, 0xe169_c58d, 0xbc57_ac4c, 0x9b00_dbd8]);
+/// ```
+#[function]
+#[inline]
+pub fn philox(counter: [u32; 4], key: [u32; 2]) -> [u32; 4] {
+    let ([mut a, mut b, mut c, mut d], [mut first, mut second]) = (counter, key);
+    for _ in 0..10 {
+        let (x, y) = (u64::from(a) * MULTIPLIERS[0], u64::from(c) * MULTIPLIERS[1]);
+        (a, b) = ((y >> 32) as u32 ^ b ^ first, y as u32);
+        (c, d) = ((x >> 32) as u32 ^ d ^ second, x as u32);
+        (first, second) = (first.wrapping_add(KEY_STEPS[0]), second.wrapping_add(KEY_STEPS[1]));
+    }
+    [a, b, c, d]
+}
