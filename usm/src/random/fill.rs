@@ -164,16 +164,10 @@ where
         [numbers[2], numbers[3]] = two.call((rng,));
     }
     // A whole block needs no test between its stores, so they are joined.
-    let first = block * count;
-    if first + count <= output.len() {
-        for i in 0..count {
-            output[first + i].set(numbers[i]);
-        }
+    let rest = &output[block * count..];
+    if rest.len() >= count {
+        (0..count).for_each(|i| rest[i].set(numbers[i]));
     } else {
-        for i in 0..count - 1 {
-            if let Some(element) = output.get(first + i) {
-                element.set(numbers[i]);
-            }
-        }
+        (0..count - 1).filter(|&i| i < rest.len()).for_each(|i| rest[i].set(numbers[i]));
     }
 }

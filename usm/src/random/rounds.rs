@@ -1,8 +1,8 @@
 //! The function that all random words come from.
 
-use crate::function;
+use crate::{Int, function};
 
-const MULTIPLIERS: [u64; 2] = [0xd251_1f53, 0xcd9e_8d57];
+const MULTIPLIERS: [u32; 2] = [0xd251_1f53, 0xcd9e_8d57];
 
 /// What each round adds to the key: the fractions of the golden ratio and of √3.
 const KEY_STEPS: [u32; 2] = [0x9e37_79b9, 0xbb67_ae85];
@@ -20,9 +20,13 @@ const KEY_STEPS: [u32; 2] = [0x9e37_79b9, 0xbb67_ae85];
 pub fn philox(counter: [u32; 4], key: [u32; 2]) -> [u32; 4] {
     let ([mut a, mut b, mut c, mut d], [mut first, mut second]) = (counter, key);
     for _ in 0..10 {
-        let (x, y) = (u64::from(a) * MULTIPLIERS[0], u64::from(c) * MULTIPLIERS[1]);
-        (a, b) = ((y >> 32) as u32 ^ b ^ first, y as u32);
-        (c, d) = ((x >> 32) as u32 ^ d ^ second, x as u32);
+        // NVIDIA's compiler makes one instruction of both halves, and two of a product in 64 bits.
+        (a, b, c, d) = (
+            c.mul_hi(MULTIPLIERS[1]) ^ b ^ first,
+            c.wrapping_mul(MULTIPLIERS[1]),
+            a.mul_hi(MULTIPLIERS[0]) ^ d ^ second,
+            a.wrapping_mul(MULTIPLIERS[0]),
+        );
         (first, second) = (first.wrapping_add(KEY_STEPS[0]), second.wrapping_add(KEY_STEPS[1]));
     }
     [a, b, c, d]
