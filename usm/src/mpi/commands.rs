@@ -18,9 +18,9 @@ use crate::{Command, Data, ErrorKind, Event, HostArray, Input, Output, Queue, Re
 const MAX_TAG: u32 = 32_767;
 
 /// MPI counts in an `int`, and the mark takes a byte.
-const MAX_BYTES: usize = c_int::MAX as usize - 1;
+pub(super) const MAX_BYTES: usize = c_int::MAX as usize - 1;
 
-fn labelled<'a>(command: Command<'a>, default: &str) -> Command<'a> {
+pub(super) fn labelled<'a>(command: Command<'a>, default: &str) -> Command<'a> {
     if command.label.is_some() { command } else { command.label(default) }
 }
 

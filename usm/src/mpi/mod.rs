@@ -1,8 +1,9 @@
-//! Sends and receives between the processes of an MPI job, as commands in the graph.
+//! Messages and collectives among the processes of an MPI job, as commands in the graph.
 //!
 //! It needs the feature `mpi`, and an MPI library to build with. See `docs/mpi.md`.
 
 mod channels;
+mod collectives;
 mod commands;
 mod message;
 mod placement;

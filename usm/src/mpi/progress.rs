@@ -1,4 +1,4 @@
-//! The thread that gives messages to MPI and learns of their completion.
+//! The thread that gives messages and collectives to MPI and learns of their completion.
 //!
 //! It never blocks in MPI, so any number of messages can be outstanding. It polls only while MPI has
 //! something to report, and otherwise sleeps until it is told of more.
@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use usm_runtime::{Because, Event, guarded};
 
 use super::channels::Channels;
+use super::collectives::{Collective, Collectives};
 use super::message::{Message, Room};
 use super::session::Session;
 use crate::{Error, ErrorKind};
@@ -25,7 +26,8 @@ pub(super) enum Note {
     /// A send, with the copy that stages its data.
     Send(Message, Event),
     Receive(Message, Room),
-    /// Such a copy has ended.
+    Collective(Box<Collective>),
+    /// A copy that stages data has ended.
     Wake,
     Finalize,
     /// The world has been dropped.
@@ -74,12 +76,12 @@ pub(super) fn stopped() -> Error {
 /// Serves until the world is gone and nothing is outstanding, or the process begins to exit.
 pub(super) fn serve(session: Session, Inbox { notes, waker }: &Inbox) {
     let (mut channels, mut last_progress) = (Channels::default(), Instant::now());
-    let (mut is_open, mut finalizes) = (true, false);
-    while is_open || !channels.is_empty() {
+    let (mut collectives, mut is_open, mut finalizes) = (Collectives::default(), true, false);
+    while is_open || !channels.is_empty() || !collectives.is_empty() {
         let pause = last_progress.elapsed() / 8;
-        let first = if channels.is_transferring() {
+        let first = if channels.is_transferring() || collectives.is_transferring() {
             notes.recv_timeout(pause.min(LONGEST_PAUSE_IN_TRANSFER)).ok()
-        } else if channels.is_receiving() {
+        } else if channels.is_receiving() || collectives.is_agreeing() {
             notes.recv_timeout(pause.min(LONGEST_PAUSE)).ok()
         } else {
             notes.recv().ok()
@@ -89,13 +91,19 @@ pub(super) fn serve(session: Session, Inbox { notes, waker }: &Inbox) {
             match note {
                 Note::Send(message, copied) => channels.add_send(message, copied),
                 Note::Receive(message, room) => channels.add_receive(message, room),
+                Note::Collective(collective) => collectives.add(*collective),
                 Note::Wake => {}
-                Note::Finalize => (is_open, finalizes) = (false, true),
+                Note::Finalize => {
+                    collectives.add(Collective::last());
+                    (is_open, finalizes) = (false, true);
+                }
                 Note::Close => is_open = false,
             }
         }
         // A driver releases its pinned memory at exit, so MPI must not be moving any by then.
-        let Ok(has_moved) = guarded(|| Ok(channels.advance(&session, waker))) else { return };
+        let advance =
+            || Ok(channels.advance(&session, waker) | collectives.advance(&session, waker));
+        let Ok(has_moved) = guarded(advance) else { return };
         if has_moved || is_news {
             last_progress = Instant::now();
         }

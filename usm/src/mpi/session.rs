@@ -1,4 +1,4 @@
-//! The calls of MPI. One thread makes them all, and none of those for a message blocks.
+//! Starting and ending MPI, and its calls for messages, of which none blocks. One thread makes them all.
 
 use std::ffi::{CStr, c_int};
 use std::mem::{ManuallyDrop, MaybeUninit};
@@ -28,7 +28,7 @@ pub(super) struct Address {
 }
 
 /// A transfer that MPI has started.
-pub(super) struct Request(ffi::MPI_Request);
+pub(super) struct Request(pub(super) ffi::MPI_Request);
 
 /// A message that has been matched, and that nothing else can receive.
 pub(super) struct Arrival {
@@ -55,7 +55,7 @@ fn check_threading(provided: Threading) -> Result<()> {
     )))
 }
 
-fn check(call: &str, code: c_int) -> Result<()> {
+pub(super) fn check(call: &str, code: c_int) -> Result<()> {
     if code == ffi::MPI_SUCCESS as c_int {
         return Ok(());
     }
@@ -89,6 +89,10 @@ impl Session {
         })?;
         let [rank, size, local_rank] = [rank, size, local_rank].map(|number| number as usize);
         Ok(Self { universe, communicator, position: Position { rank, size, local_rank } })
+    }
+
+    pub(super) fn communicator(&self) -> ffi::MPI_Comm {
+        self.communicator.as_raw()
     }
 
     /// Starts to send some bytes.

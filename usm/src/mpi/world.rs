@@ -32,7 +32,7 @@ use crate::{Device, ErrorKind, Result};
 /// Dropping it never waits and cancels nothing, but it leaves MPI unfinalised. `mpirun` takes that
 /// for a failure and ends the job, so a rank that returns early does not leave the others hanging.
 pub struct World {
-    position: Position,
+    pub(super) position: Position,
     pub(super) mailbox: Mailbox,
     thread: JoinHandle<()>,
 }
@@ -81,8 +81,10 @@ impl World {
         placement::device_for(self.local_rank())
     }
 
-    /// Waits until MPI has finished with every send and receive, and finalises it, together with the
-    /// other ranks. The failures of those commands are reported by their queues, and not here.
+    /// Waits until MPI has finished with every message and collective, and finalises it, together with
+    /// the other ranks. The failures of those commands are reported by their queues, and not here.
+    ///
+    /// A collective that other ranks submit, and that this one has not, fails on them.
     pub fn finalize(self) -> Result<()> {
         self.mailbox.post(Note::Finalize);
         self.thread.join().map_err(|_| progress::stopped())

@@ -1,9 +1,12 @@
-//! `usm::mpi`, between two ranks that run the same cases in step. `scripts/test-mpi` starts them.
+//! `usm::mpi`, on ranks that run the same cases in step. `scripts/test-mpi` starts them, with the
+//! argument `messages` on two ranks, or `collectives` on any number.
 
+mod collectives;
 mod failure;
 mod lifetimes;
 mod messages;
 
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -76,15 +79,17 @@ fn on_any_device(rank: &Rank<'_>) -> Result<()> {
     cases.iter().try_for_each(|case| case(rank).and_then(|()| rank.q.wait()))
 }
 
-fn main() -> Result<()> {
-    let world = World::initialize()?;
-    assert_eq!(world.size(), 2, "run this on two ranks, as scripts/test-mpi does");
-    assert_eq!(world.local_rank(), world.rank());
-    expect_error(World::initialize(), ErrorKind::InvalidArgument, &["initialised before"]);
-
-    for mode in Mode::ALL {
+/// A strict device in each mode.
+fn simulated_devices() -> impl Iterator<Item = (Mode, Arc<Simulated>)> {
+    Mode::ALL.into_iter().map(|mode| {
         let builder = Simulated::builder(mode).reuses_addresses(true).needs_flush(true);
-        let simulated = builder.late_reports(true).build();
+        (mode, builder.late_reports(true).build())
+    })
+}
+
+fn run_messages(world: World) -> Result<()> {
+    assert_eq!(world.size(), 2, "run this on two ranks, as scripts/test-mpi does");
+    for (mode, simulated) in simulated_devices() {
         let rank = Rank::on(&world, &usm::__private::device_on(simulated.clone()))?;
         if mode == Mode::Discrete {
             lifetimes::a_buffer_dropped_in_flight_lives_until_its_request_completes(
@@ -96,9 +101,19 @@ fn main() -> Result<()> {
     }
     let device = world.device()?;
     on_any_device(&Rank::on(&world, &device)?)?;
+    lifetimes::finalize_waits_for_what_is_outstanding(world, &device)
+}
 
+fn main() -> Result<()> {
+    let world = World::initialize()?;
     let rank = world.rank();
-    lifetimes::finalize_waits_for_what_is_outstanding(world, &device)?;
+    assert_eq!(world.local_rank(), rank);
+    expect_error(World::initialize(), ErrorKind::InvalidArgument, &["initialised before"]);
+    match std::env::args().nth(1).as_deref() {
+        Some("messages") => run_messages(world)?,
+        Some("collectives") => collectives::run(world)?,
+        _ => panic!("give the argument `messages` or `collectives`"),
+    }
     expect_error(World::initialize(), ErrorKind::InvalidArgument, &["initialised before"]);
     println!("Rank {rank}: PASS");
     Ok(())
