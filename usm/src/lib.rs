@@ -6,6 +6,7 @@ extern crate self as usm;
 
 pub mod algorithms;
 mod array;
+pub mod blas;
 mod call;
 mod command;
 mod device;

@@ -94,6 +94,13 @@ impl QueueBuilder {
         self
     }
 
+    /// Whether [`gemm`](crate::blas::gemm) uses a library where the device has one, which is the
+    /// default. Otherwise it always runs `usm`'s own kernel.
+    pub fn libraries(mut self, libraries: bool) -> Self {
+        self.options.libraries = libraries;
+        self
+    }
+
     /// Makes the queue. It fails if the device is lost, or `USM_TRACE` cannot be written.
     pub fn build(self) -> Result<Queue> {
         Ok(Queue {
@@ -124,6 +131,7 @@ impl Queue {
                 in_order: false,
                 profiling: false,
                 fusion: Fusion::On,
+                libraries: true,
             },
         }
     }

@@ -1,6 +1,7 @@
 //! Loading the driver, and calling it.
 
 use std::ffi::CStr;
+use std::path::PathBuf;
 use std::ptr;
 use std::sync::LazyLock;
 
@@ -22,6 +23,15 @@ pub(crate) static DRIVER: LazyLock<Result<Functions, String>> = LazyLock::new(||
             .map_err(|name| format!("the NVIDIA driver's library lacks {name}; update the driver"))
     }
 });
+
+/// Where to look for each of some files of the toolkit: on the library path, and on Windows also
+/// in `CUDA_PATH`.
+pub(crate) fn toolkit_paths(files: impl Iterator<Item = String>) -> Vec<PathBuf> {
+    let toolkit = std::env::var_os("CUDA_PATH").filter(|_| cfg!(windows)).map(PathBuf::from);
+    let folders = toolkit.iter().flat_map(|root| [root.join("bin"), root.join("bin").join("x64")]);
+    let folders = Vec::from_iter([PathBuf::new()].into_iter().chain(folders));
+    files.flat_map(|file| folders.iter().map(move |folder| folder.join(&file))).collect()
+}
 
 /// Calls the driver, and gives its status.
 macro_rules! status {

@@ -141,5 +141,12 @@ fn open(device: sys::CUdevice) -> Result<Cuda> {
         compute_streams: 4,
         copy_streams: 2,
     };
-    Ok(Cuda { info, device, compiler, context: OnceLock::new(), opening: Mutex::default() })
+    Ok(Cuda {
+        info,
+        device,
+        capability,
+        compiler,
+        context: OnceLock::new(),
+        opening: Mutex::default(),
+    })
 }

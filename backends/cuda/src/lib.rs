@@ -4,6 +4,7 @@
 
 mod api;
 mod context;
+mod cublas;
 mod discovery;
 mod feeder;
 mod graph;
@@ -23,6 +24,7 @@ use std::time::Duration;
 
 use usm_ir as ir;
 use usm_language::chain::Code;
+use usm_runtime::driver::library::Library;
 use usm_runtime::driver::{
     Allocation, Driver, Location, Native, Operation, RawKind, Request, Sink, Space, Ticket,
 };
@@ -40,6 +42,8 @@ use program::Program;
 struct Cuda {
     info: Info,
     device: sys::CUdevice,
+    /// Its compute capability, such as 90 for 9.0.
+    capability: usize,
     compiler: Compiler,
     /// Made on first use, since it takes a third of a second and some of the card's memory.
     context: OnceLock<Shared>,
@@ -205,6 +209,10 @@ unsafe impl Driver for Cuda {
     }
 
     fn interop(&self) -> Option<&dyn Interop> {
+        Some(self)
+    }
+
+    fn library(&self) -> Option<&dyn Library> {
         Some(self)
     }
 }

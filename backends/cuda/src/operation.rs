@@ -3,10 +3,10 @@
 use usm_runtime::driver::{Operation, Space};
 use usm_runtime::{Because, ErrorKind, Result};
 
-use crate::call;
 use crate::graph::Graph;
 use crate::program::Program;
 use crate::sys::CUstream;
+use crate::{call, cublas};
 
 /// The most work-items, or bytes of a fill, that take a GPU no more than a few microseconds.
 const BRIEF: usize = 1 << 16;
@@ -19,7 +19,7 @@ pub(crate) fn is_brief(operation: &Operation<'_>) -> bool {
             !launch.kernel.loops
                 && launch.arguments.geometry.size.iter().product::<usize>() <= BRIEF
         }
-        Operation::Copy { .. } | Operation::Replay(_) => false,
+        Operation::Copy { .. } | Operation::Multiply(_) | Operation::Replay(_) => false,
     }
 }
 
@@ -59,6 +59,7 @@ pub(crate) unsafe fn enqueue(stream: CUstream, operation: Operation<'_>) -> Resu
             Operation::Launch(launch) => {
                 launch.native::<Program>()?.prepare(&launch).launch(stream)
             }
+            Operation::Multiply(call) => cublas::enqueue(stream, call),
             Operation::Replay(graph) => {
                 graph.downcast_ref::<Graph>().ok_or_else(Operation::foreign)?.launch(stream)
             }

@@ -21,7 +21,7 @@ const SHORT: u64 = 40_000;
 const PARTS_PER_THREAD: usize = 16;
 
 /// Not rayon's global pool: the user's own tasks may fill that, and all wait for a kernel.
-static POOL: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
+pub(crate) static POOL: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
     let builder = rayon::ThreadPoolBuilder::new().num_threads(system::cores()).stack_size(STACK);
     builder.thread_name(|_| "usm-kernel".into()).build().ok()
 });

@@ -3,6 +3,7 @@
 //! This crate is internal and has no stable API; depend on `usm`.
 
 mod kernels;
+mod products;
 mod stream;
 
 use std::ops::Range;
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 use usm_ir::{self as ir, Features};
 use usm_language::chain::Code;
+use usm_runtime::driver::library::{Library, Multiply};
 use usm_runtime::driver::{Allocation, Discovery, Driver, Native, Operation, Space, Ticket};
 use usm_runtime::{DeviceKind, Info, Result, Sharing, ram, system};
 
@@ -137,6 +139,9 @@ unsafe impl Driver for Host {
                 let program = launch.native::<Arc<Program>>()?.clone();
                 Task::Launch { program, arguments: launch.arguments.clone(), number: ticket.number }
             }
+            Operation::Multiply(Multiply { product, matrices, .. }) => {
+                Task::Multiply(*product, matrices)
+            }
             Operation::Replay(_) => return Err(Operation::foreign()),
         };
         self.streams.push(ticket.stream, task)
@@ -157,5 +162,9 @@ unsafe impl Driver for Host {
 
     fn take_panic(&self, ticket: Ticket, record: usize) -> Option<String> {
         self.streams.take_panic(ticket, record)
+    }
+
+    fn library(&self) -> Option<&dyn Library> {
+        Some(&products::MatrixMultiply)
     }
 }

@@ -8,11 +8,13 @@ use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
 use usm_language::launch::Arguments;
+use usm_runtime::driver::library::Product;
 use usm_runtime::driver::{Location, Ticket};
 use usm_runtime::sync::{Condvar, Mutex};
 use usm_runtime::{Because, ErrorKind, Result, cpu, panic_message};
 
 use crate::kernels::{Program, STACK};
+use crate::products::multiply;
 
 #[expect(clippy::large_enum_variant, reason = "a box would cost every launch an allocation")]
 pub(crate) enum Task {
@@ -34,6 +36,7 @@ pub(crate) enum Task {
         arguments: Arguments,
         number: u64,
     },
+    Multiply(Product, [Location; 3]),
     /// Ends the command with this number.
     Signal(u64),
 }
@@ -160,6 +163,7 @@ impl Streams {
                             .insert((number, record), panic_message(&*payload));
                     }
                 }
+                Task::Multiply(product, matrices) => multiply(&product, matrices),
                 Task::Time | Task::Signal(_) => {}
             }
         }

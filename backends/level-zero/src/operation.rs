@@ -36,7 +36,7 @@ pub(crate) unsafe fn enqueue(stream: &Stream, number: u64, operation: Operation<
                 ))
             }
             Operation::Launch(launch) => launch.native::<Kernel>()?.launch(&launch, slot),
-            Operation::Replay(_) => Err(Operation::foreign()),
+            Operation::Multiply(_) | Operation::Replay(_) => Err(Operation::foreign()),
         }
     })
 }

@@ -76,6 +76,6 @@ pub(crate) fn addresses(operation: &Operation<'_>) -> Addresses {
             .map(|(input, ty)| usize::from_ne_bytes(launch.arguments.input(input, ty.as_input())))
             .chain(launch.indirect.iter().filter_map(on_device))
             .collect(),
-        Operation::Replay(_) => SmallVec::new(),
+        Operation::Multiply(_) | Operation::Replay(_) => SmallVec::new(),
     }
 }

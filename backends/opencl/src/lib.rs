@@ -157,7 +157,7 @@ unsafe impl Driver for OpenCl {
                 Operation::Launch(launch) => {
                     launch.native::<Program>()?.enqueue(self, &launch, slot)
                 }
-                Operation::Replay(_) => Err(Operation::foreign()),
+                Operation::Multiply(_) | Operation::Replay(_) => Err(Operation::foreign()),
             }
         };
         self.after_last_uses(

@@ -31,7 +31,7 @@ impl Task {
                 Ok(Self::Fill { to, pattern: pattern.into(), bytes })
             }
             Operation::Launch(launch) => Launch::new(&launch).map(Self::Launch),
-            Operation::Replay(_) => Err(Operation::foreign()),
+            Operation::Multiply(_) | Operation::Replay(_) => Err(Operation::foreign()),
         }
     }
 

@@ -17,6 +17,7 @@ use kind::{HostVisible, Kind};
 pub(crate) use operand::{Cells, Flat, Operand, Sealed};
 pub use operand::{Elements, ElementsMut, Input, Output, Shareable};
 pub use shape::{ChunksMut, GridMut, GridRef, Reshape, ReshapeMut};
+pub(crate) use slice::indices;
 pub use slice::{Slice, SliceMut};
 use usm_language::types::as_bytes;
 use usm_runtime::interop::Lent;

@@ -77,14 +77,14 @@ fn shaped<const D: usize>(operand: Operand<'_>, shape: [usize; D]) -> Operand<'_
 /// An array with a shape: see [`Reshape::grid`].
 #[derive(Clone, Copy, Debug)]
 pub struct GridRef<'a, T, const D: usize> {
-    pub(super) operand: Operand<'a>,
+    pub(crate) operand: Operand<'a>,
     marker: PhantomData<fn() -> T>,
 }
 
 /// An array with a shape, to write: see [`ReshapeMut::grid_mut`].
 #[derive(Debug)]
 pub struct GridMut<'a, T, const D: usize> {
-    pub(super) operand: Operand<'a>,
+    pub(crate) operand: Operand<'a>,
     marker: PhantomData<fn() -> T>,
 }
 

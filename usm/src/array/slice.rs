@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Bound, Range, RangeBounds};
 
 use usm_runtime::{Because, View};
 
@@ -44,6 +44,24 @@ pub struct Slice<'a, T, K> {
 /// ```
 pub struct SliceMut<'a, T, K>(pub(super) Slice<'a, T, K>);
 
+/// What a range picks out of so many elements. It panics as slicing does.
+#[track_caller]
+pub(crate) fn indices(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start,
+        Bound::Excluded(&before) => before.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&last) => last.saturating_add(1),
+        Bound::Excluded(&end) => end,
+        Bound::Unbounded => len,
+    };
+    // A vector of nothing costs nothing, and gives the checks and the messages of `std`.
+    let _ = &vec![(); len][start..end];
+    start..end
+}
+
 impl<T, K> Clone for Slice<'_, T, K> {
     fn clone(&self) -> Self {
         *self
@@ -81,18 +99,7 @@ impl<'a, T: Data, K: Kind> Slice<'a, T, K> {
     /// See [`Array::slice`](crate::Array::slice).
     #[track_caller]
     pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start,
-            Bound::Excluded(&before) => before.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(&last) => last.saturating_add(1),
-            Bound::Excluded(&end) => end,
-            Bound::Unbounded => self.len(),
-        };
-        // A vector of nothing costs nothing, and gives the checks and the messages of `std`.
-        let _ = &vec![(); self.len()][start..end];
+        let Range { start, end } = indices(range, self.len());
         Self { view: self.view.slice(start * size_of::<T>()..end * size_of::<T>()), ..self }
     }
 

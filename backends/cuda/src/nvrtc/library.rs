@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use libloading::Library;
 
+use crate::api::toolkit_paths;
+
 pub(super) type Program = *mut c_void;
 type Text = *const c_char;
 
@@ -30,19 +32,13 @@ pub(super) struct Nvrtc {
 
 /// What each major version's library may be called, newest first.
 fn names(newest: i32) -> Vec<PathBuf> {
-    let majors = (11..=newest).rev();
-    if !cfg!(windows) {
-        let numbered = majors.map(|major| match major {
-            11 => "libnvrtc.so.11.2".into(),
-            _ => format!("libnvrtc.so.{major}").into(),
-        });
-        return numbered.chain(["libnvrtc.so".into()]).collect();
-    }
-    let toolkit = std::env::var_os("CUDA_PATH").map(PathBuf::from);
-    let folders = toolkit.iter().flat_map(|root| [root.join("bin"), root.join("bin").join("x64")]);
-    let folders = Vec::from_iter([PathBuf::new()].into_iter().chain(folders));
-    let file = |major| format!("nvrtc64_{major}{}_0.dll", if major == 11 { 2 } else { 0 });
-    majors.flat_map(|major| folders.iter().map(move |folder| folder.join(file(major)))).collect()
+    let file = |major| match (cfg!(windows), major) {
+        (false, 11) => "libnvrtc.so.11.2".into(),
+        (false, _) => format!("libnvrtc.so.{major}"),
+        (true, _) => format!("nvrtc64_{major}{}_0.dll", if major == 11 { 2 } else { 0 }),
+    };
+    let unnumbered = (!cfg!(windows)).then(|| "libnvrtc.so".into());
+    toolkit_paths((11..=newest).rev().map(file).chain(unnumbered))
 }
 
 impl Nvrtc {

@@ -52,8 +52,15 @@ impl Observer for Trace {
         SINK.as_ref().map(drop).map_err(|problem| ErrorKind::InvalidArgument.because(problem))
     }
 
-    fn command(&self, node: &Node, span: &Range<Time>, bytes: usize, fused: &[Vec<String>]) {
-        command(node, span, bytes, fused);
+    fn command(
+        &self,
+        node: &Node,
+        span: &Range<Time>,
+        bytes: usize,
+        fused: &[Vec<String>],
+        calls: &[&str],
+    ) {
+        command(node, span, bytes, fused, calls);
     }
 
     fn pending(&self, device: u64, bytes: usize, since: Time, holders: &[NodeRef]) {
@@ -110,7 +117,7 @@ fn stream_track(device: u64, stream: usize) -> u64 {
 }
 
 /// A command that ran: on its stream, or else on this thread.
-fn command(node: &Node, span: &Range<Time>, bytes: usize, fused: &[Vec<String>]) {
+fn command(node: &Node, span: &Range<Time>, bytes: usize, fused: &[Vec<String>], calls: &[&str]) {
     static THREADS: AtomicU64 = AtomicU64::new(1);
     thread_local!(static TRACK: u64 = {
         let track = THREADS.fetch_add(1, Ordering::Relaxed);
@@ -127,14 +134,26 @@ fn command(node: &Node, span: &Range<Time>, bytes: usize, fused: &[Vec<String>])
     let (start, length) = (Microseconds(span.start), Microseconds(span.end - span.start));
     let slice = format_args!(r#""tid":{track},"ts":{start},"dur":{length},"cat":"{category}""#);
     let details = format_args!(r#""operation":{what},"queue":{queue},"bytes":{bytes}"#);
-    let list = |names: &Vec<String>| {
-        format!("[{}]", Vec::from_iter(names.iter().map(|name| Text(name).to_string())).join(","))
-    };
     let fused = match fused {
         [] => String::new(),
-        _ => format!(r#","fused":[{}]"#, Vec::from_iter(fused.iter().map(list)).join(",")),
+        _ => {
+            format!(r#","fused":[{}]"#, Vec::from_iter(fused.iter().map(|own| list(own))).join(","))
+        }
     };
-    emit('X', process, format_args!(r#"{slice},"name":{name},"args":{{{details}{fused}}}"#));
+    let calls = match calls {
+        [] => String::new(),
+        _ => format!(r#","library calls":{}"#, list(calls)),
+    };
+    let details = format_args!("{details}{fused}{calls}");
+    emit('X', process, format_args!(r#"{slice},"name":{name},"args":{{{details}}}"#));
+}
+
+/// A JSON array of strings.
+fn list(names: &[impl AsRef<str>]) -> String {
+    format!(
+        "[{}]",
+        Vec::from_iter(names.iter().map(|name| Text(name.as_ref()).to_string())).join(",")
+    )
 }
 
 /// A block that was pending from `since` until now.

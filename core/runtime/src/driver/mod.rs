@@ -29,6 +29,7 @@ pub mod cache;
 pub mod cpu;
 mod info;
 pub mod interop;
+pub mod library;
 
 use std::any::Any;
 use std::ops::Range;
@@ -42,6 +43,7 @@ pub use info::{DeviceKind, Info, Sharing};
 
 use audit::Auditor;
 use interop::Interop;
+use library::{Library, Multiply};
 
 use crate::support::{Because, Error, ErrorKind, Result};
 
@@ -197,6 +199,8 @@ pub enum Operation<'a> {
     },
     /// Runs a kernel.
     Launch(Launch<'a>),
+    /// Has the [`Driver::library`] multiply matrices.
+    Multiply(Multiply<'a>),
     /// Runs what [`Driver::record`] returned, which stays alive until the command is complete.
     Replay(&'a Native),
 }
@@ -356,6 +360,11 @@ pub unsafe trait Driver: Send + Sync + 'static {
 
     /// Its way in for the user's own kernels, calls and memory, if it has a driver to share.
     fn interop(&self) -> Option<&dyn Interop> {
+        None
+    }
+
+    /// What multiplies matrices faster than a kernel would, if it knows of such a library.
+    fn library(&self) -> Option<&dyn Library> {
         None
     }
 

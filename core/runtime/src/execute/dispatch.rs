@@ -1,7 +1,7 @@
 //! Handing commands to a driver's in-order queues.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 use usm_ir::print;
@@ -12,7 +12,7 @@ use super::printing::Printing;
 use super::retire::watch_streams;
 use super::work::Records;
 use super::{Device, Job, NodeRef, Work, Worklist};
-use crate::driver::{Location, Operation, STREAM_DEPTH, Ticket};
+use crate::driver::{Location, Native, Operation, STREAM_DEPTH, Ticket};
 use crate::graph::Phase;
 use crate::support::sync::Mutex;
 use crate::support::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering};
@@ -35,6 +35,8 @@ pub(crate) struct Stream {
     pub(crate) printing: Printing,
     /// When the last timed command ended.
     pub(crate) busy_until: AtomicI64,
+    /// What the driver's library has opened for it, once that has been tried.
+    pub(crate) library: OnceLock<Option<Arc<Native>>>,
 }
 
 #[derive(Default)]

@@ -119,7 +119,8 @@ impl Job {
     pub(crate) fn ran(&self, node: &Node, span: Range<Time>) {
         if let Some(observer) = observer() {
             let stored = self.uses.iter().filter(|used| !used.is_elided);
-            observer.command(node, &span, stored.map(|used| used.range.len()).sum(), &self.fused());
+            let bytes = stored.map(|used| used.range.len()).sum();
+            observer.command(node, &span, bytes, &self.fused(), &self.work.library_calls());
         }
         if !matches!(self.work, Work::Join(..)) {
             node.span.get_or_init(|| span);

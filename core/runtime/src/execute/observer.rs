@@ -13,8 +13,15 @@ pub(crate) trait Observer: Sync {
     fn check(&self) -> Result<()>;
 
     /// A command that used so many bytes has run: on its stream, or else on this thread. It had
-    /// a fused kernel for each list of names.
-    fn command(&self, node: &Node, span: &Range<Time>, bytes: usize, fused: &[Vec<String>]);
+    /// a fused kernel for each list of names, and made those calls of libraries.
+    fn command(
+        &self,
+        node: &Node,
+        span: &Range<Time>,
+        bytes: usize,
+        fused: &[Vec<String>],
+        calls: &[&str],
+    );
 
     /// A block of the device with this id was pending from `since` until now.
     fn pending(&self, device: u64, bytes: usize, since: Time, holders: &[NodeRef]);

@@ -31,6 +31,8 @@ pub struct QueueOptions {
     pub profiling: bool,
     /// Whether consecutive launches may run as one.
     pub fusion: Fusion,
+    /// Whether matrix products go to the driver's library.
+    pub libraries: bool,
 }
 
 /// When a queue fuses.

@@ -180,7 +180,7 @@ unsafe impl Driver for Lazy {
             Operation::Launch(launch) => {
                 Step::Launch(launch.native::<Code>()?.clone(), launch.arguments.clone().into())
             }
-            Operation::Replay(_) => return Err(Operation::foreign()),
+            Operation::Multiply(_) | Operation::Replay(_) => return Err(Operation::foreign()),
         };
         self.push(ticket.stream, step)
     }

@@ -31,7 +31,13 @@ fn explore(test: fn(&Rig)) {
         let queue = |in_order| {
             Queue::new(
                 &device,
-                QueueOptions { staging: true, in_order, profiling: false, fusion: Fusion::Eager },
+                QueueOptions {
+                    staging: true,
+                    in_order,
+                    profiling: false,
+                    fusion: Fusion::Eager,
+                    libraries: false,
+                },
             )
             .unwrap()
         };

@@ -13,6 +13,7 @@ use super::fusion::Part;
 use super::listing::{Listing, Uses};
 use super::operand::Operand;
 use super::{Call, Command, Indirect, Listed, Queue, Recording, fill, launch};
+use crate::driver::library::Product;
 use crate::driver::{Sharing, Space};
 use crate::execute::{Buffer, Event, Kind, Use, View, Work, check_device};
 use crate::graph::Access;
@@ -125,6 +126,27 @@ impl Group {
         fill::plan(Some(&device), target, value, |work, uses| self.add(work, uses))?;
         stop.iter().for_each(|stop| self.add_copy(stop.view(), to));
         Ok(())
+    }
+
+    /// Adds a product if a library takes it, and returns the name for a command that is only that.
+    /// It `replaces` `c` if it writes all of the view, and reads none of it.
+    ///
+    /// # Safety
+    ///
+    /// The product is as its type says, and each matrix lies within its view. That of `c` is
+    /// [exclusive](crate::View).
+    pub unsafe fn multiply(
+        &mut self,
+        product: Product,
+        [a, b, c]: [View<'_>; 3],
+        replaces: bool,
+    ) -> Result<Option<&'static str>> {
+        [a, b, c].into_iter().try_for_each(|view| self.check_reach("multiply", view))?;
+        let Some(work) = self.queue.library_work(product) else { return Ok(None) };
+        let (name, written) = (work.name(), if replaces { Access::Store } else { Access::Update });
+        let uses = [(a, Access::Read), (b, Access::Read), (c, written)];
+        self.add(work, &uses.map(|(view, access)| Operand::home(view, access)));
+        Ok(Some(name))
     }
 
     fn check_reach(&self, verb: &str, view: View<'_>) -> Result<()> {

@@ -8,6 +8,7 @@ mod fusion;
 mod group;
 mod host;
 mod launch;
+mod library;
 mod listing;
 mod native;
 mod operand;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::fusion::Window;
 use super::tables::Tables;
-use super::{fusion, listing};
+use super::{fusion, library, listing};
 use crate::execute::{Buffer, CommandQueue, Device, Fusion, Kind, Postponed, QueueOptions};
 use crate::support::Result;
 
@@ -28,8 +28,8 @@ impl Deref for Queue {
 impl Queue {
     /// A queue on a device that is not lost.
     pub fn new(device: &Arc<Device>, options: QueueOptions) -> Result<Arc<Self>> {
-        let commands =
-            CommandQueue::new(device, QueueOptions { fusion: fusion::mode(options)?, ..options })?;
+        let (fusion, libraries) = (fusion::mode(options)?, library::are_used(options)?);
+        let commands = CommandQueue::new(device, QueueOptions { fusion, libraries, ..options })?;
         let window = (commands.options.fusion != Fusion::Off).then(|| Window::new(&commands));
         Ok(Arc::new(Self { commands, tables: Tables::default(), window }))
     }

@@ -47,7 +47,7 @@ enum Need {
     Nothing,
     /// Kernels reach it.
     Reached,
-    /// It is copied or filled.
+    /// It is copied or filled, or given to a library.
     Moved,
 }
 

@@ -18,6 +18,7 @@ use smallvec::SmallVec;
 use usm_language::launch::FaultRecord;
 
 use super::{Device, Identity, Job, NodeRef, Program};
+use crate::driver::library::{Multiply, Product};
 use crate::driver::{Driver, Hint, Location, Native, Operation, Sink, cpu};
 use crate::support::{Error, Result};
 
@@ -60,6 +61,12 @@ pub(crate) enum Work {
         hint: Hint,
     },
     Launch(Launch),
+    /// Has the driver's library multiply the first two operands into the third.
+    Multiply {
+        name: &'static str,
+        native: Arc<Native>,
+        product: Product,
+    },
     Script {
         script: Arc<Script>,
         /// What the driver is replaying, which has to outlive that.
@@ -81,7 +88,7 @@ impl Default for Work {
 impl Work {
     pub(crate) fn name(&self) -> &'static str {
         match self {
-            Self::Marker(name) | Self::Join(name, _) => name,
+            Self::Marker(name) | Self::Join(name, _) | Self::Multiply { name, .. } => name,
             Self::Copy { .. } => "copy",
             Self::Fill { .. } | Self::Repeat { .. } => "fill",
             Self::Hint { hint, .. } => hint.name(),
@@ -117,6 +124,15 @@ impl Work {
         }
     }
 
+    /// The names of the products in it that a library computes.
+    pub(crate) fn library_calls(&self) -> Vec<&'static str> {
+        match self {
+            Self::Multiply { name, .. } => vec![name],
+            Self::Script { script, .. } => script.library_calls(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The same work again, if it is one of those that a group can have.
     pub(crate) fn duplicate(&self) -> Self {
         match self {
@@ -127,6 +143,9 @@ impl Work {
                 Self::Repeat { seed: *seed, bytes: *bytes, pattern: pattern.clone() }
             }
             Self::Launch(launch) => Self::Launch(launch.clone()),
+            &Self::Multiply { name, ref native, product } => {
+                Self::Multiply { name, native: native.clone(), product }
+            }
             other => unreachable!("a group has no {}", other.name()),
         }
     }
@@ -218,6 +237,10 @@ impl Work {
                 Ok(())
             }
             Self::Launch(ref mut launch) => launch.for_each_operation(operands, records, perform),
+            Self::Multiply { ref native, ref product, .. } => {
+                let matrices = [operands[0], operands[1], operands[2]];
+                perform(Operation::Multiply(Multiply { native: &**native, product, matrices }))
+            }
             Self::Script { native: Some(ref native), .. } => perform(Operation::Replay(&**native)),
             Self::Script { ref script, .. } => {
                 script.for_each_operation(operands, records, perform)
@@ -253,7 +276,7 @@ impl Job {
                     Operation::Fill { to, pattern, bytes } => {
                         cpu::fill(cpu::bytes_mut(to, bytes), pattern)
                     }
-                    Operation::Launch(_) | Operation::Replay(_) => {
+                    Operation::Launch(_) | Operation::Multiply(_) | Operation::Replay(_) => {
                         unreachable!("a launch always has a device")
                     }
                 }

@@ -112,6 +112,10 @@ impl Script {
         self.steps.lock().iter().flat_map(|step| step.work.fused()).collect()
     }
 
+    pub(crate) fn library_calls(&self) -> Vec<&'static str> {
+        self.steps.lock().iter().flat_map(|step| step.work.library_calls()).collect()
+    }
+
     pub(crate) fn program(&self, step: u32) -> Option<Arc<Program>> {
         self.steps.lock().get(step as usize)?.work.program(0)
     }
