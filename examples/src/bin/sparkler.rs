@@ -1,8 +1,9 @@
 //! Compares every two vectors of a set by matrix products, across the ranks of an MPI job.
 //!
-//! A port of `src/sparkler-sycl` in HeCBench (github.com/zjin-lcf/HeCBench), by Zheming Jin, under
-//! the BSD 3-Clause licence. Its three arguments are `--vectors`, `--fields` and `--iterations`. It
-//! checks a sample of each product, where this program checks every element, and the final hash.
+//! A port of `src/sparkler-sycl` in HeCBench (github.com/zjin-lcf/HeCBench), under the BSD 3-Clause
+//! licence, which has it from github.com/wdj/sparkler. Its three arguments are `--vectors`, `--fields`
+//! and `--iterations`. It checks a sample of each product, where this program checks every element,
+//! and the final hash.
 //!
 //! Each rank has a share of the vectors. In each step it multiplies that by a later rank's share,
 //! which it generates itself. So the ranks only meet at barriers, and add up their results.

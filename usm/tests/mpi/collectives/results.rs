@@ -7,6 +7,9 @@ use usm::prelude::*;
 
 use crate::words;
 
+/// A way to combine, and the same in plain Rust.
+type Way<T> = (Combine, fn(T, T) -> T);
+
 /// Has `submit` overwrite the middle of an array, and checks all of that.
 fn expect<K: Kind>(
     q: &Queue,
@@ -55,7 +58,7 @@ pub(super) fn reductions_combine_as_kernels_do(world: &World, q: &Queue) -> Resu
     fn check<T: Number>(
         (world, q): (&World, &Queue),
         value: impl Fn(usize, usize) -> T,
-        (how, plain): (Combine, fn(T, T) -> T),
+        (how, plain): Way<T>,
     ) -> Result<()> {
         let mine = Vec::from_iter((0..100).map(|i| value(world.rank(), i)));
         let mut found = DeviceArray::zeroed(q, 100)?;
@@ -68,7 +71,7 @@ pub(super) fn reductions_combine_as_kernels_do(world: &World, q: &Queue) -> Resu
     }
 
     let (on, mixed) = ((world, q), |rank: usize, i: usize| (rank * 0x6d35 + 0x2f1b) * (i + 1));
-    let on_bytes: [(Combine, fn(i8, i8) -> i8); 7] = [
+    let on_bytes: [Way<i8>; 7] = [
         (Combine::Add, i8::wrapping_add),
         (Combine::Mul, i8::wrapping_mul),
         (Combine::Min, i8::min),
