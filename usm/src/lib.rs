@@ -6,6 +6,7 @@ extern crate self as usm;
 
 pub mod algorithms;
 mod array;
+pub mod blas;
 mod call;
 mod command;
 mod device;
@@ -18,6 +19,7 @@ pub mod mapping;
 pub mod mpi;
 mod queue;
 mod queue_or_group;
+pub mod random;
 mod range;
 pub mod raw;
 mod rounding;
@@ -58,6 +60,7 @@ pub use vector::{Vec2, Vec3, Vec4};
 #[doc = include_str!("../../docs/mapping.md")]
 #[doc = include_str!("../../docs/memory.md")]
 #[doc = include_str!("../../docs/porting.md")]
+#[doc = include_str!("../../docs/random.md")]
 #[doc = include_str!("../../docs/raw.md")]
 #[doc = include_str!("../../docs/scheduling.md")]
 struct Manual;

@@ -5,6 +5,7 @@ mod chains;
 mod kernels;
 mod overhead;
 mod primitives;
+mod random;
 mod solver;
 mod start;
 mod transfers;
@@ -65,4 +66,6 @@ fn main() -> ExitCode {
         ("cg", solver::iteration),
     ];
     serve(&[measures, primitives::MEASURES].concat())
+        ("uniform", random::uniform),
+    ])
 }
