@@ -18,15 +18,9 @@ struct IsLow {
     __host__ __device__ bool operator()(unsigned x) const { return x < 1u << 31; }
 };
 
-template <typename Call> size_t scratch_bytes(Call call) {
+template <typename Call> Samples with_scratch(int units, Call call) {
     size_t bytes = 0;
     CHECK(call(nullptr, bytes));
-    if (std::getenv("SHOW_SCRATCH")) std::fprintf(stderr, "scratch: %zu bytes\n", bytes);
-    return bytes;
-}
-
-template <typename Call> Samples with_scratch(int units, Call call) {
-    size_t bytes = scratch_bytes(call);
     Array<char> scratch(bytes, All<char>{0});
     return sample(units, [&] { CHECK(call(scratch.data, bytes)); });
 }
@@ -68,7 +62,7 @@ template <int POWER> Samples select_half() {
     return samples;
 }
 
-// The bins come from the top byte. CUB is given that byte, as its fastest kernel takes bytes.
+// The bins come from the top byte. CUB is given that byte, which is much faster than its own division of a word.
 struct TopByte {
     __host__ __device__ unsigned char operator()(unsigned x) const { return x >> 24; }
 };
@@ -78,7 +72,6 @@ template <int POWER> Samples histogram() {
     Array<unsigned> in(len, Noise{}), counts(BINS, All<unsigned>{0});
     auto bytes_of = thrust::make_transform_iterator(in.data, TopByte{});
     Samples samples = with_scratch(batch(POWER), [&](void *scratch, size_t &bytes) {
-        if (std::getenv("EVEN")) return cub::DeviceHistogram::HistogramEven(scratch, bytes, in.data, counts.data, BINS + 1, 0ll, 1ll << 32, len, stream());
         return cub::DeviceHistogram::HistogramEven(scratch, bytes, bytes_of, counts.data, BINS + 1, 0, BINS, len, stream());
     });
     std::vector<unsigned> expected(BINS);

@@ -22,8 +22,9 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::runs::{Slots, before, join, join_any, meet, total_runs};
+use super::runs::{before, meet, runs_in};
 use super::shape::{Shape, place_in_group};
+use super::slots::{Slots, join_any};
 use super::{Manner, cleared};
 use crate::{
     Args, Cell, Combine, CommandGroup, DeviceArray, NdItem, NdRange, Result, Scope, function,
@@ -62,9 +63,9 @@ pub(super) struct Sweep {
 }
 
 impl Sweep {
-    /// How many slots the kernel needs: one for each member, or for each child of a node.
+    /// How many slots the kernel needs: one for each member or each child of a node, and a spare one.
     pub(super) fn slots(&self) -> usize {
-        if self.shape.width == 1 && self.size <= 64 { RADIX } else { self.shape.width.max(2) }
+        1 + if self.shape.width == 1 && self.size <= 64 { RADIX } else { self.shape.width.max(2) }
     }
 
     /// Has `launch` launch a kernel that calls [`scan`]. Where tiles should not wait for each other,
@@ -108,7 +109,7 @@ impl Launch {
 /// The bits of a tile's number that each level takes.
 #[function]
 fn digit_bits(slots: usize) -> u32 {
-    slots.min(RADIX).ilog2()
+    (slots - 1).min(RADIX).ilog2()
 }
 
 /// How many nodes lie below a level. Only those with all their children exist.
@@ -135,9 +136,11 @@ pub(super) struct Prefix<T> {
 }
 
 /// Finds what comes before each run of this work-group's tile, or nothing if the launch stops early.
+/// It ends in a barrier.
 ///
 /// There are `len` elements, in tiles of `span`. `load` is given the start of a tile, and brings that
-/// into local memory. `element` is then given the same start and a place in the tile. The last tile
+/// into local memory. `total_run` is then given its start and its length, and totals this member's run.
+/// `meanwhile` gets all of the prefix but `tiles`, while the others' totals are on their way. The last tile
 /// that is loaded is the work-group's own.
 #[function]
 pub(super) async fn scan<S: Slots>(
@@ -146,151 +149,169 @@ pub(super) async fn scan<S: Slots>(
     slots: S,
     [len, span]: [usize; 2],
     load: impl Fn(usize),
-    element: impl Fn(usize, usize) -> S::Total,
+    total_run: impl Fn(usize, usize) -> Option<S::Total>,
+    meanwhile: impl Fn(&Prefix<S::Total>),
 ) -> Option<Prefix<S::Total>> {
-    let [own_tile] = item.group_id();
+    let (member, [own_tile]) = (place_in_group(item), item.group_id());
     let mut tile = own_tile;
     loop {
         let start = tile * span;
         let len = len.saturating_sub(start).min(span);
         load(start);
         item.barrier().await;
-        let count = total_runs(item, slots, len, span, |at| element(start, at));
-        meet(item, slots, count).await;
-        let runs = before(item, slots, place_in_group(item).min(count), None);
-        let own = before(item, slots, count, None);
-        publish(item, tree, slots, tile, own, tree.publishes || tile != own_tile).await;
+        let count = runs_in(item, len, span);
+        meet(item, slots, total_run(start, len), count).await;
+        let (runs, own) = (before(slots, member.min(count), None), before(slots, count, None));
+        if member == 0
+            && (tree.publishes || tile != own_tile)
+            && let Some(total) = own
+        {
+            publish(tree, slots, tile, total);
+        }
         if tree.stops {
             return None;
         }
+        let prefix = Prefix { start, len, tiles: None, runs, own };
+        meanwhile(&prefix);
         match look_back(item, tree, slots).await {
-            Ok(tiles) if tile == own_tile => return Some(Prefix { start, len, tiles, runs, own }),
+            Ok(tiles) if tile == own_tile => return Some(Prefix { tiles, ..prefix }),
             Ok(_) => tile = own_tile,
             Err(missing) => tile = missing,
         }
     }
 }
 
+/// Some children of one node: their level, the first, and how many.
+#[kernel_type]
+#[derive(Clone, Copy)]
+struct Row {
+    level: u32,
+    first: usize,
+    count: usize,
+}
+
 /// The total of the tiles before this work-group's, or else the number of one that is missing.
+///
+/// Each round fetches rows of nodes into the slots. It either *completes* a node from one whole row, or takes
+/// the rows to the left of this tile, of as many levels as there is room for.
 #[function]
 async fn look_back<S: Slots>(
     item: NdItem,
     tree: Tree<'_>,
     slots: S,
 ) -> Result<Option<S::Total>, usize> {
+    let (member, [width]) = (place_in_group(item), item.local_size());
     let ([tile], [tiles], bits) = (item.group_id(), item.group_count(), digit_bits(slots.count()));
-    let radix = 1usize << bits;
-    // This tile's ancestor at `level`, and whether the tile is the last under that.
-    let (mut level, mut ancestor, mut is_last) = (0, tile, tree.publishes);
-    // The level and the first child of a node that is missing.
-    let (mut total, mut repair) = (None, None);
-    while ancestor != 0 {
-        let earlier = ancestor % radix;
-        let completes = is_last && earlier == radix - 1;
-        let (row, first, count) = match repair {
-            Some((row, first)) => (row, first, radix),
-            None => (level, ancestor - earlier, earlier + completes as usize),
+    let (radix, rows) = (1usize << bits, (slots.count() - 1) >> bits);
+    let ancestor = |level: u32| tile >> (bits * level).min(63);
+    let whole = |level: u32, first: usize| Row { level, first, count: radix };
+
+    // This tile is the last under so many of its ancestors, which it therefore completes.
+    let closes = if tree.publishes { tile.trailing_ones() / bits } else { 0 };
+    let (mut closed, mut taken, mut total, mut repair) = (0, 0, None, None);
+    while ancestor(taken) != 0 {
+        let due = (closed < closes).then(|| whole(closed, ancestor(closed + 1) * radix));
+        let completes: Option<Row> = repair.or(due);
+        let row_at = |nth: usize| match completes {
+            Some(row) => Row { count: if nth == 0 { radix } else { 0 }, ..row },
+            None => {
+                let (level, own) = (taken + nth as u32, ancestor(taken + nth as u32));
+                Row { level, first: own - own % radix, count: own % radix }
+            }
         };
-        let start = level_start(tiles, bits, row);
-        let found = fetch(item, tree, slots, start + first, count).await;
-        if found < count {
-            if row == 0 {
-                return Err(first + found);
-            }
-            repair = Some((row - 1, (first + found) * radix));
-            continue;
-        }
 
-        let mut part = None;
-        for slot in 0..radix - 1 {
-            if slot < count {
-                part = Some(join(slots, part, slots.read(slot)));
-            }
-        }
-        if count == radix {
-            let parent = start + (tiles >> (bits * row)) + first / radix;
-            let whole = join(slots, part, slots.read(radix - 1));
-            publish(item, tree, slots, parent, Some(whole), true).await;
-        }
+        // A member fetches one node, unless it is alone.
+        let row = row_at(member / radix);
+        let (base, mut missing) = (member / radix * radix, u32::MAX);
+        let end = if member < rows * radix { base + row.count } else { base };
+        let first = level_start(tiles, bits, row.level) + row.first;
         item.barrier().await;
-        if repair.take().is_none() {
-            total = join_any(slots, part, total);
-            (level, ancestor, is_last) = (level + 1, ancestor / radix, completes);
-        }
-    }
-    Ok(total)
-}
-
-/// Brings `count` nodes from `first` into the slots. Returns how many came before one was missing.
-#[function]
-async fn fetch<S: Slots>(
-    item: NdItem,
-    tree: Tree<'_>,
-    slots: S,
-    first: usize,
-    count: usize,
-) -> usize {
-    let (words, mut found) = (slots.size().div_ceil(PAYLOAD), count as u32);
-    for at in (place_in_group(item)..count * words).step_by(item.local_size()[0]) {
-        let word = wait_for(tree.words, first * words + at, tree.patience, |word| word != 0);
-        for nth in 0..PAYLOAD {
-            slots.write_byte(at / words, at % words * PAYLOAD + nth, (word >> (8 * nth)) as u8);
-        }
-        if word == 0 {
-            found = found.min((at / words) as u32);
-            break;
-        }
-    }
-    item.barrier().await;
-    item.reduce(found, Combine::Min).await as usize
-}
-
-/// Reads a word that another work-group is to write, until it is ready or the patience is spent.
-#[function]
-pub(super) fn wait_for(
-    words: &[Cell<u32>],
-    at: usize,
-    patience: u32,
-    is_ready: impl Fn(u32) -> bool,
-) -> u32 {
-    let mut word = 0;
-    if let Some(cell) = words.get(at) {
-        for _ in 0..patience {
-            word = cell.atomic(Relaxed, Scope::Device).load();
-            if is_ready(word) {
+        for slot in (member..end).step_by(width) {
+            if !fetch(tree, slots, first + (slot - base), slot) {
+                missing = slot as u32;
                 break;
             }
         }
-    }
-    word
-}
+        item.barrier().await;
+        let missing = item.reduce(missing, Combine::Min).await as usize;
+        if missing < rows * radix {
+            let row = row_at(missing / radix);
+            if row.level == 0 {
+                return Err(row.first + missing % radix);
+            }
+            repair = Some(whole(row.level - 1, (row.first + missing % radix) * radix));
+            continue;
+        }
 
-/// Writes a node, if that `is_wanted`. It takes the first slot, between two barriers.
-#[function]
-async fn publish<S: Slots>(
-    item: NdItem,
-    tree: Tree<'_>,
-    slots: S,
-    node: usize,
-    total: Option<S::Total>,
-    is_wanted: bool,
-) {
-    item.barrier().await;
-    if is_wanted
-        && place_in_group(item) == 0
-        && let Some(total) = total
-    {
-        slots.write(0, total);
-        let words = slots.size().div_ceil(PAYLOAD);
-        for at in 0..words {
-            let mut word = PUBLISHED;
-            for nth in 0..PAYLOAD {
-                word |= (slots.read_byte(0, at * PAYLOAD + nth) as u32) << (8 * nth);
+        // Each row is totalled in pairs, within a sub-group.
+        for step in 0..bits {
+            let distance = 1usize << step;
+            for round in 0..if width == 1 { radix / (2 * distance) } else { 1 } {
+                let slot = member + round * 2 * distance;
+                if slot % (2 * distance) == 0 && slot + distance < end {
+                    slots.write(slot, slots.combine(slots.read(slot), slots.read(slot + distance)));
+                }
             }
-            if let Some(cell) = tree.words.get(node * words + at) {
-                cell.atomic(Relaxed, Scope::Device).store(word);
+            item.sub_group().barrier().await;
+        }
+        if completes.is_some() && member == 0 {
+            let parent = level_start(tiles, bits, row.level + 1) + row.first / radix;
+            publish(tree, slots, parent, slots.read(0));
+        }
+        item.barrier().await;
+        if completes.is_none() {
+            let mut left = ancestor(taken);
+            for nth in 0..rows {
+                if left == 0 {
+                    break;
+                }
+                total = join_any(slots, (left % radix > 0).then(|| slots.read(nth * radix)), total);
+                left /= radix;
             }
+            taken += rows as u32;
+        } else if repair.take().is_none() {
+            closed += 1;
         }
     }
     item.barrier().await;
+    Ok(total)
+}
+
+/// Brings a node into a slot. Says whether it came in time.
+#[function]
+fn fetch<S: Slots>(tree: Tree<'_>, slots: S, node: usize, slot: usize) -> bool {
+    let count = slots.size().div_ceil(PAYLOAD);
+    let Some(words) = tree.words.get(node * count..).and_then(|rest| rest.get(..count)) else {
+        return false;
+    };
+    for _ in 0..tree.patience {
+        let mut all = PUBLISHED;
+        for (at, word) in words.iter().enumerate() {
+            let word = word.atomic(Relaxed, Scope::Device).load();
+            for nth in 0..PAYLOAD {
+                slots.write_byte(slot, at * PAYLOAD + nth, (word >> (8 * nth)) as u8);
+            }
+            all &= word;
+        }
+        if all != 0 {
+            return true;
+        }
+    }
+    false
+}
+
+/// Has this member write a node, by way of the spare slot.
+#[function]
+fn publish<S: Slots>(tree: Tree<'_>, slots: S, node: usize, total: S::Total) {
+    let (spare, count) = (slots.count() - 1, slots.size().div_ceil(PAYLOAD));
+    slots.write(spare, total);
+    for at in 0..count {
+        let mut word = PUBLISHED;
+        for nth in 0..PAYLOAD {
+            word |= (slots.read_byte(spare, at * PAYLOAD + nth) as u32) << (8 * nth);
+        }
+        if let Some(cell) = tree.words.get(node * count + at) {
+            cell.atomic(Relaxed, Scope::Device).store(word);
+        }
+    }
 }

@@ -46,6 +46,7 @@ mod search;
 mod segments;
 mod select;
 mod shape;
+mod slots;
 mod sort;
 mod sum;
 mod tile;

@@ -1,7 +1,8 @@
 //! Reductions by the user's operator, which keep the elements in order.
 
-use super::runs::{Plain, conclude, total_runs};
+use super::runs::{conclude, runs_in, total_run};
 use super::shape::{Pass, Shape, Tiling, place_in_group, widest};
+use super::slots::Plain;
 use super::{Scalar, submit, temporary};
 use crate::{
     Cell, Closure, CommandGroup, Data, DeviceArray, Input, NdItem, QueueOrGroup, Result, closure,
@@ -134,6 +135,6 @@ async fn reduce_in_order<T: Data, U: Data, F, M>(
     }
     item.barrier().await;
     let (slots, len) = (Plain { cells: runs, op }, tile.len().min(input.len() - start));
-    let count = total_runs(item, slots, len, tile.len(), |at| tile[at].get());
-    conclude(item, slots, count, is_last.then_some(init), totals).await;
+    let own = (total_run(item, slots, tile, len), runs_in(item, len, tile.len()));
+    conclude(item, slots, own, is_last.then_some(init), totals).await;
 }

@@ -3,91 +3,11 @@
 //! Each member has a *run* of consecutive elements, whose total it puts in its *slot* of local memory.
 
 use super::shape::place_in_group;
-use super::tile::{clamped, put};
-use crate::{Cell, Closure, Data, NdItem, function, kernel_type};
+use super::slots::{Plain, Slots, join};
+use crate::{Cell, Closure, Data, NdItem, function};
 
 /// How many slots one member goes through in [`meet`]. It is odd, as a tile's depth is.
 const STRETCH: usize = 17;
-
-/// Totals in local memory, with the operator that combines them.
-#[function]
-pub(super) trait Slots: Copy {
-    type Total: Copy;
-
-    fn count(self) -> usize;
-    fn read(self, slot: usize) -> Self::Total;
-    fn write(self, slot: usize, total: Self::Total);
-    fn combine(self, first: Self::Total, second: Self::Total) -> Self::Total;
-
-    /// The bytes of a total, which is how it goes to other work-groups.
-    fn size(self) -> usize;
-    /// Zero, beyond the last byte.
-    fn read_byte(self, slot: usize, nth: usize) -> u8;
-    /// Nothing, beyond the last byte.
-    fn write_byte(self, slot: usize, nth: usize, byte: u8);
-}
-
-/// Totals that are `Data`.
-#[kernel_type]
-#[derive(Clone, Copy)]
-pub(super) struct Plain<'a, T: Data, F> {
-    pub(super) cells: &'a [Cell<T>],
-    pub(super) op: F,
-}
-
-#[function]
-impl<T: Data, F: Closure<(T, T), Output = T>> Slots for Plain<'_, T, F> {
-    type Total = T;
-
-    fn count(self) -> usize {
-        self.cells.len()
-    }
-
-    fn read(self, slot: usize) -> T {
-        clamped(self.cells, slot).get()
-    }
-
-    fn write(self, slot: usize, total: T) {
-        clamped(self.cells, slot).set(total);
-    }
-
-    fn combine(self, first: T, second: T) -> T {
-        self.op.call((first, second))
-    }
-
-    fn size(self) -> usize {
-        size_of::<T>()
-    }
-
-    fn read_byte(self, slot: usize, nth: usize) -> u8 {
-        clamped(self.cells, slot).__bytes().get(nth).map_or(0, |byte| byte.get())
-    }
-
-    fn write_byte(self, slot: usize, nth: usize, byte: u8) {
-        put(clamped(self.cells, slot).__bytes(), nth, byte);
-    }
-}
-
-#[function]
-pub(super) fn join<S: Slots>(slots: S, total: Option<S::Total>, next: S::Total) -> S::Total {
-    match total {
-        Some(total) => slots.combine(total, next),
-        None => next,
-    }
-}
-
-/// As [`join`], where either may be missing.
-#[function]
-pub(super) fn join_any<S: Slots>(
-    slots: S,
-    first: Option<S::Total>,
-    second: Option<S::Total>,
-) -> Option<S::Total> {
-    match second {
-        Some(second) => Some(join(slots, first, second)),
-        None => first,
-    }
-}
 
 /// Visits this member's run, as far as it is among the first `len` of a tile of `span` elements.
 #[function]
@@ -105,73 +25,88 @@ pub(super) fn along_run(item: NdItem, len: usize, span: usize, mut visit: impl F
     }
 }
 
-/// Puts the total of this member's run in its slot. Returns how many members have a run.
+/// The total of this member's run, if it has one.
 #[function]
-pub(super) fn total_runs<S: Slots>(
+pub(super) fn total_run<T: Data, F: Closure<(T, T), Output = T>>(
     item: NdItem,
-    slots: S,
+    slots: Plain<'_, T, F>,
+    tile: &[Cell<T>],
     len: usize,
-    span: usize,
-    element: impl Fn(usize) -> S::Total,
-) -> usize {
+) -> Option<T> {
     let mut total = None;
-    along_run(item, len, span, |at| total = Some(join(slots, total, element(at))));
-    if let Some(total) = total {
-        slots.write(place_in_group(item), total);
-    }
-    len.div_ceil(span / item.local_size()[0])
+    along_run(item, len, tile.len(), |at| total = Some(join(slots, total, tile[at].get())));
+    total
 }
 
-/// Waits for the first `count` slots, and scans each stretch of them, for [`before`].
+/// How many members have a run, in a tile of `span` with `len` elements.
 #[function]
-pub(super) async fn meet<S: Slots>(item: NdItem, slots: S, count: usize) {
-    let first = place_in_group(item) * STRETCH;
-    item.barrier().await;
-    if first < count {
-        let mut total = slots.read(first);
-        for step in 1..STRETCH {
-            if first + step < count {
-                total = slots.combine(total, slots.read(first + step));
-                slots.write(first + step, total);
-            }
-        }
+pub(super) fn runs_in(item: NdItem, len: usize, span: usize) -> usize {
+    (len.min(span) as u32).div_ceil((span / item.local_size()[0]) as u32) as usize
+}
+
+/// Puts each member's total in its slot, and scans the first `count`, for [`before`]. A member for each
+/// stretch of slots scans that, and then one member scans the last slots of the stretches.
+#[function]
+pub(super) async fn meet<S: Slots>(item: NdItem, slots: S, total: Option<S::Total>, count: usize) {
+    let (member, [width]) = (place_in_group(item), item.local_size());
+    if let Some(total) = total {
+        slots.write(member, total);
     }
+    let count = count.min(width);
     item.barrier().await;
+    scan_slots(slots, [member * STRETCH, 1, STRETCH], count);
+    item.barrier().await;
+    if width >= 2 * STRETCH {
+        if member == 0 {
+            scan_slots(slots, [STRETCH - 1, STRETCH, width / STRETCH], count);
+        }
+        item.barrier().await;
+    }
+}
+
+/// Scans up to `len` slots, a `step` apart from the `first`, as far as they are below `count`.
+#[function]
+fn scan_slots<S: Slots>(slots: S, [first, step, len]: [usize; 3], count: usize) {
+    let scan = |len: usize| {
+        let mut total = slots.read(first);
+        for nth in 1..len {
+            total = slots.combine(total, slots.read(first + nth * step));
+            slots.write(first + nth * step, total);
+        }
+    };
+    if first + (len - 1) * step < count {
+        // With a constant length, the reads are all under way at once.
+        scan(len);
+    } else if first < count {
+        scan((count - first).div_ceil(step));
+    }
 }
 
 /// After [`meet`], `carry` combined with the runs before `end`.
 #[function]
-pub(super) fn before<S: Slots>(
-    item: NdItem,
-    slots: S,
-    end: usize,
-    carry: Option<S::Total>,
-) -> Option<S::Total> {
-    if end == 0 {
-        return carry;
+pub(super) fn before<S: Slots>(slots: S, end: usize, carry: Option<S::Total>) -> Option<S::Total> {
+    let (mut total, whole) = (carry, end - end % STRETCH);
+    if whole > 0 {
+        total = Some(join(slots, total, slots.read(whole - 1)));
     }
-    let (mut total, last) = (carry, end - 1);
-    for stretch in 0..item.local_size()[0] / STRETCH {
-        let at = stretch * STRETCH + STRETCH - 1;
-        if at < last {
-            total = Some(join(slots, total, slots.read(at)));
-        }
+    if whole < end {
+        total = Some(join(slots, total, slots.read(end - 1)));
     }
-    Some(join(slots, total, slots.read(last)))
+    total
 }
 
-/// Leaves `carry` combined with the first `count` slots in this work-group's element of `totals`.
+/// Leaves `carry` combined with the first `count` members' totals in this work-group's element of `totals`.
 #[function]
 pub(super) async fn conclude<T: Data, F: Closure<(T, T), Output = T>>(
     item: NdItem,
     slots: Plain<'_, T, F>,
-    count: usize,
+    (total, count): (Option<T>, usize),
     carry: Option<T>,
     totals: &[Cell<T>],
 ) {
-    meet(item, slots, count).await;
+    meet(item, slots, total, count).await;
     if item.local_id()[0] == 0
-        && let Some(total) = before(item, slots, count, carry)
+        && let Some(total) = before(slots, count, carry)
     {
         totals[item.group_id()[0]].set(total);
     }

@@ -1,8 +1,9 @@
 //! Scans. Each work-group scans a tile in local memory, from the total of the tiles before it.
 
 use super::look_back::{self, Sweep, Tree};
-use super::runs::{Plain, along_run, join, join_any};
+use super::runs::{along_run, total_run};
 use super::shape::{Shape, Tiling};
+use super::slots::{Plain, join, join_any};
 use super::tile::{copy, load, part};
 use super::{expect_equal, nothing, run};
 use crate::{
@@ -153,8 +154,8 @@ async fn scan_tiles<T: Data, I, F, const IN_PLACE: bool>(
         true => copy(item, part(output, start, span), tile, span),
         false => load(item, input, start, tile),
     };
-    let element = |_: usize, at: usize| tile[at].get();
-    let found = look_back::scan(item, tree, slots, [output.len(), span], fill, element).await;
+    let total = |_: usize, len: usize| total_run(item, slots, tile, len);
+    let found = look_back::scan(item, tree, slots, [output.len(), span], fill, total, |_| ()).await;
     let Some(prefix) = found else { return };
 
     let mut total = join_any(slots, join_any(slots, init, prefix.tiles), prefix.runs);

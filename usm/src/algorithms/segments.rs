@@ -4,8 +4,9 @@ use usm_runtime::Because;
 
 use super::reduce::DEPTH;
 use super::run;
-use super::runs::{Plain, before, meet, total_runs};
+use super::runs::{before, meet, runs_in, total_run};
 use super::shape::{Shape, Tiling, place_in_group};
+use super::slots::Plain;
 use super::tile::{load, part, put};
 use crate::{
     Cell, Closure, Combine, Data, ErrorKind, Input, Int, Item, NdItem, Number, Output,
@@ -118,10 +119,10 @@ async fn total_segments<T: Data, I: Int, F: Closure<(T, T), Output = T>>(
                 load(item, long, start, tile);
                 item.barrier().await;
                 let len = tile.len().min(long.len() - start);
-                let count = total_runs(item, slots, len, tile.len(), |at| tile[at].get());
-                meet(item, slots, count).await;
+                let count = runs_in(item, len, tile.len());
+                meet(item, slots, total_run(item, slots, tile, len), count).await;
                 if member == next {
-                    total = before(item, slots, count, Some(total)).unwrap_or(total);
+                    total = before(slots, count, Some(total)).unwrap_or(total);
                 }
             }
             if member == next {

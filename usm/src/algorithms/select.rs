@@ -1,10 +1,10 @@
 //! Stream compaction. A scan of how many elements are kept says where each goes.
 
-use super::look_back::{self, Sweep, Tree};
-use super::runs::{Plain, along_run};
+use super::look_back::{self, Prefix, Sweep, Tree};
+use super::runs::along_run;
 use super::shape::{Shape, Tiling, place_in_group};
-use super::sum::add;
-use super::tile::{clamped, load, part, put};
+use super::slots::{COUNT_SIZE, Counts};
+use super::tile::{clamped, load, part};
 use super::{Scalar, nothing, submit, temporary};
 use crate::{
     Cell, Closure, CommandGroup, Data, Input, NdItem, Output, QueueOrGroup, Result, closure,
@@ -106,25 +106,19 @@ fn compact<T: Data, const PARTITIONS: bool>(
     rest: &mut (impl Output<T> + ?Sized),
     rule: impl Closure<(Option<T>, T), Output = bool>,
 ) -> Result<Scalar<usize>> {
-    let size = size_of::<usize>();
-    let tiling = Tiling { element: size_of::<T>() + size_of::<u16>(), member: size, depth: DEPTH };
+    let tiling = Tiling {
+        element: size_of::<T>() + size_of::<u16>(),
+        member: size_of::<usize>(),
+        depth: DEPTH,
+    };
     let shape = Shape::tiled(&group.queue, tiling);
-    let sweep = Sweep { shape, len: input.len(), size, is_in_place: false };
+    let sweep = Sweep { shape, len: input.len(), size: COUNT_SIZE, is_in_place: false };
     let mut count = temporary(group, 1)?;
     sweep.run(group, &mut |group, range, launch| {
         let tree = launch.tree();
-        let (tile, order, slots) = (local(shape.span), local(shape.span), local(sweep.slots()));
-        let call = compact_tiles::<T, _, _, PARTITIONS>(
-            input,
-            rule,
-            add(),
-            tree,
-            tile,
-            order,
-            slots,
-            output,
-            rest,
-            &mut count,
+        let (tile, order, slots) = (local(shape.span), local(shape.span + 1), local(sweep.slots()));
+        let call = compact_tiles::<T, _, PARTITIONS>(
+            input, rule, tree, tile, order, slots, output, rest, &mut count,
         );
         group.launch(range, call.replacing(&["count"]))
     })?;
@@ -133,11 +127,10 @@ fn compact<T: Data, const PARTITIONS: bool>(
 
 /// `order` gets the places in the tile of the elements that are kept, and then of the others.
 #[kernel]
-async fn compact_tiles<T: Data, R, F, const PARTITIONS: bool>(
+async fn compact_tiles<T: Data, R, const PARTITIONS: bool>(
     item: NdItem,
     input: &[T],
     rule: R,
-    add: F,
     tree: Tree<'_>,
     tile: &[Cell<T>],
     order: &[Cell<u16>],
@@ -147,31 +140,35 @@ async fn compact_tiles<T: Data, R, F, const PARTITIONS: bool>(
     count: &[Cell<usize>],
 ) where
     R: Closure<(Option<T>, T), Output = bool>,
-    F: Closure<(usize, usize), Output = usize>,
 {
-    let (slots, span) = (Plain { cells: slots, op: add }, tile.len());
+    let (slots, span) = (Counts(slots), tile.len());
     let keeps = |start: usize, at: usize| {
         let previous = match tile.get(at.wrapping_sub(1)) {
             Some(cell) => Some(cell.get()),
             None => input.get(start.wrapping_sub(1)).copied(),
         };
-        rule.call((previous, tile[at].get())) as usize
+        rule.call((previous, tile[at].get()))
+    };
+    let total = |start: usize, len: usize| {
+        let mut kept = 0;
+        along_run(item, len, span, |at| kept += keeps(start, at) as u32);
+        Some(kept as usize)
     };
     let fill = |start: usize| load(item, input, start, tile);
-    let found = look_back::scan(item, tree, slots, [input.len(), span], fill, keeps).await;
+    let list = |prefix: &Prefix<usize>| {
+        let (mut kept, own) = (prefix.runs.unwrap_or(0) as u32, prefix.own.unwrap_or(0));
+        along_run(item, prefix.len, span, |at| {
+            // The last element of `order` takes what is not wanted, which spares a branch.
+            let is_kept = keeps(prefix.start, at);
+            let other = if PARTITIONS { (own + at) as u32 - kept } else { span as u32 };
+            clamped(order, if is_kept { kept } else { other } as usize).set(at as u16);
+            kept += is_kept as u32;
+        });
+    };
+    let found = look_back::scan(item, tree, slots, [input.len(), span], fill, total, list).await;
     let Some(prefix) = found else { return };
 
     let (earlier, own) = (prefix.tiles.unwrap_or(0), prefix.own.unwrap_or(0).min(span));
-    let mut kept = prefix.runs.unwrap_or(0) as u32;
-    along_run(item, prefix.len, span, |at| {
-        if keeps(prefix.start, at) == 1 {
-            put(order, kept as usize, at as u16);
-            kept += 1;
-        } else if PARTITIONS {
-            put(order, own + at - kept as usize, at as u16);
-        }
-    });
-    item.barrier().await;
     emit(item, tile, part(order, 0, own), output, earlier);
     if PARTITIONS {
         emit(item, tile, part(order, own, prefix.len - own), rest, prefix.start - earlier);

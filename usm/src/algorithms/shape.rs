@@ -38,7 +38,7 @@ pub(super) struct Shape {
 pub(super) struct Tiling {
     /// The bytes for each element of the tile.
     pub(super) element: usize,
-    /// The bytes for each member. A lone member counts as two.
+    /// The bytes for each member. Up to two more count as members.
     pub(super) member: usize,
     /// The most elements for each member. It is odd, so that members who each walk that many
     /// consecutive elements meet in no bank.
@@ -68,7 +68,7 @@ impl Shape {
         let (Tiling { element, member, depth }, most) =
             (tiling, width.min(device.max_group_size()));
         let width = narrowed(device, most, &|width| width * (3 * element + member));
-        let spare = room(device, width).saturating_sub(width.max(2) * member);
+        let spare = room(device, width).saturating_sub((width.max(2) + 1) * member);
         let depth = if width == 1 { (SERIAL_TILE / element).max(3) } else { depth };
         let depth = depth.min(spare / (width * element));
         Self { width, span: width * (depth.saturating_sub(1) | 1) }

@@ -5,8 +5,9 @@
 
 use std::any::Any;
 
-use super::runs::{Plain, conclude, join};
+use super::runs::conclude;
 use super::shape::{Pass, Shape, WIDTH, place_in_group};
+use super::slots::{Plain, join, join_any};
 use super::{Scalar, expect_equal, submit, temporary};
 use crate::{
     Cell, Closure, Combine, CommandGroup, Data, DeviceArray, DeviceKind, Input, NdItem, Number,
@@ -15,6 +16,9 @@ use crate::{
 
 /// How many loads a work-item can have under way at once.
 const BATCH: usize = 16;
+
+/// How many neighbours a work-item of a GPU takes, which the compiler makes one load of.
+const VECTOR: usize = 4;
 
 /// The batches in a block.
 const BLOCK: usize = 16;
@@ -113,22 +117,36 @@ pub(super) fn total<T: Data, U: Data>(
     if inputs.0.is_empty() {
         return temporary(group, 1);
     }
-    // A GPU's spans grow until one batch totals their totals.
-    let grown = match group.queue.device().kind() {
-        DeviceKind::Gpu => inputs.0.len().div_ceil((WIDTH * BATCH).pow(2)),
-        _ => 0,
-    };
-    let depths = BATCHES.map(|batches| 1 + grown.min(BLOCK).max(batches) * BATCH);
+    let device = group.queue.device();
+    if const { size_of::<T>() <= 8 } && device.kind() == DeviceKind::Gpu {
+        // A GPU's spans grow until one batch totals their totals.
+        let grown = inputs.0.len().div_ceil((WIDTH * BATCH).pow(2));
+        passes::<T, U, VECTOR>(group, grown.clamp(BATCHES[0], BLOCK), inputs, term, op, first_pass)
+    } else {
+        passes::<T, U, 1>(group, BATCHES[0], inputs, term, op, first_pass)
+    }
+}
+
+fn passes<T: Data, U: Data, const RUN: usize>(
+    group: &mut CommandGroup,
+    batches: usize,
+    inputs: (&(impl Input<T> + ?Sized), &(impl Input<T> + ?Sized)),
+    term: impl Closure<(usize, T, T), Output = U>,
+    op: impl Closure<(U, U), Output = U>,
+    first_pass: Pass,
+) -> Result<DeviceArray<U>> {
+    let depths = [batches, BATCHES[1]].map(|batches| batches * BATCH);
     let shape = Shape::new(group.queue.device(), depths, &|width| width * size_of::<U>());
-    let mut totals = span_totals(group, shape, inputs, term, op, first_pass)?;
+    let mut totals = span_totals::<T, U, RUN>(group, shape, inputs, term, op, first_pass)?;
     while totals.len() > 1 {
-        totals = span_totals(group, shape, (&totals, &totals), first(), op, Pass::Alone)?;
+        totals =
+            span_totals::<U, U, RUN>(group, shape, (&totals, &totals), first(), op, Pass::Alone)?;
     }
     Ok(totals)
 }
 
 /// As [`total`], for each span.
-fn span_totals<T: Data, U: Data>(
+fn span_totals<T: Data, U: Data, const RUN: usize>(
     group: &mut CommandGroup,
     shape: Shape,
     (input, other): (&(impl Input<T> + ?Sized), &(impl Input<T> + ?Sized)),
@@ -138,19 +156,22 @@ fn span_totals<T: Data, U: Data>(
 ) -> Result<DeviceArray<U>> {
     let mut totals = temporary(group, shape.groups(input.len()))?;
     let runs = local(shape.width);
-    let call = reduce_in_any_order(input, other, shape.span, term, op, runs, &mut totals);
+    let batches = shape.span / (BATCH * shape.width);
+    let call =
+        reduce_in_any_order::<T, U, _, _, RUN>(input, other, batches, term, op, runs, &mut totals);
     let call =
         if pass == Pass::Fusible { call.spanning(&["input", "other"], shape.span) } else { call };
     group.launch(shape.range(input.len()), call.replacing(&["totals"]))?;
     Ok(totals)
 }
 
+/// A work-group has so many batches. In each, the members take `RUN` elements in turn.
 #[kernel]
-async fn reduce_in_any_order<T: Data, U: Data, M, F>(
+async fn reduce_in_any_order<T: Data, U: Data, M, F, const RUN: usize>(
     item: NdItem,
     input: &[T],
     other: &[T],
-    span: usize,
+    batches: usize,
     term: M,
     op: F,
     runs: &[Cell<U>],
@@ -160,44 +181,29 @@ async fn reduce_in_any_order<T: Data, U: Data, M, F>(
     F: Closure<(U, U), Output = U>,
 {
     let (member, [width]) = (place_in_group(item), item.local_size());
-    let (slots, start) = (Plain { cells: runs, op }, item.group_id()[0] * span);
-    let end = input.len().min(start + span);
-    let (input, other) = (&input[start..end], &other[start..end]);
-    if member < input.len() {
-        item.__visit(start + member);
-        let mut total = term.call((start + member, input[member], other[member]));
-        let (mut next, mut batches, mut blocks) = (member + width, 0, None);
-        // A whole batch needs no test between its loads, so they are all under way at once.
-        loop {
-            let (left, right) = (&input[next.min(input.len())..], &other[next.min(other.len())..]);
-            if left.len() <= (BATCH - 1) * width {
-                break;
-            }
-            if right.len() <= (BATCH - 1) * width {
-                break;
-            }
-            item.__visit(start + next);
-            let mut batch = term.call((start + next, left[0], right[0]));
-            for step in 1..BATCH {
-                let at = step * width;
-                item.__visit(start + next + at);
-                batch = op.call((batch, term.call((start + next + at, left[at], right[at]))));
-            }
-            if width > 1 || batches < BLOCK {
-                (total, batches) = (op.call((total, batch)), batches + 1);
-            } else {
-                (blocks, total, batches) = (Some(join(slots, blocks, total)), batch, 1);
-            }
-            next += BATCH * width;
+    let (slots, size) = (Plain { cells: runs, op }, BATCH * width);
+    let start = item.group_id()[0] * batches * size;
+    let len = input.len().min(other.len()).saturating_sub(start).min(batches * size);
+    let take = |at: usize| {
+        item.__visit(start + at);
+        term.call((start + at, input[start + at], other[start + at]))
+    };
+    let place = |step: usize| (step / RUN * width + member) * RUN + step % RUN;
+
+    let (mut total, mut blocks) = (None, None);
+    // A whole batch needs no test between its loads, so they are all under way at once.
+    for nth in 0..len / size {
+        let terms: [U; BATCH] = std::array::from_fn(|step| take(nth * size + place(step)));
+        let batch = (1..BATCH).fold(terms[0], |batch, step| op.call((batch, terms[step])));
+        if width == 1 && nth % BLOCK == 0 {
+            blocks = join_any(slots, blocks, total.take());
         }
-        for step in 0..BATCH - 1 {
-            let at = next + step * width;
-            if let (Some(a), Some(b)) = (input.get(at), other.get(at)) {
-                item.__visit(start + at);
-                total = op.call((total, term.call((start + at, *a, *b))));
-            }
-        }
-        runs[member].set(join(slots, blocks, total));
+        total = Some(join(slots, total, batch));
     }
-    conclude(item, slots, width.min(input.len()), None, totals).await;
+    let mut rest = None;
+    for at in (len / size * size + member..len).step_by(width) {
+        rest = Some(join(slots, rest, take(at)));
+    }
+    let own = join_any(slots, blocks, join_any(slots, total, rest));
+    conclude(item, slots, (own, width.min(len)), None, totals).await;
 }

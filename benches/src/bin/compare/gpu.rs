@@ -28,9 +28,6 @@ pub(crate) const ROWS: &[Row] = &[
         .against("CUDA C, 16-byte loads", "cuda-c"),
     Row::new("Tiled product, 4096²", [OURS, "product"], Speed(0.97)).against("CUDA C", "cuda-c"),
     Row::new("Stencil, 8192²", [OURS, "stencil"], Speed(0.97)).against("CUDA C", "cuda-c"),
-    Row::new("Sum of 2²⁸ `u32`", [OURS, "sum"], Speed(0.95)).against("CUB", "cuda-c"),
-    Row::new("Scan of 2²⁸ `u32`", [OURS, "scan"], Speed(0.7)).against("CUB", "cuda-c"),
-    Row::new("Sort of 2²⁸ `u32`", [OURS, "sort"], Speed(0.5)).against("CUB", "cuda-c"),
     Row::new("Replay of 100 kernels", [OURS, "replay"], Time(1.1))
         .against("a CUDA graph", "cuda-c"),
     Row::new("2²⁸ uniform `f32`", [OURS, "uniform"], Speed(0.9))

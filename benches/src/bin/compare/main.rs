@@ -1,5 +1,6 @@
 //! Runs `usm` and its peers in turn on the same work, and prints a table of their ratios.
 
+mod algorithms;
 mod cpu;
 mod fusion;
 mod gpu;
@@ -31,6 +32,7 @@ enum Table {
     Cpu,
     Gpu,
     Fusion,
+    Algorithms,
 }
 
 type Samples = BTreeMap<Side, Vec<f64>>;
@@ -61,6 +63,7 @@ fn run(options: &Options, sides: &[Side], samples: &mut Samples) -> Result<()> {
 fn main() -> Result<()> {
     let options = Options::parse();
     let table = match options.table {
+        Table::Algorithms => algorithms::ROWS,
         Table::Cpu => cpu::ROWS,
         Table::Gpu => gpu::ROWS,
         Table::Fusion => fusion::ROWS,

@@ -64,8 +64,7 @@ fn main() -> ExitCode {
         ("unfusible", overhead::unfusible::<true>),
         ("unfusible_without_fusion", overhead::unfusible::<false>),
         ("cg", solver::iteration),
+        ("uniform", random::uniform),
     ];
     serve(&[measures, primitives::MEASURES].concat())
-        ("uniform", random::uniform),
-    ])
 }

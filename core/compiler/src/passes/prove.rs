@@ -18,10 +18,11 @@ pub(crate) fn prove(context: &Context<'_>, body: Block) -> Block {
     prove_with(context, body, Teachers::OutsideLoops)
 }
 
-/// The same, once it is settled which checks stay in their loops. Those then teach too.
+/// The same, once it is settled which checks stay in their loops. Those then teach too, unless the kernel
+/// carries on after a fault. There a slice's length is known only once the check that cut it has gone.
 pub(crate) fn prove_rest(context: &Context<'_>, body: Block) -> Block {
-    let may_gain = has_checks(&body) && !context.frame.carries_on;
-    if may_gain { prove_with(context, body, Teachers::All) } else { body }
+    let teachers = if context.frame.carries_on { Teachers::OutsideLoops } else { Teachers::All };
+    if has_checks(&body) { prove_with(context, body, teachers) } else { body }
 }
 
 fn prove_with(context: &Context<'_>, mut body: Block, teachers: Teachers) -> Block {

@@ -1,6 +1,9 @@
 //! Writes out a loop of a constant length, where that makes every index into a private array
 //! constant, or an index into a constant table. The array can then be registers.
 //!
+//! On a GPU it also writes out a short loop that fills local memory from an array. The driver can then have
+//! all its loads under way at once, where each round would have waited for its own.
+//!
 //! Any other unrolling is left to the driver.
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,6 +13,7 @@ use super::promote::{MOST_SCALARS, width};
 use crate::Context;
 use crate::analysis::pointers::root;
 use crate::analysis::rounds::{Rounds, rounds};
+use crate::analysis::uniformity::meeting;
 use crate::rewrite::{copy, rewrite_loops};
 
 const MOST_ROUNDS: usize = 64;
@@ -22,7 +26,8 @@ pub(crate) fn unroll(context: &Context<'_>, body: Block) -> Block {
     let b = context.b;
     let (wanted, mut room) = (counters_of_arrays(b, &body), MOST_GROWTH);
     rewrite_loops(b, body, &mut |repeated| {
-        let is_wanted = repeated.carried().iter().any(|own| wanted.contains(&own.value));
+        let is_wanted = repeated.carried().iter().any(|own| wanted.contains(&own.value))
+            || !context.features.is_serial && fills_local_memory(b, &repeated);
         let found = is_wanted.then(|| rounds(b, &repeated, MOST_ROUNDS)).flatten();
         let cost = |found: &Rounds| found.whole * size(std::slice::from_ref(&repeated));
         match found.filter(|found| cost(found) <= MOST_STATEMENTS.min(room)) {
@@ -33,6 +38,21 @@ pub(crate) fn unroll(context: &Context<'_>, body: Block) -> Block {
             None => b.emit(repeated),
         }
     })
+}
+
+/// Whether a loop loads from global memory and stores to local memory, with no loop or barrier in it.
+fn fills_local_memory(b: &Builder, repeated: &Statement) -> bool {
+    let has = |test: &dyn Fn(&Statement) -> bool| {
+        repeated.blocks().flatten().any(|own| own.contains(&test))
+    };
+    let accesses = |space: Space, writes: bool| {
+        has(&|own| {
+            b.access(own).is_some_and(|x| (b.space(b.target(x.0).0), x.1) == (space, writes))
+        })
+    };
+    accesses(Space::Global, false)
+        && accesses(Space::Local, true)
+        && !has(&|own| matches!(own, Statement::Loop(..)) || meeting(b, own).is_some())
 }
 
 /// The carried values whose loops have to be written out.

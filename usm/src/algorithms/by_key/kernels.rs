@@ -4,8 +4,9 @@
 //! one scan gives both the number of an element's run, and that run's total so far.
 
 use crate::algorithms::look_back::{self, Prefix, Tree};
-use crate::algorithms::runs::{Plain, Slots, along_run, join, join_any};
+use crate::algorithms::runs::along_run;
 use crate::algorithms::shape::place_in_group;
+use crate::algorithms::slots::{COUNT_SIZE, Counts, Plain, Slots, join, join_any};
 use crate::algorithms::tile::{clamped, copy, part, put, side_by_side};
 use crate::{Args, Cell, Closure, Data, NdItem, function, kernel, kernel_type};
 
@@ -23,27 +24,24 @@ pub(super) struct Tile<'a, T: Data> {
 #[kernel_type]
 #[derive(Clone, Copy)]
 struct Keyed<'a, T: Data, F> {
-    counts: &'a [Cell<usize>],
+    counts: Counts<'a>,
     totals: Plain<'a, T, F>,
 }
-
-/// The bytes of a count.
-const COUNT: usize = size_of::<usize>();
 
 #[function]
 impl<T: Data, F: Closure<(T, T), Output = T>> Slots for Keyed<'_, T, F> {
     type Total = (usize, T);
 
     fn count(self) -> usize {
-        self.counts.len()
+        self.counts.count()
     }
 
     fn read(self, slot: usize) -> (usize, T) {
-        (clamped(self.counts, slot).get(), self.totals.read(slot))
+        (self.counts.read(slot), self.totals.read(slot))
     }
 
     fn write(self, slot: usize, (count, total): (usize, T)) {
-        clamped(self.counts, slot).set(count);
+        self.counts.write(slot, count);
         self.totals.write(slot, total);
     }
 
@@ -53,32 +51,32 @@ impl<T: Data, F: Closure<(T, T), Output = T>> Slots for Keyed<'_, T, F> {
     }
 
     fn size(self) -> usize {
-        COUNT + self.totals.size()
+        COUNT_SIZE + self.totals.size()
     }
 
     fn read_byte(self, slot: usize, nth: usize) -> u8 {
-        match clamped(self.counts, slot).__bytes().get(nth) {
-            Some(byte) => byte.get(),
-            None => self.totals.read_byte(slot, nth - COUNT),
+        match nth.checked_sub(COUNT_SIZE) {
+            None => self.counts.read_byte(slot, nth),
+            Some(nth) => self.totals.read_byte(slot, nth),
         }
     }
 
     fn write_byte(self, slot: usize, nth: usize, byte: u8) {
-        match clamped(self.counts, slot).__bytes().get(nth) {
-            Some(cell) => cell.set(byte),
-            None => self.totals.write_byte(slot, nth - COUNT, byte),
+        match nth.checked_sub(COUNT_SIZE) {
+            None => self.counts.write_byte(slot, nth, byte),
+            Some(nth) => self.totals.write_byte(slot, nth, byte),
         }
     }
 }
 
 #[function]
 fn slots_of<T: Data, F>(tile: Tile<'_, T>, op: F) -> Keyed<'_, T, F> {
-    Keyed { counts: tile.counts, totals: Plain { cells: tile.totals, op } }
+    Keyed { counts: Counts(tile.counts), totals: Plain { cells: tile.totals, op } }
 }
 
 #[function]
-fn element<T: Data>(tile: Tile<'_, T>, at: usize) -> (usize, T) {
-    (tile.heads[at].get() as usize, tile.values[at].get())
+fn element<T: Data>(tile: Tile<'_, T>, at: usize) -> (bool, T) {
+    (tile.heads[at].get() != 0, tile.values[at].get())
 }
 
 /// Brings this work-group's heads and values into its tile, and finds what comes before them.
@@ -90,21 +88,30 @@ async fn scan<K: Data + PartialEq, V: Data, T: Data, F: Closure<(T, T), Output =
     op: F,
     tree: Tree<'_>,
     tile: Tile<'_, T>,
+    meanwhile: impl Fn(&Prefix<(usize, T)>),
 ) -> Option<Prefix<(usize, T)>> {
     let span = tile.values.len();
     let fill = |start: usize| {
         let (own, values) = (part(keys, start, span), part(values, start, span));
         side_by_side(item, own.len().min(values.len()), span, |at| {
-            let previous = match own.get(at.wrapping_sub(1)) {
-                Some(key) => Some(*key),
-                None => keys.get(start.wrapping_sub(1)).copied(),
-            };
-            tile.heads[at].set(previous.is_none_or(|key| key != own[at]) as u8);
+            tile.heads[at].set((own[at - at.min(1)] != own[at]) as u8);
             tile.values[at].set(term(values[at]));
         });
+        if place_in_group(item) == 0 {
+            tile.heads[0].set((keys.get(start.wrapping_sub(1)) != own.first()) as u8);
+        }
     };
-    let (slots, extent) = (slots_of(tile, op), [keys.len(), span]);
-    look_back::scan(item, tree, slots, extent, fill, |_, at| element(tile, at)).await
+    let slots = slots_of(tile, op);
+    let total = |_: usize, len: usize| {
+        let (mut count, mut total) = (0, None);
+        along_run(item, len, span, |at| {
+            let (is_head, value) = element(tile, at);
+            count += is_head as u32;
+            total = Some(join(slots.totals, total.filter(|_| !is_head), value));
+        });
+        total.map(|total| (count as usize, total))
+    };
+    look_back::scan(item, tree, slots, [keys.len(), span], fill, total, meanwhile).await
 }
 
 #[kernel]
@@ -121,15 +128,16 @@ pub(super) async fn scan_runs<K: Data + PartialEq, T: Data, I, F>(
     I: Closure<(bool,), Output = Option<T>>,
     F: Closure<(T, T), Output = T>,
 {
-    let Some(prefix) = scan(item, (keys, values), |value| value, op, tree, tile).await else {
+    let Some(prefix) = scan(item, (keys, values), |value| value, op, tree, tile, |_| ()).await
+    else {
         return;
     };
     let (slots, span, init) = (slots_of(tile, op), tile.values.len(), init.call((true,)));
     let earlier = join_any(slots, prefix.tiles, prefix.runs).map(|(_, total)| total);
     let mut total = join_any(slots.totals, init, earlier);
     along_run(item, prefix.len, span, |at| {
-        let (heads, value) = element(tile, at);
-        let earlier = if heads > 0 { init } else { total };
+        let (is_head, value) = element(tile, at);
+        let earlier = if is_head { init } else { total };
         let next = join(slots.totals, earlier, value);
         tile.values[at].set(if init.is_some() { earlier.unwrap_or(next) } else { next });
         total = Some(next);
@@ -156,23 +164,22 @@ pub(super) async fn reduce_runs<K: Data + PartialEq, V: Data, T: Data, M, F>(
     M: Closure<(V,), Output = T>,
     F: Closure<(T, T), Output = T>,
 {
-    let found = scan(item, (keys, values), |value| term.call((value,)), op, tree, tile).await;
-    let Some(prefix) = found else { return };
     let (slots, span) = (slots_of(tile, op), tile.values.len());
     let heads_in = |total: Option<(usize, T)>| total.map_or(0, |(heads, _)| heads);
-
-    let mut total = join_any(slots, prefix.tiles, prefix.runs).map(|(_, total)| total);
-    let mut nth = heads_in(prefix.runs) as u32;
-    along_run(item, prefix.len, span, |at| {
-        let (heads, value) = element(tile, at);
-        if heads > 0 {
-            tile.values[at].set(total.take().unwrap_or(value));
-            put(order, nth as usize, at as u16);
-            nth += 1;
-        }
-        total = Some(join(slots.totals, total, value));
-    });
-    item.barrier().await;
+    let list = |prefix: &Prefix<(usize, T)>| {
+        let (mut nth, mut total) =
+            (heads_in(prefix.runs) as u32, prefix.runs.map(|(_, total)| total));
+        along_run(item, prefix.len, span, |at| {
+            let (is_head, value) = element(tile, at);
+            // Only a head's total is read later, and the last element of `order` takes the other places.
+            tile.values[at].set(total.unwrap_or(value));
+            clamped(order, if is_head { nth as usize } else { span }).set(at as u16);
+            nth += is_head as u32;
+            total = Some(join(slots.totals, total.filter(|_| !is_head), value));
+        });
+    };
+    let found = scan(item, (keys, values), |value| term.call((value,)), op, tree, tile, list).await;
+    let Some(prefix) = found else { return };
 
     let (earlier, order) = (heads_in(prefix.tiles), part(order, 0, heads_in(prefix.own)));
     for nth in (place_in_group(item)..order.len()).step_by(item.local_size()[0]) {
@@ -180,7 +187,12 @@ pub(super) async fn reduce_runs<K: Data + PartialEq, V: Data, T: Data, M, F>(
         if let Some(key) = keys.get(prefix.start + at) {
             put(run_keys, earlier + nth, *key);
         }
-        put(totals, (earlier + nth).wrapping_sub(1), clamped(tile.values, at).get());
+        // The run before the tile's first head began in an earlier tile.
+        let carry = prefix.tiles.filter(|_| nth == 0).map(|(_, total)| total);
+        let within = (at > 0).then(|| clamped(tile.values, at).get());
+        if let Some(total) = join_any(slots.totals, carry, within) {
+            put(totals, (earlier + nth).wrapping_sub(1), total);
+        }
     }
 
     if place_in_group(item) == 0 && prefix.start + prefix.len == keys.len() {

@@ -8,6 +8,7 @@ use super::look_back::Sweep;
 use super::reduce::same;
 use super::scan::{init_of, no_init};
 use super::shape::{Shape, Tiling};
+use super::slots::COUNT_SIZE;
 use super::{Scalar, expect_equal, run, submit, temporary};
 use crate::{
     Closure, CommandGroup, Data, Input, Int, Number, Output, QueueOrGroup, Result, closure, local,
@@ -123,8 +124,8 @@ pub fn exclusive_scan_by_key<K: Data + PartialEq, T: Data, Q: QueueOrGroup>(
 
 /// Each element of a tile has a value, a flag, and `more` bytes.
 fn sweep<T>(group: &CommandGroup, len: usize, more: usize) -> Sweep {
-    let size = size_of::<usize>() + size_of::<T>();
-    let tiling = Tiling { element: size_of::<T>() + 1 + more, member: size, depth: DEPTH };
+    let [size, member] = [COUNT_SIZE, size_of::<usize>()].map(|count| count + size_of::<T>());
+    let tiling = Tiling { element: size_of::<T>() + 1 + more, member, depth: DEPTH };
     Sweep { shape: Shape::tiled(&group.queue, tiling), len, size, is_in_place: false }
 }
 
@@ -165,7 +166,7 @@ fn reduce<K: Data + PartialEq, V: Data, T: Data>(
         (sweep::<T>(group, keys.len(), size_of::<u16>()), temporary(group, 1)?);
     sweep.run(group, &mut |group, range, launch| {
         let tree = launch.tree();
-        let (tile, order) = (tile(&sweep), local(sweep.shape.span));
+        let (tile, order) = (tile(&sweep), local(sweep.shape.span + 1));
         let call =
             reduce_runs(keys, values, term, op, tree, tile, order, run_keys, totals, &mut count);
         group.launch(range, call.replacing(&["count"]))

@@ -1,9 +1,8 @@
 //! A merge of many tiles. One launch finds the split at each tile's start, and the next writes the tiles.
 
-use super::path::{segment_of, split};
+use super::path::{segment_of, split, steps_for};
 use super::within::{Pair, Room, merge_pairs};
-use crate::algorithms::shape::place_in_group;
-use crate::algorithms::tile::{copy, part};
+use crate::algorithms::tile::{copy, part, side_by_side};
 use crate::{Cell, Closure, Data, Int, Item, NdItem, function, kernel, kernel_type};
 
 /// The two sides that a tile of the result comes from.
@@ -61,7 +60,7 @@ pub(super) fn find_splits<T: Data, I: Int, L, const SEGMENTS: bool>(
     let Sides { left, right, free, tile } =
         sides::<T, I, SEGMENTS>([left, right], offsets, level, [item.id()[0], span]);
     let [start, end] = tile.map(|n| {
-        split(n, [left.len(), right.len()], |j, i| {
+        split(n, [left.len(), right.len()], steps_for(left.len()), |j, i| {
             free[0] <= i && j < free[1] && less.call((right[j], left[i]))
         })
     });
@@ -87,8 +86,7 @@ pub(super) async fn merge_tiles<T: Data, I: Int, L, const SEGMENTS: bool>(
 ) where
     L: Closure<(T, T), Output = bool>,
 {
-    let (member, [width], [group]) = (place_in_group(item), item.local_size(), item.group_id());
-    let span = room.span();
+    let ([group], span) = (item.group_id(), room.span());
     let Sides { left, right, free, tile } =
         sides::<T, I, SEGMENTS>([left, right], offsets, level, [group, span]);
     let (is_ordered, all) =
@@ -103,12 +101,11 @@ pub(super) async fn merge_tiles<T: Data, I: Int, L, const SEGMENTS: bool>(
     let right = part(right, skipped, len - left.len());
 
     let first = room.tile(false);
-    for step in 0..span / width {
-        let at = step * width + member;
-        let element = if at < left.len() { left.get(at) } else { right.get(at - left.len()) };
-        if let Some(element) = element {
-            first[at].set(*element);
-        }
+    if let Some(any) = left.first().or(right.first()) {
+        // Choosing between addresses leaves no branch between the loads.
+        side_by_side(item, span, span, |at| {
+            first[at].set(*left.get(at).or(right.get(at.wrapping_sub(left.len()))).unwrap_or(any));
+        });
     }
     item.barrier().await;
 
@@ -116,7 +113,8 @@ pub(super) async fn merge_tiles<T: Data, I: Int, L, const SEGMENTS: bool>(
         [free[0].saturating_sub(start), left.len() + free[1].saturating_sub(skipped).min(span)];
     let free = free.map(|at| at.min(span) as u32);
     let pair = Pair { start: 0, middle: left.len() as u32, end: len as u32, free };
-    let is_broken = merge_pairs::<T, L, SEGMENTS>(item, room, (false, len), less, |_| pair).await;
+    let is_broken =
+        merge_pairs::<T, L, SEGMENTS>(item, room, (false, len, span / 2), less, |_| pair).await;
     let is_merged = !item.any(is_broken).await;
     copy(item, room.tile(is_merged), part(output, group * span, span), span);
 }

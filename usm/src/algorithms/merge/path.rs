@@ -14,20 +14,33 @@
 use crate::algorithms::segments::bounds;
 use crate::{Int, Number, function};
 
-/// The split at `n`, for sides of these lengths. `passes(j, i)` says whether the right side's element
-/// `j` goes before the left side's element `i`.
+/// The split at `n`, for sides of these lengths, of which the shorter is below `2^steps`. `passes(j, i)` says
+/// whether the right side's element `j` goes before the left side's element `i`.
+///
+/// Every member takes all the steps. After a loop over cells that they leave at different times, NVIDIA's
+/// compiler lets them go on apart, each part running the code that follows by itself.
 #[function]
-pub(super) fn split<N: Int>(n: N, [left, right]: [N; 2], passes: impl Fn(N, N) -> bool) -> N {
+pub(super) fn split<N: Int>(
+    n: N,
+    [left, right]: [N; 2],
+    steps: u32,
+    passes: impl Fn(N, N) -> bool,
+) -> N {
     let (mut low, mut high) = (n - n.min(right), n.min(left));
-    while low < high {
-        let middle = low + (high - low) / (N::ONE + N::ONE);
-        if passes(n - N::ONE - middle, middle) {
-            high = middle;
-        } else {
-            low = middle + N::ONE;
+    for _ in 0..steps {
+        if low < high {
+            let middle = low + (high - low) / (N::ONE + N::ONE);
+            let is_before = passes(n - N::ONE - middle, middle);
+            (low, high) = if is_before { (low, middle) } else { (middle + N::ONE, high) };
         }
     }
     low
+}
+
+/// The steps of a [`split`] with a side of at most this length.
+#[function]
+pub(super) fn steps_for(len: usize) -> u32 {
+    usize::BITS - len.leading_zeros()
 }
 
 /// The start and the end of the segment that has the element `at`, or of none but that one.

@@ -1,8 +1,8 @@
 //! Merging and sorting within a tile.
 
-use super::path::{segment_of, split};
+use super::path::{segment_of, split, steps_for};
 use crate::algorithms::shape::place_in_group;
-use crate::algorithms::tile::{clamped, copy, part, put};
+use crate::algorithms::tile::{clamped, copy, part};
 use crate::{Args, Cell, Closure, Data, Int, NdItem, function, kernel, kernel_type};
 
 /// A work-group's local memory. A tile is cut into runs, each of which one member writes.
@@ -32,7 +32,8 @@ impl<'a, T: Data> Room<'a, T> {
     }
 
     pub(super) fn tile(self, second: bool) -> &'a [Cell<T>] {
-        &self.tiles[second as usize * self.span()..][..self.span()]
+        let halves = self.tiles.split_at(self.span());
+        if second { halves.1 } else { halves.0 }
     }
 
     fn depth(self) -> usize {
@@ -41,7 +42,7 @@ impl<'a, T: Data> Room<'a, T> {
 }
 
 /// Merges the first `len` elements of a tile into the other, as the pairs that `pair_of` gives for each
-/// run. Says whether this member saw two runs that do not fit together. It ends in a barrier.
+/// run. No pair has two sides of more than `side`. Says whether this member saw two runs that do not fit together. It ends in a barrier.
 #[function]
 pub(super) async fn merge_pairs<
     T: Data,
@@ -50,7 +51,7 @@ pub(super) async fn merge_pairs<
 >(
     item: NdItem,
     room: Room<'_, T>,
-    (second, len): (bool, usize),
+    (second, len, side): (bool, usize, usize),
     less: L,
     pair_of: impl Fn(usize) -> Pair,
 ) -> bool {
@@ -65,7 +66,7 @@ pub(super) async fn merge_pairs<
         let Pair { start, middle, end, free } = pair_of(run);
         let may_pass = |j: u32, i: u32| !SEGMENTS || free[0] <= i && j < free[1];
         let done = (run * depth) as u32 - start;
-        let taken = split(done, [middle - start, end - middle], |j, i| {
+        let taken = split(done, [middle - start, end - middle], steps_for(side), |j, i| {
             may_pass(middle + j, start + i) && less.call((read(middle + j), read(start + i)))
         });
 
@@ -121,7 +122,7 @@ pub(super) async fn sort_tiles<T: Data, I: Int, L, const SEGMENTS: bool>(
     item.barrier().await;
     for round in 0..runs / width {
         let start = (round * width + member) * depth;
-        insert(tile, [start, len.min(start + depth)], less, segment);
+        insert(tile, [start, depth, len], less, segment);
     }
     item.barrier().await;
 
@@ -137,7 +138,8 @@ pub(super) async fn sort_tiles<T: Data, I: Int, L, const SEGMENTS: bool>(
             let free = segment(middle).map(|at| at as u32);
             Pair { start: start as u32, middle: middle as u32, end: end as u32, free }
         };
-        is_broken |= merge_pairs::<T, L, SEGMENTS>(item, room, (second, len), less, pair_of).await;
+        is_broken |=
+            merge_pairs::<T, L, SEGMENTS>(item, room, (second, len, side), less, pair_of).await;
         second = !second;
     }
 
@@ -148,28 +150,29 @@ pub(super) async fn sort_tiles<T: Data, I: Int, L, const SEGMENTS: bool>(
     copy(item, room.tile(second), if moves { part(other, first, span) } else { own }, span);
 }
 
-/// Sorts a short run by insertion, within each of its segments.
+/// Sorts a run of `depth` by insertion, as far as it is below `len`, and within each of its segments. As in
+/// [`split`], no member leaves a loop early.
 #[function]
 fn insert<T: Data, L: Closure<(T, T), Output = bool>>(
     tile: &[Cell<T>],
-    [start, end]: [usize; 2],
+    [start, depth, len]: [usize; 3],
     less: L,
     segment: impl Fn(usize) -> [usize; 2],
 ) {
-    let (mut floor, mut ceiling) = (start as u32, start as u32);
-    for at in start as u32..end as u32 {
+    let (mut floor, mut ceiling) = (start, segment(start)[1]);
+    for nth in 1..depth {
+        let at = start + nth;
         if at >= ceiling {
-            (floor, ceiling) = (at, segment(at as usize)[1] as u32);
+            (floor, ceiling) = (at, segment(at)[1]);
         }
-        let (element, mut place) = (clamped(tile, at as usize).get(), at);
-        while place > floor {
-            let previous = clamped(tile, place as usize - 1).get();
-            if !less.call((element, previous)) {
-                break;
+        let (element, mut place) = (tile[at].get(), at);
+        for back in 0..nth {
+            let previous = tile[at - back - 1].get();
+            if at < len && place == at - back && place > floor && less.call((element, previous)) {
+                tile[at - back].set(previous);
+                place -= 1;
             }
-            put(tile, place as usize, previous);
-            place -= 1;
         }
-        put(tile, place as usize, element);
+        clamped(tile, place).set(element);
     }
 }

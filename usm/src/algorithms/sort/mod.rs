@@ -88,7 +88,7 @@ fn digit<K: Number>(key: K, pass: u32) -> u8 {
     }
 }
 
-/// Chooses how many pairs a member has in a long tile and in a short one. A long one has up to 32 KiB.
+/// Chooses how many pairs a member has in a long tile and in a short one. A long one has about 32 KiB.
 fn sort_all<K: Number, V: Data, const PAIRS: bool>(
     group: &mut CommandGroup,
     keys: &mut (impl Output<K> + ?Sized),
@@ -96,9 +96,9 @@ fn sort_all<K: Number, V: Data, const PAIRS: bool>(
 ) -> Result<()> {
     if const { rank::pair_size::<K, V, PAIRS>() <= 4 } {
         sort_tiled::<K, V, PAIRS, 32, 8>(group, keys, values)
-    } else if const { rank::pair_size::<K, V, PAIRS>() <= 8 } {
-        sort_tiled::<K, V, PAIRS, 16, 4>(group, keys, values)
-    } else if const { rank::pair_size::<K, V, PAIRS>() <= 16 } {
+    } else if const { rank::pair_size::<K, V, PAIRS>() <= 10 } {
+        sort_tiled::<K, V, PAIRS, 14, 4>(group, keys, values)
+    } else if const { rank::pair_size::<K, V, PAIRS>() <= 18 } {
         sort_tiled::<K, V, PAIRS, 8, 4>(group, keys, values)
     } else {
         sort_tiled::<K, V, PAIRS, 4, 4>(group, keys, values)

@@ -27,10 +27,14 @@ async fn sort_tile<K: Number, V: Data, const PAIRS: bool, const DEPTH: usize>(
     }
     item.barrier().await;
     for pass in 0..size_of::<K>() as u32 {
-        let value = |at: usize| tile.values.get(at).map(|cell| cell.get());
-        let held = rank::take::<K, V, DEPTH>(item, tile, len, |at| tile.keys[at].get(), value);
+        let pair = |at: usize| (tile.keys[at].get(), tile.values.get(at).map(|cell| cell.get()));
+        let held = rank::take::<K, V, DEPTH>(item, tile, len, pair);
         let count = rank::count(item, tile, &held, pass).await;
-        rank::place(item, tile, &held, (pass, count), false).await;
+        rank::find_places(item, tile, count).await;
+        rank::place_in_order::<K, V, DEPTH>(item, tile, pass, |row| {
+            (held.keys[row], held.values[row])
+        })
+        .await;
         item.barrier().await;
     }
     copy(item, tile.keys, keys, span);

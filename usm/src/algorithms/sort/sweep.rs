@@ -14,9 +14,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::rank::{self, Tile};
 use super::{DIGITS, Pass, digit, passes};
 use crate::algorithms::histogram::{Total, count_span, counting_shape, total_of};
-use crate::algorithms::look_back::{PATIENCE, wait_for};
+use crate::algorithms::look_back::PATIENCE;
 use crate::algorithms::shape::place_in_group;
-use crate::algorithms::tile::{part, put, side_by_side};
+use crate::algorithms::tile::{part, put};
 use crate::algorithms::{Manner, cleared, temporary};
 use crate::{
     Args, Cell, Combine, CommandGroup, Data, DeviceArray, Input, NdItem, Number, Output, Result,
@@ -47,7 +47,7 @@ struct Chain<'a> {
     pass: u32,
     first_tile: usize,
     portion: usize,
-    /// Whether a member gives up at once on the tile before its own.
+    /// Whether a tile gives up at once on the one before it, and on its atomics keeping their order.
     is_stalled: bool,
     words: &'a [Cell<u32>],
     starts: &'a [Cell<usize>],
@@ -86,9 +86,11 @@ impl<K: Number, V: Data, const PAIRS: bool, const DEPTH: usize> Pass<K, V> for S
         for (portion, first_tile) in (0..tiles).step_by(self.portion).enumerate() {
             let (words, starts) = (&mut self.words, &mut self.starts);
             let chain = ChainArgs { pass, first_tile, portion, is_stalled, words, starts };
-            let tile = rank::tile(DEPTH, PAIRS);
-            let call =
-                place_tiles::<K, V, PAIRS, DEPTH>(keys, values, chain, tile, keys_out, values_out);
+            let (tile, sources) =
+                (rank::tile(DEPTH, PAIRS), local(if PAIRS { DIGITS * DEPTH } else { 0 }));
+            let call = place_tiles::<K, V, PAIRS, DEPTH>(
+                keys, values, chain, tile, sources, keys_out, values_out,
+            );
             let call =
                 if portion == 0 { call.replacing(&["keys_out", "values_out"]) } else { call };
             group.launch(rank::range(self.portion.min(tiles - first_tile)), call)?;
@@ -129,6 +131,7 @@ async fn place_tiles<K: Number, V: Data, const PAIRS: bool, const DEPTH: usize>(
     values: &[V],
     chain: Chain<'_>,
     tile: Tile<'_, K, V>,
+    sources: &[Cell<u16>],
     keys_out: &[Cell<K>],
     values_out: &[Cell<V>],
 ) {
@@ -136,12 +139,13 @@ async fn place_tiles<K: Number, V: Data, const PAIRS: bool, const DEPTH: usize>(
         (place_in_group(item), item.group_id(), tile.keys.len(), chain.pass);
     let number = chain.first_tile + group;
     let (own, own_values) = (part(keys, number * span, span), part(values, number * span, span));
-    let value = |at: usize| if PAIRS { own_values.get(at).copied() } else { None };
-    let held = rank::take::<K, V, DEPTH>(item, tile, own.len(), |at| own[at], value);
+    let pair = |at: usize| (own[at], if PAIRS { own_values.get(at).copied() } else { None });
+    let held = rank::take::<K, V, DEPTH>(item, tile, own.len(), pair);
 
     let count = rank::count(item, tile, &held, pass).await;
     publish(chain, number * DIGITS + member, OWN, count);
-    let start = rank::place(item, tile, &held, (pass, count), own.len() == span).await;
+    let start = rank::find_places(item, tile, count).await;
+    rank::place_at_once(item, tile, pass, &held, sources);
     let earlier = look_back(item, chain, keys, span);
     publish(chain, number * DIGITS + member, RUNNING, earlier + count);
 
@@ -155,14 +159,35 @@ async fn place_tiles<K: Number, V: Data, const PAIRS: bool, const DEPTH: usize>(
     }
     item.barrier().await;
 
-    side_by_side(item, own.len(), span, |at| {
+    let write = |at: usize| {
         let key = tile.keys[at].get();
         let place = moves[digit(key, pass) as usize].get().wrapping_add(at);
         put(keys_out, place, key);
         if PAIRS {
             put(values_out, place, tile.values[at].get());
         }
-    });
+    };
+    // Padding could overtake a key unseen, so the last tile takes no chance.
+    if own.len() >= span && !chain.is_stalled {
+        let mut is_wrong = false;
+        for step in 0..DEPTH {
+            write(step * DIGITS + member);
+            is_wrong |= rank::has_overtaken(tile, pass, sources, step * DIGITS + member);
+        }
+        if !item.any(is_wrong).await {
+            return;
+        }
+    }
+    rank::rewind(item, tile, start).await;
+    let again = |row: usize| match rank::source::<DEPTH>(item, row) {
+        at if at < own.len() => pair(at),
+        _ => (tile.padding, None),
+    };
+    rank::place_in_order::<K, V, DEPTH>(item, tile, pass, again).await;
+    item.barrier().await;
+    for at in (member..own.len()).step_by(DIGITS) {
+        write(at);
+    }
 }
 
 #[function]
@@ -178,31 +203,29 @@ fn publish(chain: Chain<'_>, at: usize, kind: u32, count: u32) {
 fn look_back<K: Number>(item: NdItem, chain: Chain<'_>, keys: &[K], span: usize) -> u32 {
     let (member, [group]) = (place_in_group(item), item.group_id());
     let kind_of = |word: u32| (word >> COUNT_BITS).wrapping_sub(RUNNING * chain.pass) % 4;
-    let place = |tile: usize| (chain.first_tile + tile) * DIGITS + member;
-    let (mut total, mut left, mut gives_up) = (0, group, chain.is_stalled);
+    let read = |tile: usize| {
+        let word = chain.words.get((chain.first_tile + tile) * DIGITS + member);
+        word.map_or(0, |word| word.atomic(Relaxed, Scope::Device).load())
+    };
+    let (mut total, mut left, mut patience) =
+        (0, group, if chain.is_stalled { 0 } else { PATIENCE });
     while left > 0 {
-        // The window takes words up to the first that is not ready, which the wait is for.
-        let words: [u32; WINDOW] = std::array::from_fn(|back| {
-            wait_for(chain.words, place((left - 1).saturating_sub(back)), 1, |_| true)
-        });
+        if patience == 0 {
+            let missing = part(keys, (chain.first_tile + left - 1) * span, span);
+            total += missing.iter().filter(|key| digit(**key, chain.pass) == member as u8).count()
+                as u32;
+            (left, patience) = (left - 1, PATIENCE);
+            continue;
+        }
+        patience -= 1;
+        let words: [u32; WINDOW] =
+            std::array::from_fn(|back| read((left - 1).saturating_sub(back)));
         for word in words {
-            if left == 0 || kind_of(word) == 0 || gives_up {
+            if left == 0 || kind_of(word) == 0 {
                 break;
             }
             total += word & COUNT;
-            left = if kind_of(word) == RUNNING { 0 } else { left - 1 };
-        }
-        if left > 0 && (gives_up || kind_of(words[0]) == 0) {
-            let word = wait_for(chain.words, place(left - 1), PATIENCE, |word| {
-                gives_up || kind_of(word) != 0
-            });
-            if gives_up || kind_of(word) == 0 {
-                let missing = part(keys, (chain.first_tile + left - 1) * span, span);
-                total +=
-                    missing.iter().filter(|key| digit(**key, chain.pass) == member as u8).count()
-                        as u32;
-                (left, gives_up) = (left - 1, false);
-            }
+            (left, patience) = (if kind_of(word) == RUNNING { 0 } else { left - 1 }, PATIENCE);
         }
     }
     total

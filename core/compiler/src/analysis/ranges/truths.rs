@@ -114,6 +114,12 @@ impl Ranges<'_> {
         if let Some(known) = known.or(self.truths.get(&test).copied()) {
             return (known == wanted).then_some(Reason::NONE);
         }
+        // Constant bounds take no fuel, so a clamped index is proved however long the kernel is.
+        if let Some(Relation::Below([less, greater], gap)) = self.relation(test, wanted)
+            && self.atoms.bounds(less).high + gap <= self.atoms.bounds(greater).low
+        {
+            return Some(Reason::NONE);
+        }
         self.fuel = self.fuel.checked_sub(1)?;
         let operands = self.b.operands(test);
         let found = match (self.b.op(test), wanted) {

@@ -49,6 +49,8 @@ fn overflowing(
             let sum = b.add(x, y);
             (sum, b.ne(b.lt(sum, x), is_negative(b, y)))
         }
+        // Proofs can use this form.
+        "sub" if !ty.is_signed() => (b.sub(x, y), b.lt(x, y)),
         "sub" => {
             let difference = b.sub(x, y);
             (difference, b.ne(b.gt(difference, x), is_negative(b, y)))
