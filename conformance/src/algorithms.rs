@@ -1,5 +1,6 @@
 //! The algorithms, with few types, since a driver compiles kernels for each.
 
+use usm::__private::{Manner, in_manner};
 use usm::Result;
 use usm::algorithms::*;
 use usm::kind::Kind;
@@ -16,13 +17,16 @@ cases! {
     scatter_undoes_gather,
     pairs_sort_stably_by_floats,
     wide_signed_keys_sort,
+    runs_of_keys_are_totalled,
+    a_comparator_sorts_stably,
+    tiles_that_wait_in_vain_fall_back,
     elements_of_four_kibibytes_are_sorted_and_scanned,
 }
 
 /// Random words, for no work-group, a part of one, and several with a part left over.
 fn inputs() -> impl Iterator<Item = Vec<u32>> {
     let word = |i: u64| ((i * i + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32;
-    sized(&[0, 1, 257, 3840, 3841, 40_009][..], &[0, 1, 3851])
+    sized(&[0, 1, 257, 3840, 3841, 7937, 40_009][..], &[0, 1, 3851])
         .iter()
         .map(move |&len| (0..len).map(word).collect())
 }
@@ -151,6 +155,49 @@ fn wide_signed_keys_sort(q: &Queue) -> Result<()> {
     let words = inputs().last().expect("there are inputs");
     let mut expected =
         Vec::from_iter(words.iter().map(|&word| (word as i32 as i64) << (word % 33)));
+    let mut keys = DeviceArray::from_slice(q, &expected)?;
+    sort(q, &mut keys)?;
+    expected.sort_unstable();
+    assert!(keys.to_vec()? == expected);
+    Ok(())
+}
+
+fn runs_of_keys_are_totalled(q: &Queue) -> Result<()> {
+    for words in inputs() {
+        let keys = Vec::from_iter(words.iter().map(|&word| word < 1 << 28).map(u8::from));
+        let total = |run: &[u32]| run.iter().copied().fold(0, u32::wrapping_add);
+        let expected =
+            Vec::from_iter(words.chunk_by(|&a, &b| (a < 1 << 28) == (b < 1 << 28)).map(total));
+        let (keys, values) =
+            (DeviceArray::from_slice(q, &keys)?, DeviceArray::from_slice(q, &words)?);
+        let (mut names, mut totals) =
+            (DeviceArray::zeroed(q, expected.len())?, DeviceArray::zeroed(q, expected.len())?);
+        let count =
+            reduce_by_key(q, &keys, &values, &mut names, &mut totals, closure!(u32::wrapping_add))?;
+        assert!(
+            count.get()? == expected.len() && totals.to_vec()? == expected,
+            "of {}",
+            words.len()
+        );
+    }
+    Ok(())
+}
+
+fn a_comparator_sorts_stably(q: &Queue) -> Result<()> {
+    for mut words in inputs() {
+        let mut array = DeviceArray::from_slice(q, &words)?;
+        sort_by(q, &mut array, closure!(|a: u32, b: u32| a % 100 > b % 100))?;
+        words.sort_by_key(|word| 99 - word % 100);
+        assert!(array.to_vec()? == words, "of {}", words.len());
+    }
+    Ok(())
+}
+
+/// A GPU seldom gets here by itself, and a CPU has other kernels.
+fn tiles_that_wait_in_vain_fall_back(q: &Queue) -> Result<()> {
+    let q = &in_manner(q, Manner::Stalled);
+    select_keeps_the_order_or_faults(q)?;
+    let mut expected = Vec::from_iter((0..sized(9000, 2100)).map(|i: u32| (i * i / 7) as u8));
     let mut keys = DeviceArray::from_slice(q, &expected)?;
     sort(q, &mut keys)?;
     expected.sort_unstable();

@@ -77,6 +77,9 @@ ports! {
     prefetch "prefetch":
         ["", "--size 257 --repeat 1 --trials 1"],
         [("--size=-1", "--size"), ("--repeat 0", "--repeat")];
+    rle "rle":
+        ["", "--size 1 --repeat 2"],
+        [("--size 0", "--size")];
     scan "scan":
         ["", "--size 33333 --repeat 1"],
         [("--block 128,96", "power of two"), ("--block 1", "--block")];

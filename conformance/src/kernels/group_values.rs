@@ -31,9 +31,15 @@ fn mask<T>(team: &[T], test: impl Fn(&T) -> bool) -> u64 {
 macro_rules! masking {
     ($($kernel:ident $width:literal),*) => {$(
         #[kernel(sub_group_size = $width)]
-        async fn $kernel(item: NdItem, x: &u32, out: &mut [u64; 3]) {
-            let team = item.sub_group();
-            *out = [team.ballot(*x % 3 == 0).await, team.ballot(true).await, team.match_any(*x % 5).await];
+        async fn $kernel(item: NdItem, x: &u32, out: &mut [u64; 5]) {
+            let (team, bit) = (item.sub_group(), 1u16 << (*x % 5 * 3 + 3));
+            *out = [
+                team.ballot(*x % 3 == 0).await,
+                team.ballot(true).await,
+                team.match_any(*x % 5).await,
+                team.match_any(bit as i16).await,
+                team.match_any(1u8 << (*x % 8)).await,
+            ];
         }
     )*};
 }
@@ -44,7 +50,8 @@ fn sub_groups_give_masks(q: &Queue) -> Result<()> {
     for (width, size) in [(8, 48), (8, 75), (32, 64), (32, 75), (64, 75)] {
         let values = Vec::from_iter((0..size).map(scattered));
         let expected = by_team(&values, width, |team, i| {
-            [mask(team, |x| x % 3 == 0), mask(team, |_| true), mask(team, |x| x % 5 == team[i] % 5)]
+            let alike = |n| mask(team, |x| x % n == team[i] % n);
+            [mask(team, |x| x % 3 == 0), mask(team, |_| true), alike(5), alike(5), alike(8)]
         });
         let input = DeviceArray::from_slice(q, &values)?;
         let got = output_of!(q, NdRange::new([size], [size]), size, |out| match width {

@@ -1,6 +1,7 @@
 //! Parallel algorithms, on arrays of any kind and on any device.
 //!
-//! Each submits one command to a queue and returns without waiting for it. One that computes a
+//! Each submits one command to a queue and returns without waiting for it, or
+//! [becomes a part of a group](crate::QueueOrGroup). One that computes a
 //! value returns a [`Scalar`], which stays on the device until it is read. Operators, transforms
 //! and predicates are made by [`closure!`](crate::closure).
 //!

@@ -29,7 +29,7 @@ pub(crate) fn stalled() -> Queue {
 static RIGS: LazyLock<[(Queue, Vec<usize>); 3]> = LazyLock::new(|| {
     let tiles = |width: usize| [15, 21, 27, 31].map(|depth| width * depth);
     let own = match best().device().kind() {
-        DeviceKind::Cpu => vec![1, 15, 1365, 1815, 2049, 2341, 2731, 4097, 8448, 32_768],
+        DeviceKind::Cpu => vec![1, 15, 960, 1489, 1819, 2047, 2339, 2729, 4095, 8192, 32_768],
         _ => Vec::from_iter((1..=32).chain([33, 31 * 33]).map(|depth| 256 * depth).chain([1])),
     };
     [

@@ -218,12 +218,11 @@ impl Expander<'_> {
     /// A narrow value has fewer bits to vote on than a sub-group has members to ask.
     fn match_by_ballots(&mut self, own: Value) -> Value {
         let (b, ty) = (self.b, self.b.scalar(own));
-        let bits = if ty == Scalar::Bool { own } else { b.bitcast(own, ty.unsigned()) };
         let (bits, len) =
-            (b.convert(bits, Scalar::U32), self.team.run(b, self.team.sub_group_size).len);
+            (b.convert(own, Scalar::U32), self.team.run(b, self.team.sub_group_size).len);
         let [none, all] = [0, -1].map(|word| b.like(bits, word));
         let members = b.shr(all, b.sub(b.like(len, 32), len));
-        (0..if ty == Scalar::Bool { 1 } else { ty.bits() }).fold(members, |alike, bit| {
+        (0..ty.bits()).fold(members, |alike, bit| {
             let is_set = b.ne(b.and(bits, b.like(bits, 1 << bit)), none);
             let votes = self.ballot(is_set);
             b.and(alike, b.select(is_set, votes, b.not(votes)))

@@ -290,3 +290,21 @@ fn a_loop_that_runs_at_most_once_is_a_branch() {
     let loops = |len| Launch::new([64], clear(local(len))).translate().translation.kernel.loops;
     assert_eq!([64, 65].map(loops), [false, true]);
 }
+
+#[test]
+fn a_loop_that_fills_local_memory_is_written_out_for_a_gpu_only() {
+    #[kernel]
+    async fn staging(item: NdItem, a: &[u32], out: &mut u32) {
+        let (tile, [i]) = (local![u32; 256], item.local_id());
+        for step in 0..4 {
+            tile[step * 64 + i].set(a[step * 64 + i]);
+        }
+        item.barrier().await;
+        *out = tile[255 - i].get();
+    }
+    let (a, mut out) = (array(256), array(64));
+    let mut launch = Launch::new([64], staging(&a, &mut out));
+    assert!(!launch.translate().translation.kernel.loops);
+    launch.features.is_serial = true;
+    assert!(launch.translate().translation.kernel.loops);
+}

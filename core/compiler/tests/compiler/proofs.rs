@@ -50,6 +50,18 @@ proved! {
     a_minimum_and_a_mask: [100], 50, 58 => |item: Item, n: usize, a, out| {
         out[0].set(a[item.id()[0].min(n) + (a[0] & 7) as usize]);
     }
+    a_difference_that_saturates: [100], 10, 90 => |item: Item, n: usize, a, out| {
+        out[0].set(a[item.id()[0].saturating_sub(n)]);
+    }
+    parts_of_parts_that_are_cut_by_minima: [64], 50, 50 => @async |item: NdItem, n: usize, a, out| {
+        let (all, start) = (&a[..n], out[0].get() as usize);
+        item.barrier().await;
+        let rest = &all[start.min(all.len())..];
+        let (own, other) = (&rest[..rest.len().min(128)], &all[..all.len().min(start)]);
+        for at in (item.local_id()[0]..own.len().min(other.len())).step_by(64) {
+            out[0].fetch_add(own[at] + other[at]);
+        }
+    }
     quotients_and_remainders: [60], 5, 108 => |item: Item, n: usize, a, out| {
         let [i] = item.id();
         out[0].set(a[i / n / 3 * 30 + i / n % 3 * n + i % n + 3]);
