@@ -11,6 +11,7 @@ cases! {
     on_bool,
     the_least_is_its_own_magnitude_in_32_bits,
     the_least_is_its_own_magnitude_in_64_bits,
+    the_lesser_of_two_wide_arguments_keeps_32_bits,
     a_match_of_64_bits_looks_at_them_all,
     a_match_of_a_remainder_takes_its_arm,
 }
@@ -170,6 +171,18 @@ macro_rules! magnitudes {
 }
 
 magnitudes!(the_least_is_its_own_magnitude_in_32_bits i32, the_least_is_its_own_magnitude_in_64_bits i64);
+
+fn the_lesser_of_two_wide_arguments_keeps_32_bits(q: &Queue) -> usm::Result<()> {
+    #[kernel]
+    fn clamp(item: Item, a: u64, b: u64, out: &mut [i32; 2]) {
+        let (least, start) = ((a as i32).min(b as i32), item.id()[0] as i32 * 0x2_0000);
+        *out = [if least < start { 0 } else { least - start }.min(256), least.max(start)];
+    }
+
+    let found = crate::support::output_of!(q, 2, 2, |out| clamp(0x7_0000, 0x2_0005, out));
+    assert_eq!(found, [[256, 0x2_0005], [5, 0x2_0005]]);
+    Ok(())
+}
 
 /// The high half of most of these is all that keeps them from matching.
 fn near_cases() -> Vec<u64> {

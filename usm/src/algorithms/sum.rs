@@ -182,17 +182,17 @@ async fn reduce_in_any_order<T: Data, U: Data, M, F, const RUN: usize>(
 {
     let (member, [width]) = (place_in_group(item), item.local_size());
     let (slots, size) = (Plain { cells: runs, op }, BATCH * width);
-    let start = item.group_id()[0] * batches * size;
-    let len = input.len().min(other.len()).saturating_sub(start).min(batches * size);
+    let (len, first) = (input.len().min(other.len()), item.group_id()[0] * batches);
+    let whole = (len / size).min(first + batches);
     let take = |at: usize| {
-        item.__visit(start + at);
-        term.call((start + at, input[start + at], other[start + at]))
+        item.__visit(at);
+        term.call((at, input[at], other[at]))
     };
     let place = |step: usize| (step / RUN * width + member) * RUN + step % RUN;
 
     let (mut total, mut blocks) = (None, None);
     // A whole batch needs no test between its loads, so they are all under way at once.
-    for nth in 0..len / size {
+    for nth in first..whole {
         let terms: [U; BATCH] = std::array::from_fn(|step| take(nth * size + place(step)));
         let batch = (1..BATCH).fold(terms[0], |batch, step| op.call((batch, terms[step])));
         if width == 1 && nth % BLOCK == 0 {
@@ -201,9 +201,9 @@ async fn reduce_in_any_order<T: Data, U: Data, M, F, const RUN: usize>(
         total = Some(join(slots, total, batch));
     }
     let mut rest = None;
-    for at in (len / size * size + member..len).step_by(width) {
+    for at in (whole * size + member..len.min((first + batches) * size)).step_by(width) {
         rest = Some(join(slots, rest, take(at)));
     }
     let own = join_any(slots, blocks, join_any(slots, total, rest));
-    conclude(item, slots, (own, width.min(len)), None, totals).await;
+    conclude(item, slots, (own, width.min(len - first * size)), None, totals).await;
 }

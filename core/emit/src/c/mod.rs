@@ -83,16 +83,19 @@ impl Writer<'_> {
 
     fn function(&mut self) {
         let kernel = self.kernel;
-        let (mut inputs, mut pointers) = (Vec::new(), Vec::new());
+        let (mut inputs, mut openings) = (Vec::new(), Vec::new());
         for &input in &kernel.inputs {
             let (ty, name) = (self.type_name(&kernel[input].ty), self.name(input));
             if self.options.offsets && matches!(kernel[input].ty, Type::Pointer(..)) {
                 inputs.push(format!("\n    uchar __global* {name}_buffer, ulong {name}_offset"));
-                pointers.push(format!("{ty} {name} = ({ty})({name}_buffer + {name}_offset);"));
+                openings.push(format!("{ty} {name} = ({ty})({name}_buffer + {name}_offset);"));
+            } else if let Some((halves, whole)) = self.in_halves(input) {
+                inputs.push(format!("\n    {halves}"));
+                openings.push(whole);
             } else if kernel.read_only.contains(&input) {
                 let target = self.dialect.restricted(&ty);
                 inputs.push(format!("\n    const {target} {name}_in"));
-                pointers.push(format!("{ty} {name} = ({ty}){name}_in;"));
+                openings.push(format!("{ty} {name} = ({ty}){name}_in;"));
             } else if kernel.unaliased.contains(&input) {
                 inputs.push(format!("\n    {} {name}", self.dialect.restricted(&ty)));
             } else {
@@ -107,7 +110,7 @@ impl Writer<'_> {
         ));
         self.line("{");
         self.depth += 1;
-        pointers.into_iter().for_each(|pointer| self.line(pointer));
+        openings.into_iter().for_each(|opening| self.line(opening));
         let mut shared = Vec::new();
         if self.dialect == Dialect::Cuda && dynamic_local_bytes(kernel) > 0 {
             shared

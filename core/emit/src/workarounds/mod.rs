@@ -10,6 +10,7 @@ pub(crate) mod nvidia_fences;
 mod nvidia_magnitudes;
 mod nvidia_remainders;
 mod nvidia_short_integers;
+mod nvidia_wide_arguments;
 mod oclgrind_races;
 mod pocl_repeated_loads;
 mod pocl_vectorised_rows;

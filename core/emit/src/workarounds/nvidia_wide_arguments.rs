@@ -1,0 +1,19 @@
+//! NVIDIA's assembler may keep only 16 bits of the lesser of two 64-bit arguments, if the kernel uses only
+//! their low halves. So such an argument is declared as its two halves, which are passed in the same way.
+
+use usm_ir::{Type, Value};
+
+use crate::c::Writer;
+
+impl Writer<'_> {
+    /// The parameter of an input that has to come in halves, and the statement that joins them.
+    pub(crate) fn in_halves(&self, input: Value) -> Option<(String, String)> {
+        let Type::Scalar(ty) = self.kernel[input].ty else { return None };
+        (self.options.nvidia && ty.is_integer() && ty.bytes() == 8).then(|| {
+            let (name, word) = (self.name(input), self.dialect.scalar(ty.unsigned()));
+            let ty = self.dialect.scalar(ty);
+            let whole = format!("{ty} {name} = ({word}){name}_in.y << 32 | {name}_in.x;");
+            (format!("uint2 {name}_in"), whole)
+        })
+    }
+}
