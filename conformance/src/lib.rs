@@ -29,6 +29,7 @@ macro_rules! cases {
 }
 
 mod algorithms;
+mod blas;
 mod kernels;
 mod runner;
 mod runtime;
@@ -67,6 +68,7 @@ pub fn cases(filters: &[String]) -> Vec<Case> {
     runtime::cases(&mut list);
     kernels::cases(&mut list);
     algorithms::cases(&mut list);
+    blas::cases(&mut list);
     list.retain(|case| {
         filters.is_empty() || filters.iter().any(|filter| case.name.contains(filter))
     });

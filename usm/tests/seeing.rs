@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 use usm::Result;
+use usm::blas::gemm;
 use usm::prelude::*;
 use usm_simulated::{Mode, Simulated};
 
@@ -77,6 +78,40 @@ fn the_trace_and_the_dump_say_what_fused_and_why_a_chain_broke() {
     let notes = String::from_iter(notes.map(|file| std::fs::read_to_string(file).unwrap()));
     let note = "Fused: `fill`, `increment`.\n`mirror` does not join: one writes an array that another uses";
     assert!(notes.contains(note), "{notes}");
+}
+
+#[test]
+fn a_program_that_multiplies_matrices() -> Result<()> {
+    let q = Queue::new(&Device::select("host")?)?;
+    let (a, mut c) = (DeviceArray::from_slice(&q, &[3.0f32])?, DeviceArray::<f32>::zeroed(&q, 1)?);
+    let a = a.grid([1, 1]);
+    gemm(&q, 1.0, &a, &a, 0.0, &mut c.grid_mut([1, 1]))?;
+    q.group(|g| gemm(g, 1.0, &a, &a, 1.0, &mut c.grid_mut([1, 1])))?;
+    assert_eq!(c.to_vec()?, [18.0]);
+    Ok(())
+}
+
+#[test]
+fn the_trace_says_which_library_ran_and_a_variable_turns_them_off() {
+    let folder = tempfile::tempdir().unwrap();
+    let trace = folder.path().join("trace.json");
+    let run = |libraries: &str| {
+        let mut child = Command::new(std::env::current_exe().unwrap());
+        child.args(["--exact", "a_program_that_multiplies_matrices"]).env("USM_TRACE", &trace);
+        child.env("USM_LIBRARIES", libraries).output().unwrap()
+    };
+    let by_library = "gemm (matrixmultiply)";
+    for (libraries, name, calls) in
+        [("on", by_library, serde_json::json!([by_library])), ("off", "gemm", Value::Null)]
+    {
+        assert!(run(libraries).status.success());
+        let events: Vec<Value> = serde_json::from_slice(&std::fs::read(&trace).unwrap()).unwrap();
+        for name in [name, "group"] {
+            let event = events.iter().find(|event| event["name"] == name).unwrap();
+            assert_eq!(event["args"]["library calls"], calls);
+        }
+    }
+    assert!(String::from_utf8_lossy(&run("no").stdout).contains("USM_LIBRARIES is `no`"));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-const TEST: &str = "the_drivers_own_library_and_the_newest_fitting_nvrtc_are_chosen";
+const TEST: &str = "the_drivers_own_library_and_the_newest_fitting_nvrtc_and_cublas_are_chosen";
 /// Set in a child, which only prints what it finds, to its card's compute capability.
 const CHILD: &str = "USM_STAND_IN_CAPABILITY";
 
@@ -54,6 +54,16 @@ fn nvrtc(folder: &Path, major: u32, oldest: u32) {
     build(&folder.join(format!("libnvrtc.so.{major}")), &functions, &Vec::from_iter(names));
 }
 
+/// One whose handles are made with that status, and that refuses every math mode but the strict one.
+fn cublas(folder: &Path, major: u32, status: u32) {
+    let functions = [
+        ("cublasCreate_v2", &*format!("() -> u32 {{ {status} }}")),
+        ("cublasSetMathMode", "(_: usize, mode: u32) -> u32 { if mode == 16 { 0 } else { 7 } }"),
+    ];
+    let others = ["cublasDestroy_v2", "cublasSetStream_v2", "cublasGemmStridedBatchedEx"];
+    build(&folder.join(format!("libcublas.so.{major}")), &functions, &others);
+}
+
 #[track_caller]
 fn expect(folder: &Path, capability: &str, words: &[&str]) {
     let mut child = Command::new(env::current_exe().unwrap());
@@ -64,13 +74,19 @@ fn expect(folder: &Path, capability: &str, words: &[&str]) {
 }
 
 #[test]
-fn the_drivers_own_library_and_the_newest_fitting_nvrtc_are_chosen() {
+fn the_drivers_own_library_and_the_newest_fitting_nvrtc_and_cublas_are_chosen() {
     if env::var_os(CHILD).is_some() {
         let found = usm_cuda::discover();
         for info in found.drivers.iter().map(|driver| driver.info()) {
             println!(
                 "{}; local {}; integrated {}",
                 info.driver, info.local_memory, info.is_integrated
+            );
+        }
+        for library in found.drivers.iter().filter_map(|driver| driver.library()) {
+            println!(
+                "cuBLAS: {}",
+                library.open().map_or_else(|error| error.to_string(), |_| "open".into())
             );
         }
         return println!("{:?}", found.absences);
@@ -92,5 +108,13 @@ fn the_drivers_own_library_and_the_newest_fitting_nvrtc_are_chosen() {
 
     nvrtc(folder, 12, 50);
     expect(folder, "70", &["CUDA 13.0, NVRTC 12.0; local 98304; integrated true"]);
-    expect(folder, "90", &["CUDA 13.0, NVRTC 13.0"]);
+    (11..=13)
+        .for_each(|major| fs::write(folder.join(format!("libcublas.so.{major}")), "").unwrap());
+    expect(folder, "90", &["CUDA 13.0, NVRTC 13.0", "no cuBLAS of version 13 or earlier"]);
+
+    cublas(folder, 13, 3);
+    expect(folder, "90", &["cuBLAS: cublasCreate returned CUBLAS_STATUS_ALLOC_FAILED"]);
+    expect(folder, "70", &["no cuBLAS of version 12 or earlier"]);
+    cublas(folder, 12, 0);
+    expect(folder, "90", &["cuBLAS: open"]);
 }

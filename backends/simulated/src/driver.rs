@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use usm_ir as ir;
 use usm_language::chain::Code;
 use usm_runtime::audit::{Auditor, Touch};
+use usm_runtime::driver::library::Library;
 use usm_runtime::driver::{Allocation, Driver, Location, Native, Operation, Sink, Space, Ticket};
 use usm_runtime::sync::MutexGuard;
 use usm_runtime::{Because, Error, ErrorKind, Info, Result};
@@ -15,6 +16,7 @@ use usm_runtime::{Because, Error, ErrorKind, Info, Result};
 use crate::ViolationKind::BrokenPromise;
 use crate::command::Named;
 use crate::kernel::{Program, check_needs};
+use crate::library::Absent;
 use crate::state::State;
 use crate::task::{Recording, Task};
 use crate::{Call, Logged, Simulated};
@@ -186,6 +188,10 @@ unsafe impl Driver for Simulated {
 
     fn take_panic(&self, ticket: Ticket, record: usize) -> Option<String> {
         self.state.lock().panics.remove(&(ticket.stream, ticket.number, record))
+    }
+
+    fn library(&self) -> Option<&dyn Library> {
+        Some(&Absent)
     }
 
     fn auditor(&self) -> Option<&dyn Auditor> {

@@ -36,6 +36,7 @@ mod driver;
 mod failure;
 mod heap;
 mod kernel;
+mod library;
 mod mode;
 mod protocol;
 mod reach;

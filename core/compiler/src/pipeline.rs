@@ -38,7 +38,7 @@ const OPTIMISE: &[Pass] = passes![
     // Accesses and indices take the form that a device wants. No code moves after `gather`, since
     // what `narrow` proves holds only where it stands.
     pin_racing_loads, split, simplify, dead_code,
-    gather, widen, narrow, dead_code,
+    gather, widen, narrow, dead_code, tile_loops,
 ];
 
 /// What a kernel needs even if it is not optimised.

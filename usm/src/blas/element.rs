@@ -28,7 +28,7 @@ mod sealed {
 
     /// A number that is kept in memory as this type, and computed with as an `S`.
     #[function]
-    pub trait Stored<S>: Copy {
+    pub trait Stored<S>: Data {
         const FORMAT: Format;
 
         fn widened(self) -> S;

@@ -29,7 +29,6 @@ mod gemv;
 mod layout;
 mod matrix;
 mod sparse;
-mod tiles;
 mod vectors;
 
 pub use element::{Element, Real};

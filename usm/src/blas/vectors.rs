@@ -4,8 +4,11 @@ use super::{Real, mismatch};
 use crate::algorithms::{Scalar, transform_reduce};
 use crate::queue_or_group::submit;
 use crate::{
-    Closure, DeviceArray, Input, Output, QueueOrGroup, Result, Sum, closure, function, kernel,
+    Closure, DeviceArray, Input, Item, Output, QueueOrGroup, Result, Sum, closure, function, kernel,
 };
+
+/// The squares that a work-item sums by itself. `Sum` is more exact, and slower.
+const BATCH: usize = 8;
 
 /// `y = alpha * x + y`.
 ///
@@ -76,7 +79,7 @@ fn scale<T: Real>(alpha: T, x: &mut T) {
 pub fn nrm2<Q: QueueOrGroup, T: Real>(on: &Q, x: &(impl Input<T> + ?Sized)) -> Result<Scalar<T>> {
     let (_, norm) = submit(on, "nrm2", |group| {
         let mut sums = DeviceArray::zeroed(&group.queue, 1)?;
-        group.launch(x.len(), sum_squares(x, &mut sums))?;
+        group.launch(x.len().div_ceil(BATCH), sum_squares(x, &mut sums))?;
         let (add, root) = to_norm::<T>();
         transform_reduce(group, &sums, T::ZERO, add, root)
     })?;
@@ -91,16 +94,20 @@ fn to_norm<T: Real>() -> (impl Closure<(T, T), Output = T>, impl Closure<([T; 3]
 /// Blue's method: small, middling and large elements have a sum each. The first and the last are
 /// scaled to middling ones, by a power of two, which is exact. A NaN counts as middling.
 #[kernel]
-fn sum_squares<T: Real>(x: &T, mut sums: Sum<'_, [T; 3]>) {
-    let (size, up, down) = (x.abs(), T::__LARGE * T::__LARGE, T::ONE / T::__LARGE / T::__LARGE);
-    let square = |scaled: T| scaled * scaled;
-    sums.add(if size > T::__LARGE {
-        [T::ZERO, T::ZERO, square(size * down)]
-    } else if size < T::ONE / T::__LARGE {
-        [square(size * up), T::ZERO, T::ZERO]
-    } else {
-        [T::ZERO, square(size), T::ZERO]
-    });
+fn sum_squares<T: Real>(item: Item, x: &[T], mut sums: Sum<'_, [T; 3]>) {
+    let (up, down) = (T::__LARGE * T::__LARGE, T::ONE / T::__LARGE / T::__LARGE);
+    let [mut small, mut middling, mut large] = [T::ZERO; 3];
+    for nth in 0..BATCH {
+        let size = x.get(item.id()[0] + nth * item.size()[0]).map_or(T::ZERO, |own| own.abs());
+        if size > T::__LARGE {
+            large += (size * down) * (size * down);
+        } else if size < T::ONE / T::__LARGE {
+            small += (size * up) * (size * up);
+        } else {
+            middling += size * size;
+        }
+    }
+    sums.add([small, middling, large]);
 }
 
 /// The norm from those sums. Beside a large element, no small one counts.

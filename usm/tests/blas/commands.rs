@@ -3,7 +3,7 @@
 use usm::blas::{Csr, axpy, gemm, gemv, nrm2, scal, spmv};
 use usm::prelude::*;
 
-use crate::support::{array, assert_fails, assert_holds, best, host, whole_numbers};
+use crate::support::{array, assert_fails, assert_holds, best, host, simulated, whole_numbers};
 
 #[test]
 fn every_function_can_be_recorded() -> usm::Result<()> {
@@ -75,6 +75,8 @@ fn the_name_of_a_product_says_who_computed_it() -> usm::Result<()> {
     };
     assert_eq!(name(&host())?, "gemm (matrixmultiply)");
     assert_eq!(name(&best(false))?, "gemm");
+    // This device has a library, which does not load.
+    assert_eq!(name(&simulated(64, 8 << 10))?, "gemm");
     Ok(())
 }
 

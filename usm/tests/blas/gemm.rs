@@ -141,21 +141,40 @@ fn try_sizes(q: &Queue, sizes: impl IntoIterator<Item = [usize; 3]>) {
 
 #[test]
 fn every_tile_of_the_kernel_is_right_round_its_ends() {
-    let limits = [(256, 64 << 10), (256, 48 << 10), (256, 32 << 10), (64, 8 << 10), (3, 4 << 10)];
-    let tiles = [[128, 256, 16], [128, 128, 16], [64, 64, 16], [32, 32, 8], [8, 8, 2]];
+    let limits = [(256, 64 << 10), (256, 48 << 10), (256, 32 << 10), (64, 8 << 10)];
+    let tiles = [[128, 256, 16], [128, 128, 16], [64, 64, 16], [4, 8, 2]];
     for ((members, local_memory), tiles) in limits.into_iter().zip(tiles) {
-        try_sizes(&simulated(members, local_memory), sizes_round(tiles));
+        let q = simulated(members, local_memory);
+        try_sizes(&q, sizes_round(tiles));
+        (0..8).for_each(|form| Case::new([tiles[0], tiles[1], 18], form).check(&q, F32));
     }
 }
 
 #[test]
 fn the_best_device_and_the_host_are_right_round_the_ends_of_tiles() {
     for q in [best(false), best(true), host()] {
-        // So many tiles keep the device busy, and so are chosen.
-        let side = q.device().compute_units().isqrt() + 1;
-        let tiles = [[32, 32, 8], [64 * side, 64 * side, 16], [128 * side, 256 * side, 2]];
-        try_sizes(&q, tiles.into_iter().flat_map(sizes_round));
-        try_sizes(&q, [[128 * side + 1, 256 * side - 1, 49], [5, 3, 1001], [1, 1, 1]]);
+        try_sizes(&q, [[4, 8, 2], [64, 64, 16]].into_iter().flat_map(sizes_round));
+        try_sizes(&q, [[5, 3, 1001], [1, 1, 1], [261, 197, 67]]);
+    }
+}
+
+/// A GPU gets its largest tiles only if there is about one for each compute unit.
+#[test]
+fn products_that_fill_the_device_are_right() {
+    let q = best(false);
+    let side = q.device().compute_units().isqrt();
+    for (form, [rows, columns]) in
+        [[128, 256], [128, 128], [128, 256], [128, 128]].into_iter().enumerate()
+    {
+        let mut case = Case::new([side * rows - 1, side * columns - 3, 19], form);
+        case.storages.iter_mut().for_each(|storage| storage.shape[0] = 1);
+        case.check(&q, F32);
+        if form == 1 {
+            case.check(&q, (f16::from_f32, f16::from_f32));
+            if has_f64(&q) {
+                case.check(&q, (f64::from, f64::from));
+            }
+        }
     }
 }
 
@@ -193,10 +212,7 @@ fn halves_are_summed_in_f32_and_rounded_once() {
 #[test]
 fn doubles_are_right() {
     for q in [best(false), best(true), host()].into_iter().filter(has_f64) {
-        let side = 128 * (q.device().compute_units().isqrt() + 1);
-        for (form, size) in
-            [[33, 17, 41], [side + 1, side - 1, 19], [3, 1, 2]].into_iter().enumerate()
-        {
+        for (form, size) in [[33, 17, 41], [261, 197, 67], [3, 1, 2]].into_iter().enumerate() {
             Case::new(size, 3 * form).check(&q, (f64::from, f64::from));
         }
     }

@@ -14,10 +14,11 @@ pub(crate) fn host() -> Queue {
     Queue::new(&Device::select("host").unwrap()).unwrap()
 }
 
-/// A strict GPU of one compute unit, so that small inputs get what large ones do on a real one.
+/// A strict device that gets the kernels of CUDA. It has one compute unit, so that small inputs get
+/// what large ones do on a real GPU.
 pub(crate) fn simulated(max_group_size: usize, local_memory: usize) -> Queue {
     let driver = Simulated::builder(Mode::Discrete).info(|info| {
-        (info.kind, info.compute_units) = (DeviceKind::Gpu, 1);
+        (info.kind, info.backend, info.compute_units) = (DeviceKind::Gpu, "cuda", 1);
         (info.max_group_size, info.local_memory) = (max_group_size, local_memory);
     });
     Queue::new(&usm::__private::device_on(driver.build())).unwrap()

@@ -27,6 +27,16 @@ pub(crate) const ROWS: &[Row] = &[
     Row::new("Triad of 2²⁸ `f32`", [OURS, "triad"], Speed(0.98))
         .against("CUDA C, 16-byte loads", "cuda-c"),
     Row::new("Tiled product, 4096²", [OURS, "product"], Speed(0.97)).against("CUDA C", "cuda-c"),
+    Row::new("Own `gemm`, 4096²", [OURS, "own_gemm"], Speed(0.85))
+        .against_other("cuBLAS", ["cublas", "gemm"]),
+    Row::new("Own `gemm`, 4000 × 3000 × 1001", [OURS, "own_uneven_gemm"], Speed(0.7))
+        .against_other("cuBLAS", ["cublas", "uneven_gemm"]),
+    Row::new("`gemm` through cuBLAS, 4096²", [OURS, "gemm"], Speed(0.97))
+        .against("a direct call", "cublas"),
+    Row::new("The same, 4000 × 3000 × 1001", [OURS, "uneven_gemm"], Speed(0.97))
+        .against("a direct call", "cublas"),
+    Row::new("The same, 4096² of `f16`", [OURS, "half_gemm"], Speed(0.97))
+        .against("a direct call", "cublas"),
     Row::new("Stencil, 8192²", [OURS, "stencil"], Speed(0.97)).against("CUDA C", "cuda-c"),
     Row::new("Sum of 2²⁸ `u32`", [OURS, "sum"], Speed(0.95)).against("CUB", "cuda-c"),
     Row::new("Scan of 2²⁸ `u32`", [OURS, "scan"], Speed(0.7)).against("CUB", "cuda-c"),

@@ -20,12 +20,12 @@ fn generate(item: Item, first: usize, value: &mut f32) {
     *value = entry(first + item.id()[0]);
 }
 
-fn input(q: &Queue, first: usize, len: usize) -> usm::Result<DeviceArray<f32>> {
+pub(crate) fn input(q: &Queue, first: usize, len: usize) -> usm::Result<DeviceArray<f32>> {
     let mut array = DeviceArray::zeroed(q, len)?;
     q.launch(len, generate(first, &mut array)).map(|_| array)
 }
 
-fn launches(q: &Queue, mut launch: impl FnMut() -> usm::Result<Event>) -> Samples {
+pub(crate) fn launches(q: &Queue, mut launch: impl FnMut() -> usm::Result<Event>) -> Samples {
     sample(BATCH, || (0..BATCH).try_for_each(|_| launch().map(drop)).and(q.wait()))
 }
 
@@ -105,19 +105,27 @@ async fn multiply(item: NdItem<2>, n: usize, a: &[f32], b: &[f32], c: &mut f32) 
     *c = sum;
 }
 
-/// Each element is checked, by the product of the result with a vector.
 pub(crate) fn product() -> Samples {
     const N: usize = 4096;
     let (q, range) = (queue()?, NdRange::new([N, N], [TILE, TILE]));
     let (a, b, mut c) =
         (input(&q, 0, N * N)?, input(&q, 1, N * N)?, DeviceArray::zeroed(&q, N * N)?);
     let samples = launches(&q, || q.launch(range, multiply(N, &a, &b, &mut c)))?;
+    verified(samples, is_product(&c, [&a, &b], N)?)
+}
+
+/// Checks each element of `c`, which has so many columns, by its product with a vector.
+pub(crate) fn is_product(
+    c: &DeviceArray<f32>,
+    [a, b]: [&DeviceArray<f32>; 2],
+    columns: usize,
+) -> usm::Result<bool> {
     let apply = |matrix: &DeviceArray<f32>, vector: &[f64]| {
         let dot = |row: &[f32]| row.iter().zip(vector).map(|(&m, v)| f64::from(m) * v).sum();
-        matrix.to_vec().map(|matrix| Vec::<f64>::from_iter(matrix.chunks(N).map(dot)))
+        matrix.to_vec().map(|matrix| Vec::<f64>::from_iter(matrix.chunks(vector.len()).map(dot)))
     };
-    let probe = Vec::from_iter((0..N).map(|i| f64::from(entry(i)) + 1.0));
-    verified(samples, apply(&c, &probe)? == apply(&a, &apply(&b, &probe)?)?)
+    let probe = Vec::from_iter((0..columns).map(|i| f64::from(entry(i)) + 1.0));
+    Ok(apply(c, &probe)? == apply(a, &apply(b, &probe)?)?)
 }
 
 #[kernel]

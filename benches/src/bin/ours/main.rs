@@ -1,6 +1,7 @@
 //! `usm`'s side of each comparison, written as a user would. It honours `USM_DEVICE`.
 #![forbid(unsafe_code)]
 
+mod blas;
 mod chains;
 mod kernels;
 mod overhead;
@@ -52,6 +53,11 @@ fn main() -> ExitCode {
         ("pipeline_in_order", transfers::pipeline::<true>),
         ("triad", kernels::triad),
         ("product", kernels::product),
+        ("gemm", blas::square::<true>),
+        ("uneven_gemm", blas::uneven::<true>),
+        ("half_gemm", blas::halves),
+        ("own_gemm", blas::square::<false>),
+        ("own_uneven_gemm", blas::uneven::<false>),
         ("stencil", kernels::stencil),
         ("chain", chains::fused::<{ chains::LARGE }>),
         ("chain_by_hand", chains::by_hand),

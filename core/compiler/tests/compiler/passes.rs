@@ -280,6 +280,28 @@ fn on_a_cpu_the_rounds_that_a_work_group_shares_get_a_loop_of_their_own() {
 }
 
 #[test]
+fn on_a_gpu_a_short_loop_over_local_memory_is_to_be_unrolled() {
+    #[kernel]
+    fn fold(item: NdItem, tile: &[Cell<f32>], out: &mut f32) {
+        let mut sum = 0.0;
+        for k in 0..tile.len() / 64 {
+            sum += tile[k * 64 + item.local_id()[0]].get();
+        }
+        *out = sum;
+    }
+    let mut out = array(64);
+    let long = Launch::new([64], fold(local(17 * 64), &mut out)).translate();
+    assert!(long.across("tile_loops").is_none());
+    let global = Launch::new([64], fold(&mut array(16 * 64), &mut out)).translate();
+    assert!(global.across("tile_loops").is_none());
+
+    let mut launch = Launch::new([64], fold(local(16 * 64), &mut out));
+    assert_eq!(counts(&launch.translate(), "tile_loops", "unroll"), [0, 1]);
+    launch.features.is_serial = true;
+    assert!(launch.translate().across("tile_loops").is_none());
+}
+
+#[test]
 fn a_loop_that_runs_at_most_once_is_a_branch() {
     #[kernel]
     fn clear(item: NdItem, cells: &[Cell<u32>]) {

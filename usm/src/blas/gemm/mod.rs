@@ -1,12 +1,17 @@
 //! The product of two matrices: its checks, and who computes it.
 
+mod kernels;
+mod share;
+mod tiling;
+
+use kernels::Problem;
 use usm_runtime::driver::library::Product;
 
 use super::element::{Element, Real, blend};
 use super::layout::Layout;
 use super::matrix::{Part, PartMut};
-use super::{Matrix, MatrixMut, mismatch, tiles};
-use crate::{Call, Cell, CommandGroup, Item, Number, QueueOrGroup, Result, kernel};
+use super::{Matrix, MatrixMut, mismatch};
+use crate::{Cell, CommandGroup, Item, Number, QueueOrGroup, Result, kernel};
 
 /// `c = alpha * a * b + beta * c`, for matrices or for [batches](Matrix) of them.
 ///
@@ -76,12 +81,9 @@ fn list<T: Element, C: Element<Sum = T::Sum>>(
     let layout = c.part().layout;
     let ([count, rows, columns], depth) = (layout.shape, a.layout.shape[2]);
     let replaces = beta == Number::ZERO && layout.len() == layout.span();
-    let marked = |call| if replaces { Call::replacing(call, &["c"]) } else { call };
 
     if layout.len() == 0 || depth == 0 || alpha == Number::ZERO {
-        return group
-            .launch(layout.shape, marked(scale_matrix(beta, layout, &mut c)))
-            .map(|()| "gemm");
+        return group.launch(layout.shape, scale_matrix(beta, layout, &mut c)).map(|()| "gemm");
     }
     let product = Product {
         count,
@@ -101,8 +103,8 @@ fn list<T: Element, C: Element<Sum = T::Sum>>(
     if let Some(name) = unsafe { group.inner.get_mut().multiply(product, views, replaces) }? {
         return Ok(name);
     }
-    let (range, call) = tiles::plan(group.queue.device(), alpha, &a, &b, beta, &mut c);
-    group.launch(range, marked(call)).map(|()| "gemm")
+    let problem = Problem { alpha, beta, a: a.layout, b: b.layout.transposed(), c: layout };
+    tiling::launch(group, problem, [&a, &b], &mut c, replaces).map(|()| "gemm")
 }
 
 #[kernel]
