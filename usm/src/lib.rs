@@ -53,6 +53,7 @@ pub use vector::{Vec2, Vec3, Vec4};
 /// Compiles and runs the manual's examples.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/algorithms.md")]
+#[doc = include_str!("../../docs/blas.md")]
 #[doc = include_str!("../../docs/fusion.md")]
 #[doc = include_str!("../../docs/interop.md")]
 #[doc = include_str!("../../docs/kernels.md")]

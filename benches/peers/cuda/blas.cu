@@ -20,14 +20,6 @@ void multiply(cublasHandle_t blas, int m, int n, int k, const half *a, const hal
                       CUDA_R_32F, n, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
 }
 
-template <typename T> std::vector<double> times(const Array<T> &matrix, const std::vector<double> &vector) {
-    std::vector<T> entries = matrix.read();
-    std::vector<double> out(entries.size() / vector.size());
-    for (size_t i = 0; i < entries.size(); i++) out[i / vector.size()] += float(entries[i]) * vector[i % vector.size()];
-    return out;
-}
-
-// Each element is checked, by the product of the result with a vector.
 template <typename T, int M, int N, int K> Samples product() {
     Array<T> a(size_t(M) * K, Entry{0}), b(size_t(K) * N, Entry{1});
     Array<float> c(size_t(M) * N, All<float>{0});
@@ -36,9 +28,7 @@ template <typename T, int M, int N, int K> Samples product() {
     BLAS(cublasSetStream(blas, stream()));
     Samples samples = sample(BATCH, [&] { multiply(blas, M, N, K, a.data, b.data, c.data); });
     BLAS(cublasDestroy(blas));
-    std::vector<double> probe(N);
-    for (int i = 0; i < N; i++) probe[i] = Entry{0}(i) + 1;
-    require(times(c, probe) == times(a, times(b, probe)), "the result is right");
+    verify_product(c, a, b, N);
     return samples;
 }
 

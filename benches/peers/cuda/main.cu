@@ -113,15 +113,7 @@ Samples product() {
     Array<float> a(N * N, Entry{0}), b(N * N, Entry{1}), c(N * N, All<float>{-1});
     dim3 groups(N / TILE, N / TILE), group(TILE, TILE);
     Samples samples = sample(BATCH, [&] { multiply<<<groups, group, 0, stream()>>>(N, a.data, b.data, c.data); });
-    auto apply = [](const Array<float> &matrix, const std::vector<double> &vector) {
-        std::vector<double> out(N);
-        auto values = matrix.read();
-        for (size_t i = 0; i < N * N; i++) out[i / N] += values[i] * vector[i % N];
-        return out;
-    };
-    std::vector<double> probe(N);
-    for (size_t i = 0; i < N; i++) probe[i] = Entry{0}(i) + 1;
-    require(apply(c, probe) == apply(a, apply(b, probe)), "the product is right");
+    verify_product(c, a, b, N);
     return samples;
 }
 

@@ -105,3 +105,17 @@ struct Entry {
     size_t first;
     __host__ __device__ float operator()(size_t i) const { return float(noise(first + i) >> 29); }
 };
+
+template <typename T> std::vector<double> times(const Array<T> &matrix, const std::vector<double> &vector) {
+    std::vector<T> entries = matrix.read();
+    std::vector<double> out(entries.size() / vector.size());
+    for (size_t i = 0; i < entries.size(); i++) out[i / vector.size()] += float(entries[i]) * vector[i % vector.size()];
+    return out;
+}
+
+// Checks each element of `c`, which has so many columns, by its product with a vector.
+template <typename T> void verify_product(const Array<float> &c, const Array<T> &a, const Array<T> &b, size_t columns) {
+    std::vector<double> probe(columns);
+    for (size_t i = 0; i < columns; i++) probe[i] = Entry{0}(i) + 1;
+    require(times(c, probe) == times(a, times(b, probe)), "the product is right");
+}

@@ -8,10 +8,18 @@ use crate::{Data, Float, Number, Reducible, bf16, f16, function};
 #[diagnostic::on_unimplemented(
     message = "a matrix holds `f32`, `f64`, `f16` or `bf16`, not `{Self}`"
 )]
-pub trait Element: Data + Stored<Self::Sum> {
+pub trait Element: Data + Stored<Self::Sum> + ProductIn<Self> + ProductIn<Self::Sum> {
     /// What products are summed in, and the type of `alpha` and `beta`: `f64` for `f64`, and otherwise `f32`.
     type Sum: Real;
 }
+
+/// Says that a product of matrices of this type can be stored as `C`: its own type, or its
+/// [`Sum`](Element::Sum).
+#[diagnostic::on_unimplemented(message = "a product of `{Self}` cannot be stored as `{C}`")]
+pub trait ProductIn<C> {}
+
+impl ProductIn<f32> for f16 {}
+impl ProductIn<f32> for bf16 {}
 
 /// What the other functions take: `f32` or `f64`. The trait is sealed.
 #[diagnostic::on_unimplemented(message = "this takes `f32` or `f64`, not `{Self}`")]
@@ -41,6 +49,8 @@ macro_rules! elements {
         impl Element for $ty {
             type Sum = $sum;
         }
+
+        impl ProductIn<$ty> for $ty {}
 
         #[function]
         impl Stored<$sum> for $ty {

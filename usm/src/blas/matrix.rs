@@ -60,7 +60,7 @@ pub struct MatrixView<'a, T> {
 /// use usm::prelude::*;
 ///
 /// let q = Queue::new(&Device::best()?)?;
-/// let (a, mut c) = (DeviceArray::from_slice(&q, &[1.0f32, 2.0])?, DeviceArray::<f32>::zeroed(&q, 6)?);
+/// let (a, mut c) = (DeviceArray::from_slice(&q, &[1.0f32, 2.0])?, DeviceArray::zeroed(&q, 6)?);
 /// let right = &mut c.grid_mut([2, 3]).block(.., 1..);
 /// usm::blas::gemm(&q, 1.0, &a.grid([2, 1]), &a.grid([1, 2]), 0.0, right)?;
 /// assert_eq!(c.to_vec()?, [0.0, 1.0, 2.0, 0.0, 2.0, 4.0]);

@@ -10,7 +10,7 @@
 //!
 //! let q = Queue::new(&Device::best()?)?;
 //! let a = DeviceArray::from_slice(&q, &[1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0])?;
-//! let (a, mut gram) = (a.grid([2, 3]), DeviceArray::<f32>::zeroed(&q, 4)?);
+//! let (a, mut gram) = (a.grid([2, 3]), DeviceArray::zeroed(&q, 4)?);
 //! blas::gemm(&q, 1.0, &a, &a.transposed(), 0.0, &mut gram.grid_mut([2, 2]))?;
 //! assert_eq!(gram.to_vec()?, [14.0, 32.0, 32.0, 77.0]);
 //! # Ok::<(), usm::Error>(())
@@ -31,7 +31,7 @@ mod matrix;
 mod sparse;
 mod vectors;
 
-pub use element::{Element, Real};
+pub use element::{Element, ProductIn, Real};
 pub use gemm::gemm;
 pub use gemv::gemv;
 pub use matrix::{Matrix, MatrixMut, MatrixView, MatrixViewMut};

@@ -1,6 +1,6 @@
 //! The functions as commands: in groups and recordings, on each kind of array, and after a fault.
 
-use usm::blas::{Csr, axpy, gemm, gemv, nrm2, scal, spmv};
+use usm::blas::{Csr, Element, ProductIn, axpy, gemm, gemv, nrm2, scal, spmv};
 use usm::prelude::*;
 
 use crate::support::{array, assert_fails, assert_holds, best, host, simulated, whole_numbers};
@@ -83,7 +83,7 @@ fn the_name_of_a_product_says_who_computed_it() -> usm::Result<()> {
 #[test]
 #[ignore = "it needs an NVIDIA GPU, and cuBLAS"]
 fn cublas_computes_each_type() -> usm::Result<()> {
-    fn name<T: usm::blas::Element, C: usm::blas::Element<Sum = T::Sum>>() -> usm::Result<String> {
+    fn name<T: Element + ProductIn<C>, C: Element<Sum = T::Sum>>() -> usm::Result<String> {
         let q = Queue::new(&Device::select("cuda")?)?;
         let (a, mut c) = (DeviceArray::<T>::zeroed(&q, 4)?, DeviceArray::<C>::zeroed(&q, 4)?);
         let (a, one) = (a.grid([2, 2]), Number::ONE);

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use usm::blas::{Element, gemm};
+use usm::blas::{Element, ProductIn, Real, gemm};
 use usm::prelude::*;
 
 use crate::support::{assert_holds, best, has_f64, host, noise, simulated, whole_numbers};
@@ -93,7 +93,7 @@ impl Case {
     }
 
     /// Compares with the exact product, rounded once. What must not be read is NaN.
-    fn check<T: Element, C: Element<Sum = T::Sum> + PartialEq + Debug>(
+    fn check<T: Element + ProductIn<C>, C: Element<Sum = T::Sum> + PartialEq + Debug>(
         self,
         q: &Queue,
         (factor, result): (fn(f32) -> T, fn(f32) -> C),
@@ -221,7 +221,7 @@ fn doubles_are_right() {
 /// The product with the identity has every digit, which TF32 or a narrower sum would not.
 #[test]
 fn no_digit_of_a_factor_is_lost() {
-    fn check<T: usm::blas::Real>(q: &Queue) {
+    fn check<T: Real>(q: &Queue) {
         const N: usize = 256;
         let odd = |i| T::ONE + T::EPSILON * T::cast(noise(0, i) % (1 << 20));
         let a = Vec::from_iter((0..N * N).map(odd));

@@ -74,11 +74,10 @@ impl Library for Cuda {
     }
 
     fn takes(&self, product: &Product) -> bool {
-        let &Product { count, rows, columns, depth, steps, factors, result, .. } = product;
+        let &Product { count, rows, columns, depth, steps, factors, .. } = product;
         let leading = steps.map(|[_, row, column]| row.max(column));
         let mut numbers = [count, rows, columns, depth].into_iter().chain(leading);
-        (result == factors || result == Format::F32)
-            && (factors != Format::Bf16 || self.capability >= 80)
+        (factors != Format::Bf16 || self.capability >= 80)
             && numbers.all(|number| c_int::try_from(number).is_ok())
     }
 
@@ -133,7 +132,7 @@ pub(crate) unsafe fn enqueue(stream: CUstream, call: Multiply<'_>) -> Result<()>
     };
     let compute = match factors {
         Format::F64 => library::COMPUTE_64F,
-        // No variable of the environment can then turn on TF32.
+        // Otherwise NVIDIA_TF32_OVERRIDE=1 would turn on TF32.
         Format::F32 => library::COMPUTE_32F_PEDANTIC,
         _ => library::COMPUTE_32F,
     };

@@ -40,7 +40,7 @@ fn product<T: Element<Sum = f32>>(
     };
     let (left, right) = (narrowed(&a)?, narrowed(&b)?);
     let (left, right) = (left.grid([rows, depth]), right.grid([depth, columns]));
-    let mut c = DeviceArray::zeroed(&q, rows * columns)?;
+    let mut c = DeviceArray::<f32>::zeroed(&q, rows * columns)?;
     let mut multiply = || gemm(&q, 1.0, &left, &right, 0.0, &mut c.grid_mut([rows, columns]));
     if cublas && multiply()?.name() != "gemm (cuBLAS)" {
         return Err("cuBLAS is not used".into());

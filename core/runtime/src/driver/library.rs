@@ -36,7 +36,7 @@ pub struct Product {
     pub steps: [[usize; 3]; 3],
     /// That of `a` and `b`.
     pub factors: Format,
-    /// That of `c`.
+    /// That of `c`, which is theirs or that of the sums.
     pub result: Format,
     /// It is not zero.
     pub alpha: f64,

@@ -50,8 +50,10 @@ impl<S: Real, const ROWS: usize, const COLUMNS: usize> Sums<S, ROWS, COLUMNS> {
         for (i, sums) in self.0.iter().enumerate() {
             for (j, sum) in sums.iter().enumerate() {
                 let (row, column) = (first[1] + i * apart, first[2] + j * apart);
+                // With these bounds the index is proved even for sums that no tile has in `c`.
+                let inside = (row.min(shape[1] - 1), column.min(shape[2] - 1));
                 if row < shape[1] && column < shape[2] {
-                    let own = &c[first[0] * steps[0] + row * steps[1] + column];
+                    let own = &c[first[0] * steps[0] + inside.0 * steps[1] + inside.1];
                     own.set(C::rounded(blend(alpha * *sum, beta, || own.get().widened())));
                 }
             }
@@ -90,13 +92,26 @@ pub(super) async fn multiply_tiles<
         )
     };
 
-    of_a.store(left, 0, of_a.fetch(a, 0));
-    of_b.store(right, 0, of_b.fetch(b, 0));
+    // The last panels, which may be short, come first. The loop then needs no test for them.
+    let last = (problem.a.shape[2] - 1) / SIDE;
+    of_a.store(left, 0, of_a.fetch_last(a, last));
+    of_b.store(right, 0, of_b.fetch_last(b, last));
     item.barrier().await;
     let (mut sums, mut loaded) = (Sums([[S::ZERO; COLUMNS]; ROWS]), load(0, 0));
-    for panel in 0..problem.a.shape[2].div_ceil(SIDE) {
-        let next = (of_a.fetch(a, panel + 1), of_b.fetch(b, panel + 1));
-        for place in 1..SIDE {
+    let mut next = ([S::ZERO; ROWS], [S::ZERO; COLUMNS]);
+    for panel in 0..last + 1 {
+        // The branches keep a driver from moving the fetches down to their use. With work between
+        // them, a GPU's queue of loads does not fill up.
+        if panel < last {
+            next.0 = of_a.fetch(a, panel);
+        }
+        for place in 1..SIDE / 4 + 1 {
+            sums.add_products(replace(&mut loaded, load(panel, place)));
+        }
+        if panel < last {
+            next.1 = of_b.fetch(b, panel);
+        }
+        for place in SIDE / 4 + 1..SIDE {
             sums.add_products(replace(&mut loaded, load(panel, place)));
         }
         // All members were done with this half of local memory at the last barrier.

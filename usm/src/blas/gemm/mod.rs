@@ -7,7 +7,7 @@ mod tiling;
 use kernels::Problem;
 use usm_runtime::driver::library::Product;
 
-use super::element::{Element, Real, blend};
+use super::element::{Element, ProductIn, Real, blend};
 use super::layout::Layout;
 use super::matrix::{Part, PartMut};
 use super::{Matrix, MatrixMut, mismatch};
@@ -34,7 +34,7 @@ use crate::{Cell, CommandGroup, Item, Number, QueueOrGroup, Result, kernel};
 /// assert_eq!(turned.to_vec()?, [-2.0, 1.0, -4.0, 3.0]);
 /// # Ok::<(), usm::Error>(())
 /// ```
-pub fn gemm<Q: QueueOrGroup, T: Element, C: Element<Sum = T::Sum>>(
+pub fn gemm<Q: QueueOrGroup, T: Element + ProductIn<C>, C: Element<Sum = T::Sum>>(
     on: &Q,
     alpha: T::Sum,
     a: &(impl Matrix<T> + ?Sized),

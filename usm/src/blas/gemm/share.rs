@@ -44,24 +44,27 @@ impl<const SIDE: usize, const LINES: usize> Share<SIDE, LINES> {
         Self { layout, matrix, start: tile * SIDE * LINES, line: line % SIDE, place: place % SIDE }
     }
 
-    /// Its elements of a panel. Past the end of the lines they are zeros. Past the last line they
-    /// repeat that, for sums that are never stored.
+    /// Its elements of a panel. Past the last line or place they repeat that, which is faster
+    /// than a branch. The sums of such lines are never stored.
     #[inline]
     pub(super) fn fetch<T: Stored<S>, S: Real>(self, factor: &[T], panel: usize) -> [S; LINES] {
-        let Layout { shape: [_, lines, places], steps } = self.layout;
-        let (first, place) = (self.start + self.line, panel * SIDE + self.place);
-        let at =
-            |offset: usize| factor[self.layout.index(self.matrix, 0, place) + offset].widened();
-        if place >= places {
-            [S::ZERO; LINES]
-        } else if self.start + SIDE * LINES > lines {
-            from_fn(|nth| at((first + nth * SIDE).min(lines - 1) * steps[1]))
-        } else if steps[1] == 1 {
-            // These need only one address.
-            from_fn(|nth| at(first + nth * SIDE))
-        } else {
-            from_fn(|nth| at((first + nth * SIDE) * steps[1]))
-        }
+        let [_, lines, places] = self.layout.shape;
+        let place = (panel * SIDE + self.place).min(places - 1);
+        from_fn(|nth| {
+            let line = (self.start + self.line + nth * SIDE).min(lines - 1);
+            factor[self.layout.index(self.matrix, line, place)].widened()
+        })
+    }
+
+    /// As [`fetch`](Self::fetch), with zeros past the last place.
+    #[inline]
+    pub(super) fn fetch_last<T: Stored<S>, S: Real>(
+        self,
+        factor: &[T],
+        panel: usize,
+    ) -> [S; LINES] {
+        let is_inside = panel * SIDE + self.place < self.layout.shape[2];
+        self.fetch(factor, panel).map(|element| if is_inside { element } else { S::ZERO })
     }
 
     /// Where local memory has a place of the line `line + nth * SIDE`. Panels take turns between

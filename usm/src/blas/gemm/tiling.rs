@@ -22,11 +22,11 @@ struct Tiling {
 }
 
 const WIDE: Tiling = Tiling { side: SIDE, rows: 8, columns: 16, speed: 100 };
-const LARGE: Tiling = Tiling { side: SIDE, rows: 8, columns: 8, speed: 97 };
-const SMALL: Tiling = Tiling { side: SIDE, rows: 4, columns: 4, speed: 79 };
+const LARGE: Tiling = Tiling { side: SIDE, rows: 8, columns: 8, speed: 93 };
+const SMALL: Tiling = Tiling { side: SIDE, rows: 4, columns: 4, speed: 75 };
 
 /// It is for a CPU, where barriers are slow, and for batches of tiny matrices.
-const ALONE: Tiling = Tiling { side: 1, rows: 4, columns: 8, speed: 20 };
+const ALONE: Tiling = Tiling { side: 1, rows: 4, columns: 8, speed: 14 };
 
 impl Tiling {
     /// The numbers of tiles for a result of some shape.
