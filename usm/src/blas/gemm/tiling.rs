@@ -17,16 +17,16 @@ struct Tiling {
     /// The sums of each.
     rows: usize,
     columns: usize,
-    /// Its speed on a large product of `f32`, in percent of the best, on an H100.
+    /// Its speed on a large product of `f32`, in percent of the best, on an H200.
     speed: usize,
 }
 
 const WIDE: Tiling = Tiling { side: SIDE, rows: 8, columns: 16, speed: 100 };
-const LARGE: Tiling = Tiling { side: SIDE, rows: 8, columns: 8, speed: 93 };
+const LARGE: Tiling = Tiling { side: SIDE, rows: 8, columns: 8, speed: 94 };
 const SMALL: Tiling = Tiling { side: SIDE, rows: 4, columns: 4, speed: 75 };
 
 /// It is for a CPU, where barriers are slow, and for batches of tiny matrices.
-const ALONE: Tiling = Tiling { side: 1, rows: 4, columns: 8, speed: 14 };
+const ALONE: Tiling = Tiling { side: 1, rows: 4, columns: 8, speed: 15 };
 
 impl Tiling {
     /// The numbers of tiles for a result of some shape.
