@@ -31,6 +31,7 @@ macro_rules! cases {
 mod algorithms;
 mod blas;
 mod kernels;
+mod random;
 mod runner;
 mod runtime;
 mod support;
@@ -69,6 +70,7 @@ pub fn cases(filters: &[String]) -> Vec<Case> {
     kernels::cases(&mut list);
     algorithms::cases(&mut list);
     blas::cases(&mut list);
+    random::cases(&mut list);
     list.retain(|case| {
         filters.is_empty() || filters.iter().any(|filter| case.name.contains(filter))
     });

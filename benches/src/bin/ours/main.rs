@@ -6,6 +6,7 @@ mod chains;
 mod kernels;
 mod overhead;
 mod primitives;
+mod random;
 mod solver;
 mod start;
 mod transfers;
@@ -69,6 +70,7 @@ fn main() -> ExitCode {
         ("unfusible", overhead::unfusible::<true>),
         ("unfusible_without_fusion", overhead::unfusible::<false>),
         ("cg", solver::iteration),
+        ("uniform", random::uniform),
     ];
     serve(&[measures, primitives::MEASURES].concat())
 }
