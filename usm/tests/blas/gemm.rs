@@ -96,7 +96,7 @@ impl Case {
     fn check<T: Element + ProductIn<C>, C: Element<Sum = T::Sum> + PartialEq + Debug>(
         self,
         q: &Queue,
-        (factor, result): (fn(f32) -> T, fn(f32) -> C),
+        (factor, result): Types<T, C>,
     ) {
         let Self { storages: [in_a, in_b, in_c], alpha, beta } = self;
         let (mut a, b, mut c) = (in_a.factor(1), in_b.factor(2), whole_numbers(3, in_c.len()));
@@ -124,7 +124,10 @@ impl Case {
     }
 }
 
-const F32: (fn(f32) -> f32, fn(f32) -> f32) = (f32::from, f32::from);
+/// What makes an element of a factor, and one of the result.
+type Types<T, C> = (fn(f32) -> T, fn(f32) -> C);
+
+const F32: Types<f32, f32> = (f32::from, f32::from);
 
 /// Each extent is in turn just below, at and just above the ends of the tiles and of their steps.
 fn sizes_round(tiles: [usize; 3]) -> impl Iterator<Item = [usize; 3]> {
