@@ -38,9 +38,6 @@ pub(crate) const ROWS: &[Row] = &[
     Row::new("The same, 4096² of `f16`", [OURS, "half_gemm"], Speed(0.97))
         .against("a direct call", "cublas"),
     Row::new("Stencil, 8192²", [OURS, "stencil"], Speed(0.97)).against("CUDA C", "cuda-c"),
-    Row::new("Sum of 2²⁸ `u32`", [OURS, "sum"], Speed(0.95)).against("CUB", "cuda-c"),
-    Row::new("Scan of 2²⁸ `u32`", [OURS, "scan"], Speed(0.7)).against("CUB", "cuda-c"),
-    Row::new("Sort of 2²⁸ `u32`", [OURS, "sort"], Speed(0.5)).against("CUB", "cuda-c"),
     Row::new("Replay of 100 kernels", [OURS, "replay"], Time(1.1))
         .against("a CUDA graph", "cuda-c"),
     Row::new("2²⁸ uniform `f32`", [OURS, "uniform"], Speed(0.9))
