@@ -29,6 +29,7 @@ macro_rules! cases {
 }
 
 mod algorithms;
+mod blas;
 mod kernels;
 mod random;
 mod runner;
@@ -68,6 +69,7 @@ pub fn cases(filters: &[String]) -> Vec<Case> {
     runtime::cases(&mut list);
     kernels::cases(&mut list);
     algorithms::cases(&mut list);
+    blas::cases(&mut list);
     random::cases(&mut list);
     list.retain(|case| {
         filters.is_empty() || filters.iter().any(|filter| case.name.contains(filter))
