@@ -248,7 +248,7 @@ async fn look_back<S: Slots>(
             let distance = 1usize << step;
             for round in 0..if width == 1 { radix / (2 * distance) } else { 1 } {
                 let slot = member + round * 2 * distance;
-                if slot % (2 * distance) == 0 && slot + distance < end {
+                if slot.is_multiple_of(2 * distance) && slot + distance < end {
                     slots.write(slot, slots.combine(slots.read(slot), slots.read(slot + distance)));
                 }
             }

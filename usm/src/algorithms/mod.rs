@@ -31,6 +31,7 @@
 // Every kernel is generic, so a program compiles only those that it uses.
 #![forbid(unsafe_code)]
 
+mod bulky;
 mod by_key;
 mod difference;
 mod extremes;

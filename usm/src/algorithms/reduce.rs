@@ -1,6 +1,8 @@
 //! Reductions by the user's operator, which keep the elements in order.
 
+use super::bulky::{self, is_bulky};
 use super::runs::{conclude, runs_in, total_run};
+use super::scan::init_of;
 use super::shape::{Pass, Shape, Tiling, place_in_group, widest};
 use super::slots::Plain;
 use super::{Scalar, submit, temporary};
@@ -97,6 +99,9 @@ fn tile_totals<T: Data, U: Data>(
     transform: impl Closure<(T,), Output = U>,
     pass: Pass,
 ) -> Result<DeviceArray<U>> {
+    if const { is_bulky::<U>() } {
+        return bulky::totals(group, input, init_of(init), op, transform);
+    }
     let (device, size) = (group.queue.device(), size_of::<U>());
     let tiling = Tiling { element: size, member: size, depth: DEPTH };
     let shape = Shape::tiled_within(device, widest(device), tiling);

@@ -1,5 +1,6 @@
 //! Scans. Each work-group scans a tile in local memory, from the total of the tiles before it.
 
+use super::bulky::{self, is_bulky};
 use super::look_back::{self, Sweep, Tree};
 use super::runs::{along_run, total_run};
 use super::shape::{Shape, Tiling};
@@ -112,6 +113,9 @@ fn scan<T: Data>(
     init: impl Closure<(bool,), Output = Option<T>>,
     op: impl Closure<(T, T), Output = T>,
 ) -> Result<()> {
+    if const { is_bulky::<T>() } {
+        return group.copy(input, output).and_then(|()| bulky::scan(group, output, init, op));
+    }
     let sweep = sweep::<T>(group, input.len(), false);
     sweep.run(group, &mut |group, range, launch| {
         let tree = launch.tree();
@@ -127,6 +131,9 @@ pub(super) fn scan_in_place<T: Data>(
     init: impl Closure<(bool,), Output = Option<T>>,
     op: impl Closure<(T, T), Output = T>,
 ) -> Result<()> {
+    if const { is_bulky::<T>() } {
+        return bulky::scan(group, array, init, op);
+    }
     let (sweep, none) = (sweep::<T>(group, array.len(), true), nothing(group)?);
     sweep.run(group, &mut |group, range, launch| {
         let tree = launch.tree();

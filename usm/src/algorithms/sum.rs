@@ -183,7 +183,6 @@ async fn reduce_in_any_order<T: Data, U: Data, M, F, const RUN: usize>(
     let (member, [width]) = (place_in_group(item), item.local_size());
     let (slots, size) = (Plain { cells: runs, op }, BATCH * width);
     let (len, first) = (input.len().min(other.len()), item.group_id()[0] * batches);
-    let whole = (len / size).min(first + batches);
     let take = |at: usize| {
         item.__visit(at);
         term.call((at, input[at], other[at]))
@@ -192,7 +191,7 @@ async fn reduce_in_any_order<T: Data, U: Data, M, F, const RUN: usize>(
 
     let (mut total, mut blocks) = (None, None);
     // A whole batch needs no test between its loads, so they are all under way at once.
-    for nth in first..whole {
+    for nth in (first..first + batches).take_while(|nth| (nth + 1) * size <= len) {
         let terms: [U; BATCH] = std::array::from_fn(|step| take(nth * size + place(step)));
         let batch = (1..BATCH).fold(terms[0], |batch, step| op.call((batch, terms[step])));
         if width == 1 && nth % BLOCK == 0 {
@@ -200,7 +199,7 @@ async fn reduce_in_any_order<T: Data, U: Data, M, F, const RUN: usize>(
         }
         total = Some(join(slots, total, batch));
     }
-    let mut rest = None;
+    let (whole, mut rest) = ((len / size).min(first + batches), None);
     for at in (whole * size + member..len.min((first + batches) * size)).step_by(width) {
         rest = Some(join(slots, rest, take(at)));
     }

@@ -87,7 +87,7 @@ fn choose<T: Number, I: Int, Q: QueueOrGroup>(
         let bytes = [size_of::<T>(), len.ilog2() as usize / 8 + 1];
         let bound = bytes.map(|bytes| u64::MAX >> (64 - 8 * bytes));
         let (mut limit, mut words) = (temporary(group, 1)?, cleared::<u32>(group, 2 * DIGITS + 1)?);
-        group.launch(1, begin::<T>(Limit { bound, wanted: k }, &mut limit))?;
+        group.launch(1, begin(Limit { bound, wanted: k }, &mut limit))?;
         let (totals, mut count) = words.split_at_mut(2 * DIGITS);
         let (mut totals, shape) = (totals.cast_mut()?, counting_shape(group, len, DIGITS));
         for (word, bytes) in bytes.into_iter().enumerate() {
@@ -106,7 +106,7 @@ fn choose<T: Number, I: Int, Q: QueueOrGroup>(
     })
 }
 
-/// It is generic so that only a program that uses it compiles it, as are the kernels below.
+/// It is generic so that only a program that uses it compiles it.
 #[expect(clippy::extra_unused_type_parameters)]
 fn in_order<T: Number>() -> impl Closure<(Candidate, Candidate), Output = bool> {
     closure!(precedes)
@@ -130,7 +130,7 @@ fn digit(own: Candidate, bound: Candidate, place: Place) -> Option<usize> {
 }
 
 #[kernel]
-fn begin<T: Number>(first: Limit, limit: &mut Limit) {
+fn begin<L: Data>(first: L, limit: &mut L) {
     *limit = first;
 }
 
@@ -153,6 +153,7 @@ async fn count_digits<T: Number, R: Closure<(usize, T, T), Output = Candidate>>(
 
 /// Fixes one more byte of the limit, and clears the totals for the next.
 #[kernel]
+#[allow(clippy::extra_unused_type_parameters, reason = "as for `in_order`")]
 fn pick_digit<T: Number>(place: Place, totals: &[Cell<Total>], limit: &mut Limit) {
     let mut wanted = limit.wanted;
     for (digit, total) in totals.iter().enumerate() {

@@ -1,6 +1,7 @@
 //! The algorithms against `std`, on `Device::best()` and on two simulated devices whose small
 //! work-groups give many levels at small sizes.
 
+mod bulky;
 mod by_key;
 mod closures;
 mod errors;

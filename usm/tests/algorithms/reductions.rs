@@ -56,21 +56,6 @@ fn reductions_keep_the_order_and_use_init_once() {
 }
 
 #[test]
-fn large_elements_get_smaller_work_groups() -> usm::Result<()> {
-    let q = best();
-    let rows = Case { len: 700, seed: 0 }.data(|word| [word as u32 >> 12; 300]);
-    let add = closure!(|mut a: [u32; 300], b: [u32; 300]| {
-        for (a, b) in a.iter_mut().zip(&b) {
-            *a += *b;
-        }
-        a
-    });
-    let total = reduce(&q, &DeviceArray::from_slice(&q, &rows)?, [1; 300], add)?;
-    assert_eq!(total.get()?, [1 + rows.iter().map(|row| row[0]).sum::<u32>(); 300]);
-    Ok(())
-}
-
-#[test]
 fn the_first_of_equal_extremes_wins() {
     for_all(|q, case| {
         let x = Case { len: case.len + 1, ..case }.data(|word| word as i16 / 64);

@@ -273,9 +273,7 @@ fn an_algorithm_at_the_end_adds_in_the_same_order(q: &Queue) -> Result<()> {
     for (n, algorithm) in
         [1, N, sized(100_003, 9001)].into_iter().flat_map(|n| [(n, 0), (n, 1), (n, 2)])
     {
-        // A `reduce` that takes one pass starts by filling its first value.
-        let is_fused = algorithm < 2 || n > N;
-        compare(q, if is_fused { [3, 4 * n] } else { [2, 0] }, |q| {
+        compare(q, [3, 4 * n], |q| {
             let (mut x, mut own) =
                 (DeviceArray::from_slice(q, &uneven(n))?, DeviceArray::zeroed(q, n)?);
             // Each element has to be scaled just once.

@@ -200,6 +200,20 @@ fn the_host_decides_nothing_by_a_float_that_the_device_may_change() {
 }
 
 #[test]
+fn a_loop_that_this_launch_never_enters_keeps_no_check() {
+    #[kernel]
+    fn batches(a: &[u32], out: &mut u32) {
+        for batch in 0..a.len() / 100 {
+            *out += a[batch * 100 + 99];
+        }
+    }
+    assert_eq!(
+        Launch::new([1], batches(&array(7), &mut array(1))).translate().checks(),
+        "No check remains.\n"
+    );
+}
+
+#[test]
 fn a_sum_that_overflows_an_i32_is_not_exact_however_its_terms_are_spelt() {
     #[kernel]
     fn wrapping(a: &[u32], out: &mut u32) {

@@ -68,7 +68,7 @@ pub(super) fn sort<K: Number, V: Data, const PAIRS: bool, const DEPTH: usize>(
     let mut totals = totals.cast_mut()?;
     let call = count_all_digits(keys, shape.span, local(bins), &mut totals, &mut words);
     group.launch(shape.range(len), call.replacing(&["words"]))?;
-    let call = find_starts::<K>(&totals, &mut starts).replacing(&["starts"]);
+    let call = find_starts(&totals, &mut starts).replacing(&["starts"]);
     group.launch(rank::range(size_of::<K>()), call)?;
     passes(group, Sweep::<PAIRS, DEPTH> { portion, words, starts }, keys, values)
 }
@@ -119,9 +119,9 @@ async fn count_all_digits<K: Number>(
 
 /// Fills in the first portion's starts. It is generic so that only a program that sorts compiles it.
 #[kernel]
-async fn find_starts<K: Number>(item: NdItem, totals: &Total, starts: &[Cell<usize>]) {
+async fn find_starts<I: Number>(item: NdItem, totals: &Total, starts: &[Cell<I>]) {
     let start = item.exclusive_scan(total_of(*totals), Combine::Add).await;
-    starts[item.global_id()[0]].set(start as usize);
+    starts[item.global_id()[0]].set(I::cast(start));
 }
 
 #[kernel]

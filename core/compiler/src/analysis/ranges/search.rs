@@ -95,6 +95,13 @@ impl Ranges<'_> {
         if when == When::Now { self.atoms.now(polynomial) } else { self.atoms.always(polynomial) }
     }
 
+    /// Whether a fact about one of these atoms is false in this launch, as in a loop that it never enters.
+    /// The atoms' intervals then say nothing about what can be proved.
+    fn is_unreached(&self, p: &Polynomial) -> bool {
+        let is_false = |fact: &Fact| matches!(fact, Fact::Natural(own) if self.atoms.now(&own.polynomial).high < 0);
+        p.atoms().any(|atom| self.facts.about(atom).iter().any(|fact| is_false(fact)))
+    }
+
     fn least(&mut self, p: &Polynomial, mut goal: Goal) -> Option<Bound> {
         let constant = self.atoms.always(p).low;
         if constant >= goal.wanted && !goal.is_greedy {
@@ -103,7 +110,7 @@ impl Ranges<'_> {
         let Some(atom) = p.top().filter(|atom| !atom.is_fixed()) else {
             return self.least_of_fixed(p, goal);
         };
-        if self.interval(p, goal.when).high < goal.wanted {
+        if self.interval(p, goal.when).high < goal.wanted && !self.is_unreached(p) {
             return None;
         }
         self.fuel = self.fuel.checked_sub(1)?;

@@ -9,9 +9,10 @@ typedef struct __align__(16) { array_t0 items_0; } bundle_t1;
 extern "C" __global__ void __launch_bounds__(64) usm_double_kernel(
     const bundle_t1* __restrict__ input_17_in,
     bundle_t1* __restrict__ out_19,
-    uint64 size_23)
+    uint2 size_23_in)
 {
     bundle_t1* input_17 = (bundle_t1*)input_17_in;
+    uint64 size_23 = (uint64)size_23_in.y << 32 | size_23_in.x;
     int index_280 = (((int)((uint64)blockIdx.x)) * 64) + ((int)((uint64)threadIdx.x));
     int t_282 = index_280 * 4;
     if ((t_282 + 4) <= ((int)size_23)) {

@@ -11,15 +11,18 @@ typedef struct { uint at[1]; } array_t4;
 typedef struct __align__(4) { array_t4 words_0; } wide_t5;
 
 extern "C" __global__ void __launch_bounds__(64) usm_look_up_kernel(
-    uint64 size_17,
-    uint64 start_22,
+    uint2 size_17_in,
+    uint2 start_22_in,
     const vec4_t0* __restrict__ table_31_in,
-    uint64 table_len_32,
+    uint2 table_len_32_in,
     uint* __restrict__ key_33,
     fault_t3* fault_120,
     uint step_121)
 {
+    uint64 size_17 = (uint64)size_17_in.y << 32 | size_17_in.x;
+    uint64 start_22 = (uint64)start_22_in.y << 32 | start_22_in.x;
     vec4_t0* table_31 = (vec4_t0*)table_31_in;
+    uint64 table_len_32 = (uint64)table_len_32_in.y << 32 | table_len_32_in.x;
     uint64 fault_detail_v0 = 0;
     uint64 fault_detail_v1 = 0;
     uint fault_site_v2 = 0;

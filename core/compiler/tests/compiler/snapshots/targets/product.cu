@@ -5,15 +5,20 @@ typedef long long int64;
 typedef unsigned long long uint64;
 
 extern "C" __global__ void __launch_bounds__(64) usm_product_kernel(
-    uint64 size_14,
-    uint64 size_15,
-    uint64 start_18,
-    uint64 start_20,
-    uint64 n_29,
+    uint2 size_14_in,
+    uint2 size_15_in,
+    uint2 start_18_in,
+    uint2 start_20_in,
+    uint2 n_29_in,
     const float* __restrict__ a_30_in,
     const float* __restrict__ b_32_in,
     float* __restrict__ c_34)
 {
+    uint64 size_14 = (uint64)size_14_in.y << 32 | size_14_in.x;
+    uint64 size_15 = (uint64)size_15_in.y << 32 | size_15_in.x;
+    uint64 start_18 = (uint64)start_18_in.y << 32 | start_18_in.x;
+    uint64 start_20 = (uint64)start_20_in.y << 32 | start_20_in.x;
+    uint64 n_29 = (uint64)n_29_in.y << 32 | n_29_in.x;
     float* a_30 = (float*)a_30_in;
     float* b_32 = (float*)b_32_in;
     float sum_v2 = 0;
