@@ -5,7 +5,7 @@
 ///
 /// The type of each parameter says what the kernel reads and writes, and so what its launch is
 /// ordered after. `docs/kernels.md` lists them, and the Rust that the body may use. The options are
-/// `fast_math`, `fp_contract` and `sub_group_size = N`.
+/// `fast_math`, `fp_contract`, `sub_group_size = N` and `resident_groups = N`.
 ///
 /// ```
 /// use usm::prelude::*;

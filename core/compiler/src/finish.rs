@@ -33,7 +33,7 @@ pub(crate) fn finish(b: &Builder, body: Block, request: &Request<'_>, frame: Fra
         group: frame.team.group,
         bundle: frame.bundle,
         loops: false,
-        is_alone: false,
+        resident_groups: request.code.entry().options.resident_groups,
         fast_math: request.code.entry().options.fast_math,
         lanes: None,
         inputs,

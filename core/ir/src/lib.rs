@@ -222,8 +222,8 @@ pub struct Kernel {
     pub bundle: usize,
     /// Whether it has a loop, and so may take any time.
     pub loops: bool,
-    /// Whether each work-group has a compute unit to itself, and so may as well use all its registers.
-    pub is_alone: bool,
+    /// How many of its work-groups a compute unit should have registers for, unless the driver is to choose.
+    pub resident_groups: Option<usize>,
     /// Whether a device may trade accuracy for speed.
     pub fast_math: bool,
     /// How many consecutive work-items its shuffles and sub-group barriers are among, if it has any.

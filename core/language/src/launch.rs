@@ -65,6 +65,8 @@ pub struct Options {
     pub fp_contract: bool,
     /// The size of its sub-groups, a power of two.
     pub sub_group_size: usize,
+    /// How many of its work-groups a compute unit should have registers for.
+    pub resident_groups: Option<usize>,
 }
 
 /// The work-items of a launch.

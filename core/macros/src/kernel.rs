@@ -57,6 +57,7 @@ pub(crate) fn expand(options: TokenStream, mut function: ItemFn) -> Result<Token
 
 fn parse_options(tokens: TokenStream, waits: bool) -> Result<TokenStream> {
     let (mut fast_math, mut fp_contract, mut sub_group_size) = (false, false, 32usize);
+    let mut resident_groups = quote!(::core::option::Option::None);
     let parser = syn::meta::parser(|option| {
         if option.path.is_ident("fast_math") {
             fast_math = true;
@@ -71,16 +72,23 @@ fn parse_options(tokens: TokenStream, waits: bool) -> Result<TokenStream> {
                     "a sub-group's size is a power of two, up to 1024",
                 ));
             }
+        } else if option.path.is_ident("resident_groups") {
+            let count: LitInt = option.value()?.parse()?;
+            let groups = count.base10_parse::<usize>()?;
+            if !(1..=32).contains(&groups) {
+                return Err(Error::new_spanned(count, "a compute unit holds 1 to 32 work-groups"));
+            }
+            resident_groups = quote!(::core::option::Option::Some(#groups));
         } else {
             return Err(option.error(
-                "the options of a kernel are `fp_contract`, `fast_math` and `sub_group_size = N`",
+                "the options of a kernel are `fp_contract`, `fast_math`, `sub_group_size = N` and `resident_groups = N`",
             ));
         }
         Ok(())
     });
     parser.parse2(tokens)?;
     Ok(
-        quote!(::usm::__private::Options { waits: #waits, fast_math: #fast_math, fp_contract: #fp_contract, sub_group_size: #sub_group_size }),
+        quote!(::usm::__private::Options { waits: #waits, fast_math: #fast_math, fp_contract: #fp_contract, sub_group_size: #sub_group_size, resident_groups: #resident_groups }),
     )
 }
 

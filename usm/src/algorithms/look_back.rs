@@ -136,7 +136,7 @@ pub(super) struct Prefix<T> {
 }
 
 /// Finds what comes before each run of this work-group's tile, or nothing if the launch stops early.
-/// It ends in a barrier.
+/// A barrier comes between `meanwhile` and its end.
 ///
 /// There are `len` elements, in tiles of `span`. `load` is given the start of a tile, and brings that
 /// into local memory. `total_run` is then given its start and its length, and totals this member's run.
@@ -232,7 +232,7 @@ async fn look_back<S: Slots>(
                 break;
             }
         }
-        item.barrier().await;
+        item.sub_group().barrier().await;
         let missing = item.reduce(missing, Combine::Min).await as usize;
         if missing < rows * radix {
             let row = row_at(missing / radix);
@@ -273,7 +273,9 @@ async fn look_back<S: Slots>(
             closed += 1;
         }
     }
-    item.barrier().await;
+    if tile == 0 {
+        item.barrier().await;
+    }
     Ok(total)
 }
 

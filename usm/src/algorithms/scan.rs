@@ -142,7 +142,7 @@ pub(super) fn scan_in_place<T: Data>(
     })
 }
 
-#[kernel]
+#[kernel(resident_groups = 6)]
 async fn scan_tiles<T: Data, I, F, const IN_PLACE: bool>(
     item: NdItem,
     input: &[T],

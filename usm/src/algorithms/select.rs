@@ -126,7 +126,7 @@ fn compact<T: Data, const PARTITIONS: bool>(
 }
 
 /// `order` gets the places in the tile of the elements that are kept, and then of the others.
-#[kernel]
+#[kernel(resident_groups = 5)]
 async fn compact_tiles<T: Data, R, const PARTITIONS: bool>(
     item: NdItem,
     input: &[T],

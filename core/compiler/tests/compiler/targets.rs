@@ -90,3 +90,13 @@ fn an_array_whose_only_store_is_overwritten_is_still_declared() {
     let arrays = Vec::from_iter(text.lines().filter(|line| line.contains("{{")));
     assert!(arrays.len() == 2 && arrays.iter().all(|line| line.contains(" = {{")), "{text}");
 }
+
+#[test]
+fn cuda_is_told_how_many_work_groups_to_make_room_for() {
+    #[kernel(resident_groups = 5)]
+    fn crowded(x: &mut u32) {
+        *x += 1;
+    }
+    let kernel = Launch::new([64], crowded(&mut array(64))).translate().translation.kernel;
+    assert!(source(&kernel, Dialect::Cuda).contains("__launch_bounds__(64, 5)"));
+}

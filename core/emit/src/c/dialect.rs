@@ -80,7 +80,7 @@ impl Dialect {
                 format!("__kernel __attribute__((reqd_work_group_size({x}, {y}, {z}){lanes})) void")
             }
             Cuda => {
-                let resident = if kernel.is_alone { ", 1" } else { "" };
+                let resident = kernel.resident_groups.map(|n| format!(", {n}")).unwrap_or_default();
                 format!("extern \"C\" __global__ void __launch_bounds__({}{resident})", x * y * z)
             }
         }

@@ -26,8 +26,7 @@ pub struct Group {
     /// A share of each array, by its id.
     arrays: BTreeMap<u64, Buffer>,
     /// These are kept only if the user's code lists the operations.
-    uses: Arc<Uses>,
-    is_listed: bool,
+    uses: Option<Arc<Uses>>,
     /// What later kernels reach through stored pointers.
     declared: BTreeMap<(u64, [usize; 2], bool), Buffer>,
     /// Where its reductions keep their partial results.
@@ -37,14 +36,18 @@ pub struct Group {
 impl Group {
     /// An empty group for the device of `queue`.
     pub fn new(queue: &Arc<Queue>) -> Self {
-        let (parts, arrays, uses, is_listed, declared, scratch) = Default::default();
-        Self { queue: queue.clone(), parts, arrays, uses, is_listed, declared, scratch }
+        let (parts, arrays, uses, declared, scratch) = Default::default();
+        Self { queue: queue.clone(), parts, arrays, uses, declared, scratch }
     }
 
     /// Notes that this thread runs the user's code that lists the operations.
     pub fn list(&mut self, is_recording: bool) -> Listed {
-        self.is_listed = true;
-        Listing { queue: self.queue.id, is_recording, uses: self.uses.clone() }.open()
+        Listing {
+            queue: self.queue.id,
+            is_recording,
+            uses: self.uses.get_or_insert_default().clone(),
+        }
+        .open()
     }
 
     /// Declares an array that the later kernels reach through stored pointers.
@@ -185,8 +188,8 @@ impl Group {
     }
 
     fn push(&mut self, part: Part) {
-        if self.is_listed {
-            let mut uses = self.uses.lock();
+        if let Some(uses) = &self.uses {
+            let mut uses = uses.lock();
             for Use { storage, range, access, .. } in &part.uses {
                 let all = uses.entry(storage.id).or_insert_with(|| RangeMap::new(storage.bytes));
                 all.update(range, |_, all| *all = Some(Access::then(*all, *access)));
@@ -217,7 +220,7 @@ impl Command<'_> {
     pub fn algorithm(&self, mut group: Group, name: &'static str) -> Result<Event> {
         let first = group.parts.first().filter(|part| part.span().is_some());
         let Some((first, window)) = first.zip(self.queue.window.as_ref()) else {
-            return self.replay(&group.finish(name, false));
+            return self.whole(group, name);
         };
         let operands: SmallVec<[_; 4]> = first
             .uses
@@ -230,7 +233,7 @@ impl Command<'_> {
         self.check_listing(operands.iter().map(|operand| (operand.view, operand.access)))?;
         if !window.wants(&first.work, &operands) {
             drop(operands);
-            return self.replay(&group.finish(name, false));
+            return self.whole(group, name);
         }
         drop(operands);
         let first = group.parts.remove(0);
@@ -238,5 +241,20 @@ impl Command<'_> {
         let postpone = |part| window.postpone(self.identity(name, false), self.after, part);
         let event = postpone(first);
         Ok(rest.as_ref().map_or(event, |rest| postpone(rest.as_part())))
+    }
+
+    /// Submits all of an algorithm. One that is a single launch, as on a small input, needs no plan.
+    fn whole(&self, mut group: Group, name: &'static str) -> Result<Event> {
+        let is_alone = group.parts.len() == 1;
+        let Some(Part { work, uses }) =
+            group.parts.pop_if(|part| is_alone && matches!(part.work, Work::Launch(_)))
+        else {
+            return self.replay(&group.finish(name, false));
+        };
+        let (device, command) = (&self.queue.device, Command { name: Some(name), ..*self });
+        let operand = |used| Operand::on(device, View::of(used), used.access);
+        let operands: SmallVec<[_; 6]> = uses.iter().map(operand).collect();
+        command.admit_operands(&operands)?;
+        Ok(command.submit((Some(device), self.queue.stream), work, &operands))
     }
 }

@@ -44,6 +44,8 @@ pub struct Command<'a> {
     /// Whether the failure of one of those fails the command.
     inherits_failure: bool,
     label: Option<&'a Arc<str>>,
+    /// What it is called, if not after its work.
+    name: Option<&'static str>,
     /// Whether the queue's order holds for it, and it waits when the queue is full.
     is_ordered: bool,
     /// Whether it may be submitted while this thread is listing the operations of a group.
@@ -53,7 +55,15 @@ pub struct Command<'a> {
 impl<'a> Command<'a> {
     /// A command of `queue` that waits for `after`.
     pub fn new(queue: &'a Arc<Queue>, after: &'a [Event], label: Option<&'a Arc<str>>) -> Self {
-        Self { queue, after, inherits_failure: true, label, is_ordered: true, may_overtake: false }
+        Self {
+            queue,
+            after,
+            inherits_failure: true,
+            label,
+            name: None,
+            is_ordered: true,
+            may_overtake: false,
+        }
     }
 
     /// The same command, for the first contents of an array. No group has listed a use of that.
@@ -117,7 +127,7 @@ impl<'a> Command<'a> {
         let (queue, profiled) = (self.queue.id, self.queue.options.profiling);
         Identity {
             queue,
-            what,
+            what: self.name.unwrap_or(what),
             label: self.label.cloned(),
             profiled,
             reaches_raw,
@@ -223,7 +233,7 @@ impl<'a> Command<'a> {
     fn write_through(&self, view: View<'_>) {
         let read = Operand { borrowed: false, ..Operand::home(view, Access::Read) };
         // A guard that forbids this brings the data home itself.
-        Command { label: None, ..self.aside() }.try_submit(
+        Command { label: None, name: None, ..self.aside() }.try_submit(
             (None, 0),
             Work::Marker("write through"),
             &[read],

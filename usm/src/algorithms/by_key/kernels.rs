@@ -114,7 +114,7 @@ async fn scan<K: Data + PartialEq, V: Data, T: Data, F: Closure<(T, T), Output =
     look_back::scan(item, tree, slots, [keys.len(), span], fill, total, meanwhile).await
 }
 
-#[kernel]
+#[kernel(resident_groups = 5)]
 pub(super) async fn scan_runs<K: Data + PartialEq, T: Data, I, F>(
     item: NdItem,
     keys: &[K],
@@ -147,7 +147,7 @@ pub(super) async fn scan_runs<K: Data + PartialEq, T: Data, I, F>(
 }
 
 /// Each head writes its own key, and the total of the run before it. `order` gets the places of the heads.
-#[kernel]
+#[kernel(resident_groups = 5)]
 pub(super) async fn reduce_runs<K: Data + PartialEq, V: Data, T: Data, M, F>(
     item: NdItem,
     keys: &[K],

@@ -71,7 +71,10 @@ pub(super) fn compile(device: &Device, order: Order<'_>, variant: &Variant) -> R
         translate(device, order, variant)?;
     kernel.name = name;
     let groups = order.readings.and_then(|launch| launch.groups(variant.group, &constants));
-    kernel.is_alone = groups.is_some_and(|groups| groups <= info.compute_units);
+    // A work-group that has a compute unit to itself may as well use all its registers.
+    if groups.is_some_and(|groups| groups <= info.compute_units) {
+        kernel.resident_groups = Some(1);
+    }
     cache::dump(name, "ir", || kernel.to_string().into());
     if let Some(feature) = missing(kernel.needs, info.features) {
         return Err(refuse(ErrorKind::Unsupported, &format!("the device has no {feature}")));
