@@ -46,6 +46,7 @@ impl fmt::Debug for Call<'_> {
 // It has no size, and its address is one more than its length. So a `&mut` of it needs no owner, and
 // can be the `&mut dyn` that a struct of arguments holds.
 #[derive(Debug)]
+#[repr(transparent)]
 pub struct Local<T>(PhantomData<T>);
 
 /// Local memory of `len` elements for each work-group, as the argument of a `&[Cell<T>]`.

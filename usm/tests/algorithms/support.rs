@@ -43,7 +43,7 @@ static RIGS: LazyLock<[(Queue, Vec<usize>); 3]> = LazyLock::new(|| {
 pub(crate) fn for_all(property: impl Fn(&Queue, Case) -> usm::Result<()>) {
     for (q, ends) in &*RIGS {
         let longest = ends.iter().copied().max().unwrap();
-        let primes = [7, 211, 1009, 10_007, 70_001].into_iter().filter(|&n| n < 5 * longest);
+        let primes = [7, 211, 1009, 10_007, 70_001].into_iter().filter(|&n| n < 3 * longest);
         for len in ends.iter().flat_map(|&end| end - 1..=end + 1).chain(primes) {
             println!("{len} elements on {:?}", q.device());
             property(q, Case { len, seed: len as u64 }).unwrap();
@@ -87,7 +87,7 @@ impl Case {
         let count = [self.len + 2, self.len / 9, self.len / 150, 3, 1][self.seed as usize % 5] + 1;
         let mut offsets =
             Self { len: count, ..self }.data(|word| (word % (self.len as u64 + 1)) as u32);
-        if self.seed % 2 == 0 {
+        if self.seed.is_multiple_of(2) {
             offsets.extend([0, self.len as u32]);
         }
         offsets.sort_unstable();

@@ -128,7 +128,7 @@ impl Expander<'_> {
             Collective::Reduce(how)
             | Collective::InclusiveScan(how)
             | Collective::ExclusiveScan(how) => Some(how),
-            Collective::Match if self.has_ballot() && b.scalar(own).bytes() <= 2 => {
+            Collective::Match if self.has_whole_ballots() && b.scalar(own).bytes() <= 2 => {
                 return b.convert(self.match_by_ballots(own), Scalar::U64);
             }
             Collective::Read | Collective::Match => None,
@@ -215,13 +215,17 @@ impl Expander<'_> {
         self.team.has_ballot && self.team.sub_group_size <= self.team.lanes
     }
 
+    /// Whether all lanes take part in each. NVIDIA's assembler can run out of registers for a series of others.
+    fn has_whole_ballots(&self) -> bool {
+        let Team { lanes, sub_group_size, .. } = self.team;
+        self.has_ballot() && sub_group_size == lanes && self.team.size().is_multiple_of(lanes)
+    }
+
     /// A narrow value has fewer bits to vote on than a sub-group has members to ask.
     fn match_by_ballots(&mut self, own: Value) -> Value {
         let (b, ty) = (self.b, self.b.scalar(own));
-        let (bits, len) =
-            (b.convert(own, Scalar::U32), self.team.run(b, self.team.sub_group_size).len);
-        let [none, all] = [0, -1].map(|word| b.like(bits, word));
-        let members = b.shr(all, b.sub(b.like(len, 32), len));
+        let bits = b.convert(own, Scalar::U32);
+        let (none, members) = (b.like(bits, 0), self.mask(&self.team.run(b, self.team.lanes)));
         (0..ty.bits()).fold(members, |alike, bit| {
             let is_set = b.ne(b.and(bits, b.like(bits, 1 << bit)), none);
             let votes = self.ballot(is_set);
