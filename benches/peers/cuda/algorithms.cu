@@ -22,6 +22,9 @@ template <typename Call> Samples with_scratch(int units, Call call) {
     size_t bytes = 0;
     CHECK(call(nullptr, bytes));
     Array<char> scratch(bytes, All<char>{0});
+    // Short calls get the same warm-up as on the other side.
+    auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(units == batch(0) ? 600 : 0);
+    while (std::chrono::steady_clock::now() < end) sample(units, [&] { CHECK(call(scratch.data, bytes)); });
     return sample(units, [&] { CHECK(call(scratch.data, bytes)); });
 }
 

@@ -2,7 +2,8 @@
 
 use super::shape::{Shape, place_in_group};
 use super::tile::part;
-use super::{cleared, run, temporary};
+use super::{clear, cleared, run, temporary};
+use crate::array::Recast;
 use crate::{
     Cell, Closure, CommandGroup, Data, Input, Int, NdItem, Number, Output, QueueOrGroup, Result,
     function, kernel, local,
@@ -56,12 +57,19 @@ pub fn histogram<T: Data, C: Int, Q: QueueOrGroup>(
             let call = count_and_store(input, bin, local(near), &mut totals, counts);
             return group.launch(shape.range(1), call.replacing(&["totals", "counts"]));
         }
+        let (range, span) = (shape.range(len), shape.span);
+        if size_of::<C>() >= 4 && len <= usize::cast(C::MAX) {
+            // No count can overflow, so they are the totals themselves.
+            group.launch(bins, clear(counts))?;
+            if let Some(mut totals) = Recast::<[u32; 1]>::of(counts) {
+                return group.launch(range, count_bins(input, span, bin, local(near), &mut totals));
+            } else if let Some(mut totals) = Recast::<Total>::of(counts) {
+                return group.launch(range, count_bins(input, span, bin, local(near), &mut totals));
+            }
+        }
         let mut words = cleared::<u32>(group, 2 * bins)?;
-        let mut totals = words.cast_mut()?;
-        group.launch(
-            shape.range(len),
-            count_bins(input, shape.span, bin, local(near), &mut totals),
-        )?;
+        let mut totals = words.cast_mut::<Total>()?;
+        group.launch(range, count_bins(input, span, bin, local(near), &mut totals))?;
         group.launch(bins, store_counts(&totals, counts))
     })
 }
@@ -85,9 +93,9 @@ fn increment(item: NdItem, count: &Cell<u32>) {
 }
 
 #[function]
-fn add_to(total: &Cell<Total>, count: u32) {
-    if total[0].fetch_add(count).overflowing_add(count).1 {
-        total[1].fetch_add(1);
+fn add_to<const WORDS: usize>(total: &Cell<[u32; WORDS]>, count: u32) {
+    if total[0].fetch_add(count).overflowing_add(count).1 && WORDS > 1 {
+        total[WORDS - 1].fetch_add(1);
     }
 }
 
@@ -99,12 +107,12 @@ pub(super) fn total_of([low, high]: Total) -> u64 {
 /// Counts this work-group's span of `input` in so many `ways`. `bin` is given an index, the element there
 /// and the number of a way, and says which total that adds to.
 #[function]
-pub(super) async fn count_span<T: Data>(
+pub(super) async fn count_span<T: Data, const WORDS: usize>(
     item: NdItem,
     input: &[T],
     [span, ways]: [usize; 2],
     near: &[Cell<u32>],
-    totals: &[Cell<Total>],
+    totals: &[Cell<[u32; WORDS]>],
     bin: impl Fn(usize, T, usize) -> Option<usize>,
 ) {
     let (member, [width]) = (place_in_group(item), item.local_size());
@@ -156,13 +164,13 @@ fn narrow<C: Int>(total: Total) -> C {
 }
 
 #[kernel]
-async fn count_bins<T: Data, F: Closure<(T,), Output = usize>>(
+async fn count_bins<T: Data, F: Closure<(T,), Output = usize>, const WORDS: usize>(
     item: NdItem,
     input: &[T],
     span: usize,
     bin: F,
     near: &[Cell<u32>],
-    totals: &[Cell<Total>],
+    totals: &[Cell<[u32; WORDS]>],
 ) {
     count_span(item, input, [span, 1], near, totals, |_, x, _| Some(bin.call((x,)))).await;
 }

@@ -14,7 +14,7 @@ use std::ops::RangeBounds;
 pub use atomic::AtomicArray;
 pub use guard::{ReadGuard, WriteGuard};
 use kind::{HostVisible, Kind};
-pub(crate) use operand::{Cells, Flat, Operand, Sealed};
+pub(crate) use operand::{Cells, Flat, Operand, Recast, Sealed};
 pub use operand::{Elements, ElementsMut, Input, Output, Shareable};
 pub use shape::{ChunksMut, GridMut, GridRef, Reshape, ReshapeMut};
 pub(crate) use slice::indices;

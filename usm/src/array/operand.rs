@@ -1,6 +1,7 @@
 //! What commands and kernels accept as an array.
 
 use std::fmt;
+use std::marker::PhantomData;
 
 use usm_runtime::{Source, View};
 
@@ -158,3 +159,22 @@ macro_rules! outputs {
 }
 
 outputs!(Array<T, K>, SliceMut<'_, T, K>);
+
+/// An output as the cells of another type, which has its size and is no more aligned.
+pub(crate) struct Recast<'a, U>(Operand<'a>, PhantomData<&'a mut U>);
+
+impl<'a, U: Data> Recast<'a, U> {
+    pub(crate) fn of<T: Data>(output: &'a mut (impl Output<T> + ?Sized)) -> Option<Self> {
+        let fits = size_of::<U>() == size_of::<T>() && align_of::<U>() <= align_of::<T>();
+        fits.then_some(Self((*output).operand(), PhantomData))
+    }
+}
+
+impl<U> Sealed for Recast<'_, U> {}
+impl<U> Cells<U> for Recast<'_, U> {}
+
+impl<U: Data> Shareable<U> for Recast<'_, U> {
+    fn source(&mut self) -> (Source<'_>, usize) {
+        (Source::View(self.0.view), self.0.len)
+    }
+}

@@ -1,19 +1,22 @@
 //! Filling an array with what a loop over one generator would draw.
 //!
-//! Every number takes a fixed count of words, so each work-item can skip to its own. It draws one
-//! block's worth, which for 32-bit numbers is one store of 16 bytes.
+//! Every number takes a fixed count of words, so each work-item can skip to its own. It draws a few
+//! blocks, each of which for 32-bit numbers is one store of 16 bytes.
 
 use std::ops::Range;
 
 use usm_runtime::Because;
 
 use super::Rng;
-use super::rng::{BLOCK, words_of};
+use super::rng::words_of;
 use crate::queue_or_group::submit;
 use crate::{
     Cell, Closure, ErrorKind, Float, Int, Item, Number, Output, QueueOrGroup, Result, closure,
     function, kernel,
 };
+
+/// The blocks of a work-item. With only one, a GPU would spend more time starting work-groups than drawing.
+const BLOCKS: usize = 8;
 
 /// Sets each element in turn to [`rng.uniform()`](Rng::uniform), and moves `rng` past those draws.
 ///
@@ -137,7 +140,8 @@ fn fill<T: Number, Q: QueueOrGroup>(
 ) -> Result<Q::Submitted> {
     let blocks = output.len().div_ceil(in_a_block::<T>());
     let (submitted, ()) = submit(on, name, |group| {
-        group.launch(blocks, draw_block(*rng, two, output).replacing(&["output"]))
+        let items = blocks.div_ceil(BLOCKS);
+        group.launch(items, draw_blocks(*rng, two, items, output).replacing(&["output"]))
     })?;
     rng.skip(drawn as u64 * words_of::<T>());
     Ok(submitted)
@@ -149,13 +153,25 @@ fn in_a_block<T: Number>() -> usize {
 }
 
 #[kernel]
-fn draw_block<T: Number, F>(item: Item, start: Rng, two: F, output: &[Cell<T>])
+fn draw_blocks<T: Number, F>(item: Item, start: Rng, two: F, items: usize, output: &[Cell<T>])
 where
     F: Closure<(Rng,), Output = [T; 2]>,
 {
-    let ([block], count, mut rng) = (item.id(), in_a_block::<T>(), start);
-    rng.skip(block as u64 * BLOCK);
-    rng.prepare_four();
+    for nth in 0..BLOCKS {
+        let block = nth * items + item.id()[0];
+        if block * in_a_block::<T>() < output.len() {
+            draw_block(start, two, block, output);
+        }
+    }
+}
+
+#[function]
+fn draw_block<T: Number, F>(mut rng: Rng, two: F, block: usize, output: &[Cell<T>])
+where
+    F: Closure<(Rng,), Output = [T; 2]>,
+{
+    let count = in_a_block::<T>();
+    rng.prepare_four(block as u64);
     let [a, b] = two.call((rng,));
     let mut numbers = [a, b, a, b];
     if count == 4 {

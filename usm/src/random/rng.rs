@@ -95,7 +95,7 @@ impl Rng {
     pub fn word(&mut self) -> u32 {
         if self.ready == 0 {
             let passed = self.position % BLOCK;
-            self.words = self.block(self.position / BLOCK);
+            self.words = self.block(self.position >> 2);
             for _ in 0..passed {
                 self.words = shifted(self.words, 0);
             }
@@ -163,12 +163,16 @@ impl Rng {
 
     /// Makes the next four words ready, wherever in a block they start. A compiler then sees that
     /// drawing them needs no test.
+    ///
+    /// It first skips so many blocks. It shifts the position, since the compiler fits a division to the size
+    /// of its operand, and would compile the kernel again and again as a generator moves on.
     #[inline]
-    pub(super) fn prepare_four(&mut self) {
-        let passed = self.position % BLOCK;
-        self.words = self.block(self.position / BLOCK);
+    pub(super) fn prepare_four(&mut self, blocks: u64) {
+        let passed = self.position as u32 & 3;
+        self.skip(blocks * BLOCK);
+        self.words = self.block(self.position >> 2);
         if passed > 0 {
-            let mut next = self.block(self.position.wrapping_add(BLOCK) / BLOCK);
+            let mut next = self.block(self.position.wrapping_add(BLOCK) >> 2);
             for _ in 0..passed {
                 (self.words, next) = (shifted(self.words, next[0]), shifted(next, 0));
             }

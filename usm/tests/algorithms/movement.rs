@@ -3,7 +3,7 @@
 use usm::algorithms::*;
 use usm::prelude::*;
 
-use crate::support::{Affine, Case, assert_same, for_all};
+use crate::support::{Affine, Case, assert_same, best, for_all};
 
 #[test]
 fn select_keeps_the_order_and_the_rest_of_the_output() {
@@ -66,13 +66,27 @@ fn a_histogram_replaces_its_counts_with_few_bins_or_many() {
         let input = HostArray::from_slice(q, &words)?;
         for bins in [1, 10, 5003] {
             let mut counts = SharedArray::from_vec(q, vec![-1i64; bins]);
-            histogram(q, &input, &mut counts, closure!(|word: u32| word as usize % bins))?;
+            let bin = closure!(|word: u32| word as usize % bins);
+            histogram(q, &input, &mut counts, bin)?;
             let mut expected = vec![0; bins];
             words.iter().for_each(|&word| expected[word as usize % bins] += 1);
             assert_same(&counts.read()?, &expected);
+            let mut narrow = DeviceArray::from_slice(q, &vec![-1i32; bins])?;
+            histogram(q, &input, &mut narrow, bin)?;
+            assert!(narrow.to_vec()?.into_iter().map(i64::from).eq(expected));
         }
         Ok(())
     });
+}
+
+#[test]
+fn a_long_histogram_may_have_short_counts() -> usm::Result<()> {
+    let (q, bytes) = (best(), Case { len: 140_001, seed: 0 }.data(|word| word as u8));
+    let (mut counts, mut expected) = (DeviceArray::<u16>::zeroed(&q, 256)?, [0; 256]);
+    histogram(&q, &DeviceArray::from_slice(&q, &bytes)?, &mut counts, closure!(usize::from))?;
+    bytes.into_iter().for_each(|byte| expected[usize::from(byte)] += 1);
+    assert_eq!(counts.to_vec()?, expected);
+    Ok(())
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The algorithms, on 2^`POWER` `u32`. Their temporaries are part of the time.
 
+use std::time::{Duration, Instant};
+
 use usm::algorithms;
 use usm::prelude::*;
 use usm_benches::sample::{Measure, Samples, collect, sample, time, verified};
@@ -21,6 +23,9 @@ macro_rules! measures {
 }
 
 pub(crate) const MEASURES: &[Measure] = measures!(10 16 20 28);
+
+/// All the samples of a small size take less time than the compiler does to specialise its kernels.
+const WARM_UP: Duration = Duration::from_millis(600);
 
 const BINS: usize = 256;
 
@@ -57,12 +62,17 @@ fn repeat<R>(
     mut call: impl FnMut() -> usm::Result<R>,
 ) -> Result<(Vec<f64>, R), Box<dyn std::error::Error>> {
     let mut last = call()?;
-    let samples = sample(batch(power), || {
+    let mut round = || {
         for _ in 0..batch(power) {
             last = call()?;
         }
         q.wait()
-    })?;
+    };
+    let began = Instant::now();
+    while power <= 20 && began.elapsed() < WARM_UP {
+        round()?;
+    }
+    let samples = sample(batch(power), round)?;
     Ok((samples, last))
 }
 
