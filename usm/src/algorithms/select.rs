@@ -116,7 +116,7 @@ fn compact<T: Data, const PARTITIONS: bool>(
     let mut count = temporary(group, 1)?;
     sweep.run(group, &mut |group, range, launch| {
         let tree = launch.tree();
-        let (tile, order, slots) = (local(shape.span), local(shape.span + 1), local(sweep.slots()));
+        let (tile, order, slots) = (local(shape.span), local(shape.span), local(sweep.slots()));
         let call = compact_tiles::<T, _, PARTITIONS>(
             input, rule, tree, tile, order, slots, output, rest, &mut count,
         );
@@ -158,10 +158,11 @@ async fn compact_tiles<T: Data, R, const PARTITIONS: bool>(
     let list = |prefix: &Prefix<usize>| {
         let (mut kept, own) = (prefix.runs.unwrap_or(0) as u32, prefix.own.unwrap_or(0));
         along_run(item, prefix.len, span, |at| {
-            // The last element of `order` takes what is not wanted, which spares a branch.
             let is_kept = keeps(prefix.start, at);
-            let other = if PARTITIONS { (own + at) as u32 - kept } else { span as u32 };
-            clamped(order, if is_kept { kept } else { other } as usize).set(at as u16);
+            if is_kept || PARTITIONS {
+                let place = if is_kept { kept } else { (own + at) as u32 - kept };
+                clamped(order, place as usize).set(at as u16);
+            }
             kept += is_kept as u32;
         });
     };

@@ -67,8 +67,10 @@ impl Writer<'_> {
         let texts: Vec<_> = operands.iter().map(|&operand| self.text(operand)).collect();
         let (first, scalar) = (&self.kernel[operands[0]].ty, ty.as_input());
         match *op {
-            Op::Load { .. }
-                if self.is_atomic_guess(operands[0]) || self.is_atomic_alarm(operands[0]) =>
+            Op::Load { volatile }
+                if self.is_atomic_guess(operands[0])
+                    || self.is_atomic_alarm(operands[0])
+                    || volatile && self.is_atomic_load(operands[0], ty) =>
             {
                 let (word, operands) = (scalar.unsigned(), [texts[0].clone(), "0".into()]);
                 let bits = self.atomic(Atomic::Or, word, first, &operands);

@@ -171,9 +171,11 @@ pub(super) async fn reduce_runs<K: Data + PartialEq, V: Data, T: Data, M, F>(
             (heads_in(prefix.runs) as u32, prefix.runs.map(|(_, total)| total));
         along_run(item, prefix.len, span, |at| {
             let (is_head, value) = element(tile, at);
-            // Only a head's total is read later, and the last element of `order` takes the other places.
+            // Only a head's total is read later.
             tile.values[at].set(total.unwrap_or(value));
-            clamped(order, if is_head { nth as usize } else { span }).set(at as u16);
+            if is_head {
+                clamped(order, nth as usize).set(at as u16);
+            }
             nth += is_head as u32;
             total = Some(join(slots.totals, total.filter(|_| !is_head), value));
         });

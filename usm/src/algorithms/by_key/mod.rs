@@ -166,7 +166,7 @@ fn reduce<K: Data + PartialEq, V: Data, T: Data>(
         (sweep::<T>(group, keys.len(), size_of::<u16>()), temporary(group, 1)?);
     sweep.run(group, &mut |group, range, launch| {
         let tree = launch.tree();
-        let (tile, order) = (tile(&sweep), local(sweep.shape.span + 1));
+        let (tile, order) = (tile(&sweep), local(sweep.shape.span));
         let call =
             reduce_runs(keys, values, term, op, tree, tile, order, run_keys, totals, &mut count);
         group.launch(range, call.replacing(&["count"]))
