@@ -30,7 +30,7 @@ use atoms::Atoms;
 use facts::{Fact, Facts, Reasons};
 pub(crate) use facts::{Reason, Term};
 use induction::Guess;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use search::When;
 use usm_ir::{Builder, Input, Label, Scalar, Statement, Value, leaves, size, walk};
 
@@ -95,6 +95,8 @@ pub(crate) struct Ranges<'a> {
     has_dropped: bool,
     fuel: usize,
     ration: usize,
+    /// The polynomials whose sign a long search has failed to find.
+    given_up: FxHashSet<Polynomial>,
     skipped_detours: bool,
     /// How many loops, and how many choices, are being looked into.
     loops: usize,
@@ -130,6 +132,7 @@ impl<'a> Ranges<'a> {
             has_dropped: false,
             fuel: MOST_FUEL,
             ration: (FUEL / (1 + size(body))).clamp(FUEL_PER_STATEMENT[0], FUEL_PER_STATEMENT[1]),
+            given_up: FxHashSet::default(),
             skipped_detours: false,
             loops: 0,
             choices: 0,

@@ -53,18 +53,31 @@ pub(super) type Ends = FxHashMap<(Atom, bool, When, u8), (Term, bool)>;
 /// A longer chain of bounds is rare among indices, and endless in a hash.
 const REACH: u8 = 6;
 
+/// A search that fails after this many steps is seldom worth repeating in full.
+const LONG_SEARCH: usize = 1000;
+
+/// The steps that it gets when it is repeated, which are enough to use a fact that is new.
+const SECOND_LOOK: usize = 100;
+
 /// Below any bound that is worth having.
 const HOPELESS: i128 = -(1 << 80);
 
 impl Ranges<'_> {
     /// Why a polynomial is not negative.
     pub(super) fn prove(&mut self, polynomial: &Polynomial, when: When) -> Option<Reason> {
+        let most = if self.given_up.contains(polynomial) { SECOND_LOOK } else { self.fuel };
+        let (before, withheld) = (self.fuel, self.fuel.saturating_sub(most));
+        self.fuel -= withheld;
         let outer = std::mem::replace(&mut self.skipped_detours, true);
         let found = (0..=if when == When::Now { 2 } else { 0 }).find_map(|detours| {
             let goal = Goal { when, wanted: 0, is_greedy: false, detours, reach: REACH };
             std::mem::take(&mut self.skipped_detours).then(|| self.least(polynomial, goal))?
         });
         self.skipped_detours = outer;
+        self.fuel += withheld;
+        if found.is_none() && before - self.fuel >= LONG_SEARCH {
+            self.given_up.insert(polynomial.clone());
+        }
         let (bound, _) = found?;
         if self.atoms.always(&bound.polynomial).low >= 0 {
             return Some(bound.reason);
