@@ -149,16 +149,28 @@ async fn compact_tiles<T: Data, R, const PARTITIONS: bool>(
         };
         rule.call((previous, tile[at].get()))
     };
+    // A run that is short enough remembers the rule's answers, as a bit each.
+    let (answers, depth) = (std::cell::Cell::new(0u32), span / item.local_size()[0]);
+    let bit = |at: usize| 1u32.wrapping_shl((at - place_in_group(item) * depth) as u32);
     let total = |start: usize, len: usize| {
-        let mut kept = 0;
-        along_run(item, len, span, |at| kept += keeps(start, at) as u32);
+        let (mut kept, mut bits) = (0, 0);
+        along_run(item, len, span, |at| {
+            if keeps(start, at) {
+                (kept, bits) = (kept + 1u32, bits | bit(at));
+            }
+        });
+        answers.set(bits);
         Some(kept as usize)
     };
     let fill = |start: usize| load(item, input, start, tile);
     let list = |prefix: &Prefix<usize>| {
         let (mut kept, own) = (prefix.runs.unwrap_or(0) as u32, prefix.own.unwrap_or(0));
         along_run(item, prefix.len, span, |at| {
-            let is_kept = keeps(prefix.start, at);
+            let is_kept = if depth <= u32::BITS as usize {
+                answers.get() & bit(at) != 0
+            } else {
+                keeps(prefix.start, at)
+            };
             if is_kept || PARTITIONS {
                 let place = if is_kept { kept } else { (own + at) as u32 - kept };
                 clamped(order, place as usize).set(at as u16);
