@@ -18,7 +18,13 @@ cases! {
     pairs_sort_stably_by_floats,
     wide_signed_keys_sort,
     runs_of_keys_are_totalled,
+    runs_are_named_counted_and_scanned,
+    a_partition_keeps_both_orders,
     a_comparator_sorts_stably,
+    sorted_arrays_are_merged_and_searched,
+    segments_are_sorted_and_totalled,
+    differences_scan_back_in_place,
+    the_greatest_come_with_their_places,
     tiles_that_wait_in_vain_fall_back,
     elements_of_four_kibibytes_are_sorted_and_scanned,
 }
@@ -162,6 +168,10 @@ fn wide_signed_keys_sort(q: &Queue) -> Result<()> {
     Ok(())
 }
 
+fn add() -> impl Closure<(u32, u32), Output = u32> {
+    closure!(u32::wrapping_add)
+}
+
 fn runs_of_keys_are_totalled(q: &Queue) -> Result<()> {
     for words in inputs() {
         let keys = Vec::from_iter(words.iter().map(|&word| word < 1 << 28).map(u8::from));
@@ -172,8 +182,7 @@ fn runs_of_keys_are_totalled(q: &Queue) -> Result<()> {
             (DeviceArray::from_slice(q, &keys)?, DeviceArray::from_slice(q, &words)?);
         let (mut names, mut totals) =
             (DeviceArray::zeroed(q, expected.len())?, DeviceArray::zeroed(q, expected.len())?);
-        let count =
-            reduce_by_key(q, &keys, &values, &mut names, &mut totals, closure!(u32::wrapping_add))?;
+        let count = reduce_by_key(q, &keys, &values, &mut names, &mut totals, add())?;
         assert!(
             count.get()? == expected.len() && totals.to_vec()? == expected,
             "of {}",
@@ -183,12 +192,115 @@ fn runs_of_keys_are_totalled(q: &Queue) -> Result<()> {
     Ok(())
 }
 
+fn runs_are_named_counted_and_scanned(q: &Queue) -> Result<()> {
+    for words in inputs() {
+        let keys = Vec::from_iter(words.iter().map(|&word| u32::from(word < 1 << 28)));
+        let runs = || keys.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u32));
+        let (names, lengths): (Vec<_>, Vec<_>) = runs().unzip();
+        let input = DeviceArray::from_slice(q, &keys)?;
+        let room = || DeviceArray::<u32>::zeroed(q, names.len());
+        let (mut firsts, mut letters, mut counts) = (room()?, room()?, room()?);
+        assert_eq!(unique(q, &input, &mut firsts)?.get()?, names.len());
+        assert_eq!(run_length_encode(q, &input, &mut letters, &mut counts)?.get()?, names.len());
+        assert!(firsts.to_vec()? == names && letters.to_vec()? == names, "of {}", keys.len());
+        assert!(counts.to_vec()? == lengths, "of {}", keys.len());
+
+        let mut totals = DeviceArray::zeroed(q, keys.len())?;
+        exclusive_scan_by_key(q, &input, &input, &mut totals, 7, add())?;
+        let expected = runs().flat_map(|(key, len)| (0..len).map(move |nth| 7 + nth * key));
+        assert!(totals.to_vec()?.into_iter().eq(expected), "of {}", keys.len());
+    }
+    Ok(())
+}
+
+fn a_partition_keeps_both_orders(q: &Queue) -> Result<()> {
+    for words in inputs() {
+        let (low, high): (Vec<u32>, Vec<u32>) = words.iter().partition(|&&word| word < 1 << 30);
+        let (mut kept, mut rest) =
+            (DeviceArray::zeroed(q, low.len())?, DeviceArray::zeroed(q, high.len())?);
+        let (input, is_low) = (DeviceArray::from_slice(q, &words)?, closure!(|x: u32| x < 1 << 30));
+        assert_eq!(partition(q, &input, &mut kept, &mut rest, is_low)?.get()?, low.len());
+        assert!(kept.to_vec()? == low && rest.to_vec()? == high, "of {}", words.len());
+    }
+    Ok(())
+}
+
+/// The order of [`rank`].
+fn by_last_digits() -> impl Closure<(u32, u32), Output = bool> {
+    closure!(|a: u32, b: u32| a % 100 > b % 100)
+}
+
+fn rank(word: &u32) -> u32 {
+    99 - word % 100
+}
+
 fn a_comparator_sorts_stably(q: &Queue) -> Result<()> {
     for mut words in inputs() {
         let mut array = DeviceArray::from_slice(q, &words)?;
-        sort_by(q, &mut array, closure!(|a: u32, b: u32| a % 100 > b % 100))?;
-        words.sort_by_key(|word| 99 - word % 100);
+        sort_by(q, &mut array, by_last_digits())?;
+        words.sort_by_key(rank);
         assert!(array.to_vec()? == words, "of {}", words.len());
+    }
+    Ok(())
+}
+
+fn sorted_arrays_are_merged_and_searched(q: &Queue) -> Result<()> {
+    for mut words in inputs() {
+        let (len, mut merged) = (words.len(), DeviceArray::zeroed(q, words.len())?);
+        let (left, right) = words.split_at_mut(len / 3);
+        [&mut *left, &mut *right].into_iter().for_each(|side| side.sort_by_key(rank));
+        let (a, b) = (DeviceArray::from_slice(q, left)?, DeviceArray::from_slice(q, right)?);
+        let mut places = DeviceArray::<u32>::zeroed(q, a.len())?;
+        upper_bound(q, &b, &a, &mut places, by_last_digits())?;
+        let place = |word| right.partition_point(|other| rank(other) <= rank(word)) as u32;
+        assert!(places.to_vec()?.into_iter().eq(left.iter().map(place)), "of {len}");
+
+        merge(q, &a, &b, &mut merged, by_last_digits())?;
+        words.sort_by_key(rank);
+        assert!(merged.to_vec()? == words, "of {len}");
+    }
+    Ok(())
+}
+
+fn segments_are_sorted_and_totalled(q: &Queue) -> Result<()> {
+    for mut words in inputs() {
+        let ends = [1, 1, 2, 11, 63].map(|part| words.len() * part / 64);
+        let (mut array, offsets) =
+            (DeviceArray::from_slice(q, &words)?, DeviceArray::from_slice(q, &ends)?);
+        let mut totals = DeviceArray::zeroed(q, ends.len() - 1)?;
+        sort_segments(q, &mut array, &offsets)?;
+        reduce_segments(q, &array, &offsets, &mut totals, 7, add())?;
+        for (ends, total) in ends.windows(2).zip(totals.to_vec()?) {
+            let segment = &mut words[ends[0]..ends[1]];
+            segment.sort_unstable();
+            assert_eq!(total, segment.iter().copied().fold(7, u32::wrapping_add));
+        }
+        assert!(array.to_vec()? == words, "of {}", words.len());
+    }
+    Ok(())
+}
+
+fn differences_scan_back_in_place(q: &Queue) -> Result<()> {
+    for words in inputs() {
+        let (input, mut steps) =
+            (DeviceArray::from_slice(q, &words)?, DeviceArray::zeroed(q, words.len())?);
+        adjacent_difference(q, &input, &mut steps, closure!(u32::wrapping_sub))?;
+        inclusive_scan_in_place(q, &mut steps, add())?;
+        assert!(steps.to_vec()? == words, "of {}", words.len());
+    }
+    Ok(())
+}
+
+fn the_greatest_come_with_their_places(q: &Queue) -> Result<()> {
+    for words in inputs() {
+        let keys = Vec::from_iter(words.iter().map(|&word| (word >> 23) as u16));
+        let mut expected = Vec::from_iter(keys.iter().copied().zip(0u32..));
+        expected.sort_by_key(|&(key, _)| std::cmp::Reverse(key));
+        expected.truncate(100);
+        let (mut values, mut places) =
+            (DeviceArray::zeroed(q, expected.len())?, DeviceArray::zeroed(q, expected.len())?);
+        top_k(q, &DeviceArray::from_slice(q, &keys)?, &mut values, &mut places)?;
+        assert_eq!(Vec::from_iter(values.to_vec()?.into_iter().zip(places.to_vec()?)), expected);
     }
     Ok(())
 }
