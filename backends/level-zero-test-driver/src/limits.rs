@@ -20,7 +20,7 @@ const POCL: u32 = 0x10006;
 pub(crate) struct Limits {
     /// The OpenCL device and its driver's version, with the profile. Binaries suit only the same.
     identity: String,
-    /// PoCL's if that compiles the kernels, so that a program can avoid its faults; else 0.
+    /// That of whatever compiles the kernels, so that a program can avoid its faults.
     pub(crate) vendor: u32,
     /// The newest version of SPIR-V, as Level Zero writes versions.
     pub(crate) spirv: u32,
@@ -54,7 +54,7 @@ impl Limits {
         let axes = device.max_work_item_sizes()?;
         Ok(Self {
             identity: format!("{} {} {}", device.name()?, device.driver_version()?, profile.name),
-            vendor: if device.version()?.contains("PoCL") { POCL } else { 0 },
+            vendor: if device.version()?.contains("PoCL") { POCL } else { device.vendor_id()? },
             spirv: 1 << 16 | 2,
             f32: float_flags(device.single_fp_config()?),
             f64: if has("cl_khr_fp64") { float_flags(device.double_fp_config()?) } else { 0 },

@@ -77,6 +77,10 @@ impl Answers {
         self.device.vendorId == 0x10006
     }
 
+    fn is_intels_for_the_cpu(&self) -> bool {
+        self.device.vendorId == 0x8086 && self.device.type_ == ZE_DEVICE_TYPE_CPU
+    }
+
     /// The groups of engines that can copy, and that can or cannot run kernels.
     pub(crate) fn engines(&self, compute: bool) -> impl Iterator<Item = u32> {
         let fits = move |flags: u32| {
@@ -102,10 +106,11 @@ impl Answers {
             lanes: 0,
             is_serial: false,
             folds_zeros: false,
-            crashes_on_sticky_values: false,
-            shares_racing_loads: false,
-            shares_pointers: false,
-            interleaves_arrays: false,
+            crashes_on_sticky_values: self.is_intels_for_the_cpu(),
+            shares_racing_loads: self.is_intels_for_the_cpu(),
+            shares_pointers: self.is_intels_for_the_cpu(),
+            miscounts_loops: self.is_intels_for_the_cpu(),
+            interleaves_arrays: self.is_intels_for_the_cpu(),
             needs_flat_barriers: self.is_pocl(),
             sub_group_sizes: sizes
                 .filter(|size| size.is_power_of_two() && **size <= 32)

@@ -112,6 +112,7 @@ fn features(device: &Device, abilities: &Abilities, fences: u64) -> Result<Featu
         crashes_on_sticky_values: abilities.is_intels_for_the_cpu(),
         shares_racing_loads: abilities.is_intels_for_the_cpu(),
         shares_pointers: abilities.is_intels_for_the_cpu(),
+        miscounts_loops: abilities.is_intels_for_the_cpu(),
         interleaves_arrays: abilities.is_intels_for_the_cpu(),
         needs_flat_barriers: abilities.is_pocl(),
         sub_group_sizes: sizes

@@ -11,6 +11,7 @@ cases! {
     work_items_branch_apart_after_a_loop_that_all_run,
     padding_stores_nothing_after_a_barrier_and_a_loop,
     each_round_of_a_short_loop_loads_its_own_vector,
+    a_loop_up_to_and_with_its_end_runs_each_round_once,
 }
 
 fn work_items_branch_apart_after_a_loop_that_all_run(q: &Queue) -> Result<()> {
@@ -98,5 +99,53 @@ fn a_search_gives_each_work_item_its_own_element(q: &Queue) -> usm::Result<()> {
         DeviceArray::from_slice(q, &Vec::from_iter((0..8).map(|k| [k % 4 * 8 + 8, 100 + k])))?;
     let expected = Vec::from_iter((0..64).map(|at| 100 + at / 8));
     assert_eq!(crate::support::output_of!(q, [2, 32], 64, |out| look_up(&table, out)), expected);
+    Ok(())
+}
+
+/// A lone work-item leaves a driver its loops to vectorise, and these are longer than any vector.
+fn a_loop_up_to_and_with_its_end_runs_each_round_once(q: &Queue) -> Result<()> {
+    macro_rules! totals {
+        ($name:ident, $ty:ty) => {
+            #[function]
+            fn $name(last: $ty) -> [u32; 3] {
+                let (mut totals, mut i) = ([0; 3], 0);
+                while i <= last {
+                    totals[0] += i as u32 ^ 5;
+                    i = <$ty>::wrapping_add(i, 1);
+                }
+                i = 0;
+                loop {
+                    totals[1] += i as u32 ^ 6;
+                    i = i.wrapping_add(1);
+                    if i > last {
+                        break;
+                    }
+                }
+                for i in 0..=last {
+                    totals[2] += i as u32 ^ 7;
+                }
+                totals
+            }
+        };
+    }
+    totals!(of_u16, u16);
+    totals!(of_i32, i32);
+    totals!(of_u32, u32);
+    totals!(of_u64, u64);
+
+    #[function]
+    fn all(words: &[u32]) -> [[u32; 3]; 5] {
+        let (last, some) = (words[70], &words[..words.len().min(words[50] as usize)]);
+        let folded = some.iter().fold(0, |total, word| total + word);
+        [of_u16(last as u16), of_i32(last as i32), of_u32(last), of_u64(last.into()), [folded; 3]]
+    }
+
+    #[kernel]
+    fn add_up(_: NdItem, words: &[u32], out: &mut [[u32; 3]; 5]) {
+        *out = all(words);
+    }
+
+    let (words, range) = (DeviceArray::from_slice(q, &ramp(100))?, NdRange::new([1], [1]));
+    assert_eq!(output_of!(q, range, 1, |out| add_up(&words, out)), [all(&ramp(100))]);
     Ok(())
 }

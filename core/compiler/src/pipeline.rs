@@ -7,7 +7,8 @@ use crate::lower::{Bundle, lower};
 use crate::passes::*;
 use crate::report::{note_checks, report};
 use crate::workarounds::{
-    flatten_barriers, hide_leaving_pointers, hide_zeros, keep_arrays_apart, narrow_switches,
+    flatten_barriers, hide_counts, hide_leaving_pointers, hide_zeros, keep_arrays_apart,
+    narrow_switches,
 };
 use crate::{Context, Refusal, Request, Translation};
 
@@ -115,8 +116,10 @@ fn attempt(request: &Request<'_>, bundle: Option<&Bundle>) -> Result<Translation
     let body = run(context, if optimises { OPTIMISE } else { PLAIN }, body)?;
     let worth_knowing = if optimises { worth_knowing(context, &body) } else { Vec::new() };
     context.show("checks", || report(context, &body));
-    let mut body =
-        resolve_checks(context, run(context, passes![hide_leaving_pointers, demote], body)?);
+    let mut body = resolve_checks(
+        context,
+        run(context, passes![hide_leaving_pointers, hide_counts, demote], body)?,
+    );
     if context.frame.carries_on && may_hang(context, &body) {
         // This is the verifier's last chance to match accesses with their checks.
         verified(b, &body, Stage::Underway, "resolve_checks")?;

@@ -204,6 +204,8 @@ pub struct Features {
     pub shares_racing_loads: bool,
     /// Whether its driver gives work-items one pointer, after they have left a loop in different rounds.
     pub shares_pointers: bool,
+    /// Whether its driver miscounts a loop that runs from zero up to and with its end.
+    pub miscounts_loops: bool,
     /// Whether its driver interleaves private arrays, and then chooses wrongly between pointers into them.
     pub interleaves_arrays: bool,
     /// Whether its driver gets branches wrong, unless no barrier is inside a condition.

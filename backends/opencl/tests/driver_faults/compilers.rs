@@ -263,3 +263,16 @@ fn a_pointer_that_leaves_a_loop() -> Outcome {
         trial.is_faulty(device)
     })
 }
+
+#[test]
+fn a_loop_up_to_and_with_its_end() -> Outcome {
+    let source = "
+        __attribute__((reqd_work_group_size(1, 1, 1)))
+        kernel void k(global uint* a) {
+            uint last = a[0] + 70, total = 0;
+            for (uint i = AVOID ? get_global_offset(0) : 0; i <= last; i++) total += i ^ 5;
+            a[0] = total;
+        }";
+    let trial = Trial { source, options: "", group: 1, expected: vec![2490] };
+    report("a loop that includes its end repeats rounds", &[], |device| trial.is_faulty(device))
+}

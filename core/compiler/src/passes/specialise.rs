@@ -110,7 +110,7 @@ pub(crate) fn hide_inexact(context: &Context<'_>, body: Block) -> Block {
     })
 }
 
-/// A float, combined with a zero that the driver cannot know, since that is an argument of the launch.
+/// A number, combined with a zero that the driver cannot know, since that is an argument of the launch.
 pub(crate) fn hidden(b: &Builder, value: Value) -> Value {
     let ty = b.scalar(value);
     let zero = b.convert(b.input(Input::Zero, Scalar::U64, "zero"), ty.unsigned());

@@ -1,5 +1,6 @@
 //! Ways round the faults of drivers that are passes. The others are in `usm-emit`.
 
+mod intel_inclusive_loops;
 mod intel_interleaved_arrays;
 mod intel_leaving_pointers;
 mod intel_racing_loads;
@@ -8,6 +9,7 @@ mod pocl_barriers;
 mod pocl_loops;
 mod rusticl_zeros;
 
+pub(crate) use intel_inclusive_loops::hide_counts;
 pub(crate) use intel_interleaved_arrays::keep_arrays_apart;
 pub(crate) use intel_leaving_pointers::hide_leaving_pointers;
 pub(crate) use intel_racing_loads::own_address;

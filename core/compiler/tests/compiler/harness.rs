@@ -23,6 +23,7 @@ const GPU: Features = Features {
     crashes_on_sticky_values: false,
     shares_racing_loads: false,
     shares_pointers: false,
+    miscounts_loops: false,
     interleaves_arrays: false,
     needs_flat_barriers: false,
 };
