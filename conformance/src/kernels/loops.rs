@@ -136,7 +136,7 @@ fn a_loop_up_to_and_with_its_end_runs_each_round_once(q: &Queue) -> Result<()> {
     #[function]
     fn all(words: &[u32]) -> [[u32; 3]; 5] {
         let (last, some) = (words[70], &words[..words.len().min(words[50] as usize)]);
-        let folded = some.iter().fold(0, |total, word| total + word);
+        let folded = some.iter().fold(0, |total, word| word.wrapping_add(total));
         [of_u16(last as u16), of_i32(last as i32), of_u32(last), of_u64(last.into()), [folded; 3]]
     }
 
