@@ -2,7 +2,7 @@
 
 use level_zero_sys::ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT;
 
-use crate::limits::limits;
+use crate::limits::{INTEL, limits};
 use crate::report::{note, require};
 
 #[derive(Default)]
@@ -18,6 +18,10 @@ pub(crate) struct Flags {
 impl Flags {
     pub(crate) fn parse(text: &str) -> Self {
         let mut flags = Self::default();
+        // Intel's driver gets some operations of sub-groups wrong in a build for OpenCL 1.2, its default.
+        if limits().vendor == INTEL {
+            flags.pass("std=CL3.0");
+        }
         for flag in text.split([' ', '\t', '\n', ',']).filter(|flag| !flag.is_empty()) {
             let name = flag.strip_prefix("-ze-").or(flag.strip_prefix("-cl-")).unwrap_or(flag);
             note(&format!("flag:{flag}"));

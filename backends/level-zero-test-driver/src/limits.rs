@@ -16,6 +16,8 @@ const SUB_GROUP_SIZES: u32 = 0x4108;
 /// The number that Khronos gives PoCL as a vendor. Its CPUs report that of the chip's maker instead.
 const POCL: u32 = 0x10006;
 
+pub(crate) const INTEL: u32 = 0x8086;
+
 #[derive(Default)]
 pub(crate) struct Limits {
     /// The OpenCL device and its driver's version, with the profile. Binaries suit only the same.
