@@ -27,8 +27,13 @@ pub(crate) struct Bench<'a> {
 }
 
 impl Bench<'_> {
-    pub(crate) fn size<T>(&self, full: T, small: T) -> T {
-        if self.small { small } else { full }
+    /// The original's size, one that a CPU runs in milliseconds, or a tiny one.
+    pub(crate) fn size<T>(&self, full: T, for_a_cpu: T, small: T) -> T {
+        match self.q.device().kind() {
+            _ if self.small => small,
+            DeviceKind::Cpu => for_a_cpu,
+            _ => full,
+        }
     }
 
     /// An input, on the host and on the device.

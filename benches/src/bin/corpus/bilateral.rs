@@ -62,7 +62,7 @@ fn reference(pixels: &[f32], [height, width]: [i32; 2], radius: i32, i: i32) -> 
 }
 
 fn at_radius<const RADIUS: i32>(bench: &Bench) -> Result<()> {
-    let (q, [height, width]) = (bench.q, bench.size([1440, 2960], [24, 40]));
+    let (q, [height, width]) = (bench.q, bench.size([1440, 2960], [360, 640], [24, 40]));
     let (pixels, image) = bench.input(height * width, |i| (noise(i) % 256) as f32)?;
     let (mut out, shape) = (DeviceArray::zeroed(q, height * width)?, [height as i32, width as i32]);
     let (range, peak) = (NdRange::covering([height, width], [16, 16]), 0.5 / (VARIANCE * PI));

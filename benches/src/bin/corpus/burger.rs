@@ -62,7 +62,7 @@ fn keep(new_u: &f64, new_v: &f64, u: &mut f64, v: &mut f64) {
 }
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
-    let (q, [ny, nx]) = (bench.q, bench.size([8100, 8200], [21, 40]));
+    let (q, [ny, nx]) = (bench.q, bench.size([8100, 8200], [1026, 2050], [21, 40]));
     let (viscosity, dx, dy) = (0.01, 2.0 / (nx - 1) as f64, 2.0 / (ny - 1) as f64);
     let dt = 0.0009 * dx * dy / viscosity;
     let model = Model { viscosity, dt, dx, dy };

@@ -46,7 +46,7 @@ fn statistic(
 }
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
-    let (q, [half, columns]) = (bench.q, bench.size([500, 400_000], [20, 300]));
+    let (q, [half, columns]) = (bench.q, bench.size([500, 400_000], [250, 40_000], [20, 300]));
     let (letters, genotypes) = bench.input(2 * half * columns, |i| b'0' + (noise(i) % 3) as u8)?;
     let (mut out, range) = (DeviceArray::zeroed(q, columns)?, NdRange::covering([columns], [256]));
     bench.time("statistic", &mut || {

@@ -63,7 +63,7 @@ async fn cached(item: NdItem, signal: &[f32], mask: &[f32], tile: &[Cell<f32>], 
 }
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
-    let (q, len) = (bench.q, bench.size(1 << 25, 4 * GROUP));
+    let (q, len) = (bench.q, bench.size(1 << 25, 1 << 21, 4 * GROUP));
     let (samples, signal) = bench.input(len, |i| (noise(i) % 256) as f32)?;
     let (weights, mask) = bench.input(3, |j| (j + 1) as f32)?;
     let (mut out, range) = (DeviceArray::zeroed(q, len)?, NdRange::new([len], [GROUP]));

@@ -66,7 +66,7 @@ fn local_counts(
 }
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
-    let (q, [height, width]) = (bench.q, bench.size([8192, 8192], [20, 36]));
+    let (q, [height, width]) = (bench.q, bench.size([8192, 8192], [512, 1024], [20, 36]));
     let (pixels, image) = bench.input(height * width, |i| (noise(i) as usize % LEVELS) as u8)?;
     let (_, terms) = bench.input(26, |n| n as f32 * (n.max(1) as f32).log2())?;
     let mut out = DeviceArray::zeroed(q, height * width)?;

@@ -17,7 +17,7 @@ fn gate(item: NdItem, half: usize, inner: usize, input: &[f32], output: &[Cell<f
 }
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
-    let (q, side) = (bench.q, bench.size(512, 10));
+    let (q, side) = (bench.q, bench.size(512, 160, 10));
     let (len, half) = (side * side * side / 2, side / 2);
     let (values, input) = bench.input(2 * len, |i| 12.0 * uniform(i) - 6.0)?;
     let range = NdRange::covering([len], [256]);

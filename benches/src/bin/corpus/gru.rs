@@ -50,7 +50,7 @@ fn forward(
 }
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
-    let (q, len, width) = (bench.q, bench.size(1 << 22, 400), 8);
+    let (q, len, width) = (bench.q, bench.size(1 << 22, 1 << 19, 400), 8);
     let random = |stream: usize, len: usize| {
         bench.input(len, |i| f16::from_f32(4.0 * uniform(5 * i + stream) - 2.0))
     };

@@ -79,7 +79,7 @@ async fn relax(item: NdItem<2>, shape: [usize; 3], old: &[f32], new: &[Cell<f32>
 }
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
-    let (q, shape @ [nz, ny, nx]) = (bench.q, bench.size([512; 3], [6, 20, 64]));
+    let (q, shape @ [nz, ny, nx]) = (bench.q, bench.size([512; 3], [64, 256, 256], [6, 20, 64]));
     let (start, mut old) = bench.input(nz * ny * nx, uniform)?;
     let mut new = DeviceArray::zeroed(q, start.len())?;
     let range = NdRange::covering([ny, nx], [HEIGHT, WIDTH]);

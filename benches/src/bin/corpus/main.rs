@@ -63,7 +63,7 @@ const PROGRAMS: [Program; 21] = [
 ];
 
 /// Prints the milliseconds that a launch of each kernel takes, and checks its result. It honours
-/// USM_DEVICE.
+/// USM_DEVICE, and takes smaller sizes on a CPU.
 #[derive(Parser)]
 struct Options {
     /// Use tiny sizes and no warm-up, and check every output.

@@ -16,7 +16,7 @@ fn product(item: NdItem<2>, n: usize, a: &[f32], b: &[f32], c: &mut f32) {
 }
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
-    let (q, n) = (bench.q, bench.size(4096, 48));
+    let (q, n) = (bench.q, bench.size(4096, 400, 48));
     // The sums of these are exact.
     let (left, a) = bench.input(n * n, |i| (noise(i) % 8) as f32)?;
     let (right, b) = bench.input(n * n, |i| (noise(n * n + i) % 8) as f32)?;

@@ -27,7 +27,8 @@ fn greatest(
 }
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
-    let (q, [count, height, width]) = (bench.q, bench.size([32, 2048, 2048], [5, 20, 36]));
+    let (q, [count, height, width]) =
+        (bench.q, bench.size([32, 2048, 2048], [8, 1024, 1024], [5, 20, 36]));
     let (rows, columns) = (height / 2, width / 2);
     let (pixels, images) =
         bench.input(count * height * width, |i| (noise(i) % 256) as f32 / 255.0)?;

@@ -57,7 +57,8 @@ fn hash(item: NdItem, keys: &[u8], start: &u32, len: &u32, out: &mut [u64; 2]) {
 pub(crate) fn run(bench: &Bench) -> Result<()> {
     let known = murmur(b"The quick brown fox jumps over the lazy dog", 0);
     ensure!(known == [0xe34b_bc7b_bc07_1b6c, 0x7a43_3ca9_c49a_9347], "the reference is wrong");
-    let (q, count, longest) = (bench.q, bench.size(100_000, 300), bench.size(10_000, 100));
+    let (q, count, longest) =
+        (bench.q, bench.size(100_000, 20_000, 300), bench.size(10_000, 2000, 100));
     let (sizes, lens) = bench.input(count, |i| noise(i) % longest)?;
     let mut offsets = vec![0];
     for (i, size) in sizes.iter().enumerate() {

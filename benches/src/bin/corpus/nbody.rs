@@ -23,7 +23,7 @@ fn accelerate(item: NdItem, bodies: &[Vec4<f32>], out: &mut Vec4<f32>) {
 }
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
-    let (q, n) = (bench.q, bench.size(1 << 17, 512));
+    let (q, n) = (bench.q, bench.size(1 << 17, 1 << 12, 512));
     let values = Vec::from_iter((0..n).map(|i| {
         let [x, y, z, mass] = [0, 1, 2, 3].map(|part| uniform(4 * i + part));
         Vec4::new(x, y, z, mass / n as f32)

@@ -50,7 +50,7 @@ fn step(
 }
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
-    let (q, [sequences, width]) = (bench.q, bench.size([4096, 4096], [7, 50]));
+    let (q, [sequences, width]) = (bench.q, bench.size([4096, 4096], [512, 1024], [7, 50]));
     let len = sequences * width;
     let random = |stream: usize, len: usize| bench.input(len, |i| uniform(4 * i + stream));
     let (x, h, biases) = (random(0, 4 * len)?, random(1, 4 * len)?, random(2, 8 * width)?);

@@ -58,7 +58,7 @@ fn gradient(
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
     let (q, [batches, channels, side, pooled]) =
-        (bench.q, bench.size([32, 48, 224, 54], [2, 3, 30, 6]));
+        (bench.q, bench.size([32, 48, 224, 54], [2, 48, 224, 54], [2, 3, 30, 6]));
     let len = batches * channels * side * side;
     let (weights, incoming) =
         bench.input(batches * channels * pooled * pooled, |i| 100.0 * uniform(i))?;

@@ -69,7 +69,7 @@ fn reference(plain: [u8; 8], key: [u8; 10]) -> u64 {
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
     ensure!(reference([0; 8], [0; 10]) == 0x5579_c138_7b22_8445, "the reference is wrong");
-    let (q, len) = (bench.q, bench.size(1 << 20, 300));
+    let (q, len) = (bench.q, bench.size(1 << 20, 1 << 14, 300));
     let (texts, plain) = bench.input(len, |i| std::array::from_fn(|j| noise(18 * i + j) as u8))?;
     let (secrets, keys) =
         bench.input(len, |i| std::array::from_fn(|j| noise(18 * i + 8 + j) as u8))?;

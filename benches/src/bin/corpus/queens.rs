@@ -71,7 +71,7 @@ fn reference(n: u32, board: Board) -> u32 {
 }
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
-    let (q, [n, filled]) = (bench.q, bench.size([15, 5], [9, 3]));
+    let (q, [n, filled]) = (bench.q, bench.size([15, 5], [12, 4], [9, 3]));
     let mut boards = vec![Board { columns: 0, left: 0, right: 0 }];
     for _ in 0..filled {
         boards = boards.into_iter().flat_map(|board| successors(n, board)).collect();

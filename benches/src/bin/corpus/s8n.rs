@@ -61,7 +61,8 @@ fn reference(cloud: &[[i32; 3]], i: usize, octant: usize) -> Vec<(i32, usize)> {
 }
 
 fn keeping<const KEPT: usize>(bench: &Bench) -> Result<()> {
-    let (q, [clouds, n], side) = (bench.q, bench.size([528, 1024], [2, 520]), bench.size(512, 64));
+    let (q, [clouds, n], side) =
+        (bench.q, bench.size([528, 1024], [32, 520], [2, 520]), bench.size(512, 512, 64));
     let (points, xyz) = bench.input(clouds * n * 3, |i| (noise(i) % side) as i32 - 256)?;
     let mut out = DeviceArray::zeroed(q, clouds * n * 8 * KEPT)?;
     let range = NdRange::new([clouds * GROUP], [GROUP]);

@@ -51,7 +51,7 @@ async fn scatter(
 }
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
-    let (q, count, bins, width) = (bench.q, bench.size(10_000_000, 9000), 32, 8);
+    let (q, count, bins, width) = (bench.q, bench.size(10_000_000, 500_000, 9000), 32, 8);
     let (indices, targets) = bench.input(count, |i| (noise(i) as usize % bins) as i32)?;
     // The sums of these are exact, in any order.
     let (values, vectors) = bench.input(count * width, |i| (1 + i % 3) as f32)?;

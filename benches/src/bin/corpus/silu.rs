@@ -30,7 +30,7 @@ fn backward(incoming: &f32, x: &f32, out: &mut f32) {
 }
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
-    let (q, len) = (bench.q, bench.size(1 << 25, 1200));
+    let (q, len) = (bench.q, bench.size(1 << 25, 1 << 22, 1200));
     let (points, x) = bench.input(len, |i| 2.0 * uniform(i) - 1.0)?;
     let (slopes, incoming) = bench.input(len, |i| 2.0 * uniform(len + i) - 1.0)?;
     let (mut out, range) = (DeviceArray::zeroed(q, len)?, NdRange::covering([len], [GROUP]));

@@ -55,7 +55,7 @@ async fn vector_csr(
 }
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
-    let (q, n) = (bench.q, bench.size(10_240, 320));
+    let (q, n) = (bench.q, bench.size(10_240, 4096, 320));
     let (entries, matrix) =
         bench.input(n * n, |i| if noise(i) % 100 < 16 { 1.0 + uniform(n * n + i) } else { 0.0 })?;
     let (factors, x) = bench.input(n, uniform)?;

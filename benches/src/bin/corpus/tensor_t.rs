@@ -68,7 +68,10 @@ fn strides(shape: [usize; 6], order: [usize; 6]) -> [usize; 6] {
 }
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
-    let (q, shape) = (bench.q, bench.size([41, 13, 11, 9, 76, 50], [41, 13, 11, 2, 3, 2]));
+    let (q, shape) = (
+        bench.q,
+        bench.size([41, 13, 11, 9, 76, 50], [41, 13, 11, 9, 8, 5], [41, 13, 11, 2, 3, 2]),
+    );
     let (from, to) = (strides(shape, [0, 1, 2, 3, 4, 5]), strides(shape, ORDER));
     let (tiles, tile_len) = (shape[3..].iter().product::<usize>(), from[3]);
     let (_, input) = bench.input(tiles * tile_len, |i| i as f64)?;
