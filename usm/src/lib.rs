@@ -80,12 +80,13 @@ pub mod prelude {
 /// What the macros' output is written with. It is not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use usm_language::host::{Kernel, Param, param};
+    pub use usm_language::host::local::local_array;
+    pub use usm_language::host::{Kernel, Param, loops, param};
     pub use usm_language::launch::Options;
     pub use usm_language::map_as_data;
     pub use usm_language::twin::generated::*;
     pub use usm_language::types::Fields as CellFields;
-    pub use usm_language::types::{closure, local_array};
+    pub use usm_language::types::closure;
 
     pub use usm_runtime::panic_message;
     pub use usm_runtime::system::available_memory;

@@ -164,6 +164,12 @@ macro_rules! local {
     (@declared $parameter:tt $written:path) => {
         $parameter
     };
+    // `#[function]` has given it a type to be known by.
+    (@at $site:ty, $element:ty; $len:expr) => {
+        $crate::__private::local_array::<$element, { $len }, _>(
+            ::core::marker::PhantomData::<$site>,
+        )
+    };
     ($element:ty; $len:expr) => {
         $crate::__private::local_array::<$element, { $len }, _>(|| ())
     };

@@ -1,81 +1,147 @@
 //! Sharing a launch among threads.
 
 use std::any::Any;
-use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
+use usm_ir::{self as ir, Space};
 use usm_language::chain::Code;
-use usm_language::host::Parts;
+use usm_language::host::races::Extent;
+use usm_language::host::{Parts, Strategy};
 use usm_language::launch::Arguments;
-use usm_runtime::system;
+use usm_runtime::{Because, ErrorKind, Result};
 
-/// The stack of a thread that runs kernels, whose private arrays live there.
-pub(crate) const STACK: usize = 16 << 20;
+use crate::contest::Contest;
+use crate::{pool, strategy};
 
-/// A launch that is expected to take fewer nanoseconds than this is not worth waking threads for.
-const SHORT: u64 = 40_000;
+/// The least work that is worth another thread.
+const SHARE: Duration = Duration::from_micros(3);
 
-/// Parts for each thread, so that uneven work-items even out.
+/// A thread has several parts, so that uneven work-items even out: this long each, or at most so many.
+const PART: Duration = Duration::from_micros(10);
 const PARTS_PER_THREAD: usize = 16;
 
-/// Not rayon's global pool: the user's own tasks may fill that, and all wait for a kernel.
-pub(crate) static POOL: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
-    let builder = rayon::ThreadPoolBuilder::new().num_threads(system::cores()).stack_size(STACK);
-    builder.thread_name(|_| "usm-kernel".into()).build().ok()
-});
+/// The most bytes of stack that a kernel may take from a thread of the user's.
+const BORROWED_STACK: usize = 64 << 10;
+
+/// What the race detector has to watch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Watch {
+    Nothing,
+    /// Only local memory, so each part can have a detector of its own.
+    Parts,
+    Launch,
+}
 
 pub(crate) struct Program {
     code: Code,
-    /// Picoseconds that a work-item took in the last launch.
-    cost: AtomicU64,
+    strategy: Strategy,
+    is_forced_into_lockstep: bool,
+    contest: Contest,
+    watch: Watch,
+    /// Whether any thread has stack enough for it.
+    pub(crate) is_light: bool,
+}
+
+/// About the most that a kernel's values take on a stack, if rustc keeps them all.
+fn stack_bytes(kernel: &ir::Kernel) -> usize {
+    let variables =
+        kernel.variables.iter().filter(|own| own.space != Space::Local).map(|own| own.ty.bytes());
+    let tables = kernel.tables.iter().map(|table| match &table.contents {
+        ir::Contents::Argument(bytes) => bytes.len(),
+        ir::Contents::Constant(bytes) => bytes.len(),
+    });
+    2 * variables.chain(tables).sum::<usize>() + 4 * kernel.values.len()
 }
 
 impl Program {
-    pub(crate) fn new(code: &Code) -> Self {
-        Self { code: code.clone(), cost: AtomicU64::new(u64::MAX) }
+    pub(crate) fn new(code: &Code, kernel: &ir::Kernel) -> Result<Self> {
+        let settings = strategy::settings()?;
+        let (strategy, has_lockstep) = strategy::allowed(code, kernel, settings);
+        let is_shared =
+            |input: &ir::Value| kernel[*input].ty.is_pointer() && !kernel.unaliased.contains(input);
+        let is_cells =
+            |input: &&ir::Value| matches!(kernel[**input].op, ir::Op::Input(ir::Input::Array(_)));
+        let watch = match () {
+            () if !settings.checks_races => Watch::Nothing,
+            () if kernel.follows_pointers
+                || kernel.inputs.iter().filter(is_cells).any(is_shared) =>
+            {
+                Watch::Launch
+            }
+            () if kernel.local_bytes() > 0 => Watch::Parts,
+            () => Watch::Nothing,
+        };
+        if watch != Watch::Nothing && code.chain().is_some() {
+            return Err(
+                ErrorKind::Unsupported.because("races are looked for in one kernel at a time")
+            );
+        }
+        Ok(Self {
+            code: code.clone(),
+            strategy,
+            is_forced_into_lockstep: has_lockstep && settings.forced.is_some(),
+            contest: Contest::new(has_lockstep && settings.forced.is_none()),
+            watch,
+            is_light: stack_bytes(kernel) <= BORROWED_STACK,
+        })
     }
 
-    /// Runs a launch to its end, and returns what [`Parts::end`] does.
+    /// How long one thread is likely to take over a launch, if there has been one before.
+    pub(crate) fn estimate(&self, arguments: &Arguments) -> Option<Duration> {
+        match arguments.stage {
+            Some(stage) if stage.finishing => Some(Duration::ZERO),
+            _ => self.contest.estimate(Parts::new(&self.code, arguments).units(0, 1).len()),
+        }
+    }
+
+    /// Runs a launch to its end, and returns what [`Parts::end`] does. Its pointers may lead to what is `declared`.
     ///
     /// # Safety
     ///
     /// The runtime has checked the arguments, and they stay valid and free of conflicts.
-    pub(crate) unsafe fn run(&self, arguments: &Arguments) -> Vec<(usize, Box<dyn Any + Send>)> {
+    pub(crate) unsafe fn run(
+        &self,
+        arguments: &Arguments,
+        declared: &[Extent],
+    ) -> Vec<(usize, Box<dyn Any + Send>)> {
         let launch = Parts::new(&self.code, arguments);
-        // SAFETY: the caller's promise, and each part is run once.
+        let (units, stage) = (launch.units(0, 1).len().max(1), arguments.stage);
+        let time = self.contest.estimate(units).unwrap_or(Duration::MAX).as_nanos();
+        let threads =
+            (time / SHARE.as_nanos()).clamp(1, units.min(pool::threads()) as u128) as usize;
+        let each =
+            (time / PART.as_nanos() / threads as u128).clamp(1, PARTS_PER_THREAD as u128) as usize;
+        let parts = stage.map_or(units.min(threads * each), |stage| stage.partials);
+        // SAFETY: the caller's promise. Each part is run once, by a strategy that is allowed.
         unsafe {
-            match arguments.stage {
-                Some(stage) if stage.finishing => launch.run(0, 1),
-                _ => self.share_out(arguments, |part, parts| launch.run(part, parts)),
+            match self.watch {
+                _ if stage.is_some_and(|stage| stage.finishing) => launch.run(self.strategy, 0, 1),
+                Watch::Nothing => self.run_timed(&launch, [threads, parts], stage.is_none()),
+                Watch::Parts => pool::share(threads, parts, |part| {
+                    launch.watch(declared, part..part + 1, parts)
+                }),
+                Watch::Launch => launch.watch(declared, 0..parts, parts),
             }
             launch.end()
         }
     }
 
-    /// Calls `run` once with each part of a launch, and their number.
-    fn share_out(&self, arguments: &Arguments, run: impl Fn(usize, usize) + Sync) {
-        let items = arguments.geometry.size.iter().product::<usize>().max(1);
-        let is_short = items == 1
-            || self.cost.load(Ordering::Relaxed).saturating_mul(items as u64) < SHORT * 1000;
-        let pool = if is_short { None } else { POOL.as_ref() };
-        let threads = pool.map_or(1, |pool| pool.current_num_threads().min(items));
-        let chosen = if pool.is_some() { items.min(threads * PARTS_PER_THREAD) } else { 1 };
-        let parts = arguments.stage.map_or(chosen, |stage| stage.partials);
-
-        let nanoseconds = AtomicU64::new(0);
-        let timed = |parts_here: std::ops::Range<usize>| {
-            let start = Instant::now();
-            parts_here.for_each(|index| run(index, parts));
-            nanoseconds.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
-        };
-        match pool {
-            Some(pool) => pool
-                .install(|| (0..parts).into_par_iter().for_each(|index| timed(index..index + 1))),
-            None => timed(0..parts),
-        }
-        self.cost
-            .store(nanoseconds.into_inner().saturating_mul(1000) / items as u64, Ordering::Relaxed);
+    /// A reduction may not run in lockstep, as it has to take its values in the same order each time.
+    unsafe fn run_timed(&self, launch: &Parts<'_>, [threads, parts]: [usize; 2], may_step: bool) {
+        let heat = self.contest.begin(parts);
+        pool::share(threads, parts, |part| {
+            let (is_chosen, began) = (heat.choose(part), Instant::now());
+            let in_lockstep = may_step && (is_chosen || self.is_forced_into_lockstep);
+            // SAFETY: the caller's promise.
+            unsafe {
+                launch.run(
+                    if in_lockstep { Strategy::Lockstep } else { self.strategy },
+                    part,
+                    parts,
+                )
+            };
+            heat.record(is_chosen, launch.units(part, parts).len(), began.elapsed());
+        });
+        heat.end();
     }
 }

@@ -1,10 +1,14 @@
-//! The back end for the plain CPU: it runs the user's own function on rayon's threads.
+//! The back end for the plain CPU: it runs kernels as rustc has compiled them, on threads of its own.
 //!
 //! This crate is internal and has no stable API; depend on `usm`.
 
+mod contest;
 mod kernels;
+mod pool;
 mod products;
+mod strategy;
 mod stream;
+mod task;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,12 +16,14 @@ use std::time::Duration;
 
 use usm_ir::{self as ir, Features};
 use usm_language::chain::Code;
+use usm_language::host::races::{self, Extent};
 use usm_runtime::driver::library::{Library, Multiply};
 use usm_runtime::driver::{Allocation, Discovery, Driver, Native, Operation, Space, Ticket};
 use usm_runtime::{DeviceKind, Info, Result, Sharing, ram, system};
 
 use kernels::Program;
-use stream::{Streams, Task};
+use stream::Streams;
+use task::{Task, Work};
 
 /// Two cache lines, and twice the widest vector.
 const ALIGNMENT: usize = 128;
@@ -110,12 +116,20 @@ unsafe impl Driver for Host {
         Ok(())
     }
 
-    fn runs_translation(&self) -> bool {
-        false
+    fn gains_by_optimising(&self, code: &Code, group: [usize; 3]) -> bool {
+        strategy::wants_proofs(code, group)
     }
 
-    fn compile(&self, code: &Code, _: &ir::Kernel) -> Result<Box<Native>> {
-        Ok(Box::new(Arc::new(Program::new(code))))
+    fn compile(&self, code: &Code, kernel: &ir::Kernel) -> Result<Box<Native>> {
+        Ok(Box::new(Arc::new(Program::new(code, kernel)?)))
+    }
+
+    fn checks_pointers(&self) -> bool {
+        races::is_on()
+    }
+
+    fn declare(&self, stream: usize, extents: Vec<Extent>) -> Result<()> {
+        self.streams.push(stream, Task::Declare(extents.into()))
     }
 
     fn order(&self, stream: usize, after: Ticket) -> Result<()> {
@@ -131,21 +145,20 @@ unsafe impl Driver for Host {
     }
 
     unsafe fn enqueue(&self, ticket: Ticket, operation: Operation<'_>) -> Result<()> {
-        let task = match operation {
-            Operation::Copy { from, to, bytes } => Task::Copy { from, to, bytes },
+        let work = match operation {
+            Operation::Copy { from, to, bytes } => Work::Copy { from, to, bytes },
             Operation::Fill { to, pattern, bytes } => {
-                Task::Fill { to, pattern: pattern.into(), bytes }
+                Work::Fill { to, pattern: pattern.into(), bytes }
             }
             Operation::Launch(launch) => {
-                let program = launch.native::<Arc<Program>>()?.clone();
-                Task::Launch { program, arguments: launch.arguments.clone(), number: ticket.number }
+                Work::Launch(launch.native::<Arc<Program>>()?.clone(), launch.arguments.clone())
             }
             Operation::Multiply(Multiply { product, matrices, .. }) => {
-                Task::Multiply(*product, matrices)
+                Work::Multiply(*product, matrices)
             }
             Operation::Replay(_) => return Err(Operation::foreign()),
         };
-        self.streams.push(ticket.stream, task)
+        self.streams.push(ticket.stream, Task::Work(work))
     }
 
     fn signal(&self, ticket: Ticket) -> Result<()> {

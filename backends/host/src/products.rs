@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use usm_runtime::Result;
 use usm_runtime::driver::library::{Format, Library, Product};
 use usm_runtime::driver::{Location, Native};
 
-use crate::kernels::POOL;
+use crate::pool;
 
 /// A product of fewer multiplications than this is not worth another thread.
 const SHORT: usize = 1 << 20;
@@ -56,8 +55,7 @@ fn block_shape(product: &Product, wanted: usize) -> [usize; 2] {
 pub(crate) unsafe fn multiply(product: &Product, matrices: [Location; 3]) {
     let &Product { count, rows, columns, depth, steps, alpha, beta, .. } = product;
     let worth = (count * rows * columns).saturating_mul(depth) / SHORT;
-    let pool = if worth < 2 { None } else { POOL.as_ref() };
-    let wanted = pool.map_or(1, |pool| worth.min(pool.current_num_threads() * BLOCKS_PER_THREAD));
+    let wanted = worth.clamp(1, pool::threads() * BLOCKS_PER_THREAD);
     let [height, width] = block_shape(product, wanted);
     let (down, across) = (rows.div_ceil(height), columns.div_ceil(width));
 
@@ -81,9 +79,5 @@ pub(crate) unsafe fn multiply(product: &Product, matrices: [Location; 3]) {
             if product.factors == Format::F64 { call!(dgemm, f64) } else { call!(sgemm, f32) }
         }
     };
-    let blocks = 0..count * down * across;
-    match pool {
-        Some(pool) => pool.install(|| blocks.into_par_iter().for_each(compute)),
-        None => blocks.for_each(compute),
-    }
+    pool::share(wanted, count * down * across, compute);
 }

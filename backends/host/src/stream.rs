@@ -1,45 +1,27 @@
-//! In-order queues, each run by a thread of its own.
+//! In-order queues.
+//!
+//! Each has a thread, but a thread that waits for a command runs it itself if nobody else has begun. So a
+//! small launch and its wait never leave the user's thread. For that, a command that should take less time
+//! than waking the stream's thread is left *unannounced*, until more gather or the runtime asks how far the
+//! stream has got. A submit itself runs nothing.
 
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use smallvec::SmallVec;
-use usm_language::launch::Arguments;
-use usm_runtime::driver::library::Product;
-use usm_runtime::driver::{Location, Ticket};
-use usm_runtime::sync::{Condvar, Mutex};
-use usm_runtime::{Because, ErrorKind, Result, cpu, panic_message};
+use usm_language::host::can_run_here;
+use usm_language::host::races::Extent;
+use usm_runtime::driver::Ticket;
+use usm_runtime::sync::{Condvar, Mutex, MutexGuard};
+use usm_runtime::{Because, ErrorKind, Result, panic_message};
 
-use crate::kernels::{Program, STACK};
-use crate::products::multiply;
+use crate::pool::{LINGER, STACK, linger};
+use crate::task::Task;
 
-#[expect(clippy::large_enum_variant, reason = "a box would cost every launch an allocation")]
-pub(crate) enum Task {
-    Await(Ticket),
-    /// Starts the clock for a command.
-    Time,
-    Copy {
-        from: Location,
-        to: Location,
-        bytes: usize,
-    },
-    Fill {
-        to: Location,
-        pattern: SmallVec<[u8; 16]>,
-        bytes: usize,
-    },
-    Launch {
-        program: Arc<Program>,
-        arguments: Arguments,
-        number: u64,
-    },
-    Multiply(Product, [Location; 3]),
-    /// Ends the command with this number.
-    Signal(u64),
-}
+/// The most work that is left unannounced.
+const SHORT: Duration = Duration::from_micros(25);
 
 /// The streams, and the origin of their clock.
 pub(crate) struct Streams(Box<[Stream]>, Instant);
@@ -47,8 +29,10 @@ pub(crate) struct Streams(Box<[Stream]>, Instant);
 #[derive(Default)]
 struct Stream {
     state: Mutex<State>,
-    /// Written under the lock of `state`.
+    /// These two are written under the lock of `state`.
     completed: AtomicU64,
+    signalled: AtomicU64,
+    has_unannounced: AtomicBool,
     arrived: Condvar,
     advanced: Condvar,
 }
@@ -58,12 +42,32 @@ struct State {
     tasks: VecDeque<Task>,
     started: bool,
     asleep: bool,
+    /// Whether some thread is performing tasks.
+    is_taken: bool,
+    /// How long the unannounced tasks should take.
+    unannounced: Duration,
     waiters: usize,
     /// The message of each panic, by its command and its fault record, until the runtime takes it.
     panics: HashMap<(u64, usize), String>,
     /// When the running command started, if it is timed.
     started_at: Option<Duration>,
     spans: HashMap<u64, Range<Duration>>,
+    /// What the pointers of the running command may lead to.
+    declared: Option<Arc<[Extent]>>,
+}
+
+type Guard<'a> = MutexGuard<'a, State>;
+
+impl Stream {
+    /// Has its thread look at the tasks.
+    fn announce(&self, mut state: Guard<'_>) {
+        state.unannounced = Duration::ZERO;
+        self.has_unannounced.store(false, Ordering::Relaxed);
+        if !state.tasks.is_empty() && !state.is_taken && std::mem::take(&mut state.asleep) {
+            drop(state);
+            self.arrived.notify_one();
+        }
+    }
 }
 
 impl Streams {
@@ -72,7 +76,8 @@ impl Streams {
     }
 
     pub(crate) fn push(self: &Arc<Self>, index: usize, task: Task) -> Result<()> {
-        let mut state = self.0[index].state.lock();
+        let (stream, estimate) = (&self.0[index], task.estimate().unwrap_or(SHORT));
+        let mut state = stream.state.lock();
         if !state.started {
             let (streams, thread) =
                 (self.clone(), std::thread::Builder::new().name("usm-stream".into()));
@@ -81,32 +86,48 @@ impl Streams {
             )?;
             state.started = true;
         }
-        // The thread is woken once for a whole command.
-        let wake = matches!(task, Task::Signal(_)) && std::mem::take(&mut state.asleep);
+        let ends = if let Task::Signal(number) = task { Some(number) } else { None };
+        state.unannounced = state.unannounced.saturating_add(estimate);
         state.tasks.push_back(task);
-        drop(state);
-        if wake {
-            self.0[index].arrived.notify_all();
+        if let Some(number) = ends {
+            stream.signalled.store(number, Ordering::Relaxed);
+            match state.unannounced < SHORT {
+                true => stream.has_unannounced.store(true, Ordering::Relaxed),
+                false => stream.announce(state),
+            }
         }
         Ok(())
     }
 
     pub(crate) fn progress(&self, stream: usize) -> u64 {
-        self.0[stream].completed.load(Ordering::Acquire)
+        let stream = &self.0[stream];
+        if stream.has_unannounced.load(Ordering::Relaxed) {
+            stream.announce(stream.state.lock());
+        }
+        stream.completed.load(Ordering::Acquire)
     }
 
     pub(crate) fn wait(&self, ticket: Ticket) {
         let stream = &self.0[ticket.stream];
+        let is_complete = || stream.completed.load(Ordering::Acquire) >= ticket.number;
         let mut state = stream.state.lock();
         if !state.started {
             // The thread could not start, so the command was never taken.
             return;
         }
-        state.waiters += 1;
-        stream
-            .advanced
-            .wait_while(state, |_| self.progress(ticket.stream) < ticket.number)
-            .waiters -= 1;
+        if !state.is_taken && can_run_here() {
+            state = self.perform(stream, state, |task| !is_complete() && task.is_light());
+        }
+        if is_complete() {
+            return stream.announce(state);
+        }
+        stream.announce(state);
+        // The work may have all other cores, so this is brief.
+        if !linger(LINGER / 8, is_complete) {
+            let mut state = stream.state.lock();
+            state.waiters += 1;
+            stream.advanced.wait_while(state, |_| !is_complete()).waiters -= 1;
+        }
     }
 
     pub(crate) fn take_panic(&self, ticket: Ticket, record: usize) -> Option<String> {
@@ -119,53 +140,64 @@ impl Streams {
 
     fn serve(&self, stream: &Stream) {
         loop {
-            let mut state = stream.arrived.wait_while(stream.state.lock(), |state| {
-                state.asleep = state.tasks.is_empty();
+            let state = stream.arrived.wait_while(stream.state.lock(), |state| {
+                state.asleep = state.tasks.is_empty() || state.is_taken;
                 state.asleep
             });
-            match state.tasks.pop_front() {
-                Some(Task::Time) => state.started_at = Some(self.1.elapsed()),
-                Some(Task::Signal(number)) => {
+            let before = stream.completed.load(Ordering::Relaxed);
+            drop(self.perform(stream, state, |_| true));
+            // After several commands, more are likely. After one, its submitter may be about to run the next.
+            let completed = stream.completed.load(Ordering::Relaxed);
+            if completed > before + 1 {
+                linger(LINGER / 4, || stream.signalled.load(Ordering::Relaxed) > completed + 1);
+            }
+        }
+    }
+
+    /// Performs tasks from the front, for as long as there are any that suit.
+    fn perform<'a>(
+        &self,
+        stream: &'a Stream,
+        mut state: Guard<'a>,
+        suits: impl Fn(&Task) -> bool,
+    ) -> Guard<'a> {
+        state.is_taken = true;
+        while let Some(task) = state.tasks.pop_front_if(|task| suits(task)) {
+            match task {
+                Task::Time => state.started_at = Some(self.1.elapsed()),
+                Task::Declare(extents) => state.declared = Some(extents),
+                Task::Signal(number) => {
                     if let Some(start) = state.started_at.take() {
                         state.spans.insert(number, start..self.1.elapsed());
                     }
+                    state.declared = None;
                     stream.completed.store(number, Ordering::Release);
                     if state.waiters > 0 {
                         stream.advanced.notify_all();
                     }
                 }
-                Some(task) => {
+                Task::Await(ticket) => {
                     drop(state);
-                    // SAFETY: the task came through `Driver::enqueue`, and is not yet reported complete.
-                    unsafe { self.perform(stream, task) };
+                    self.wait(ticket);
+                    state = stream.state.lock();
                 }
-                None => {}
+                Task::Work(work) => {
+                    let declared = state.declared.clone();
+                    drop(state);
+                    // SAFETY: it came through `Driver::enqueue`, and is not yet reported complete.
+                    let panics = unsafe { work.perform(declared.as_deref().unwrap_or_default()) };
+                    let number = stream.completed.load(Ordering::Relaxed) + 1;
+                    let panics = Vec::from_iter(
+                        panics
+                            .into_iter()
+                            .map(|(record, payload)| ((number, record), panic_message(&*payload))),
+                    );
+                    state = stream.state.lock();
+                    state.panics.extend(panics);
+                }
             }
         }
-    }
-
-    /// # Safety
-    ///
-    /// The task's memory is allocated, and no conflicting access is unordered with it.
-    unsafe fn perform(&self, stream: &Stream, task: Task) {
-        // SAFETY: the caller's promise, which covers a launch's fault record too.
-        unsafe {
-            match task {
-                Task::Await(ticket) => self.wait(ticket),
-                Task::Copy { from, to, bytes } => cpu::copy_between(from, to, bytes),
-                Task::Fill { to, pattern, bytes } => cpu::fill(cpu::bytes_mut(to, bytes), &pattern),
-                Task::Launch { program, arguments, number } => {
-                    for (record, payload) in program.run(&arguments) {
-                        stream
-                            .state
-                            .lock()
-                            .panics
-                            .insert((number, record), panic_message(&*payload));
-                    }
-                }
-                Task::Multiply(product, matrices) => multiply(&product, matrices),
-                Task::Time | Task::Signal(_) => {}
-            }
-        }
+        (state.is_taken, state.unannounced) = (false, Duration::ZERO);
+        state
     }
 }

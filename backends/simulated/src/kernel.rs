@@ -7,7 +7,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use usm_ir::{self as ir, Input, Type};
 use usm_language::chain::Code;
-use usm_language::host::Parts;
+use usm_language::host::{Parts, Strategy};
 use usm_language::launch::{Arguments, FaultRecord};
 use usm_runtime::driver::{self, Location};
 use usm_runtime::{Info, Result, panic_message};
@@ -141,7 +141,7 @@ impl Launch {
         let launch = Parts::new(&self.program.code, &self.arguments);
         IN_KERNEL.set(true);
         // SAFETY: the caller's promise; the launches of one command share no part.
-        self.for_each_part(|part, parts| unsafe { launch.run(part, parts) });
+        self.for_each_part(|part, parts| unsafe { launch.run(Strategy::Direct, part, parts) });
         IN_KERNEL.set(false);
         // SAFETY: the caller's promise.
         let panics = unsafe { launch.end() };

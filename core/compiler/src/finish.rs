@@ -47,6 +47,7 @@ pub(crate) fn finish(b: &Builder, body: Block, request: &Request<'_>, frame: Fra
         stores_first: frame.stores_first,
         needs: Features::default(),
         follows_pointers: false,
+        hides_effects: b.hides_effects.get(),
         with_host: request.variant.forms.contains(&Form::WithHost),
         read_only,
         unaliased,

@@ -29,6 +29,8 @@ pub struct Builder {
     pub link: Cell<usize>,
     /// The first line that made one pointer stand for memory in two spaces.
     pub conflict: Cell<Option<Line>>,
+    /// See [`Kernel::hides_effects`](crate::Kernel::hides_effects).
+    pub hides_effects: Cell<bool>,
     /// The loops that are known to end soon, whatever the values are.
     pub short_loops: RefCell<FxHashSet<Label>>,
     /// The inputs that point to what the kernel may only read.

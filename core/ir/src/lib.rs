@@ -252,6 +252,10 @@ pub struct Kernel {
     pub needs: Features,
     /// Whether it follows a stored address.
     pub follows_pointers: bool,
+    /// Whether a call that is given only values may still have an effect. It does so if a function
+    /// that does not wait prints, follows a stored address or has local memory; or if there is a
+    /// `std::cell::Cell`.
+    pub hides_effects: bool,
     /// Whether its atomics, atomic loads and device-wide fences on global memory have to reach the host.
     pub with_host: bool,
     /// The pointer inputs that it only reads through.

@@ -228,6 +228,14 @@ pub enum Collective {
     Attendance,
 }
 
+impl Collective {
+    /// Whether it is a reduction or a scan.
+    #[inline]
+    pub fn combines(self) -> bool {
+        matches!(self, Self::Reduce(_) | Self::InclusiveScan(_) | Self::ExclusiveScan(_))
+    }
+}
+
 /// Why an [`Op::Offset`] stays inside its array. The verifier looks for the checks.
 ///
 /// A condition `C` is given to the builder, which makes it the third operand.

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use crate::host::Strategy;
 use crate::twin::{Parameter, Twin};
 use usm_ir::{Input, Scalar};
 
@@ -34,10 +35,12 @@ pub struct Entry {
     pub parameters: fn() -> Vec<Parameter>,
     /// Builds its tree.
     pub twin: Twin,
+    /// Whether the host has code of its own for a strategy. If not, it runs the one before.
+    pub has: fn(Strategy) -> bool,
     /// Runs some of a launch on this thread: these work-groups if it needs groups, and else these
     /// work-items. A reduction leaves the partial result with this number. The arguments have been
-    /// checked against the kernel and the range, and nothing is run twice.
-    pub run: unsafe fn(&Arguments, Range<usize>, usize),
+    /// checked against the kernel and the range, the strategy is allowed, and nothing is run twice.
+    pub run: unsafe fn(&Arguments, Strategy, Range<usize>, usize),
 }
 
 impl PartialEq for Entry {

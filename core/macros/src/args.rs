@@ -74,6 +74,8 @@ pub(crate) fn derive(input: DeriveInput) -> Result<TokenStream> {
         #derived
 
         unsafe impl #impl_generics #private::param::Record for #name<'static, #chosen> #bounds {
+            const FIELDS: &'static [&'static ::core::primitive::str] = &[#(#labels),*];
+
             type Params = #list;
             type At<'a> = #name<'a, #chosen>;
 

@@ -1,12 +1,12 @@
 //! Lists of generic parameters, and lifetimes in types.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    GenericParam, Generics, Lifetime, Signature, Token, Type, TypeParamBound, TypeReference,
-    WherePredicate,
+    GenericArgument, GenericParam, Generics, Ident, Lifetime, Signature, Token, Type,
+    TypeParamBound, TypeReference, WherePredicate,
 };
 
 use crate::function::is_of_core;
@@ -130,4 +130,27 @@ pub(crate) fn made_static(ty: &Type) -> Type {
     let mut ty = ty.clone();
     Replace.visit_type_mut(&mut ty);
     ty
+}
+
+/// Generic parameters that would take these arguments, and those among them that are types.
+/// `constants` are the constant parameters in scope.
+pub(crate) fn accepting(
+    turbofish: &syn::AngleBracketedGenericArguments,
+    constants: &[Ident],
+) -> (TokenStream, Vec<Ident>) {
+    let (mut parameters, mut types) = (TokenStream::new(), Vec::new());
+    for (index, argument) in turbofish.args.iter().enumerate() {
+        let name = format_ident!("__Usm{index}");
+        match argument {
+            GenericArgument::Lifetime(_) => {}
+            GenericArgument::Type(ty)
+                if !constants.iter().any(|own| *own == quote!(#ty).to_string()) =>
+            {
+                parameters.extend(quote!(#name,));
+                types.push(name);
+            }
+            _ => parameters.extend(quote!(const #name: ::core::primitive::usize,)),
+        }
+    }
+    (parameters, types)
 }

@@ -102,6 +102,12 @@ struct Locals {
 }
 
 impl Locals {
+    /// The user's name in that of a parameter.
+    fn name_in(parameter: &str) -> &str {
+        let name = parameter.trim_start_matches("__usm_");
+        name.rsplit_once('_').map_or(name, |(name, _)| name)
+    }
+
     /// Such an array is declared as a function's is.
     fn cannot_be_a_parameter(&self, array: &syn::TypeArray) -> bool {
         let words = Vec::from_iter(self.items.iter().map(String::as_str).chain(["bool"]));
@@ -183,6 +189,11 @@ fn generate(
             pushes.push(quote!(#builder.#method(#label, #name);));
         }
     }
+    let labels =
+        parameters.iter().map(|(name, parameter)| match (name.unraw().to_string(), parameter) {
+            (name, Parameter::LocalArray(_)) => Locals::name_in(&name).into(),
+            (name, _) => name,
+        });
     let kinds = nested(parameters.iter().map(|(_, parameter)| parameter.kind()));
     // A type that is not what its syntax suggests is reported at the user's parameter.
     let spans = sig.inputs.iter().map(|input| Span::mixed_site().located_at(input.span()));
@@ -204,7 +215,7 @@ fn generate(
         sig,
         &twin.unwrap_or_else(Error::into_compile_error),
     );
-    let probes = inferred(sig);
+    let (probes, loops) = (inferred(sig), crate::loops::of_kernel(function, parameters));
     let permissions = twin::permissions(attrs);
     // `expect` has to stay with the code that fulfils it.
     let (inner, outer): (Vec<_>, Vec<_>) = attrs
@@ -231,6 +242,7 @@ fn generate(
 
                 unsafe impl #impl_generics #private::Kernel for __UsmKernel<#chosen> #bounds {
                     const NAME: &'static ::core::primitive::str = #text;
+                    const PARAMETERS: &'static [&'static ::core::primitive::str] = &[#(#labels),*];
                     const OPTIONS: #private::Options = #options;
                     type Params = #kinds;
 
@@ -244,6 +256,8 @@ fn generate(
                     ) -> impl ::core::future::Future<Output = ()> {
                         #call
                     }
+
+                    #loops
                 }
 
                 unsafe { #private::CallBuilder::new::<__UsmKernel<#chosen>>() }

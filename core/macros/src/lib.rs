@@ -55,6 +55,7 @@ mod generics;
 mod kernel;
 mod kernel_type;
 mod library;
+mod loops;
 mod mapper;
 mod names;
 mod nominal;

@@ -100,11 +100,11 @@ fn main() -> Result<()> {
     macro_rules! pairs {
         ($($program:literal $indexed:ident $iterated:ident: $lengths:expr;)*) => {$({
             let bench = Bench { q, program: $program, small };
-            let [items, first, second]: [usize; 3] = $lengths(bench.size(1 << 20, 64));
+            let [items, first, second]: [usize; 3] = $lengths(bench.size(1 << 20, 1 << 14, 64));
             let (_, first) = bench.input(first, uniform)?;
             let (_, second) = bench.input(second, |i| (i as f32 + (noise(i) % 2) as f32) / second as f32)?;
             let (mut expected, mut found) = (DeviceArray::zeroed(q, items)?, DeviceArray::zeroed(q, items)?);
-            let range = NdRange::new([items], [bench.size(256, 16)]);
+            let range = NdRange::new([items], [bench.size(256, 256, 16)]);
             bench.time("indexed", &mut || q.launch(range, $indexed(&first, &second, &mut expected)))?;
             bench.time("iterated", &mut || q.launch(range, $iterated(&first, &second, &mut found)))?;
             ensure!(found.to_vec()? == expected.to_vec()?, "the two forms of {} differ", $program);

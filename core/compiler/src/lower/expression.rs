@@ -234,6 +234,7 @@ impl Lowerer<'_> {
 
     /// The memory of a `local!` in a function, which is the same in every call.
     fn local_array(&mut self, ty: Question, site: Question) -> Flow {
+        self.note_effect();
         let (b, ty) = (self.b, self.ty(ty)?);
         let Some((Ty::Cell(element), len @ 1..)) = ty.peeled().elements() else {
             return self.array(&[]);
@@ -259,6 +260,7 @@ impl Lowerer<'_> {
         let values =
             arguments.iter().map(|argument| self.scalar(argument)).collect::<Flow<Vec<_>>>()?;
         let types = values.iter().map(|&value| self.b.scalar(value)).collect();
+        self.note_effect();
         let mut sites = self.b.prints.borrow_mut();
         sites.push(print::Site { format, types });
         self.b.emit(Statement::Print(sites.len() - 1, values));

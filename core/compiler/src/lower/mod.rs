@@ -150,6 +150,17 @@ impl Lowerer<'_> {
         self.frames.get(self.current).is_some_and(|frame| frame.instance.definition.is_library)
     }
 
+    /// Notes an effect that the arguments of the function at hand do not show.
+    fn note_effect(&self) {
+        let users = self.frames.iter().take(self.current + 1).map(|frame| frame.instance);
+        let mut users = users.filter(|own| !own.definition.is_library);
+        let (kernel, own) = (users.next(), users.next_back());
+        let is_hidden = |own: &Instance| {
+            !own.definition.waits && kernel.is_none_or(|kernel| !std::ptr::eq(own, kernel))
+        };
+        self.b.hides_effects.update(|already| already || own.is_some_and(is_hidden));
+    }
+
     fn refuse<T>(&self, reason: impl Into<String>) -> Flow<T> {
         Err(Stop::Refused(Refusal::new(reason, self.b.line.get())))
     }

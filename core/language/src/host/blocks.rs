@@ -9,24 +9,28 @@ use std::ptr::with_exposed_provenance_mut;
 
 use smallvec::SmallVec;
 
-use super::Parts;
+use super::buffer::CACHE_LINE;
+use super::{Parts, Strategy};
 use crate::chain::{Action, Chain, Initial, Link, Usage};
 use crate::launch::{Arguments, ArrayValue, Geometry};
 
 /// The bytes of a block, in the array with the widest elements. Several fit in the first cache.
 const BLOCK: usize = 4 << 10;
 
-const CACHE_LINE: usize = 64;
-
 /// A thread keeps no more than this for the temporaries of its next chain.
 const KEPT: usize = 4 << 20;
 
 thread_local!(static SCRATCH: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
 
+pub(super) fn is_alive() -> bool {
+    SCRATCH.try_with(|_| ()).is_ok()
+}
+
 /// One thread's part of a launch.
 struct Runner<'a> {
     parts: &'a Parts<'a>,
     chain: &'a Chain,
+    strategy: Strategy,
     /// Where each temporary is kept.
     temporaries: SmallVec<[usize; 16]>,
     /// The launch, as each link sees it.
@@ -36,7 +40,13 @@ struct Runner<'a> {
 /// # Safety
 ///
 /// As for [`Parts::run`], whose units these are.
-pub(super) unsafe fn run(parts: &Parts<'_>, chain: &Chain, units: Range<usize>, part: usize) {
+pub(super) unsafe fn run(
+    parts: &Parts<'_>,
+    chain: &Chain,
+    strategy: Strategy,
+    units: Range<usize>,
+    part: usize,
+) {
     let launch = parts.launch;
     let (all, unit) = match chain.spanned().zip(chain.span) {
         Some((array, span)) => (launch.arrays[array].len, span),
@@ -59,7 +69,8 @@ pub(super) unsafe fn run(parts: &Parts<'_>, chain: &Chain, units: Range<usize>, 
     let mut scratch = SCRATCH.take();
     let temporaries = lay_out(chain, piece, &mut scratch);
     let own = chain.links.iter().map(|link| arguments_of(link, launch)).collect();
-    let (mut runner, last) = (Runner { parts, chain, temporaries, own }, chain.links.len() - 1);
+    let (mut runner, last) =
+        (Runner { parts, chain, strategy, temporaries, own }, chain.links.len() - 1);
     if chain.span.is_some() {
         let range = Geometry { dimensions: 1, start: [0; 3], size: [1, 1, all], group: None };
         runner.own[..last].iter_mut().for_each(|own| own.geometry = range);
@@ -191,7 +202,12 @@ impl Runner<'_> {
             match link.action {
                 Action::Kernel(entry) => {
                     let unit = if entry.needs_groups { own.group[2] } else { 1 };
-                    (entry.run)(own, items.start / unit..items.end.div_ceil(unit), part);
+                    (entry.run)(
+                        own,
+                        self.strategy,
+                        items.start / unit..items.end.div_ceil(unit),
+                        part,
+                    );
                 }
                 Action::Fill => {
                     repeat(&own.values, std::slice::from_raw_parts_mut(start(0), bytes()))
@@ -218,7 +234,7 @@ impl Runner<'_> {
         own.geometry.size = own.group;
         if let Action::Kernel(entry) = link.action {
             // SAFETY: the caller's promise, and the arrays are that work-group's parts of the launch's.
-            self.parts.attempt(last, || unsafe { (entry.run)(own, 0..1, 0) });
+            self.parts.attempt(last, || unsafe { (entry.run)(own, self.strategy, 0..1, 0) });
         }
     }
 }

@@ -46,6 +46,12 @@ impl Meeting {
         })
     }
 
+    /// Only some members are here.
+    #[cold]
+    pub(super) fn fault(self) -> ! {
+        panic!("{}, at {}:{}", self.level.absence(), self.at.file(), self.at.line())
+    }
+
     /// Where the work-item that was polled last waits, unless it has returned.
     #[inline(always)]
     pub(super) fn take() -> Option<Self> {
@@ -65,8 +71,8 @@ impl Attendance {
             (Some(first), Some(own)) if first.is(own) => {}
             (None, None) => {}
             // The sub-group's would have to come first.
-            (Some(first), Some(own)) if own.level > first.level => fault(own),
-            (Some(missed), _) | (_, Some(missed)) => fault(missed),
+            (Some(first), Some(own)) if own.level > first.level => own.fault(),
+            (Some(missed), _) | (_, Some(missed)) => missed.fault(),
         }
     }
 
@@ -75,9 +81,4 @@ impl Attendance {
     pub(super) fn meeting(self) -> Option<Meeting> {
         self.0.flatten()
     }
-}
-
-#[cold]
-fn fault(Meeting { level, at }: Meeting) -> ! {
-    panic!("{}, at {}:{}", level.absence(), at.file(), at.line())
 }

@@ -1,31 +1,60 @@
-//! Runs the user's own function on the host.
+//! Runs kernels on the host, as rustc has compiled them.
 //!
-//! Nothing here rests on the twin. A kernel is called through [`Kernel::call`], whose parameters
-//! are spelt in this module's types and live only for the call.
+//! | Module | Says |
+//! |---|---|
+//! | `parts`, `blocks` | how a launch, or a chain of them, is shared among threads |
+//! | `run` | which code runs a part |
+//! | `param` | what a work-item is given |
+//! | `direct`, `meeting`, `exchange` | how the user's own function is called for each work-item |
+//! | `loops` | what a kernel that is cut into loops over its work-items is written with |
+//! | `races` | how `USM_CHECK_RACES` finds races |
 
 mod blocks;
+mod buffer;
+pub(crate) mod combine;
+mod direct;
 pub(crate) mod exchange;
+pub mod local;
+pub mod loops;
 pub(crate) mod meeting;
 pub mod param;
 mod parts;
+pub mod races;
 mod run;
 
 use std::any::TypeId;
 
 pub use param::Param;
-pub use parts::Parts;
+pub use parts::{Parts, can_run_here};
 
 use crate::launch::{Entry, Options};
 use crate::twin::Function;
+use loops::{Fails, Teams, Verdict};
+
+/// Which code of a kernel runs its work-items. All give a kernel without races the same results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strategy {
+    /// The user's own function is called for each. If it is `async`, they are polled in turn.
+    Direct,
+    /// Each stretch between barriers is a loop over the work-group. A kernel that could not be cut
+    /// runs directly. It must not [hide effects](usm_ir::Kernel::hides_effects).
+    Loops,
+    /// As `Loops`, but the work-items also take each round of a loop together, and indices are not
+    /// checked. The compiler has to have proved that the launch cannot fault.
+    Lockstep,
+}
 
 /// One kernel, with its generic parameters chosen. `#[kernel]` implements it.
 ///
 /// # Safety
 ///
-/// `twin` is the twin of the function that `call` calls, with the same parameters.
+/// `twin` is the twin of the function that `call` calls, with the same parameters. `loops` and
+/// `lockstep` do what that function does, if their verdict holds.
 pub unsafe trait Kernel: Sized + 'static {
     /// Its name in the source.
     const NAME: &'static str;
+    /// The names of its parameters.
+    const PARAMETERS: &'static [&'static str];
     /// How it is compiled and run.
     const OPTIONS: Options;
     /// What the runtime knows it by.
@@ -33,10 +62,11 @@ pub unsafe trait Kernel: Sized + 'static {
         name: Self::NAME,
         options: Self::OPTIONS,
         dimensions: Self::Params::DIMENSIONS,
-        needs_groups: Self::Params::NEEDS_GROUPS || Self::OPTIONS.waits,
+        needs_groups: run::needs_groups::<Self>(),
         id: TypeId::of::<Self>,
         parameters: param::describe::<Self::Params>,
         twin: Self::twin,
+        has: run::has::<Self>,
         run: run::run::<Self>,
     };
 
@@ -48,4 +78,22 @@ pub unsafe trait Kernel: Sized + 'static {
 
     /// Runs one work-item. Unless the kernel waits, it is over when this returns.
     fn call<'a>(arguments: <Self::Params as Param>::At<'a>) -> impl Future<Output = ()>;
+
+    /// Runs some work-items as [`Strategy::Loops`] says.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Entry::run`], and the verdict holds.
+    unsafe fn loops(_: &<Self::Params as Param>::State, _: Teams<'_, Self>) -> impl Verdict {
+        Fails
+    }
+
+    /// Runs some work-items as [`Strategy::Lockstep`] says.
+    ///
+    /// # Safety
+    ///
+    /// As for `loops`.
+    unsafe fn lockstep(_: &<Self::Params as Param>::State, _: Teams<'_, Self>) -> impl Verdict {
+        Fails
+    }
 }

@@ -1,14 +1,15 @@
 //! How the host gives each kind of parameter to a work-item.
 
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use std::slice;
 
+use super::buffer::Buffer;
+use super::races;
 use crate::launch::{Arguments, ArrayValue, Geometry, Stage};
 use crate::twin::{Parameter, Reflect, plain};
 use crate::types::{
-    Aligned, Cell, Combine, Data, Grid, Item, Max, Min, NdItem, Reducible, Sum, Total, as_bytes,
+    Cell, Combine, Data, Grid, Item, Max, Min, NdItem, Reducible, Sum, Total, as_bytes,
 };
 use usm_ir::Scalar;
 
@@ -50,6 +51,9 @@ pub unsafe trait Param: 'static {
     /// Whether it has an `NdItem`.
     const NEEDS_GROUPS: bool = false;
 
+    /// Whether it has `Cell`s.
+    const HAS_CELLS: bool = false;
+
     /// What one thread keeps for its part of a launch.
     type State;
     /// What a work-item receives.
@@ -68,6 +72,9 @@ pub unsafe trait Param: 'static {
     /// The launch's arguments were checked against its range and stay valid, and this is called
     /// once for each position. Only an `Option` or a chunk is asked for one in the padding.
     unsafe fn at<'a>(state: &'a Self::State, position: &Position) -> Self::At<'a>;
+
+    /// Tells the race detector of its cells. `names` starts with its own.
+    fn declare(_state: &Self::State, _names: &[&'static str]) {}
 
     /// Ends part number `part` of a launch.
     ///
@@ -89,7 +96,7 @@ macro_rules! param {
         [$($generics:tt)*] $kind:ty, $description:expr $(, { $($constant:item)* })?;
         fn bind($cursor:pat) -> $state_ty:ty $bind:block
         fn at($state:pat, $position:pat) -> $at_ty:ty $at:block
-        $($end:item)?
+        $($more:item)*
     ) => {
         // SAFETY: `bind` takes the arguments that the description names, and no others.
         unsafe impl<$($generics)*> Param for $kind {
@@ -107,7 +114,7 @@ macro_rules! param {
             #[inline(always)]
             unsafe fn at<'a>($state: &'a Self::State, $position: &Position) -> Self::At<'a> $at
 
-            $($end)?
+            $($more)*
         }
     };
 }
@@ -227,8 +234,7 @@ param! {
     };
     fn bind(_) -> () {}
     fn at(_, position) -> Self {
-        let NdItem { item: Item { id, size }, local_id, local_size, group_id, sub_group_size } = position.item;
-        NdItem { item: Item { id, size }, local_id, local_size, group_id, sub_group_size }
+        position.item.with_dimensions()
     }
 }
 
@@ -331,45 +337,60 @@ param! {
     }
 }
 
-/// Local memory, which the work-groups of one thread use in turn.
-pub struct LocalMemory<T> {
+/// An array of cells. If it is local memory, the work-groups of one thread use it in turn.
+pub struct Shared<T> {
     start: *const Cell<T>,
-    _held: Vec<MaybeUninit<Aligned<T>>>,
+    len: usize,
+    local: Option<Buffer>,
 }
 
-impl<T> LocalMemory<T> {
+impl<T: Data> Shared<T> {
     /// So many zeros, which are valid `Data`.
-    fn new(len: usize) -> Self {
-        let count = (len * size_of::<T>()).div_ceil(size_of::<Aligned<T>>().max(1));
-        let mut held = Box::<[Aligned<T>]>::new_zeroed_slice(count).into_vec();
-        Self { start: held.as_mut_ptr().cast(), _held: held }
+    #[inline(always)]
+    fn local(len: usize) -> Self {
+        let local = Buffer::zeroed::<T>(len);
+        Self { start: local.start.cast(), len, local: Some(local) }
+    }
+
+    /// Whether it is local memory.
+    #[inline(always)]
+    pub fn is_private(&self) -> bool {
+        self.local.is_some()
+    }
+
+    #[inline(always)]
+    fn cells(&self) -> &[Cell<T>] {
+        // SAFETY: the memory has this length, and only cells reach it during the launch.
+        unsafe { slice::from_raw_parts(self.start, self.len) }
+    }
+
+    fn declare(&self, names: &[&'static str]) {
+        races::declare(self.cells(), self.is_private(), names.first().copied());
     }
 }
 
 param! {
-    [T: Data] Cells<T>, Parameter::Cells(plain::<T>());
-    fn bind(cursor) -> (*const Cell<T>, usize, Option<LocalMemory<T>>) {
+    [T: Data] Cells<T>, Parameter::Cells(plain::<T>()), { const HAS_CELLS: bool = true; };
+    fn bind(cursor) -> Shared<T> {
         match cursor.array::<Cell<T>>() {
-            (_, ArrayValue { address: 0, len, .. }) => {
-                let local = LocalMemory::new(len);
-                (local.start, len, Some(local))
-            }
-            (start, array) => (start, array.len, None),
+            (_, ArrayValue { address: 0, len, .. }) => Shared::local(len),
+            (start, ArrayValue { len, .. }) => Shared { start, len, local: None },
         }
     }
-    fn at((start, len, _), _) -> &'a [Cell<T>] {
-        // SAFETY: the memory has this length, and only cells reach it during the launch.
-        unsafe { slice::from_raw_parts(*start, *len) }
-    }
+    fn at(shared, _) -> &'a [Cell<T>] { shared.cells() }
+    fn declare(shared: &Shared<T>, names: &[&'static str]) { shared.declare(names) }
 }
 
 param! {
-    [T: Data, const N: usize] LocalArray<[T; N]>, Parameter::LocalArray(plain::<T>(), N);
-    fn bind(_) -> LocalMemory<T> { LocalMemory::new(N) }
-    fn at(memory, _) -> &'a [Cell<T>; N] {
+    [T: Data, const N: usize] LocalArray<[T; N]>, Parameter::LocalArray(plain::<T>(), N), {
+        const HAS_CELLS: bool = true;
+    };
+    fn bind(_) -> Shared<T> { Shared::local(N) }
+    fn at(shared, _) -> &'a [Cell<T>; N] {
         // SAFETY: it has so many cells.
-        unsafe { &*memory.start.cast() }
+        unsafe { &*shared.start.cast() }
     }
+    fn declare(shared: &Shared<T>, names: &[&'static str]) { shared.declare(names) }
 }
 
 /// One thread's share of a reduction of `T`s, which it keeps as an `S`.
@@ -417,6 +438,9 @@ reductions! {
 ///
 /// `Params` has the kind of each field, in order, and `assemble` only puts them together.
 pub unsafe trait Record: Reflect + 'static {
+    /// The names of its fields.
+    const FIELDS: &'static [&'static str];
+
     /// Its fields.
     type Params: Param;
     /// The struct, with this lifetime.
@@ -430,11 +454,15 @@ param! {
     [R: Record] Fields<R>, Parameter::Record(R::__ty(), describe::<R::Params>()), {
         const DIMENSIONS: Option<usize> = R::Params::DIMENSIONS;
         const NEEDS_GROUPS: bool = R::Params::NEEDS_GROUPS;
+        const HAS_CELLS: bool = R::Params::HAS_CELLS;
     };
     fn bind(cursor) -> <R::Params as Param>::State { R::Params::bind(cursor) }
     fn at(state, position) -> R::At<'a> {
         // SAFETY: the caller's promise.
         R::assemble(unsafe { R::Params::at(state, position) })
+    }
+    fn declare(state: &Self::State, _: &[&'static str]) {
+        R::Params::declare(state, R::FIELDS);
     }
     #[inline(always)]
     unsafe fn end(state: Self::State, launch: &Arguments, part: usize) {
@@ -462,6 +490,7 @@ unsafe impl<H: Param, T: Param> Param for (H, T) {
         (None, other) | (other, _) => other,
     };
     const NEEDS_GROUPS: bool = H::NEEDS_GROUPS || T::NEEDS_GROUPS;
+    const HAS_CELLS: bool = H::HAS_CELLS || T::HAS_CELLS;
 
     type State = (H::State, T::State);
     type At<'a> = (H::At<'a>, T::At<'a>);
@@ -480,6 +509,11 @@ unsafe impl<H: Param, T: Param> Param for (H, T) {
     unsafe fn at<'a>(state: &'a Self::State, position: &Position) -> Self::At<'a> {
         // SAFETY: the caller's promise.
         unsafe { (H::at(&state.0, position), T::at(&state.1, position)) }
+    }
+
+    fn declare(state: &Self::State, names: &[&'static str]) {
+        H::declare(&state.0, names);
+        T::declare(&state.1, &names[1..]);
     }
 
     #[inline(always)]

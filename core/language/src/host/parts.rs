@@ -1,11 +1,13 @@
 //! One launch on the host, in parts that any threads may run.
 
 use std::any::Any;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use super::blocks;
+use super::races::{self, Extent};
+use super::{Strategy, blocks, exchange, local};
 use crate::chain::Code;
 use crate::launch::{Arguments, FaultRecord};
 
@@ -19,12 +21,30 @@ pub struct Parts<'a> {
     /// A bit for each link that has panicked.
     panicked: AtomicU32,
     panics: Mutex<Vec<Panic>>,
+    /// The first part in which the race detector has found something, which is the one to report.
+    earliest: AtomicUsize,
+}
+
+/// Whether this thread can run kernels. It cannot once it has begun to end.
+pub fn can_run_here() -> bool {
+    blocks::is_alive() && exchange::is_alive() && local::is_alive()
 }
 
 impl<'a> Parts<'a> {
     /// A launch of which nothing has run.
     pub fn new(code: &'a Code, launch: &'a Arguments) -> Self {
-        Self { code, launch, panicked: AtomicU32::new(0), panics: Mutex::default() }
+        let (panicked, panics) = Default::default();
+        Self { code, launch, panicked, panics, earliest: AtomicUsize::new(usize::MAX) }
+    }
+
+    /// The work-groups or work-items of one of so many equal parts.
+    #[inline]
+    pub fn units(&self, part: usize, parts: usize) -> Range<usize> {
+        let Arguments { geometry, group, .. } = self.launch;
+        let units = if self.code.needs_groups() { geometry.groups(*group) } else { geometry.size };
+        let total = units.iter().product::<usize>();
+        let bound = |part: usize| (total as u128 * part as u128 / parts as u128) as usize;
+        if parts == 1 { 0..total } else { bound(part)..bound(part + 1) }
     }
 
     /// Runs one of so many equal parts on this thread. A kernel that has panicked runs no more.
@@ -32,18 +52,41 @@ impl<'a> Parts<'a> {
     /// # Safety
     ///
     /// The arguments have been checked against the code and the range, and stay valid and free of
-    /// conflicts. Each part is run once, and a reduction has as many as it has partial results.
-    pub unsafe fn run(&self, part: usize, parts: usize) {
-        let launch @ Arguments { geometry, group, .. } = self.launch;
-        let units = if self.code.needs_groups() { geometry.groups(*group) } else { geometry.size };
-        let total = units.iter().product::<usize>() as u128;
-        let bound = |part: usize| (total * part as u128 / parts as u128) as usize;
-        let units = bound(part)..bound(part + 1);
+    /// conflicts. Each part is run once, and a reduction has as many as it has partial results. The
+    /// strategy is allowed.
+    pub unsafe fn run(&self, strategy: Strategy, part: usize, parts: usize) {
+        let (launch, units) = (self.launch, self.units(part, parts));
         // SAFETY: the caller's promise, and the units of the parts are disjoint.
         unsafe {
             match self.code {
-                Code::Kernel(entry) => self.attempt(0, || (entry.run)(launch, units, part)),
-                Code::Chain(chain) => blocks::run(self, chain, units, part),
+                Code::Kernel(entry) => {
+                    self.attempt(0, || (entry.run)(launch, strategy, units, part))
+                }
+                Code::Chain(chain) => blocks::run(self, chain, strategy, units, part),
+            }
+        }
+    }
+
+    /// Runs some parts of a kernel that is alone, while one race detector watches. Pointers may lead to
+    /// what is `declared`. Of all faults, that of the earliest part is kept, whichever came first.
+    ///
+    /// # Safety
+    ///
+    /// As for [`run`](Self::run).
+    pub unsafe fn watch(&self, declared: &[Extent], own: Range<usize>, parts: usize) {
+        let (entry, launch, first) = (self.code.entry(), self.launch, own.start);
+        let run = |part| {
+            // SAFETY: the caller's promise, and the units of the parts are disjoint.
+            unsafe { (entry.run)(launch, Strategy::Direct, self.units(part, parts), part) }
+        };
+        let watch = AssertUnwindSafe(|| races::watch(entry, launch, declared, own, run));
+        if first < self.earliest.load(Relaxed)
+            && let Err(payload) = catch_unwind(watch)
+        {
+            let mut panics = self.panics.lock().unwrap_or_else(PoisonError::into_inner);
+            if first < self.earliest.fetch_min(first, Relaxed) {
+                *panics = vec![(0, payload)];
+                self.panicked.store(1, Relaxed);
             }
         }
     }

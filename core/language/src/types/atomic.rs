@@ -5,7 +5,8 @@ use std::sync::atomic::{
 };
 
 use super::{Cell, Int, Number};
-use usm_ir::{Atomic, Scope};
+use crate::host::races::{self, Use};
+use usm_ir::{Atomic, Combine, Scope};
 
 /// A number that has atomics: a 32- or 64-bit integer or float.
 #[diagnostic::on_unimplemented(
@@ -24,6 +25,18 @@ pub trait AtomicNumber: Number {
         new: Self,
         order: Ordering,
     ) -> Result<Self, Self>;
+
+    /// What `__apply` leaves in a cell that held this. `op` is `Add`, `Min`, `Max` or `Swap`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn __after(self, op: Atomic, value: Self) -> Self {
+        match op {
+            Atomic::Add => self.__join(Combine::Add, value),
+            Atomic::Min => self.__join(Combine::Min, value),
+            Atomic::Max => self.__join(Combine::Max, value),
+            _ => value,
+        }
+    }
 
     #[doc(hidden)]
     fn __negate(self) -> Self;
@@ -77,14 +90,8 @@ macro_rules! floats {
         impl AtomicNumber for $ty {
             #[inline(always)]
             fn __apply(cell: &Cell<Self>, op: Atomic, value: Self, order: Ordering) -> Self {
-                let update = |old: Self| match op {
-                    Atomic::Add => old + value,
-                    Atomic::Min => old.min(value),
-                    Atomic::Max => old.max(value),
-                    _ => value,
-                };
-                let mut old = cell.get();
-                while let Err(seen) = Self::__compare_exchange(cell, old, update(old), order) {
+                let mut old = cell.peek();
+                while let Err(seen) = Self::__compare_exchange(cell, old, old.__after(op, value), order) {
                     old = seen;
                 }
                 old
@@ -113,6 +120,8 @@ floats!(f32: AtomicU32, f64: AtomicU64);
 pub struct AtomicRef<'a, T: AtomicNumber> {
     cell: &'a Cell<T>,
     order: Ordering,
+    /// The host has no narrower scope than the whole machine, so only the race detector heeds it.
+    scope: Scope,
 }
 
 impl<T: AtomicNumber> Cell<T> {
@@ -120,26 +129,34 @@ impl<T: AtomicNumber> Cell<T> {
     /// A load takes the acquiring part of the ordering, and a store the releasing part.
     #[inline(always)]
     pub fn atomic(&self, order: Ordering, scope: Scope) -> AtomicRef<'_, T> {
-        // The host has no narrower scope than the whole machine.
-        let _ = scope;
-        AtomicRef { cell: self, order }
+        AtomicRef { cell: self, order, scope }
     }
 }
 
 impl<T: AtomicNumber> AtomicRef<'_, T> {
     /// Reads the value.
     #[inline(always)]
+    #[track_caller]
     pub fn load(self) -> T {
+        self.note(Use::Load);
         self.fence(Ordering::SeqCst);
-        let value = self.cell.get();
+        let value = self.cell.peek();
         self.fence(Ordering::Acquire);
         value
     }
 
     /// Writes the value.
     #[inline(always)]
+    #[track_caller]
     pub fn store(self, value: T) {
-        self.swap(value);
+        self.note(Use::Store);
+        T::__apply(self.cell, Atomic::Swap, value, self.order);
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn note(self, how: Use) {
+        races::note_atomic(self.cell, how, self.order, self.scope);
     }
 
     /// A fence of this strength, if the ordering includes it.
@@ -157,8 +174,10 @@ macro_rules! operations {
         impl<T: AtomicNumber + $bound> AtomicRef<'_, T> {$(
             $(#[$doc])*
             #[inline(always)]
+            #[track_caller]
             pub fn $name(self, $($arg: T),*) -> $result {
-                let Self { cell: $cell, order: $order } = self;
+                self.note(Use::Update);
+                let Self { cell: $cell, order: $order, .. } = self;
                 $body
             }
         )*}
@@ -167,6 +186,7 @@ macro_rules! operations {
             $(#[$doc])*
             /// It is relaxed, and atomic across the device.
             #[inline(always)]
+            #[track_caller]
             pub fn $name(&self, $($arg: T),*) -> $result {
                 self.atomic(Ordering::Relaxed, Scope::Device).$name($($arg),*)
             }
@@ -198,7 +218,7 @@ operations! { Int:
     fn fetch_xor(value) -> T = |cell, order| T::__apply(cell, Atomic::Xor, value, order);
     /// Applies `&` and then `!`, and returns the old value.
     fn fetch_nand(value) -> T = |cell, order| {
-        let mut old = cell.get();
+        let mut old = cell.peek();
         while let Err(seen) = T::__compare_exchange(cell, old, !(old & value), order) {
             old = seen;
         }

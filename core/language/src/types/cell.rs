@@ -1,12 +1,12 @@
 //! Memory that work-items share.
 
-use std::any::{Any, TypeId};
-use std::cell::{RefCell, UnsafeCell};
+use std::cell::UnsafeCell;
 use std::fmt;
 use std::ops::{Deref, Index};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::Data;
+use crate::host::races::{self, Use};
 
 /// A value that several work-items may read and write.
 ///
@@ -33,13 +33,31 @@ use super::Data;
 #[repr(transparent)]
 pub struct Cell<T>(pub(crate) UnsafeCell<T>);
 
-// SAFETY: every access is made of atomics, each on one scalar and of that scalar's size.
+// SAFETY: every access is made of atomics, each on one scalar and of that scalar's size, unless it is to
+// local memory. A kernel cannot hand that to another thread.
 unsafe impl<T: Data> Sync for Cell<T> {}
 
 macro_rules! not_atomic {
     ($held:ty) => {
+        /// Reads the value.
+        #[inline(always)]
+        #[track_caller]
+        pub fn get(&self) -> $held {
+            races::note(self, Use::Read);
+            self.peek()
+        }
+
+        /// Writes the value.
+        #[inline(always)]
+        #[track_caller]
+        pub fn set(&self, value: $held) {
+            races::note(self, Use::Write);
+            self.poke(value);
+        }
+
         /// Reads the value, and then writes another. The two are not one atomic operation, as `swap` is.
         #[inline(always)]
+        #[track_caller]
         pub fn replace(&self, value: $held) -> $held {
             let old = self.get();
             self.set(value);
@@ -48,6 +66,7 @@ macro_rules! not_atomic {
 
         /// Writes what `change` makes of the value. That is not one atomic operation.
         #[inline(always)]
+        #[track_caller]
         pub fn update(&self, change: impl FnOnce($held) -> $held) {
             self.set(change(self.get()));
         }
@@ -55,17 +74,17 @@ macro_rules! not_atomic {
 }
 
 impl<T: Data> Cell<T> {
-    /// Reads the value.
+    /// Reads the value, unseen by the race detector.
     #[inline(always)]
-    pub fn get(&self) -> T {
+    pub(crate) fn peek(&self) -> T {
         // SAFETY: a cell lends no reference to its contents, so all other accesses are atomic.
         unsafe { T::__load(self.0.get()) }
     }
 
-    /// Writes the value.
+    /// Writes it so.
     #[inline(always)]
-    pub fn set(&self, value: T) {
-        // SAFETY: as in `get`.
+    pub(crate) fn poke(&self, value: T) {
+        // SAFETY: as in `peek`.
         unsafe { value.__store(self.0.get()) }
     }
 
@@ -84,6 +103,7 @@ impl<T: Data> Cell<T> {
 impl<T: Data + Default> Cell<T> {
     /// Reads the value, and then writes the default. The two are not one atomic operation.
     #[inline(always)]
+    #[track_caller]
     pub fn take(&self) -> T {
         self.replace(T::default())
     }
@@ -142,26 +162,24 @@ impl Cell<u8> {
     }
 }
 
-/// What local memory is allocated as.
+/// Local memory starts at a multiple of this.
 #[repr(align(16))]
-pub(crate) struct Aligned<T>(T);
+pub(crate) struct Aligned<T>(pub(crate) T);
 
 // SAFETY: as for `Data`.
 unsafe impl Sync for Cell<bool> {}
 
 /// Local memory may also hold a `bool`, which an array may not.
 impl Cell<bool> {
-    /// Reads the value.
     #[inline(always)]
-    pub fn get(&self) -> bool {
+    pub(crate) fn peek(&self) -> bool {
         // SAFETY: all accesses are atomic.
         unsafe { AtomicBool::from_ptr(self.0.get()) }.load(Relaxed)
     }
 
-    /// Writes the value.
     #[inline(always)]
-    pub fn set(&self, value: bool) {
-        // SAFETY: as in `get`.
+    pub(crate) fn poke(&self, value: bool) {
+        // SAFETY: as in `peek`.
         unsafe { AtomicBool::from_ptr(self.0.get()) }.store(value, Relaxed);
     }
 
@@ -185,27 +203,6 @@ unsafe impl<T: Data> Shared for T {}
 
 // SAFETY: that is `false`.
 unsafe impl Shared for bool {}
-
-/// The memory of the `local!` that has this closure in it. One thread runs a whole work-group, so each
-/// has its own, for as long as the process.
-pub fn local_array<T: Shared, const N: usize, Site>(_: Site) -> &'static [Cell<T>; N] {
-    thread_local!(static ARRAYS: RefCell<Vec<(TypeId, &'static dyn Any)>> = RefCell::default());
-
-    ARRAYS.with_borrow_mut(|arrays| {
-        let site = typeid::of::<Site>();
-        let known = arrays
-            .iter()
-            .filter(|(own, _)| *own == site)
-            .find_map(|(_, array)| array.downcast_ref());
-        known.unwrap_or_else(|| {
-            // SAFETY: the promise of `Shared`.
-            let Aligned::<[Cell<T>; N]>(array) =
-                &*Box::leak(unsafe { Box::new_zeroed().assume_init() });
-            arrays.push((site, array));
-            array
-        })
-    })
-}
 
 /// A struct whose fields can be reached inside a [`Cell`].
 ///
@@ -239,6 +236,6 @@ impl<T: Data, const N: usize> Index<usize> for Cell<[T; N]> {
 
 impl<T: Data + fmt::Debug> fmt::Debug for Cell<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Cell").field(&self.get()).finish()
+        f.debug_tuple("Cell").field(&self.peek()).finish()
     }
 }

@@ -4,9 +4,10 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Rel
 
 use half::{bf16, f16};
 
+use crate::host::combine;
 use crate::mapper::Mapper;
 use crate::twin::{Reflect, plain};
-use usm_ir::Type;
+use usm_ir::{Collective, Type};
 
 /// A type that arrays can hold: plain bytes that mean the same on the host and on every device.
 ///
@@ -24,6 +25,16 @@ pub unsafe trait Data: Copy + Send + Sync + Mapper + Reflect + 'static {
     /// Fails to compile if a generic struct has padding. Whatever relies on the layout names it.
     #[doc(hidden)]
     const __VALID: () = ();
+
+    /// Its length, if it is an array.
+    #[doc(hidden)]
+    const __LENGTH: usize = usize::MAX;
+
+    /// Reduces or scans the values that have these bytes, for a group on the host.
+    #[doc(hidden)]
+    fn __combine_all(what: Collective, bytes: &mut [u8]) {
+        combine::values(what, &Self::__plain(), bytes);
+    }
 
     /// Its IR type.
     #[doc(hidden)]
@@ -53,10 +64,15 @@ pub fn as_bytes<T: Data>(data: &[T]) -> &[u8] {
     unsafe { std::slice::from_raw_parts(data.as_ptr().cast(), size_of_val(data)) }
 }
 
+/// After `as` comes the number that a group combines it as, if that is common enough to have its own code.
 macro_rules! scalars {
-    ($($atomic:ident: $($ty:ty),*;)*) => {$($(
+    ($($atomic:ident: $($ty:ty $(as $number:ty)?),*;)*) => {$($(
         // SAFETY: a number has no padding and no invalid value.
         unsafe impl Data for $ty {
+            $(fn __combine_all(what: Collective, bytes: &mut [u8]) {
+                combine::numbers::<$number>(what, bytes);
+            })?
+
             #[inline(always)]
             unsafe fn __load(at: *mut Self) -> Self {
                 // SAFETY: the caller's promise; the atomic has this type's size and alignment.
@@ -75,13 +91,14 @@ macro_rules! scalars {
 scalars! {
     AtomicU8: u8, i8;
     AtomicU16: u16, i16, f16, bf16;
-    AtomicU32: u32, i32, f32;
-    AtomicU64: u64, i64, usize, isize, f64;
+    AtomicU32: u32 as u32, i32 as i32, f32 as f32;
+    AtomicU64: u64 as u64, i64 as i64, usize as u64, isize, f64 as f64;
 }
 
 // SAFETY: an array adds no padding to its elements.
 unsafe impl<T: Data, const N: usize> Data for [T; N] {
     const __VALID: () = T::__VALID;
+    const __LENGTH: usize = N;
 
     #[inline(always)]
     unsafe fn __load(at: *mut Self) -> Self {

@@ -3,14 +3,15 @@
 use std::sync::atomic::{Ordering, fence};
 
 use super::{Combine, Data, NdItem, Scope};
-use crate::host::exchange::Seat;
+use crate::host::exchange::Request;
 use crate::host::meeting::Meeting;
-use usm_ir::{Collective, Level, Scalar, Type};
+use crate::host::{combine, races};
+use usm_ir::{Collective, Level};
 
 mod sealed {
     pub trait Sealed: crate::host::param::ByValue {
-        /// Its IR type.
-        fn __exchanged() -> usm_ir::Type;
+        /// Reduces or scans the values that have these bytes.
+        fn __combine_values(what: usm_ir::Collective, bytes: &mut [u8]);
     }
 }
 
@@ -28,15 +29,37 @@ impl<T: Data> GroupValue for T {}
 impl GroupValue for bool {}
 
 impl<T: Data> sealed::Sealed for T {
-    fn __exchanged() -> Type {
-        T::__plain()
+    #[inline(always)]
+    fn __combine_values(what: Collective, bytes: &mut [u8]) {
+        T::__combine_all(what, bytes);
     }
 }
 
 impl sealed::Sealed for bool {
-    fn __exchanged() -> Type {
-        Scalar::Bool.into()
+    fn __combine_values(what: Collective, bytes: &mut [u8]) {
+        combine::numbers::<u8>(what, bytes);
     }
+}
+
+/// Defines each operation by its request. A future awaits that, and a kernel that is cut into loops
+/// asks for it by the second name. They are not `async fn`s, which cannot tell where they are called.
+macro_rules! operations {
+    ($(
+        $(#[$doc:meta])*
+        fn $name:ident, $request:ident $(<$ty:ident>)? ($self:ident, $value:ident: $given:ty $(, $more:ident: $kind:ty)?)
+            -> $result:ty, by $read:ident $body:block
+    )*) => {$(
+        $(#[$doc])*
+        #[track_caller]
+        pub fn $name $(<$ty: GroupValue>)? ($self, $value: $given $(, $more: $kind)?) -> impl Future<Output = $result> {
+            $self.$request($value $(, $more)?).$read()
+        }
+
+        #[doc(hidden)]
+        #[inline(always)]
+        #[track_caller]
+        pub fn $request $(<$ty: GroupValue>)? ($self, $value: $given $(, $more: $kind)?) -> Request<$given> $body
+    )*};
 }
 
 /// Consecutive work-items of a work-group, which can exchange values without local memory.
@@ -61,7 +84,7 @@ impl<const D: usize> NdItem<D> {
     #[inline(always)]
     pub fn fence(self, scope: Scope) {
         // The host has no narrower scope than the whole machine.
-        let _ = scope;
+        races::fence(scope);
         fence(Ordering::SeqCst);
     }
 
@@ -78,13 +101,14 @@ impl<const D: usize> NdItem<D> {
     }
 
     #[inline(always)]
-    fn member(self) -> usize {
-        (0..3).fold(0, |sum, axis| sum * self.local_size[axis] + self.local_id[axis])
+    pub(crate) fn member(self) -> usize {
+        let ([z, y, x], [_, height, width]) = (self.local_id, self.local_size);
+        (z * height + y) * width + x
     }
 
     #[inline(always)]
     fn members(self) -> usize {
-        self.local_size.iter().product()
+        self.local_size[0] * self.local_size[1] * self.local_size[2]
     }
 }
 
@@ -113,41 +137,38 @@ impl SubGroup {
         self.width.min(self.group_size - self.group_id() * self.width)
     }
 
-    /// The value of the member `from`, or this work-item's own if there is no such member.
-    #[track_caller]
-    pub fn shuffle<T: GroupValue>(self, value: T, from: usize) -> impl Future<Output = T> {
-        self.seat().read(value, if from < self.local_size() { from } else { self.local_id() })
-    }
+    operations! {
+        /// The value of the member `from`, or this work-item's own if there is no such member.
+        fn shuffle, __shuffle<T>(self, value: T, from: usize) -> T, by value {
+            let from = if from < self.local_size() { from } else { self.local_id() };
+            self.request(Collective::Read, value, from)
+        }
 
-    /// A [`shuffle`](Self::shuffle) from the member whose id differs in the bits of `mask`.
-    #[track_caller]
-    pub fn shuffle_xor<T: GroupValue>(self, value: T, mask: usize) -> impl Future<Output = T> {
-        self.shuffle(value, self.local_id() ^ mask)
-    }
+        /// A [`shuffle`](Self::shuffle) from the member whose id differs in the bits of `mask`.
+        fn shuffle_xor, __shuffle_xor<T>(self, value: T, mask: usize) -> T, by value {
+            self.__shuffle(value, self.local_id() ^ mask)
+        }
 
-    /// A [`shuffle`](Self::shuffle) from the member whose id is less by `delta`.
-    #[track_caller]
-    pub fn shuffle_up<T: GroupValue>(self, value: T, delta: usize) -> impl Future<Output = T> {
-        self.shuffle(value, self.local_id().checked_sub(delta).unwrap_or(usize::MAX))
-    }
+        /// A [`shuffle`](Self::shuffle) from the member whose id is less by `delta`.
+        fn shuffle_up, __shuffle_up<T>(self, value: T, delta: usize) -> T, by value {
+            self.__shuffle(value, self.local_id().checked_sub(delta).unwrap_or(usize::MAX))
+        }
 
-    /// A [`shuffle`](Self::shuffle) from the member whose id is greater by `delta`.
-    #[track_caller]
-    pub fn shuffle_down<T: GroupValue>(self, value: T, delta: usize) -> impl Future<Output = T> {
-        self.shuffle(value, self.local_id().saturating_add(delta))
-    }
+        /// A [`shuffle`](Self::shuffle) from the member whose id is greater by `delta`.
+        fn shuffle_down, __shuffle_down<T>(self, value: T, delta: usize) -> T, by value {
+            self.__shuffle(value, self.local_id().saturating_add(delta))
+        }
 
-    /// A mask with bit `i` set if the condition of member `i` holds. The size is at most 64.
-    #[track_caller]
-    pub fn ballot(self, condition: bool) -> impl Future<Output = u64> {
-        self.seat().find(condition, true)
-    }
+        /// A mask with bit `i` set if the condition of member `i` holds. The size is at most 64.
+        fn ballot, __ballot(self, condition: bool) -> u64, by mask {
+            self.request(Collective::Ballot, condition, self.member())
+        }
 
-    /// A mask with bit `i` set if the value of member `i` has the same bits as this work-item's.
-    /// The size is at most 64.
-    #[track_caller]
-    pub fn match_any<T: GroupValue>(self, value: T) -> impl Future<Output = u64> {
-        self.seat().find(value, value)
+        /// A mask with bit `i` set if the value of member `i` has the same bits as this work-item's.
+        /// The size is at most 64.
+        fn match_any, __match_any<T>(self, value: T) -> u64, by mask {
+            self.request(Collective::Match, value, self.member())
+        }
     }
 
     #[inline(always)]
@@ -161,7 +182,6 @@ impl SubGroup {
     }
 }
 
-// These are not `async fn`s, which cannot tell where they are called.
 macro_rules! collectives {
     ($level:expr) => {
         /// Waits for every member, and makes their writes to local and global memory visible.
@@ -172,57 +192,45 @@ macro_rules! collectives {
             Meeting::here($level).wait()
         }
 
-        /// The values of all members, combined. The order is the device's, and always the same.
-        #[track_caller]
-        pub fn reduce<T: GroupValue>(self, value: T, how: Combine) -> impl Future<Output = T> {
-            self.seat().combine(value, Collective::Reduce(how))
-        }
+        operations! {
+            /// The values of all members, combined. The order is the device's, and always the same.
+            fn reduce, __reduce<T>(self, value: T, how: Combine) -> T, by value {
+                self.request(Collective::Reduce(how), value, 0)
+            }
 
-        /// The values of the members up to this one, combined.
-        #[track_caller]
-        pub fn inclusive_scan<T: GroupValue>(
-            self,
-            value: T,
-            how: Combine,
-        ) -> impl Future<Output = T> {
-            self.seat().combine(value, Collective::InclusiveScan(how))
-        }
+            /// The values of the members up to this one, combined.
+            fn inclusive_scan, __inclusive_scan<T>(self, value: T, how: Combine) -> T, by value {
+                self.request(Collective::InclusiveScan(how), value, self.member())
+            }
 
-        /// The values of the members before this one, combined. The first gets the identity.
-        #[track_caller]
-        pub fn exclusive_scan<T: GroupValue>(
-            self,
-            value: T,
-            how: Combine,
-        ) -> impl Future<Output = T> {
-            self.seat().combine(value, Collective::ExclusiveScan(how))
-        }
+            /// The values of the members before this one, combined. The first gets the identity.
+            fn exclusive_scan, __exclusive_scan<T>(self, value: T, how: Combine) -> T, by value {
+                self.request(Collective::ExclusiveScan(how), value, self.member())
+            }
 
-        /// The value of the member `from`, counting with the last dimension fastest. It faults if
-        /// there is no such member.
-        #[track_caller]
-        pub fn broadcast<T: GroupValue>(self, value: T, from: usize) -> impl Future<Output = T> {
-            let len = self.members();
-            assert!(from < len, "broadcast from member {from} of {len}");
-            self.seat().read(value, from)
-        }
+            /// The value of the member `from`, counting with the last dimension fastest. It faults if
+            /// there is no such member.
+            fn broadcast, __broadcast<T>(self, value: T, from: usize) -> T, by value {
+                let len = self.members();
+                assert!(from < len, "broadcast from member {from} of {len}");
+                self.request(Collective::Read, value, from)
+            }
 
-        /// Whether any member's condition holds.
-        #[track_caller]
-        pub fn any(self, condition: bool) -> impl Future<Output = bool> {
-            self.reduce(condition, Combine::Or)
-        }
+            /// Whether any member's condition holds.
+            fn any, __any(self, condition: bool) -> bool, by value {
+                self.__reduce(condition, Combine::Or)
+            }
 
-        /// Whether every member's condition holds.
-        #[track_caller]
-        pub fn all(self, condition: bool) -> impl Future<Output = bool> {
-            self.reduce(condition, Combine::And)
+            /// Whether every member's condition holds.
+            fn all, __all(self, condition: bool) -> bool, by value {
+                self.__reduce(condition, Combine::And)
+            }
         }
 
         #[inline(always)]
         #[track_caller]
-        fn seat(self) -> Seat {
-            Seat { meeting: Meeting::here($level), member: self.member() }
+        fn request<T>(self, what: Collective, value: T, from: usize) -> Request<T> {
+            Request { meeting: Meeting::here($level), what, value, from }
         }
     };
 }

@@ -1,5 +1,7 @@
 //! A work-item's position. It holds numbers only, so nothing can outlive a launch through it.
 
+use std::ops::Range;
+
 use crate::launch::Geometry;
 
 /// A work-item's position in a range. The last dimension is the fastest.
@@ -103,6 +105,12 @@ impl<const D: usize> NdItem<D> {
         }))
     }
 
+    #[inline(always)]
+    pub(crate) fn with_dimensions<const E: usize>(self) -> NdItem<E> {
+        let Self { item: Item { id, size }, local_id, local_size, group_id, sub_group_size } = self;
+        NdItem { item: Item { id, size }, local_id, local_size, group_id, sub_group_size }
+    }
+
     /// Says that this work-item, and no other, is about to read the element with that index. In the
     /// library's reductions, that is where the kernels that are fused in front compute it.
     #[doc(hidden)]
@@ -130,14 +138,24 @@ impl<const D: usize> NdItem<D> {
     /// ```
     #[inline(always)]
     pub fn strided(self, len: usize) -> Strided {
-        let Item { id, size } = self.item;
-        let is_padding = (0..3).any(|axis| id[axis] >= size[axis]);
-        let place = || (0..3).fold(0, |sum, axis| sum * size[axis] + id[axis]);
-        Strided {
-            next: if is_padding { usize::MAX } else { place() },
-            stride: size.iter().product(),
-            len,
-        }
+        let Range { start, end } = self.__share(len);
+        Strided { next: start, stride: self.__stride(), len: end }
+    }
+
+    /// The range that `strided` steps through.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __share(self, len: usize) -> Range<usize> {
+        let Item { id: [z, y, x], size: [depth, height, width] } = self.item;
+        let place = z.wrapping_mul(height).wrapping_add(y).wrapping_mul(width).wrapping_add(x);
+        place..if z < depth && y < height && x < width { len } else { 0 }
+    }
+
+    /// Its step.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __stride(self) -> usize {
+        self.item.size.iter().product()
     }
 }
 

@@ -14,7 +14,7 @@ mod total;
 
 pub use atomic::{AtomicNumber, AtomicRef};
 pub(crate) use cell::Aligned;
-pub use cell::{Cell, Fields, local_array};
+pub use cell::{Cell, Fields, Shared};
 pub use closure::Closure;
 pub use data::{Data, as_bytes};
 pub use grid::Grid;

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
 use super::{Cell, Data};
+use crate::host::races;
 
 /// The address of an element, on one device. It comes from `array.ptr(&device)`, or from `usm::raw`.
 ///
@@ -72,7 +73,9 @@ impl<T: Data> Ptr<T> {
     /// also reached through a `&T`, a `&mut T` or a `&[T]`, unless nothing changes it. The
     /// reference is not kept beyond the work-item.
     #[inline(always)]
+    #[track_caller]
     pub unsafe fn as_cell<'a>(self) -> &'a Cell<T> {
+        races::follow::<T>(self.address);
         // SAFETY: the caller's promise. Back ends expose the provenance of what they allocate.
         unsafe { &*std::ptr::with_exposed_provenance(self.address) }
     }
@@ -83,6 +86,7 @@ impl<T: Data> Ptr<T> {
     ///
     /// As for [`as_cell`](Self::as_cell).
     #[inline(always)]
+    #[track_caller]
     pub unsafe fn read(self) -> T {
         // SAFETY: the caller's promise.
         unsafe { self.as_cell() }.get()
@@ -94,6 +98,7 @@ impl<T: Data> Ptr<T> {
     ///
     /// As for [`as_cell`](Self::as_cell).
     #[inline(always)]
+    #[track_caller]
     pub unsafe fn write(self, value: T) {
         // SAFETY: the caller's promise.
         unsafe { self.as_cell() }.set(value);

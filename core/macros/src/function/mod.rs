@@ -96,6 +96,9 @@ pub(crate) fn free(mut function: ItemFn, mode: Mode) -> Result<TokenStream> {
     }
     let twin = twin_or_refusal(&function.sig, &Generics::default(), &function.block, mode).0;
     annotate(&mut function.attrs);
+    if function.sig.asyncness.is_some() {
+        crate::loops::share_sites(&mut function);
+    }
     let carrier = carrier(&function, Some(twin));
     Ok(quote!(#function #carrier))
 }
@@ -117,6 +120,8 @@ pub(crate) fn carrier(function: &ItemFn, twin: Option<TokenStream>) -> TokenStre
         sibling.write(&parse_quote!(__usm_link)),
         twin.map(|twin| twin_function(&twin_name, &sig, &twin)),
     );
+    let loops = (sig.asyncness.is_some() && twin.is_some())
+        .then(|| crate::loops::of_function(function, &sig));
     let (carrier, vis) = (names::carrier(name), disown(&function.vis));
     let permissions = twin::permissions(&function.attrs);
     let is_capitalised = name.to_string().starts_with(char::is_uppercase);
@@ -138,6 +143,7 @@ pub(crate) fn carrier(function: &ItemFn, twin: Option<TokenStream>) -> TokenStre
 
             #vis #link
             #twin
+            #loops
         }
     }
 }

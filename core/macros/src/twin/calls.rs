@@ -6,14 +6,15 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{
-    AngleBracketedGenericArguments as Turbofish, Error, Expr, ExprCall, ExprPath, GenericArgument,
-    Ident, PathArguments, Result,
+    AngleBracketedGenericArguments as Turbofish, Error, Expr, ExprCall, ExprPath, Ident,
+    PathArguments, Result,
 };
 use usm_syntax::{Call, Expr as Tree, Question, hash};
 
 use super::closures::Position;
 use super::{Mode, Writer, at};
 use crate::function::{is_of_core, without_arguments};
+use crate::generics::accepting;
 use crate::names::{PRIMITIVES, carrier, owner_sibling, sibling};
 
 pub(super) fn is_capitalised(name: &Ident) -> bool {
@@ -233,32 +234,13 @@ impl Writer {
         let alias = self.fresh(span);
         let fallback = match turbofish {
             PathArguments::AngleBracketed(list) => {
-                let (parameters, types) = self.accepting(list);
+                let (parameters, types) = accepting(list, &self.constants);
                 quote!(struct #alias<#parameters>(::core::marker::PhantomData<(#(#types,)*)>);)
             }
             _ => quote!(use ::usm::__private::Missing as #alias;),
         };
         let ask = ask(quote!(#alias #turbofish));
         quote!({ #fallback { use #plain as #alias; #ask } })
-    }
-
-    /// Generic parameters that would take these arguments, and those among them that are types.
-    pub(super) fn accepting(&self, turbofish: &Turbofish) -> (TokenStream, Vec<Ident>) {
-        let (mut parameters, mut types) = (TokenStream::new(), Vec::new());
-        for (index, argument) in turbofish.args.iter().enumerate() {
-            let name = format_ident!("__Usm{index}");
-            match argument {
-                GenericArgument::Lifetime(_) => {}
-                GenericArgument::Type(ty)
-                    if !self.constants.iter().any(|own| *own == quote!(#ty).to_string()) =>
-                {
-                    parameters.extend(quote!(#name,));
-                    types.push(name);
-                }
-                _ => parameters.extend(quote!(const #name: ::core::primitive::usize,)),
-            }
-        }
-        (parameters, types)
     }
 
     /// The link of a function of a type or a trait.
@@ -316,7 +298,7 @@ impl Writer {
         let sibling = sibling(name);
         if turbofish.is_some() || !self.fallbacks.contains_key(&sibling.to_string()) {
             let fallback = Ident::new(&sibling.to_string(), Span::call_site());
-            let parameters = turbofish.map(|list| self.accepting(list).0);
+            let parameters = turbofish.map(|list| accepting(list, &self.constants).0);
             self.fallbacks.insert(sibling.to_string(), quote! {
                 fn #fallback<#parameters>(&mut self, _: impl ::core::marker::Sized, _: impl ::core::marker::Sized) -> ::usm::__private::Unlinked { loop {} }
             });

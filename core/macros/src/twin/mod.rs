@@ -30,6 +30,7 @@ use usm_syntax::{Definition, Expr as Tree, Pattern, Question};
 
 pub(crate) use closures::{of_closure, parameters};
 pub(crate) use probes::Mode;
+pub(crate) use variables::hygiene;
 
 use crate::tokens::{mentions, unused_prefix};
 
@@ -153,9 +154,16 @@ impl VisitMut for Attributes {
     }
 }
 
+/// Drops the attributes of a body's statements and expressions, which may only set lints.
+pub(crate) fn strip_attributes(body: &mut Block) -> Result<()> {
+    let mut attributes = Attributes::default();
+    attributes.visit_block_mut(body);
+    attributes.0.map_or(Ok(()), Err)
+}
+
 /// Whether rust-analyzer runs the macro. It would offer all that a dead copy has at a user's token as that
 /// token's definitions, and it builds nothing, so it gets no twins.
-fn is_in_an_editor() -> bool {
+pub(crate) fn is_in_an_editor() -> bool {
     let program = std::env::current_exe().unwrap_or_default();
     program.file_name().is_some_and(|name| name.to_string_lossy().starts_with("rust-analyzer"))
 }
@@ -223,8 +231,7 @@ impl Writer {
     ) -> Result<TokenStream> {
         let mut attributes = Attributes::default();
         patterns.iter_mut().for_each(|pattern| attributes.visit_pat_mut(pattern));
-        attributes.visit_block_mut(&mut body);
-        attributes.0.map_or(Ok(()), Err)?;
+        attributes.0.map_or_else(|| strip_attributes(&mut body), Err)?;
 
         let arguments = arguments();
         let probes =

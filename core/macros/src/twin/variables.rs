@@ -42,7 +42,7 @@ pub(super) struct Variables {
 
 /// What a name has in common with all that the same `macro_rules!` wrote, where rustc shows that.
 /// Names that differ in it, or show none, are left to rustc.
-fn hygiene(name: &Ident) -> Option<String> {
+pub(crate) fn hygiene(name: &Ident) -> Option<String> {
     let shown = format!("{:?}", name.span());
     Some(shown.strip_prefix('#')?.split_once(' ')?.0.into())
 }

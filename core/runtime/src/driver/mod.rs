@@ -37,6 +37,7 @@ use std::time::Duration;
 
 use usm_ir as ir;
 use usm_language::chain::Code;
+use usm_language::host::races::Extent;
 use usm_language::launch::Arguments;
 
 pub use info::{DeviceKind, Info, Sharing};
@@ -278,9 +279,19 @@ pub unsafe trait Driver: Send + Sync + 'static {
     /// Compiles a kernel that needs only what the device has. It is the translation of `code`.
     fn compile(&self, code: &Code, kernel: &ir::Kernel) -> Result<Box<Native>>;
 
-    /// Whether it has a use for a kernel's IR. If not, that is only checked, and not optimised.
-    fn runs_translation(&self) -> bool {
+    /// Whether it has a use for the optimised IR of a kernel with such work-groups. If not, that is only checked.
+    fn gains_by_optimising(&self, _code: &Code, _group: [usize; 3]) -> bool {
         true
+    }
+
+    /// Whether it wants to be told what a command's pointers may lead to.
+    fn checks_pointers(&self) -> bool {
+        false
+    }
+
+    /// Tells it that, for the command that `stream` is given next.
+    fn declare(&self, _stream: usize, _extents: Vec<Extent>) -> Result<()> {
+        Ok(())
     }
 
     /// The most work-items in a work-group of a compiled kernel. If it was compiled for more, it

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 use usm_ir::print;
+use usm_language::host::races::Extent;
 
 use super::faults::{Faults, RECORD};
 use super::observer::observer;
@@ -13,7 +14,7 @@ use super::retire::watch_streams;
 use super::work::Records;
 use super::{Device, Job, NodeRef, Work, Worklist};
 use crate::driver::{Location, Native, Operation, STREAM_DEPTH, Ticket};
-use crate::graph::Phase;
+use crate::graph::{Access, Phase};
 use crate::support::sync::Mutex;
 use crate::support::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering};
 use crate::support::{Error, ErrorKind, Result, clock, exiting};
@@ -118,7 +119,7 @@ pub(crate) fn dispatch(
         stream.printing.is_taken.store(true, Ordering::Release);
     }
     if lists_raw {
-        device.raw.list(&mut job.locations);
+        job.locations.extend(device.raw.reachable().iter().map(|own| own.start));
     }
 
     *issued += 1;
@@ -163,6 +164,9 @@ fn hand_over(
         job.timed_from = Some(now);
     }
     job.announce(node, Some(ticket));
+    if job.work.follows_pointers() && device.driver.checks_pointers() {
+        device.driver.declare(ticket.stream, extents(device, job))?;
+    }
     let (locations, label) = (&job.locations, node.identity.label.as_deref());
     // SAFETY: as for the operations below. A hint's operand is a range of a shared allocation.
     unsafe {
@@ -205,6 +209,20 @@ fn hand_over(
     work.for_each_operation(locations, records(relay.or(slot)), enqueue)?;
     let mut carried = carried.into_iter().flatten();
     carried.try_for_each(|(from, to, [_, bytes])| enqueue(Operation::Copy { from, to, bytes }))
+}
+
+/// All that the pointers of a bound command may lead to.
+fn extents(device: &Device, job: &Job) -> Vec<Extent> {
+    let extent = |start: Location, len: usize, is_writable| Extent {
+        bytes: start.address..start.address + len,
+        is_writable,
+    };
+    let uses = job.uses.iter().filter(|used| !used.is_elided).zip(&job.locations);
+    let arrays =
+        uses.map(|(used, &start)| extent(start, used.range.len(), used.access != Access::Read));
+    arrays
+        .chain(device.raw.reachable().iter().map(|own| extent(own.start, own.request.bytes, true)))
+        .collect()
 }
 
 /// The last unfinished predecessor on each stream but the command's own.

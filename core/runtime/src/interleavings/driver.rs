@@ -8,7 +8,7 @@ use std::time::Duration;
 use shuttle::rand::{Rng, thread_rng};
 use usm_ir::{self as ir, Features};
 use usm_language::chain::Code;
-use usm_language::host::Parts;
+use usm_language::host::{Parts, Strategy};
 use usm_language::launch::Arguments;
 
 use crate::driver::{Allocation, Driver, Location, Native, Operation, Space, Ticket};
@@ -114,7 +114,7 @@ impl State {
                 let launch = Parts::new(code, arguments);
                 // SAFETY: the runtime's promise, and memory is never really freed.
                 unsafe {
-                    launch.run(0, 1);
+                    launch.run(Strategy::Direct, 0, 1);
                     launch.end();
                 }
             }
@@ -153,7 +153,7 @@ unsafe impl Driver for Lazy {
         Ok(())
     }
 
-    fn runs_translation(&self) -> bool {
+    fn gains_by_optimising(&self, _: &Code, _: [usize; 3]) -> bool {
         false
     }
 

@@ -23,7 +23,7 @@ struct Entries<H: Holder> {
     /// By the address of the first byte.
     live: BTreeMap<usize, (RawAllocation, Arc<Block<H>>)>,
     /// Those that are freed, and that earlier commands may still be about to use.
-    dying: Vec<(Location, Weak<Block<H>>)>,
+    dying: Vec<(RawAllocation, Weak<Block<H>>)>,
 }
 
 impl<H: Holder> Registry<H> {
@@ -51,16 +51,16 @@ impl<H: Holder> Registry<H> {
             let left = entries.dying.len();
             entries.dying.reserve(left);
         }
-        entries.dying.push((allocation.start, Arc::downgrade(&block)));
+        entries.dying.push((allocation, Arc::downgrade(&block)));
         Some(block)
     }
 
-    /// Adds the start of every allocation that a kernel may reach.
-    pub(crate) fn list(&self, locations: &mut impl Extend<Location>) {
+    /// Every allocation that a kernel may reach.
+    pub(crate) fn reachable(&self) -> Vec<RawAllocation> {
         let entries = &mut *self.0.lock();
         entries.dying.retain(|(_, block)| block.strong_count() > 0);
-        locations.extend(entries.live.values().map(|(allocation, _)| allocation.start));
-        locations.extend(entries.dying.iter().map(|(start, _)| *start));
+        let live = entries.live.values().map(|(allocation, _)| *allocation);
+        live.chain(entries.dying.iter().map(|(allocation, _)| *allocation)).collect()
     }
 
     pub(crate) fn is_empty(&self) -> bool {

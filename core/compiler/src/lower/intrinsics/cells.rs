@@ -181,6 +181,7 @@ impl Lowerer<'_> {
         let (b, ptr) = (self.b, self.read(receiver)?.leaf());
         let address = b.extract(ptr, 0);
         let cell = || {
+            self.note_effect();
             let ty = Type::Pointer(b.region(Some(Space::Global), true), pointee.clone().into());
             Place::memory(Ty::Cell(pointee.clone()), vec![b.define(ty, Op::Bitcast, &[address])])
         };

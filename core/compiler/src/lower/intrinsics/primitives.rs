@@ -43,6 +43,7 @@ impl Lowerer<'_> {
             "held" => self.borrow(self.part(&behind(self, 0)?, 1)),
             "default_like" => self.default_of(&self.target(arguments[0].clone())?.ty)?,
             "new" => {
+                b.hides_effects.set(true);
                 let (shape, value) = (Shape::foreign("Cell", &["value"]), arguments[0].clone());
                 Val { ty: std::sync::Arc::new(shape).with([value.ty]), leaves: value.leaves }
             }

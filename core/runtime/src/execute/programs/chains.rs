@@ -125,7 +125,8 @@ pub(crate) fn fused_program(
 
     let (own, signature, readings) = (device.clone(), signature.clone(), Readings::of(launch));
     let build = move || {
-        let order = first_order(&own, &code.0, code.1, may_fit.then_some(&readings));
+        let order =
+            first_order(&own, (&code.0, code.1), &signature.variant, may_fit.then_some(&readings));
         let program = exiting::guarded(|| compile_aside(&own, order?, &signature.variant));
         finish(&own, &signature, program, &readings)
     };

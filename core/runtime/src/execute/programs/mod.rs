@@ -110,13 +110,13 @@ fn compile_aside(device: &Device, order: Order<'_>, variant: &Variant) -> Result
 /// How to compile the first translation that suits a launch.
 fn first_order<'a>(
     device: &Device,
-    code: &'a Code,
-    name: &'static str,
+    (code, name): (&'a Code, &'static str),
+    variant: &Variant,
     readings: Option<&'a Readings>,
 ) -> Result<Order<'a>> {
     let refuse = |problem: String| device.refuse_launch(ErrorKind::InvalidArgument, name, &problem);
     let mode = MODE.clone().map_err(refuse)?;
-    let optimises = mode != Mode::Off && device.driver.runs_translation();
+    let optimises = mode != Mode::Off && device.driver.gains_by_optimising(code, variant.group);
     Ok(Order {
         code,
         name,
@@ -191,7 +191,7 @@ fn new_program(
     let code = &Code::Kernel(entry);
     let compiled = compile_aside(
         device,
-        first_order(device, code, entry.name, may_fit.then_some(readings))?,
+        first_order(device, (code, entry.name), &key.1, may_fit.then_some(readings))?,
         &key.1,
     );
     exit::hook();

@@ -1,0 +1,220 @@
+//! The work-items that run together, and the loops over them.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use super::Room;
+use crate::host::buffer::CACHE_LINE;
+use crate::host::param::Position;
+use crate::host::run::needs_groups;
+use crate::host::{Kernel, Param};
+use crate::launch::Arguments;
+use crate::types::{Item, NdItem, SubGroup};
+
+/// The most members of a team that is no work-group. Their variables should stay in the first cache.
+const ROW: usize = 256;
+
+/// The teams of one part of a launch: its work-groups if it needs those, and else pieces of its rows.
+pub struct Teams<'a, K> {
+    launch: &'a Arguments,
+    units: Range<usize>,
+    longest_row: usize,
+    kernel: PhantomData<K>,
+}
+
+/// Work-items that one thread runs together.
+#[derive(Clone, Copy)]
+pub struct Team {
+    pub(super) first: NdItem<3>,
+    extent: [usize; 3],
+    /// The part of that which is no padding.
+    inside: Option<[usize; 3]>,
+}
+
+/// One of them.
+#[derive(Clone, Copy)]
+pub struct Member {
+    /// Its number in the team.
+    pub(in crate::host) index: usize,
+    /// Where it is.
+    pub position: Position,
+}
+
+#[inline(always)]
+fn coordinates(index: usize, [_, height, width]: [usize; 3]) -> [usize; 3] {
+    [index / width / height, index / width % height, index % width]
+}
+
+impl<'a, K: Kernel> Teams<'a, K> {
+    #[inline(always)]
+    pub(in crate::host) fn new(launch: &'a Arguments, units: Range<usize>) -> Self {
+        // In the second launch of a reduction, only the partial results are left to combine.
+        let units = if launch.stage.is_some_and(|stage| stage.finishing) { 0..0 } else { units };
+        Self { launch, units, longest_row: ROW, kernel: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(in crate::host) fn in_whole_rows(self) -> Self {
+        Self { longest_row: usize::MAX, ..self }
+    }
+
+    /// An extent, of which the optimiser sees that the dimensions which the kernel lacks are ones.
+    #[inline(always)]
+    fn known([depth, height, width]: [usize; 3]) -> [usize; 3] {
+        match K::Params::DIMENSIONS {
+            Some(1) => [1, 1, width],
+            Some(2) => [1, height, width],
+            _ => [depth, height, width],
+        }
+    }
+
+    /// What holds a value for each member of any of the teams.
+    #[inline(always)]
+    pub fn room(&self) -> Room {
+        let [depth, height, width] = Self::known(self.launch.group);
+        let len = if needs_groups::<K>() { depth * height * width } else { ROW };
+        Room { len, alignment: CACHE_LINE }
+    }
+
+    /// The next team.
+    #[inline(always)]
+    pub fn take(&mut self) -> Option<Team> {
+        match self.next_numbered() {
+            Some((_, team)) => Some(team),
+            None => None,
+        }
+    }
+
+    /// The next team, and the number of its first unit.
+    #[inline(always)]
+    pub(in crate::host) fn next_numbered(&mut self) -> Option<(usize, Team)> {
+        let (unit, left) = (self.units.start, self.units.end.saturating_sub(self.units.start));
+        if left == 0 {
+            return None;
+        }
+        let (shape, size) =
+            (Self::known(self.launch.group), Self::known(self.launch.geometry.size));
+        let (id, group_id, extent, inside);
+        if const { needs_groups::<K>() } {
+            let groups = |axis: usize| size[axis].div_ceil(shape[axis]);
+            group_id = match K::Params::DIMENSIONS {
+                Some(1) => [0, 0, unit],
+                _ => coordinates(unit, [1, groups(1), groups(2)]),
+            };
+            id = [group_id[0] * shape[0], group_id[1] * shape[1], group_id[2] * shape[2]];
+            let left = |axis: usize| shape[axis].min(size[axis] - id[axis]);
+            let left = Self::known([left(0), left(1), left(2)]);
+            // Only a kernel that waits runs the padding.
+            (extent, inside) = if K::OPTIONS.waits { (shape, Some(left)) } else { (left, None) };
+            self.units.start += 1;
+        } else {
+            let ([z, y, x], start) = (coordinates(unit, size), self.launch.geometry.start);
+            (id, group_id) = ([start[0] + z, start[1] + y, start[2] + x], [0; 3]);
+            (extent, inside) = ([1, 1, left.min(size[2] - x).min(self.longest_row)], None);
+            self.units.start += extent[2];
+        }
+        let (item, sub_group_size) = (Item { id, size }, K::OPTIONS.sub_group_size);
+        let first = NdItem { item, local_id: [0; 3], local_size: shape, group_id, sub_group_size };
+        Some((unit, Team { first, extent, inside }))
+    }
+}
+
+impl Team {
+    #[inline(always)]
+    pub(super) fn len(&self) -> usize {
+        self.extent[0] * self.extent[1] * self.extent[2]
+    }
+
+    /// What holds a value for each member, during one call of a function.
+    #[inline(always)]
+    pub fn room(&self) -> Room {
+        // An allocator has this alignment ready.
+        Room { len: self.len(), alignment: 16 }
+    }
+
+    /// Its rows, each of which is a loop that walks arrays in unit steps.
+    #[inline(always)]
+    pub fn rows(&self) -> Rows {
+        Rows { team: *self, next: [0; 2], index: 0 }
+    }
+
+    /// The member that computes what is the same for all.
+    #[inline(always)]
+    pub fn first(&self) -> Member {
+        self.member(0, [0; 3])
+    }
+
+    #[inline(always)]
+    fn member(&self, index: usize, [z, y, x]: [usize; 3]) -> Member {
+        let (mut item, [front, top, left]) = (self.first, self.first.item.id);
+        item.item.id = [front.wrapping_add(z), top.wrapping_add(y), left.wrapping_add(x)];
+        item.local_id = [z, y, x];
+        let in_range = match self.inside {
+            Some([depth, height, width]) => (z < depth) & (y < height) & (x < width),
+            None => true,
+        };
+        Member { index, position: Position { item, in_range } }
+    }
+}
+
+impl Member {
+    /// Its `NdItem`.
+    #[inline(always)]
+    pub fn item<const D: usize>(&self) -> NdItem<D> {
+        self.position.item.with_dimensions()
+    }
+
+    /// Its sub-group.
+    #[inline(always)]
+    pub fn sub_group(&self) -> SubGroup {
+        self.position.item.sub_group()
+    }
+
+    /// Its number in its work-group, counting any padding.
+    #[inline(always)]
+    pub(in crate::host) fn place_in_group(&self) -> usize {
+        self.position.item.member()
+    }
+}
+
+pub struct Rows {
+    team: Team,
+    next: [usize; 2],
+    index: usize,
+}
+
+impl Iterator for Rows {
+    type Item = Row;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Row> {
+        let ([z, y], [depth, height, width]) = (self.next, self.team.extent);
+        if z >= depth {
+            return None;
+        }
+        let row = Row { team: self.team, next: [z, y, 0], first: self.index };
+        self.next = if y.wrapping_add(1) < height { [z, y + 1] } else { [z.wrapping_add(1), 0] };
+        self.index = self.index.wrapping_add(width);
+        Some(row)
+    }
+}
+
+pub struct Row {
+    team: Team,
+    next: [usize; 3],
+    first: usize,
+}
+
+impl Iterator for Row {
+    type Item = Member;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Member> {
+        let at @ [_, _, x] = self.next;
+        if x >= self.team.extent[2] {
+            return None;
+        }
+        self.next[2] = x + 1;
+        Some(self.team.member(self.first.wrapping_add(x), at))
+    }
+}
