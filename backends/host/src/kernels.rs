@@ -34,8 +34,8 @@ enum Watch {
 
 pub(crate) struct Program {
     code: Code,
-    strategy: Strategy,
-    is_forced_into_lockstep: bool,
+    /// The strategy for a reduction, which has to take its values in the same order each time.
+    steady: Strategy,
     contest: Contest,
     watch: Watch,
     /// Whether any thread has stack enough for it.
@@ -56,7 +56,8 @@ fn stack_bytes(kernel: &ir::Kernel) -> usize {
 impl Program {
     pub(crate) fn new(code: &Code, kernel: &ir::Kernel) -> Result<Self> {
         let settings = strategy::settings()?;
-        let (strategy, has_lockstep) = strategy::allowed(code, kernel, settings);
+        let allowed = strategy::allowed(code, kernel, settings);
+        let entrants = if settings.forced.is_some() { &allowed[..1] } else { &allowed };
         let is_shared =
             |input: &ir::Value| kernel[*input].ty.is_pointer() && !kernel.unaliased.contains(input);
         let is_cells =
@@ -78,9 +79,8 @@ impl Program {
         }
         Ok(Self {
             code: code.clone(),
-            strategy,
-            is_forced_into_lockstep: has_lockstep && settings.forced.is_some(),
-            contest: Contest::new(has_lockstep && settings.forced.is_none()),
+            steady: allowed[allowed.len() - 1],
+            contest: Contest::new(entrants.iter().copied()),
             watch,
             is_light: stack_bytes(kernel) <= BORROWED_STACK,
         })
@@ -115,8 +115,10 @@ impl Program {
         // SAFETY: the caller's promise. Each part is run once, by a strategy that is allowed.
         unsafe {
             match self.watch {
-                _ if stage.is_some_and(|stage| stage.finishing) => launch.run(self.strategy, 0, 1),
-                Watch::Nothing => self.run_timed(&launch, [threads, parts], stage.is_none()),
+                _ if stage.is_some_and(|stage| stage.finishing) => launch.run(self.steady, 0, 1),
+                Watch::Nothing => {
+                    self.run_timed(&launch, [threads, parts], stage.map(|_| self.steady))
+                }
                 Watch::Parts => pool::share(threads, parts, |part| {
                     launch.watch(declared, part..part + 1, parts)
                 }),
@@ -126,21 +128,20 @@ impl Program {
         }
     }
 
-    /// A reduction may not run in lockstep, as it has to take its values in the same order each time.
-    unsafe fn run_timed(&self, launch: &Parts<'_>, [threads, parts]: [usize; 2], may_step: bool) {
+    unsafe fn run_timed(
+        &self,
+        launch: &Parts<'_>,
+        [threads, parts]: [usize; 2],
+        only: Option<Strategy>,
+    ) {
         let heat = self.contest.begin(parts);
         pool::share(threads, parts, |part| {
-            let (is_chosen, began) = (heat.choose(part), Instant::now());
-            let in_lockstep = may_step && (is_chosen || self.is_forced_into_lockstep);
-            // SAFETY: the caller's promise.
-            unsafe {
-                launch.run(
-                    if in_lockstep { Strategy::Lockstep } else { self.strategy },
-                    part,
-                    parts,
-                )
-            };
-            heat.record(is_chosen, launch.units(part, parts).len(), began.elapsed());
+            heat.run(part, launch.units(part, parts).len(), |strategy| {
+                let began = Instant::now();
+                // SAFETY: the caller's promise.
+                unsafe { launch.run(only.unwrap_or(strategy), part, parts) };
+                began.elapsed()
+            });
         });
         heat.end();
     }

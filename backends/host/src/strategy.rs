@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use usm_ir::{self as ir, Atomic, Op, Statement};
+use usm_ir as ir;
 use usm_language::chain::Code;
 use usm_language::host::{Strategy, races};
 use usm_runtime::{Because, ErrorKind, Result};
@@ -49,47 +49,30 @@ fn has(code: &Code, strategy: Strategy) -> bool {
 }
 
 /// Whether it is worth the compiler's time to prove a kernel's checks, so that it may run in lockstep.
-/// That gains nothing without members to vectorise, or in a build that is not optimised.
+/// That gains nothing without members to vectorise.
 pub(crate) fn wants_proofs(code: &Code, group: [usize; 3]) -> bool {
-    let is_wanted = |own: Settings| match own.forced {
-        _ if own.checks_races => false,
-        Some(forced) => forced == Strategy::Lockstep,
-        None => !cfg!(debug_assertions),
-    };
+    let is_wanted = |own: Settings| !own.checks_races && own.forced.is_none_or(|forced| forced == Strategy::Lockstep);
     settings().is_ok_and(is_wanted)
         && has(code, Strategy::Lockstep)
         && !(code.needs_groups() && group == [1; 3])
 }
 
-/// Whether a work-item may spin until another has done something, as on a lock. A cut between two of that
-/// one's statements could keep it from ever getting there.
-fn may_spin(kernel: &ir::Kernel) -> bool {
-    let op = |statement: &Statement| {
-        if let Statement::Let(value) = statement { Some(kernel[*value].op) } else { None }
-    };
-    let signals = |own: &Statement| {
-        matches!(own, Statement::Fence(_))
-            || matches!(op(own), Some(Op::Atomic(Atomic::Swap | Atomic::CompareSwap)))
-    };
-    let listens =
-        |own: &Statement| matches!(op(own), Some(Op::Atomic(_) | Op::Load { volatile: true }));
-    let spins = |own: &Statement| {
-        matches!(own, Statement::Loop(..))
-            && own.contains(&listens)
-            && !own.contains(&|inner| matches!(inner, Statement::Barrier { .. }))
-    };
-    let has = |test: &dyn Fn(&Statement) -> bool| kernel.body.iter().any(|own| own.contains(&test));
-    has(&signals) && has(&spins)
-}
-
-/// The strategy for a kernel, and whether it may also run in lockstep.
-pub(crate) fn allowed(code: &Code, kernel: &ir::Kernel, settings: Settings) -> (Strategy, bool) {
-    if kernel.hides_effects || settings.forced == Some(Strategy::Direct) || may_spin(kernel) {
-        return (Strategy::Direct, false);
+/// The strategies that a kernel may run by. The first is likely to be the fastest, and the last keeps the
+/// order in which its work-items give values to a reduction.
+pub(crate) fn allowed(code: &Code, kernel: &ir::Kernel, settings: Settings) -> Vec<Strategy> {
+    // A cut between two statements of a work-item could keep it from ever letting go of a lock.
+    if kernel.hides_effects || kernel.may_spin || settings.forced == Some(Strategy::Direct) {
+        return vec![Strategy::Direct];
     }
     // What it prints should come in the same order each time.
-    (
-        Strategy::Loops,
-        wants_proofs(code, kernel.group) && !kernel.can_fault && kernel.prints.is_empty(),
-    )
+    let may_step =
+        wants_proofs(code, kernel.group) && !kernel.can_fault && kernel.prints.is_empty();
+    let stepping = [Strategy::Lockstep, Strategy::NarrowLockstep].into_iter().filter(|_| may_step);
+    let has_local_memory = kernel.variables.iter().any(|own| own.space == ir::Space::Local);
+    let by_rows = !has_local_memory
+        && kernel.group[..2] != [1, 1]
+        && kernel.prints.is_empty()
+        && settings.forced != Some(Strategy::Loops);
+    let all = stepping.chain(by_rows.then_some(Strategy::Rows));
+    all.filter(|&own| has(code, own)).chain([Strategy::Loops]).collect()
 }

@@ -79,10 +79,46 @@ Samples allocate() {
     });
 }
 
+// The product of `benches/src/bin/ours/kernels.rs`, of matrices of small whole numbers.
+Samples product() {
+    constexpr size_t N = 1024, TILE = 16;
+    sycl::queue q = cpu_queue();
+    float *a = sycl::malloc_shared<float>(3 * N * N, q), *b = a + N * N, *c = b + N * N;
+    require(a != nullptr, "an allocation failed");
+    for (uint32_t i = 0; i < 2 * N * N; i++) a[i] = float(i * 0x9e3779b1u >> 29);
+    const size_t n = N;
+    Samples samples = sample(q, 10, [&] {
+        q.submit([&](sycl::handler &group) {
+            sycl::local_accessor<float> left(TILE * TILE, group), right(TILE * TILE, group);
+            group.parallel_for(sycl::nd_range<2>({N, N}, {TILE, TILE}), [=](sycl::nd_item<2> item) {
+                size_t row = item.get_global_id(0), column = item.get_global_id(1);
+                size_t y = item.get_local_id(0), x = item.get_local_id(1);
+                float sum = 0;
+                for (size_t start = 0; start < n; start += TILE) {
+                    left[y * TILE + x] = a[row * n + start + x];
+                    right[y * TILE + x] = b[(start + y) * n + column];
+                    sycl::group_barrier(item.get_group());
+                    for (size_t k = 0; k < TILE; k++) sum += left[y * TILE + k] * right[k * TILE + x];
+                    sycl::group_barrier(item.get_group());
+                }
+                c[row * n + column] = sum;
+            });
+        });
+    });
+    for (size_t at = 0; at < N * N; at += 997) {
+        float sum = 0;
+        for (size_t k = 0; k < N; k++) sum += a[at / N * N + k] * b[k * N + at % N];
+        require(c[at] == sum, "the result is wrong");
+    }
+    sycl::free(a, q);
+    return samples;
+}
+
 } // namespace
 
 int main(int count, char **arguments) {
-    const std::map<std::string, Samples (*)()> measures = {{"launch", launch}, {"allocate", allocate}};
+    const std::map<std::string, Samples (*)()> measures = {
+        {"launch", launch}, {"allocate", allocate}, {"product", product}};
     for (int nth = 1; nth < count; nth++) {
         try {
             require(measures.count(arguments[nth]), "there is no such measure");

@@ -48,6 +48,7 @@ pub(crate) fn finish(b: &Builder, body: Block, request: &Request<'_>, frame: Fra
         needs: Features::default(),
         follows_pointers: false,
         hides_effects: b.hides_effects.get(),
+        may_spin: false,
         with_host: request.variant.forms.contains(&Form::WithHost),
         read_only,
         unaliased,

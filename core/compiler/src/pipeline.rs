@@ -1,7 +1,8 @@
 //! The passes, in order.
 
-use usm_ir::{Block, Builder, Stage, Statement, size, text, verify};
+use usm_ir::{Block, Builder, Kernel, Stage, Statement, size, text, verify};
 
+use crate::analysis::spinning;
 use crate::finish::finish;
 use crate::lower::{Bundle, lower};
 use crate::passes::*;
@@ -107,6 +108,7 @@ fn attempt(request: &Request<'_>, bundle: Option<&Bundle>) -> Result<Translation
     verified(b, &body, Stage::Lowered, "lowering")?;
     check_nesting(b, &body, NESTING - 3)?;
 
+    let may_spin = spinning::may_spin(b, &body);
     let context = &Context::new(b, request, &frame);
     context.show("lower", || text(b, &body));
     let optimises = request.optimises && size(&body) <= MOST_STATEMENTS;
@@ -134,7 +136,7 @@ fn attempt(request: &Request<'_>, bundle: Option<&Bundle>) -> Result<Translation
     let constants =
         if optimises && request.launch.is_some() { request.constants.to_vec() } else { Vec::new() };
     Ok(Translation {
-        kernel: finish(b, body, request, frame.clone()),
+        kernel: Kernel { may_spin, ..finish(b, body, request, frame.clone()) },
         conditions,
         constants,
         worth_knowing,

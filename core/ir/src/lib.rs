@@ -256,6 +256,8 @@ pub struct Kernel {
     /// that does not wait prints, follows a stored address or has local memory; or if there is a
     /// `std::cell::Cell`.
     pub hides_effects: bool,
+    /// Whether a work-item may go round a loop until another has done something, as on a lock.
+    pub may_spin: bool,
     /// Whether its atomics, atomic loads and device-wide fences on global memory have to reach the host.
     pub with_host: bool,
     /// The pointer inputs that it only reads through.

@@ -106,12 +106,13 @@ async fn multiply(item: NdItem<2>, n: usize, a: &[f32], b: &[f32], c: &mut f32) 
 }
 
 pub(crate) fn product() -> Samples {
-    const N: usize = 4096;
-    let (q, range) = (queue()?, NdRange::new([N, N], [TILE, TILE]));
+    let q = queue()?;
+    let n = if q.device().kind() == DeviceKind::Gpu { 4096 } else { 1024 };
     let (a, b, mut c) =
-        (input(&q, 0, N * N)?, input(&q, 1, N * N)?, DeviceArray::zeroed(&q, N * N)?);
-    let samples = launches(&q, || q.launch(range, multiply(N, &a, &b, &mut c)))?;
-    verified(samples, is_product(&c, [&a, &b], N)?)
+        (input(&q, 0, n * n)?, input(&q, 1, n * n)?, DeviceArray::zeroed(&q, n * n)?);
+    let range = NdRange::new([n, n], [TILE, TILE]);
+    let samples = launches(&q, || q.launch(range, multiply(n, &a, &b, &mut c)))?;
+    verified(samples, is_product(&c, [&a, &b], n)?)
 }
 
 /// Checks each element of `c`, which has so many columns, by its product with a vector.

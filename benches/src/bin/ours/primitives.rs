@@ -22,16 +22,20 @@ macro_rules! measures {
     ]};
 }
 
-pub(crate) const MEASURES: &[Measure] = measures!(10 16 20 28);
+pub(crate) const MEASURES: &[Measure] = measures!(10 16 20 24 28);
 
 /// All the samples of a small size take less time than the compiler does to specialise its kernels.
 const WARM_UP: Duration = Duration::from_millis(600);
 
 const BINS: usize = 256;
 
-/// The calls in a sample, which one wait follows.
+/// The calls in a sample, which one wait follows. On the host each has its own, as its peers are plain calls.
 const fn batch(power: u32) -> usize {
     if power > 20 { 10 } else { 200 }
+}
+
+fn settle(q: &Queue) -> usm::Result<()> {
+    if q.device().backend() == "host" { q.wait() } else { Ok(()) }
 }
 
 /// Runs of about eight equal keys.
@@ -65,6 +69,7 @@ fn repeat<R>(
     let mut round = || {
         for _ in 0..batch(power) {
             last = call()?;
+            settle(q)?;
         }
         q.wait()
     };
@@ -135,6 +140,7 @@ fn sort<const POWER: u32, const BY: bool>() -> Samples {
                     true => algorithms::sort_by(&q, keys, closure!(|a: u32, b: u32| a < b))?,
                     false => algorithms::sort(&q, keys)?,
                 };
+                settle(&q)?;
             }
             q.wait()
         });

@@ -22,26 +22,31 @@ pub(super) unsafe fn run<K: Kernel, const WATCHED: bool>(
     launch: &Arguments,
     state: &State<K>,
     units: Range<usize>,
+    joins_groups: bool,
 ) {
     let is_watched = WATCHED && races::is_on();
-    let mut teams = Teams::<K>::new(launch, units).in_whole_rows();
+    let mut teams = Teams::<K>::new(launch, units).in_whole_rows(joins_groups);
     let mut items = Vec::with_capacity(if K::OPTIONS.waits { teams.room().len } else { 0 });
     while let Some((unit, team)) = teams.next_numbered() {
         if is_watched && needs_groups::<K>() {
             races::begin_group(unit);
         }
         for row in team.rows() {
-            for member in row {
-                if is_watched && needs_groups::<K>() {
-                    races::resume(member.place_in_group());
-                } else if is_watched {
-                    races::begin_group(unit + member.index);
-                }
-                // SAFETY: the caller's promise. The runtime lets a kernel that waits have padding
-                // only if all its elements are optional.
-                let future = K::call(unsafe { K::Params::at(state, &member.position) });
-                if K::OPTIONS.waits {
-                    items.push(future);
+            let mut rest = team;
+            while let Some(group) = rest.take_group(needs_groups::<K>() && !K::OPTIONS.waits) {
+                for member in group.part_of(&row) {
+                    let position = group.position(&member);
+                    if is_watched && needs_groups::<K>() {
+                        races::resume(position.item.member());
+                    } else if is_watched {
+                        races::begin_group(unit + member.index);
+                    }
+                    // SAFETY: the caller's promise. The runtime lets a kernel that waits have padding
+                    // only if all its elements are optional.
+                    let future = K::call(unsafe { K::Params::at(state, &position) });
+                    if K::OPTIONS.waits {
+                        items.push(future);
+                    }
                 }
             }
         }

@@ -36,12 +36,17 @@ use loops::{Fails, Teams, Verdict};
 pub enum Strategy {
     /// The user's own function is called for each. If it is `async`, they are polled in turn.
     Direct,
+    /// As `Direct`, but neighbouring work-groups take each of their rows together, so that arrays are read
+    /// in long runs. The kernel must not wait, or have local memory.
+    Rows,
     /// Each stretch between barriers is a loop over the work-group. A kernel that could not be cut
     /// runs directly. It must not [hide effects](usm_ir::Kernel::hides_effects).
     Loops,
     /// As `Loops`, but the work-items also take each round of a loop together, and indices are not
     /// checked. The compiler has to have proved that the launch cannot fault.
     Lockstep,
+    /// As `Lockstep`, without AVX-512. LLVM's code for that is mostly faster, and now and then far slower.
+    NarrowLockstep,
 }
 
 /// One kernel, with its generic parameters chosen. `#[kernel]` implements it.

@@ -9,6 +9,7 @@ use super::loops::{Teams, either, holds};
 use super::param::Cursor;
 use super::{Kernel, Param, Strategy, direct, races};
 use crate::launch::Arguments;
+use crate::twin::dead;
 use crate::twin::generated::{infer, value};
 
 pub(super) type State<K> = <<K as Kernel>::Params as Param>::State;
@@ -23,8 +24,10 @@ pub(super) fn has<K: Kernel>(strategy: Strategy) -> bool {
     unsafe {
         match strategy {
             Strategy::Direct => true,
+            Strategy::Rows => needs_groups::<K>() && !K::OPTIONS.waits,
             Strategy::Loops => holds(|| K::loops(value(infer()), value(infer()))),
             Strategy::Lockstep => holds(|| K::lockstep(value(infer()), value(infer()))),
+            Strategy::NarrowLockstep => wide::is_available() && has::<K>(Strategy::Lockstep),
         }
     }
 }
@@ -38,38 +41,51 @@ pub(super) unsafe fn run<K: Kernel>(
     units: Range<usize>,
     part: usize,
 ) {
-    macro_rules! with_features {
-        ($($feature:tt),*) => {{
-            $(#[target_feature(enable = $feature)])*
-            unsafe fn specialised<K: Kernel>(launch: &Arguments, strategy: Strategy, units: Range<usize>, part: usize) {
-                // SAFETY: the caller's promise.
-                unsafe { optimised::<K>(launch, strategy, units, part) }
-            }
-            // SAFETY: the caller's promise, and the processor has these features.
-            unsafe { specialised::<K>(launch, strategy, units, part) }
-        }};
-    }
-    #[cfg(target_arch = "x86_64")]
-    {
-        macro_rules! if_detected {
-            ($($feature:tt),*) => {
-                if $(is_x86_feature_detected!($feature))&&* {
-                    return with_features!($($feature),*);
-                }
-            };
+    let has_loops = has::<K>(Strategy::Loops);
+    let strategy = if strategy == Strategy::Lockstep && !has::<K>(strategy) { Strategy::Loops } else { strategy };
+    // Loops that check their indices seldom gain by the wide set, and each copy takes time to build.
+    let prefers_wide = strategy == Strategy::Lockstep || strategy != Strategy::NarrowLockstep && !has_loops;
+    // SAFETY: the caller's promise, and the processor has what is chosen.
+    unsafe {
+        if const { wide::IS_BUILT } && prefers_wide && wide::is_available() {
+            wide::run::<K>(launch, strategy, units, part);
+        } else if narrow::is_available() {
+            narrow::run::<K>(launch, strategy, units, part);
+        } else {
+            plain::<K>(launch, units, part);
         }
-        if_detected!(
-            "avx512f", "avx512bw", "avx512dq", "avx512vl", "bmi1", "bmi2", "lzcnt", "popcnt"
-        );
-        if_detected!("avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt");
-        // SAFETY: the caller's promise.
-        unsafe { plain::<K>(launch, units, part) }
     }
-    #[cfg(not(target_arch = "x86_64"))]
-    with_features!()
 }
 
+/// Defines the module of an instruction set. `$elsewhere` says whether it stands for other processors' own.
+macro_rules! instruction_set {
+    ($name:ident, $elsewhere:literal, $($feature:tt),*) => {
+        mod $name {
+            use super::*;
+
+            pub(super) const IS_BUILT: bool = $elsewhere || cfg!(all(target_arch = "x86_64", not(debug_assertions)));
+
+            pub(super) fn is_available() -> bool {
+                IS_BUILT && cfg_select! {
+                    target_arch = "x86_64" => $(is_x86_feature_detected!($feature))&&*,
+                    _ => true,
+                }
+            }
+
+            $(#[cfg_attr(target_arch = "x86_64", target_feature(enable = $feature))])*
+            pub(super) unsafe fn run<K: Kernel>(launch: &Arguments, strategy: Strategy, units: Range<usize>, part: usize) {
+                // SAFETY: the caller's promise.
+                unsafe { optimised::<K, $elsewhere>(launch, strategy, units, part) }
+            }
+        }
+    };
+}
+
+instruction_set!(wide, false, "avx512f", "avx512bw", "avx512dq", "avx512vl", "bmi1", "bmi2", "lzcnt", "popcnt");
+instruction_set!(narrow, true, "avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt");
+
 /// Runs directly, on any processor. It alone tells the race detector what the work-items do.
+#[cold]
 #[inline(never)]
 unsafe fn plain<K: Kernel>(launch: &Arguments, units: Range<usize>, part: usize) {
     let state = K::Params::bind(&mut Cursor::new(launch));
@@ -78,13 +94,13 @@ unsafe fn plain<K: Kernel>(launch: &Arguments, units: Range<usize>, part: usize)
     }
     // SAFETY: the caller's promise.
     unsafe {
-        direct::run::<K, true>(launch, &state, units);
+        direct::run::<K, true>(launch, &state, units, false);
         K::Params::end(state, launch, part);
     }
 }
 
 #[inline(always)]
-unsafe fn optimised<K: Kernel>(
+unsafe fn optimised<K: Kernel, const WITH_LOOPS: bool>(
     launch: &Arguments,
     strategy: Strategy,
     units: Range<usize>,
@@ -101,7 +117,9 @@ unsafe fn optimised<K: Kernel>(
     // SAFETY: the caller's promise. `either` calls only the code whose verdict holds.
     unsafe {
         let teams = Teams::new(launch, units.clone());
-        if strategy == Strategy::Lockstep && has::<K>(Strategy::Lockstep) {
+        if matches!(strategy, Strategy::Lockstep | Strategy::NarrowLockstep)
+            && has::<K>(Strategy::Lockstep)
+        {
             either(
                 #[inline(always)]
                 || K::lockstep(&state, teams),
@@ -110,9 +128,9 @@ unsafe fn optimised<K: Kernel>(
         } else {
             either(
                 #[inline(always)]
-                || K::loops(&state, teams),
+                || if const { WITH_LOOPS } { K::loops(&state, teams) } else { dead() },
                 #[inline(always)]
-                || direct::run::<K, false>(launch, &state, units),
+                || direct::run::<K, false>(launch, &state, units, strategy == Strategy::Rows),
             );
         }
         K::Params::end(state, launch, part);

@@ -34,6 +34,23 @@ impl<T, const D: usize> Grid<'_, T, D> {
     pub fn shape(&self) -> [usize; D] {
         self.shape
     }
+
+    /// The element at some coordinates.
+    ///
+    /// # Safety
+    ///
+    /// Each is within its extent.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub unsafe fn __unchecked(&self, at: [usize; D]) -> &T {
+        let (mut offset, mut axis) = (0usize, 0);
+        while axis < D {
+            offset = offset.wrapping_mul(self.shape[axis]).wrapping_add(at[axis]);
+            axis += 1;
+        }
+        // SAFETY: the caller's promise, and `data` has the whole shape.
+        unsafe { self.data.get_unchecked(offset) }
+    }
 }
 
 impl<T, const D: usize> Index<[usize; D]> for Grid<'_, T, D> {
@@ -42,15 +59,13 @@ impl<T, const D: usize> Index<[usize; D]> for Grid<'_, T, D> {
     #[inline(always)]
     #[track_caller]
     fn index(&self, at: [usize; D]) -> &T {
-        let mut offset = 0;
         for (index, extent) in at.into_iter().zip(self.shape) {
             if index >= extent {
                 outside(index, extent);
             }
-            offset = offset * extent + index;
         }
-        // SAFETY: each coordinate is within its extent, and `data` has the whole shape.
-        unsafe { self.data.get_unchecked(offset) }
+        // SAFETY: each coordinate is within its extent.
+        unsafe { self.__unchecked(at) }
     }
 }
 

@@ -40,6 +40,17 @@ impl Accesses<'_> {
         })
     }
 
+    /// Has a value that is an element of an array loaded in one piece.
+    fn load_whole(&self, value: &mut Expr) {
+        if let Expr::Index(part) = bare(value)
+            && self.cutter.strategy == Strategy::Lockstep
+            && matches!(self.sort_of(&part.expr), Sort::Slice | Sort::Grid)
+        {
+            let (support, span) = (support(), part.bracket_token.span.join());
+            *value = parse_quote_spanned!(span=> #support::whole(&#value));
+        }
+    }
+
     fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
         let mark = self.inner.len();
         visit(self);
@@ -61,6 +72,11 @@ impl VisitMut for Accesses<'_> {
 
     fn visit_local_mut(&mut self, local: &mut syn::Local) {
         let sort = local.init.as_ref().map(|init| self.sort_of(&init.expr));
+        if let (Pat::Ident(syn::PatIdent { by_ref: None, subpat: None, .. }), Some(init)) =
+            (&local.pat, &mut local.init)
+        {
+            self.load_whole(&mut init.expr);
+        }
         local.init.iter_mut().for_each(|init| self.visit_local_init_mut(init));
         self.visit_pat_mut(&mut local.pat);
         if let (
@@ -82,6 +98,13 @@ impl VisitMut for Accesses<'_> {
             Expr::Index(part) => self.sort_of(&part.expr),
             _ => Sort::Unknown,
         };
+        match expr {
+            Expr::Call(syn::ExprCall { args, .. })
+            | Expr::MethodCall(syn::ExprMethodCall { args, .. }) => {
+                args.iter_mut().for_each(|argument| self.load_whole(argument));
+            }
+            _ => {}
+        }
         visit_mut::visit_expr_mut(self, expr);
         match (&mut *expr, sort) {
             (Expr::MethodCall(call), Sort::Cells(is_private))
@@ -92,7 +115,11 @@ impl VisitMut for Accesses<'_> {
                 let (receiver, span) = (&call.receiver, call.method.span());
                 *call.receiver = parse_quote_spanned!(span=> #receiver.__reached(#is_private));
             }
-            (Expr::Index(part), Sort::Slice | Sort::Grid | Sort::Cells(_))
+            (Expr::Index(part), Sort::Grid) if self.cutter.strategy == Strategy::Lockstep => {
+                let (grid, index, span) = (&part.expr, &part.index, part.bracket_token.span.join());
+                *expr = parse_quote_spanned!(span=> (*#grid.__unchecked(#index)));
+            }
+            (Expr::Index(part), Sort::Slice | Sort::Cells(_))
                 if self.cutter.strategy == Strategy::Lockstep
                     && !matches!(bare(&part.index), Expr::Range(_)) =>
             {

@@ -73,7 +73,16 @@ impl Cutter {
         let is_constant = words(&source.to_token_stream())
             .iter()
             .all(|word| self.variables.id(&word.name).is_none());
-        if !is_constant && !is_surely_short(source) {
+        let arrays = Vec::from_iter(
+            words(&own.body.to_token_stream())
+                .iter()
+                .map(|word| self.variables.sort_of(&word.name)),
+        );
+        // Atomics are not vectorised anyway, and in lockstep they at least go to neighbouring cells.
+        let may_be_atomic = arrays.iter().any(
+            |sort| matches!(sort, Sort::Cells(is_private) if is_private.to_string() != "true"),
+        );
+        if !is_surely_short(source) && (!is_constant || may_be_atomic) {
             return if self.may_borrow(source) {
                 Err(Refused)
             } else {
@@ -85,22 +94,14 @@ impl Cutter {
         if has_loop(&own.body) && self.attempt(for_inner) {
             return Ok(());
         }
-        let is_array = |name| {
-            matches!(self.variables.sort_of(name), Sort::Slice | Sort::Grid | Sort::Cells(_))
-        };
-        if is_surely_short(source)
-            || !words(&own.body.to_token_stream()).iter().any(|word| is_array(&word.name))
-        {
+        let has_array =
+            arrays.iter().any(|sort| matches!(sort, Sort::Slice | Sort::Grid | Sort::Cells(_)));
+        if is_surely_short(source) || !has_array || !matches!(bare(source), Expr::Range(_)) {
             return Err(Refused);
         }
+        // Only rustc knows the constants.
         let (span, braces) = (own.for_token.span, own.body.brace_token.span);
-        let is_short = parse_quote!(::core::iter::Iterator::size_hint(&::core::iter::IntoIterator::into_iter(#source)).0 <= #UNROLLED);
-        if !matches!(
-            bare(source),
-            Expr::Range(syn::ExprRange { limits: RangeLimits::HalfOpen(_), .. })
-        ) {
-            return Err(Refused);
-        }
+        let is_short = parse_quote!(::core::iter::Iterator::size_hint(&(#source)).0 <= #UNROLLED);
         let arms = [
             Arm::new(braces.join(), |this| this.plain(&Expr::ForLoop(own.clone()), None)),
             Arm::new(span, |this| this.together(|this| this.for_loop(own))),

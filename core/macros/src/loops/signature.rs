@@ -26,7 +26,10 @@ use crate::{generics, twin};
 const ATTEMPTS: usize = 24;
 
 /// A longer body is not run in lockstep, as rustc takes long enough over it.
-const MOST_WORDS: usize = 2500;
+const MOST_WORDS: usize = 800;
+
+/// Lockstep gains only where rustc vectorises. The feature is for tests.
+const IS_OPTIMISED: bool = !cfg!(debug_assertions) || cfg!(feature = "lockstep");
 
 /// One parameter: `let pattern = value;` gives it.
 struct Input {
@@ -141,8 +144,8 @@ impl Source {
         Ok(cutter)
     }
 
-    /// The block that runs the teams that `head` gives, or the one that it has.
-    fn finish(&self, cutter: Cutter, prelude: TokenStream, head: TokenStream) -> TokenStream {
+    /// The block that runs the teams that `head` gives, or the one that it has. `each` comes first for each.
+    fn finish(&self, cutter: Cutter, prelude: TokenStream, [head, each]: [&TokenStream; 2]) -> TokenStream {
         fn balanced(verdicts: &[TokenStream]) -> TokenStream {
             match verdicts {
                 [] => quote!(()),
@@ -176,7 +179,7 @@ impl Source {
             use #support::MayBorrow as _;
             #(#items)*
             #prelude #new_mask #stores
-            #head { #begin #code }
+            #head { #each #begin #code }
             let #verdict = ::usm::__private::infer();
             #answer
             #verdict
@@ -252,6 +255,7 @@ pub(crate) fn of_kernel(function: &ItemFn, parameters: &[(Ident, Parameter)]) ->
     let (private, member, sig) = (quote!(::usm::__private), own("member"), &function.sig);
     let states =
         Vec::from_iter((0..parameters.len()).map(|number| own(&format!("state_{number}"))));
+    let (team, mut references) = (own("team"), TokenStream::new());
     let inputs = typed(sig).zip(parameters).zip(&states).map(|((input, (_, parameter)), state)| {
         let (sort, is_uniform) = match parameter {
             Parameter::Value(_) => (Sort::Plain, true),
@@ -264,7 +268,13 @@ pub(crate) fn of_kernel(function: &ItemFn, parameters: &[(Ident, Parameter)]) ->
             _ => (Sort::Unknown, false),
         };
         let kind = parameter.kind();
-        let value = quote!(<#kind as #private::Param>::at(#state, &#member.position));
+        let mut value = quote!(<#kind as #private::Param>::at(#state, &#team.position(&#member)));
+        // A large value is better read where it is.
+        if is_uniform && !matches!(parameter, Parameter::Value(_)) {
+            let name = own(&format!("all_of_{state}"));
+            references.extend(quote!(let #name = #value;));
+            value = quote!(#name);
+        }
         Input { pattern: (*input.pat).clone(), value, sort, is_uniform }
     });
     let source = Source::new(function, inputs.collect(), true)
@@ -273,7 +283,7 @@ pub(crate) fn of_kernel(function: &ItemFn, parameters: &[(Ident, Parameter)]) ->
     let Some(source) = source else { return TokenStream::new() };
     // A reduction has to take its values in one order.
     let reduces = parameters.iter().any(|(_, own)| matches!(own, Parameter::View(ty) if ["Sum", "Min", "Max"].contains(&&*last_word(ty))));
-    let may_step = !reduces && words(&source.body.to_token_stream()).len() <= MOST_WORDS;
+    let may_step = IS_OPTIMISED && !reduces && words(&source.body.to_token_stream()).len() <= MOST_WORDS;
     let waits = sig.asyncness.is_some();
     let loops = waits.then(|| source.cut(Strategy::Loops).ok()).flatten();
     let lockstep = (may_step && waits == loops.is_some())
@@ -281,11 +291,11 @@ pub(crate) fn of_kernel(function: &ItemFn, parameters: &[(Ident, Parameter)]) ->
         .flatten();
     let lockstep = lockstep.filter(|own| waits || own.loops_in_lockstep > 0);
 
-    let (states, teams, team, room, attributes) =
-        (nested(states.iter()), own("teams"), own("team"), own("room"), unlinted(function));
+    let (states, teams, room, attributes) = (nested(states.iter()), own("teams"), own("room"), unlinted(function));
     let methods = [(quote!(loops), loops), (quote!(lockstep), lockstep)].map(|(name, cutter)| {
+        let each = quote!(let #member = #private::loops::Member::FIRST; #references);
         let head = quote!(while let ::core::option::Option::Some(#team) = #teams.take());
-        let body = source.finish(cutter?, quote!(let #room = #teams.room();), head);
+        let body = source.finish(cutter?, quote!(let #room = #teams.room();), [&head, &each]);
         Some(quote! {
             #attributes
             unsafe fn #name(#states: &<Self::Params as #private::Param>::State, mut #teams: #private::loops::Teams<'_, Self>) -> impl #private::loops::Verdict {
@@ -335,6 +345,7 @@ fn sort_of(ty: &Type, sig: &Signature, known: &TokenStream) -> Sort {
 pub(crate) fn of_function(function: &ItemFn, sig: &Signature) -> TokenStream {
     let (support, member, entered, first) =
         (support(), own("member"), own("entered"), own("first"));
+    let (team, room, results) = (own("team"), own("room"), own("results"));
     let (mut inputs, mut names, mut packed, mut passed) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (number, syn::PatType { pat, ty, .. }) in typed(sig).enumerate() {
@@ -342,8 +353,8 @@ pub(crate) fn of_function(function: &ItemFn, sig: &Signature) -> TokenStream {
         let sort = sort_of(ty, &function.sig, &quote!(#entered.known[#number]));
         // A member's own position need not be passed.
         let position = match sort {
-            Sort::Item => Some(quote!({ let item: #ty = #member.item(); item })),
-            Sort::SubGroup => Some(quote!(#member.sub_group())),
+            Sort::Item => Some(quote!({ let item: #ty = #team.item(&#member); item })),
+            Sort::SubGroup => Some(quote!(#team.sub_group(&#member))),
             _ => None,
         };
         let field = syn::Index::from(packed.len());
@@ -358,11 +369,10 @@ pub(crate) fn of_function(function: &ItemFn, sig: &Signature) -> TokenStream {
     let source = Source::new(function, inputs, false)
         .ok()
         .filter(|_| result.is_some() && locals::are_shared(function));
-    let (team, room, results) = (own("team"), own("room"), own("results"));
     let prelude =
         quote!(let (#team, #first) = (*#entered.team, #entered.first()); let #room = #team.room(););
     let loops = source.and_then(|source| {
-        Some(source.finish(source.cut(Strategy::Loops).ok()?, prelude, quote!()))
+        Some(source.finish(source.cut(Strategy::Loops).ok()?, prelude, [&quote!(); 2]))
     });
     let (loops, result) =
         (loops.unwrap_or_else(|| quote!(#support::Fails)), result.unwrap_or(parse_quote!(_)));
@@ -384,7 +394,7 @@ pub(crate) fn of_function(function: &ItemFn, sig: &Signature) -> TokenStream {
                 #support::callee(
                     #packed,
                     ::usm::__private::infer::<#result>(),
-                    |#packed, #member| #name::<#chosen>(#(#passed),*),
+                    |#packed, #team, #member| #name::<#chosen>(#(#passed),*),
                     #[inline(always)]
                     |#entered, #results| #loops,
                 )

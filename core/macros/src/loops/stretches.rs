@@ -156,7 +156,7 @@ impl Cutter {
             .then(|| quote!(if !#active.has(&#member) { continue; }));
         self.code.extend(match stretch.is_varying {
             true => quote!(for #row in #team.rows() { for #member in #row { #skip #code } }),
-            false => quote!({ let #member = #team.first(); #code };),
+            false => quote!({ let #member = ::usm::__private::loops::Member::FIRST; #code };),
         });
         if stretch.has_jumps {
             self.go_on_masked();

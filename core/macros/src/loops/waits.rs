@@ -175,7 +175,7 @@ impl Cutter {
                 ..self.hidden("result", span)
             };
             let name = result.name.clone();
-            self.add_given(result, quote!(#name), quote!(#exchange.#read(&#member)));
+            self.add_given(result, quote!(#name), quote!(#exchange.#read(&#team, &#member)));
             parse_quote!(#name)
         } else {
             return Err(Refused);

@@ -4,7 +4,7 @@ use std::hint::assert_unchecked;
 
 use usm_ir::Atomic;
 
-use crate::types::{AtomicNumber, Cell, Data, Grid, Int};
+use crate::types::{AtomicNumber, Cell, Data, Int};
 
 /// A cell, and whether this thread has it to itself. If so, its accesses are plain ones.
 pub struct Reached<'a, T> {
@@ -79,14 +79,32 @@ atomics! { Int:
     fetch_xor = |old, value| old ^ value;
 }
 
-/// What can be indexed with the promise that the index is in bounds.
+/// Loads an element. One that has several parts and fits a word, such as a pixel, is loaded as that word.
+/// Its parts are then masked out in each lane of a vector, which is far cheaper than sorting them into lanes.
+#[inline(always)]
+pub fn whole<T: Data>(element: &T) -> T {
+    #[inline(always)]
+    unsafe fn as_word<T, W>(element: &T) -> T {
+        // SAFETY: the caller's promise that they are as large. `Data` has no padding.
+        unsafe {
+            std::mem::transmute_copy(&std::ptr::from_ref(element).cast::<W>().read_unaligned())
+        }
+    }
+    // SAFETY: each word has the size of the element.
+    unsafe {
+        match (size_of::<T>(), align_of::<T>()) {
+            (2, 1) => as_word::<T, u16>(element),
+            (4, 1 | 2) => as_word::<T, u32>(element),
+            (8, 1 | 2) => as_word::<T, u64>(element),
+            _ => *element,
+        }
+    }
+}
+
+/// What can be indexed.
 pub trait Bounded {
-    /// Tells the optimiser so.
-    ///
-    /// # Safety
-    ///
-    /// The index is in bounds.
-    unsafe fn assume<I>(&self, index: &I);
+    /// What a number has to be below, to be in bounds.
+    fn bound(&self) -> usize;
 }
 
 /// An index, which the optimiser may take to be in bounds.
@@ -96,46 +114,44 @@ pub trait Bounded {
 /// It is.
 #[inline(always)]
 pub unsafe fn within<I>(array: &(impl Bounded + ?Sized), index: I) -> I {
-    // SAFETY: the caller's promise.
-    unsafe { array.assume(&index) };
+    if typeid::of::<I>() == typeid::of::<usize>() {
+        // SAFETY: that is its type, and the caller's promise.
+        unsafe { assert_unchecked(*std::ptr::from_ref(&index).cast::<usize>() < array.bound()) };
+    }
     index
 }
 
-/// Assumes that each number of an index is below its length, unless it is of some other type.
-#[inline(always)]
-unsafe fn below<I, J, const D: usize>(index: &I, lengths: [usize; D]) {
-    if typeid::of::<I>() == typeid::of::<J>() {
-        let mut axis = 0;
-        while axis < D {
-            // SAFETY: `J` is so many numbers, and the caller's promise.
-            unsafe {
-                assert_unchecked(
-                    *std::ptr::from_ref(index).cast::<usize>().add(axis) < lengths[axis],
-                )
-            };
-            axis += 1;
-        }
+impl<B: Bounded + ?Sized> Bounded for &B {
+    #[inline(always)]
+    fn bound(&self) -> usize {
+        B::bound(self)
     }
 }
 
-macro_rules! bounded {
-    ($([$($generics:tt)*] $ty:ty => |$array:pat_param, $index:ident| $assume:expr;)*) => {$(
-        impl<$($generics)*> Bounded for $ty {
-            #[inline(always)]
-            unsafe fn assume<I>(&self, $index: &I) {
-                let $array = self;
-                // SAFETY: the caller's promise.
-                unsafe { $assume }
-            }
-        }
-    )*};
+impl<B: Bounded + ?Sized> Bounded for &mut B {
+    #[inline(always)]
+    fn bound(&self) -> usize {
+        B::bound(self)
+    }
 }
 
-bounded! {
-    [B: Bounded + ?Sized] &B => |array, index| B::assume(array, index);
-    [B: Bounded + ?Sized] &mut B => |array, index| B::assume(array, index);
-    [T] [T] => |slice, index| below::<I, usize, 1>(index, [slice.len()]);
-    [T, const N: usize] [T; N] => |_, index| below::<I, usize, 1>(index, [N]);
-    [T: Data] Cell<T> => |_, index| below::<I, usize, 1>(index, [T::__LENGTH]);
-    [T, const D: usize] Grid<'_, T, D> => |grid, index| below::<I, [usize; D], D>(index, grid.shape);
+impl<T> Bounded for [T] {
+    #[inline(always)]
+    fn bound(&self) -> usize {
+        self.len()
+    }
+}
+
+impl<T, const N: usize> Bounded for [T; N] {
+    #[inline(always)]
+    fn bound(&self) -> usize {
+        N
+    }
+}
+
+impl<T: Data> Bounded for Cell<T> {
+    #[inline(always)]
+    fn bound(&self) -> usize {
+        T::__LENGTH
+    }
 }

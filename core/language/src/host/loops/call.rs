@@ -77,7 +77,7 @@ impl<A, L, V, F, W> Callee for Packed<A, L, F>
 where
     L: Fn(Entered<'_, A>, &Each<W::Output>) -> V,
     V: Verdict,
-    F: Fn(A, &Member) -> W,
+    F: Fn(A, &Team, &Member) -> W,
     W: Future,
 {
     type Output = W::Output;
@@ -99,7 +99,7 @@ where
                     for member in team.rows().flatten() {
                         let (index, is_active) = (member.index, active.has(&member));
                         let future =
-                            is_active.then(|| stateless::<F>()(all.add(index).read(), &member));
+                            is_active.then(|| stateless::<F>()(all.add(index).read(), team, &member));
                         futures.push(async move {
                             if let Some(future) = future {
                                 results.start().add(index).write(future.await);
@@ -122,7 +122,7 @@ where
 pub unsafe fn callee<A, R, V: Verdict, W: Future<Output = R>>(
     arguments: A,
     _: Probe<R>,
-    futures: impl Fn(A, &Member) -> W,
+    futures: impl Fn(A, &Team, &Member) -> W,
     loops: impl Fn(Entered<'_, A>, &Each<R>) -> V,
 ) -> impl Callee<Output = R> {
     fn packed<A, L, F>(arguments: A, _: L, _: F) -> Packed<A, L, F> {

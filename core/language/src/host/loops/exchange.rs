@@ -54,7 +54,7 @@ impl<T: GroupValue> Exchange<T> {
     pub unsafe fn conclude(&self, team: &Team, active: Active<'_>) {
         // SAFETY: the caller's promise. Combining `bool`s gives `bool`s, or is refused by the compiler.
         unsafe {
-            let (meeting, what) = self.operation.load(&team.first());
+            let (meeting, what) = self.operation.load(&Member::FIRST);
             active.meet(team, meeting, |members| {
                 if what.combines() {
                     T::__combine_values(what, self.bytes(members.start, members.len()));
@@ -65,18 +65,18 @@ impl<T: GroupValue> Exchange<T> {
 
     /// The first member of the work-group or sub-group that a member met.
     #[inline(always)]
-    fn leader(member: &Member, level: Level) -> usize {
-        let size = member.position.item.sub_group_size;
+    fn leader(team: &Team, member: &Member, level: Level) -> usize {
+        let size = team.first.sub_group_size;
         if level == Level::Group { 0 } else { member.index & !(size - 1) }
     }
 
     /// A member's result.
     #[inline(always)]
-    pub unsafe fn value(&self, member: &Member) -> T {
+    pub unsafe fn value(&self, team: &Team, member: &Member) -> T {
         // SAFETY: the caller's promise, and a request names only a member that exists.
         unsafe {
             let (meeting, what) = self.operation.load(member);
-            let leader = Self::leader(member, meeting.level);
+            let leader = Self::leader(team, member, meeting.level);
             self.values
                 .start()
                 .add(match what {
@@ -90,8 +90,8 @@ impl<T: GroupValue> Exchange<T> {
 
     /// A member's result, if that has a bit for each member of its sub-group.
     #[inline(always)]
-    pub unsafe fn mask(&self, member: &Member) -> u64 {
-        let (leader, own) = (Self::leader(member, Level::SubGroup), member.sub_group());
+    pub unsafe fn mask(&self, team: &Team, member: &Member) -> u64 {
+        let (leader, own) = (Self::leader(team, member, Level::SubGroup), team.sub_group(member));
         // SAFETY: the caller's promise.
         let (all, what) =
             unsafe { (self.bytes(leader, own.local_size()), self.operation.load(member).1) };

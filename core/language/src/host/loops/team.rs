@@ -19,6 +19,8 @@ pub struct Teams<'a, K> {
     launch: &'a Arguments,
     units: Range<usize>,
     longest_row: usize,
+    /// Whether a team is all the work-groups that are side by side.
+    joins_groups: bool,
     kernel: PhantomData<K>,
 }
 
@@ -34,10 +36,11 @@ pub struct Team {
 /// One of them.
 #[derive(Clone, Copy)]
 pub struct Member {
-    /// Its number in the team.
+    /// Its number in the team, and its place there.
     pub(in crate::host) index: usize,
-    /// Where it is.
-    pub position: Position,
+    z: usize,
+    y: usize,
+    x: usize,
 }
 
 #[inline(always)]
@@ -50,12 +53,12 @@ impl<'a, K: Kernel> Teams<'a, K> {
     pub(in crate::host) fn new(launch: &'a Arguments, units: Range<usize>) -> Self {
         // In the second launch of a reduction, only the partial results are left to combine.
         let units = if launch.stage.is_some_and(|stage| stage.finishing) { 0..0 } else { units };
-        Self { launch, units, longest_row: ROW, kernel: PhantomData }
+        Self { launch, units, longest_row: ROW, joins_groups: false, kernel: PhantomData }
     }
 
     #[inline(always)]
-    pub(in crate::host) fn in_whole_rows(self) -> Self {
-        Self { longest_row: usize::MAX, ..self }
+    pub(in crate::host) fn in_whole_rows(self, joins_groups: bool) -> Self {
+        Self { longest_row: usize::MAX, joins_groups, ..self }
     }
 
     /// An extent, of which the optimiser sees that the dimensions which the kernel lacks are ones.
@@ -102,11 +105,16 @@ impl<'a, K: Kernel> Teams<'a, K> {
                 _ => coordinates(unit, [1, groups(1), groups(2)]),
             };
             id = [group_id[0] * shape[0], group_id[1] * shape[1], group_id[2] * shape[2]];
-            let left = |axis: usize| shape[axis].min(size[axis] - id[axis]);
-            let left = Self::known([left(0), left(1), left(2)]);
+            let count = if self.joins_groups && !K::OPTIONS.waits {
+                left.min(groups(2) - group_id[2])
+            } else {
+                1
+            };
+            let left = |axis: usize, count: usize| (count * shape[axis]).min(size[axis] - id[axis]);
+            let left = Self::known([left(0, 1), left(1, 1), left(2, count)]);
             // Only a kernel that waits runs the padding.
             (extent, inside) = if K::OPTIONS.waits { (shape, Some(left)) } else { (left, None) };
-            self.units.start += 1;
+            self.units.start += count;
         } else {
             let ([z, y, x], start) = (coordinates(unit, size), self.launch.geometry.start);
             (id, group_id) = ([start[0] + z, start[1] + y, start[2] + x], [0; 3]);
@@ -135,17 +143,13 @@ impl Team {
     /// Its rows, each of which is a loop that walks arrays in unit steps.
     #[inline(always)]
     pub fn rows(&self) -> Rows {
-        Rows { team: *self, next: [0; 2], index: 0 }
+        let [depth, height, width] = self.extent;
+        Rows { next: Member::FIRST, depth, height, width }
     }
 
-    /// The member that computes what is the same for all.
+    /// Where a member is.
     #[inline(always)]
-    pub fn first(&self) -> Member {
-        self.member(0, [0; 3])
-    }
-
-    #[inline(always)]
-    fn member(&self, index: usize, [z, y, x]: [usize; 3]) -> Member {
+    pub fn position(&self, &Member { z, y, x, .. }: &Member) -> Position {
         let (mut item, [front, top, left]) = (self.first, self.first.item.id);
         item.item.id = [front.wrapping_add(z), top.wrapping_add(y), left.wrapping_add(x)];
         item.local_id = [z, y, x];
@@ -153,34 +157,49 @@ impl Team {
             Some([depth, height, width]) => (z < depth) & (y < height) & (x < width),
             None => true,
         };
-        Member { index, position: Position { item, in_range } }
+        Position { item, in_range }
+    }
+
+    /// A member's `NdItem`.
+    #[inline(always)]
+    pub fn item<const D: usize>(&self, member: &Member) -> NdItem<D> {
+        self.position(member).item.with_dimensions()
+    }
+
+    /// A member's sub-group.
+    #[inline(always)]
+    pub fn sub_group(&self, member: &Member) -> SubGroup {
+        self.position(member).item.sub_group()
+    }
+
+    /// Takes off the first work-group, if the team may have several, and else everything.
+    #[inline(always)]
+    pub(in crate::host) fn take_group(&mut self, has_several: bool) -> Option<Self> {
+        let (mut group, width) = (*self, self.extent[2]);
+        let width = if has_several { width.min(self.first.local_size[2]) } else { width };
+        (group.extent[2], self.extent[2]) = (width, self.extent[2] - width);
+        self.first.item.id[2] = self.first.item.id[2].wrapping_add(width);
+        self.first.group_id[2] = self.first.group_id[2].wrapping_add(1);
+        if width > 0 { Some(group) } else { None }
+    }
+
+    /// The members of a row that it has.
+    #[inline(always)]
+    pub(in crate::host) fn part_of(&self, row: &Row) -> Row {
+        Row { width: self.extent[2], ..*row }
     }
 }
 
 impl Member {
-    /// Its `NdItem`.
-    #[inline(always)]
-    pub fn item<const D: usize>(&self) -> NdItem<D> {
-        self.position.item.with_dimensions()
-    }
-
-    /// Its sub-group.
-    #[inline(always)]
-    pub fn sub_group(&self) -> SubGroup {
-        self.position.item.sub_group()
-    }
-
-    /// Its number in its work-group, counting any padding.
-    #[inline(always)]
-    pub(in crate::host) fn place_in_group(&self) -> usize {
-        self.position.item.member()
-    }
+    /// The member that computes what is the same for all.
+    pub const FIRST: Self = Self { index: 0, z: 0, y: 0, x: 0 };
 }
 
 pub struct Rows {
-    team: Team,
-    next: [usize; 2],
-    index: usize,
+    next: Member,
+    depth: usize,
+    height: usize,
+    width: usize,
 }
 
 impl Iterator for Rows {
@@ -188,21 +207,21 @@ impl Iterator for Rows {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Row> {
-        let ([z, y], [depth, height, width]) = (self.next, self.team.extent);
-        if z >= depth {
+        let first @ Member { index, z, y, .. } = self.next;
+        if z >= self.depth {
             return None;
         }
-        let row = Row { team: self.team, next: [z, y, 0], first: self.index };
-        self.next = if y.wrapping_add(1) < height { [z, y + 1] } else { [z.wrapping_add(1), 0] };
-        self.index = self.index.wrapping_add(width);
-        Some(row)
+        let y = y.wrapping_add(1);
+        let (z, y) = if y < self.height { (z, y) } else { (z.wrapping_add(1), 0) };
+        self.next = Member { index: index.wrapping_add(self.width), z, y, x: 0 };
+        Some(Row { first, x: 0, width: self.width })
     }
 }
 
 pub struct Row {
-    team: Team,
-    next: [usize; 3],
-    first: usize,
+    first: Member,
+    x: usize,
+    width: usize,
 }
 
 impl Iterator for Row {
@@ -210,11 +229,11 @@ impl Iterator for Row {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Member> {
-        let at @ [_, _, x] = self.next;
-        if x >= self.team.extent[2] {
+        let x = self.x;
+        if x >= self.width {
             return None;
         }
-        self.next[2] = x + 1;
-        Some(self.team.member(self.first.wrapping_add(x), at))
+        self.x = x.wrapping_add(1);
+        Some(Member { index: self.first.index.wrapping_add(x), x, ..self.first })
     }
 }
