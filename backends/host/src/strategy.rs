@@ -51,7 +51,9 @@ fn has(code: &Code, strategy: Strategy) -> bool {
 /// Whether it is worth the compiler's time to prove a kernel's checks, so that it may run in lockstep.
 /// That gains nothing without members to vectorise.
 pub(crate) fn wants_proofs(code: &Code, group: [usize; 3]) -> bool {
-    let is_wanted = |own: Settings| !own.checks_races && own.forced.is_none_or(|forced| forced == Strategy::Lockstep);
+    let is_wanted = |own: Settings| {
+        !own.checks_races && own.forced.is_none_or(|forced| forced == Strategy::Lockstep)
+    };
     settings().is_ok_and(is_wanted)
         && has(code, Strategy::Lockstep)
         && !(code.needs_groups() && group == [1; 3])

@@ -20,8 +20,9 @@ use usm_runtime::{Because, ErrorKind, Result, panic_message};
 use crate::pool::{LINGER, STACK, linger};
 use crate::task::Task;
 
-/// The most work that is left unannounced.
+/// The most work that is left unannounced; and the most in one command, if the last was waited for.
 const SHORT: Duration = Duration::from_micros(25);
+const AWAITED: Duration = Duration::from_micros(500);
 
 /// The streams, and the origin of their clock.
 pub(crate) struct Streams(Box<[Stream]>, Instant);
@@ -46,6 +47,8 @@ struct State {
     is_taken: bool,
     /// How long the unannounced tasks should take.
     unannounced: Duration,
+    /// The last command that was waited for before it had ended.
+    awaited: u64,
     waiters: usize,
     /// The message of each panic, by its command and its fault record, until the runtime takes it.
     panics: HashMap<(u64, usize), String>,
@@ -76,7 +79,7 @@ impl Streams {
     }
 
     pub(crate) fn push(self: &Arc<Self>, index: usize, task: Task) -> Result<()> {
-        let (stream, estimate) = (&self.0[index], task.estimate().unwrap_or(SHORT));
+        let (stream, estimate) = (&self.0[index], task.estimate().unwrap_or(AWAITED));
         let mut state = stream.state.lock();
         if !state.started {
             let (streams, thread) =
@@ -91,7 +94,7 @@ impl Streams {
         state.tasks.push_back(task);
         if let Some(number) = ends {
             stream.signalled.store(number, Ordering::Relaxed);
-            match state.unannounced < SHORT {
+            match state.unannounced < if state.awaited + 1 == number { AWAITED } else { SHORT } {
                 true => stream.has_unannounced.store(true, Ordering::Relaxed),
                 false => stream.announce(state),
             }
@@ -114,6 +117,9 @@ impl Streams {
         if !state.started {
             // The thread could not start, so the command was never taken.
             return;
+        }
+        if !is_complete() {
+            state.awaited = ticket.number;
         }
         if !state.is_taken && can_run_here() {
             state = self.perform(stream, state, |task| !is_complete() && task.is_light());

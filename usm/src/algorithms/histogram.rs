@@ -2,7 +2,7 @@
 
 use super::shape::{Shape, place_in_group};
 use super::tile::part;
-use super::{clear, cleared, run, temporary};
+use super::{clear, cleared, host, run, temporary};
 use crate::array::Recast;
 use crate::{
     Cell, Closure, CommandGroup, Data, Input, Int, NdItem, Number, Output, QueueOrGroup, Result,
@@ -47,6 +47,9 @@ pub fn histogram<T: Data, C: Int, Q: QueueOrGroup>(
     bin: impl Closure<(T,), Output = usize>,
 ) -> Result<Q::Submitted> {
     run(on, "histogram", |group| {
+        if host::suits(group) {
+            return host::histogram::histogram(group, input, counts, bin);
+        }
         let (len, bins) = (input.len(), counts.len());
         // Each length of local memory compiles the kernel, so there are few.
         let near = NEAR_BINS.min(group.queue.device().local_memory() / 8);
@@ -157,8 +160,7 @@ pub(super) async fn count_span<T: Data, const WORDS: usize>(
 }
 
 #[function]
-fn narrow<C: Int>(total: Total) -> C {
-    let total = total_of(total);
+pub(super) fn narrow<C: Int>(total: u64) -> C {
     assert!(total <= u64::cast(C::MAX), "a count of `histogram` is too large for its type");
     C::cast(total)
 }
@@ -177,7 +179,7 @@ async fn count_bins<T: Data, F: Closure<(T,), Output = usize>, const WORDS: usiz
 
 #[kernel]
 fn store_counts<C: Int>(totals: &Total, counts: &mut C) {
-    *counts = narrow(*totals);
+    *counts = narrow(total_of(*totals));
 }
 
 /// All of a small histogram, in one work-group.
@@ -196,6 +198,6 @@ async fn count_and_store<T: Data, C: Int, F: Closure<(T,), Output = usize>>(
     count_span(item, input, [input.len(), 1], near, totals, |_, x, _| Some(bin.call((x,)))).await;
     item.barrier().await;
     for index in item.strided(totals.len()) {
-        counts[index].set(narrow(totals[index].get()));
+        counts[index].set(narrow(total_of(totals[index].get())));
     }
 }

@@ -36,6 +36,7 @@ mod by_key;
 mod difference;
 mod extremes;
 mod histogram;
+mod host;
 mod look_back;
 pub(crate) mod manner;
 mod merge;

@@ -6,7 +6,7 @@ use super::runs::{along_run, total_run};
 use super::shape::{Shape, Tiling};
 use super::slots::{Plain, join, join_any};
 use super::tile::{copy, load, part};
-use super::{expect_equal, nothing, run};
+use super::{expect_equal, host, nothing, run};
 use crate::{
     Cell, Closure, CommandGroup, Data, Input, NdItem, Output, QueueOrGroup, Result, closure,
     kernel, local,
@@ -116,6 +116,9 @@ fn scan<T: Data>(
     if const { is_bulky::<T>() } {
         return group.copy(input, output).and_then(|()| bulky::scan(group, output, init, op));
     }
+    if host::suits(group) {
+        return host::scan::scan(group, input, output, init, op);
+    }
     let sweep = sweep::<T>(group, input.len(), false);
     sweep.run(group, &mut |group, range, launch| {
         let tree = launch.tree();
@@ -133,6 +136,9 @@ pub(super) fn scan_in_place<T: Data>(
 ) -> Result<()> {
     if const { is_bulky::<T>() } {
         return bulky::scan(group, array, init, op);
+    }
+    if host::suits(group) {
+        return host::scan::scan_in_place(group, array, init, op);
     }
     let (sweep, none) = (sweep::<T>(group, array.len(), true), nothing(group)?);
     sweep.run(group, &mut |group, range, launch| {

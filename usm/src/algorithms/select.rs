@@ -5,7 +5,7 @@ use super::runs::along_run;
 use super::shape::{Shape, Tiling, place_in_group};
 use super::slots::{COUNT_SIZE, Counts};
 use super::tile::{clamped, load, part};
-use super::{Scalar, nothing, submit, temporary};
+use super::{Scalar, host, nothing, submit, temporary};
 use crate::{
     Cell, Closure, CommandGroup, Data, Input, NdItem, Output, QueueOrGroup, Result, closure,
     function, kernel, local,
@@ -106,6 +106,10 @@ fn compact<T: Data, const PARTITIONS: bool>(
     rest: &mut (impl Output<T> + ?Sized),
     rule: impl Closure<(Option<T>, T), Output = bool>,
 ) -> Result<Scalar<usize>> {
+    if host::suits(group) {
+        return host::select::compact::<T, PARTITIONS>(group, input, output, rest, rule)
+            .map(Scalar);
+    }
     let tiling = Tiling {
         element: size_of::<T>() + size_of::<u16>(),
         member: size_of::<usize>(),

@@ -8,7 +8,7 @@ use std::any::Any;
 use super::runs::conclude;
 use super::shape::{Pass, Shape, WIDTH, place_in_group};
 use super::slots::{Plain, join, join_any};
-use super::{Scalar, expect_equal, submit, temporary};
+use super::{Scalar, expect_equal, host, submit, temporary};
 use crate::{
     Cell, Closure, Combine, CommandGroup, Data, DeviceArray, DeviceKind, Input, NdItem, Number,
     QueueOrGroup, Result, closure, kernel, local,
@@ -154,11 +154,22 @@ fn span_totals<T: Data, U: Data, const RUN: usize>(
     op: impl Closure<(U, U), Output = U>,
     pass: Pass,
 ) -> Result<DeviceArray<U>> {
+    let is_host = host::suits(group);
+    let shape = if is_host { host::sum::SHAPE } else { shape };
     let mut totals = temporary(group, shape.groups(input.len()))?;
-    let runs = local(shape.width);
-    let batches = shape.span / (BATCH * shape.width);
-    let call =
-        reduce_in_any_order::<T, U, _, _, RUN>(input, other, batches, term, op, runs, &mut totals);
+    let (runs, batches) = (local(shape.width), shape.span / (BATCH * shape.width));
+    let call = match is_host {
+        true => host::sum::total_span(input, other, term, op, &mut totals),
+        false => reduce_in_any_order::<T, U, _, _, RUN>(
+            input,
+            other,
+            batches,
+            term,
+            op,
+            runs,
+            &mut totals,
+        ),
+    };
     let call =
         if pass == Pass::Fusible { call.spanning(&["input", "other"], shape.span) } else { call };
     group.launch(shape.range(input.len()), call.replacing(&["totals"]))?;

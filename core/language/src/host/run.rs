@@ -42,9 +42,14 @@ pub(super) unsafe fn run<K: Kernel>(
     part: usize,
 ) {
     let has_loops = has::<K>(Strategy::Loops);
-    let strategy = if strategy == Strategy::Lockstep && !has::<K>(strategy) { Strategy::Loops } else { strategy };
+    let strategy = if strategy == Strategy::Lockstep && !has::<K>(strategy) {
+        Strategy::Loops
+    } else {
+        strategy
+    };
     // Loops that check their indices seldom gain by the wide set, and each copy takes time to build.
-    let prefers_wide = strategy == Strategy::Lockstep || strategy != Strategy::NarrowLockstep && !has_loops;
+    let prefers_wide =
+        strategy == Strategy::Lockstep || strategy != Strategy::NarrowLockstep && !has_loops;
     // SAFETY: the caller's promise, and the processor has what is chosen.
     unsafe {
         if const { wide::IS_BUILT } && prefers_wide && wide::is_available() {
@@ -81,7 +86,9 @@ macro_rules! instruction_set {
     };
 }
 
-instruction_set!(wide, false, "avx512f", "avx512bw", "avx512dq", "avx512vl", "bmi1", "bmi2", "lzcnt", "popcnt");
+instruction_set!(
+    wide, false, "avx512f", "avx512bw", "avx512dq", "avx512vl", "bmi1", "bmi2", "lzcnt", "popcnt"
+);
 instruction_set!(narrow, true, "avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt");
 
 /// Runs directly, on any processor. It alone tells the race detector what the work-items do.

@@ -145,7 +145,12 @@ impl Source {
     }
 
     /// The block that runs the teams that `head` gives, or the one that it has. `each` comes first for each.
-    fn finish(&self, cutter: Cutter, prelude: TokenStream, [head, each]: [&TokenStream; 2]) -> TokenStream {
+    fn finish(
+        &self,
+        cutter: Cutter,
+        prelude: TokenStream,
+        [head, each]: [&TokenStream; 2],
+    ) -> TokenStream {
         fn balanced(verdicts: &[TokenStream]) -> TokenStream {
             match verdicts {
                 [] => quote!(()),
@@ -283,7 +288,8 @@ pub(crate) fn of_kernel(function: &ItemFn, parameters: &[(Ident, Parameter)]) ->
     let Some(source) = source else { return TokenStream::new() };
     // A reduction has to take its values in one order.
     let reduces = parameters.iter().any(|(_, own)| matches!(own, Parameter::View(ty) if ["Sum", "Min", "Max"].contains(&&*last_word(ty))));
-    let may_step = IS_OPTIMISED && !reduces && words(&source.body.to_token_stream()).len() <= MOST_WORDS;
+    let may_step =
+        IS_OPTIMISED && !reduces && words(&source.body.to_token_stream()).len() <= MOST_WORDS;
     let waits = sig.asyncness.is_some();
     let loops = waits.then(|| source.cut(Strategy::Loops).ok()).flatten();
     let lockstep = (may_step && waits == loops.is_some())
@@ -291,7 +297,8 @@ pub(crate) fn of_kernel(function: &ItemFn, parameters: &[(Ident, Parameter)]) ->
         .flatten();
     let lockstep = lockstep.filter(|own| waits || own.loops_in_lockstep > 0);
 
-    let (states, teams, room, attributes) = (nested(states.iter()), own("teams"), own("room"), unlinted(function));
+    let (states, teams, room, attributes) =
+        (nested(states.iter()), own("teams"), own("room"), unlinted(function));
     let methods = [(quote!(loops), loops), (quote!(lockstep), lockstep)].map(|(name, cutter)| {
         let each = quote!(let #member = #private::loops::Member::FIRST; #references);
         let head = quote!(while let ::core::option::Option::Some(#team) = #teams.take());

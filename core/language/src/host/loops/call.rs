@@ -98,8 +98,8 @@ where
                     let mut futures = Vec::with_capacity(team.len());
                     for member in team.rows().flatten() {
                         let (index, is_active) = (member.index, active.has(&member));
-                        let future =
-                            is_active.then(|| stateless::<F>()(all.add(index).read(), team, &member));
+                        let future = is_active
+                            .then(|| stateless::<F>()(all.add(index).read(), team, &member));
                         futures.push(async move {
                             if let Some(future) = future {
                                 results.start().add(index).write(future.await);
