@@ -21,6 +21,15 @@ fn passes(program: &str, arguments: &str) {
     assert!(text.contains(" ms") && text.ends_with("\nPASS\n"), "`{arguments}`: {text}");
 }
 
+fn has_no_race(program: &str, arguments: &str) {
+    let mut command = Command::new(program);
+    command
+        .args(arguments.split_whitespace())
+        .envs([("USM_DEVICE", "host"), ("USM_CHECK_RACES", "1")]);
+    let Output { status, stderr, .. } = command.output().unwrap();
+    assert!(status.success(), "`{arguments}`: {status}: {}", String::from_utf8_lossy(&stderr));
+}
+
 fn refuses(Output { status, stdout, stderr }: Output, complaint: &str) {
     let stderr = String::from_utf8_lossy(&stderr);
     assert!(matches!(status.code(), Some(1 | 2)), "{status}: {stderr}");
@@ -40,6 +49,7 @@ macro_rules! ports {
         fn $test() {
             let program = env!(concat!("CARGO_BIN_EXE_", $name));
             $good.into_iter().for_each(|arguments| passes(program, arguments));
+            has_no_race(program, $good[0]);
             for (arguments, complaint) in $bad {
                 refuses(output(program, arguments), complaint);
             }

@@ -1,6 +1,7 @@
 //! The kernels that were built: the quick set, unless `USM_FUZZ_SEEDS` says otherwise.
 
 use std::io::Write;
+use std::process::Command;
 
 use usm_fuzz::{Agreement, CASES, devices, hide_faults};
 
@@ -33,6 +34,19 @@ fn every_device_agrees_with_plain_rust() {
         assert!(faults > 0, "no kernel faults, so no check was compared");
         let faults = faults + absences;
         assert!(faults * 5 < results.len(), "{faults} kernels fault, and so compare no values");
+    }
+}
+
+/// A process reads its settings once. Both families run in each.
+#[test]
+fn the_host_agrees_by_each_strategy_and_finds_no_race() {
+    let strategies = ["direct", "loops", "lockstep"].map(|name| ("USM_HOST_STRATEGY", name));
+    for setting in strategies.into_iter().chain([("USM_CHECK_RACES", "1")]) {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_usm-fuzz"));
+        let output = command.envs([("USM_DEVICE", "host"), setting]).output().expect("it runs");
+        let [text, errors] =
+            [&output.stdout, &output.stderr].map(|own| String::from_utf8_lossy(own));
+        assert!(output.status.success(), "with {setting:?}, {}:\n{text}{errors}", output.status);
     }
 }
 

@@ -4,6 +4,7 @@ mod algorithms;
 mod cpu;
 mod fusion;
 mod gpu;
+mod host;
 mod row;
 
 use std::collections::BTreeMap;
@@ -31,6 +32,7 @@ struct Options {
 enum Table {
     Cpu,
     Gpu,
+    Host,
     Fusion,
     Algorithms,
 }
@@ -66,6 +68,7 @@ fn main() -> Result<()> {
         Table::Algorithms => algorithms::ROWS,
         Table::Cpu => cpu::ROWS,
         Table::Gpu => gpu::ROWS,
+        Table::Host => host::ROWS,
         Table::Fusion => fusion::ROWS,
     };
     let has = |row: &Row, measure: &String| row.ours.measure == measure;

@@ -16,12 +16,15 @@ pub(crate) enum Goal {
     Speed(f64),
     /// At most so many seconds.
     Seconds(f64),
+    /// At most so many seconds more than the peer.
+    Beyond(f64),
 }
 
 pub(crate) struct Row {
     work: &'static str,
     pub(crate) ours: Side,
-    peer: Option<(&'static str, Side)>,
+    /// The faster counts.
+    peers: [Option<(&'static str, Side)>; 2],
     goal: Goal,
 }
 
@@ -48,7 +51,7 @@ impl Row {
         [program, measure]: [&'static str; 2],
         goal: Goal,
     ) -> Self {
-        Self { work, ours: Side { program, measure }, peer: None, goal }
+        Self { work, ours: Side { program, measure }, peers: [None; 2], goal }
     }
 
     /// Against a program's measure of the same name.
@@ -62,18 +65,20 @@ impl Row {
         peer: &'static str,
         [program, measure]: [&'static str; 2],
     ) -> Self {
-        Self { peer: Some((peer, Side { program, measure })), ..self }
+        Self { peers: [Some((peer, Side { program, measure })), self.peers[0]], ..self }
     }
 
     pub(crate) fn sides(&self) -> impl Iterator<Item = Side> {
-        [self.ours].into_iter().chain(self.peer.map(|(_, side)| side))
+        [self.ours].into_iter().chain(self.peers.into_iter().flatten().map(|(_, side)| side))
     }
 
     pub(crate) fn show(&self, samples: impl Fn(Side) -> Vec<f64>) -> String {
         let cell =
             |(median, spread): (f64, f64)| format!("{} ±{:.0}%", shown(median), 100.0 * spread);
         let ours = summary(samples(self.ours));
-        let (name, theirs) = self.peer.map(|(name, side)| (name, summary(samples(side)))).unzip();
+        let peers =
+            self.peers.into_iter().flatten().map(|(name, side)| (name, summary(samples(side))));
+        let (name, theirs) = peers.min_by(|a, b| a.1.0.total_cmp(&b.1.0)).unzip();
         let time = ours.0 / theirs.map_or(1.0, |(median, _)| median);
         let (ratio, goal, is_met) = match self.goal {
             Goal::Time(most) => (format!("{time:.2}× the time"), format!("≤ {most}"), time <= most),
@@ -81,6 +86,10 @@ impl Row {
                 (format!("{:.2}× the speed", 1.0 / time), format!("≥ {least}"), 1.0 / time >= least)
             }
             Goal::Seconds(most) => (String::new(), format!("≤ {}", shown(most)), ours.0 <= most),
+            Goal::Beyond(most) => {
+                let more = (ours.0 - ours.0 / time).max(0.0);
+                (format!("{} more", shown(more)), format!("≤ {}", shown(most)), more <= most)
+            }
         };
         let (name, theirs) = (name.unwrap_or_default(), theirs.map(cell).unwrap_or_default());
         let verdict = if is_met { "" } else { ", **missed**" };
