@@ -56,6 +56,7 @@ pub use vector::{Vec2, Vec3, Vec4};
 #[doc = include_str!("../../docs/algorithms.md")]
 #[doc = include_str!("../../docs/blas.md")]
 #[doc = include_str!("../../docs/fusion.md")]
+#[doc = include_str!("../../docs/host.md")]
 #[doc = include_str!("../../docs/interop.md")]
 #[doc = include_str!("../../docs/kernels.md")]
 #[doc = include_str!("../../docs/mapping.md")]

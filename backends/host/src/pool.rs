@@ -107,7 +107,10 @@ pub(crate) fn share(threads: usize, parts: usize, work: impl Fn(usize) + Sync) {
             thread::park();
         }
     }
-    job.panic.lock().take().into_iter().for_each(|payload| resume_unwind(payload));
+    let panic = job.panic.lock().take();
+    if let Some(payload) = panic {
+        resume_unwind(payload);
+    }
 }
 
 impl Job {

@@ -108,6 +108,18 @@ impl Locals {
         name.rsplit_once('_').map_or(name, |(name, _)| name)
     }
 
+    /// Gives each array the name of its variable.
+    fn replace_named(&mut self, pattern: &Pat, value: &mut Expr) {
+        match (pattern, value) {
+            (Pat::Ident(name), value) => self.replace(value, &name.ident.unraw().to_string()),
+            (Pat::Tuple(patterns), Expr::Tuple(values)) => {
+                let parts = patterns.elems.iter().zip(&mut values.elems);
+                parts.for_each(|(pattern, value)| self.replace_named(pattern, value));
+            }
+            _ => {}
+        }
+    }
+
     /// Such an array is declared as a function's is.
     fn cannot_be_a_parameter(&self, array: &syn::TypeArray) -> bool {
         let words = Vec::from_iter(self.items.iter().map(String::as_str).chain(["bool"]));
@@ -156,8 +168,8 @@ impl VisitMut for Locals {
     }
 
     fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
-        if let Stmt::Local(syn::Local { pat: Pat::Ident(name), init: Some(init), .. }) = statement {
-            self.replace(&mut init.expr, &name.ident.unraw().to_string());
+        if let Stmt::Local(syn::Local { pat, init: Some(init), .. }) = statement {
+            self.replace_named(pat, &mut init.expr);
         }
         visit_mut::visit_stmt_mut(self, statement);
     }

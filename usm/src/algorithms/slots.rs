@@ -98,6 +98,10 @@ impl Slots for Counts<'_> {
     }
 
     fn write_byte(self, slot: usize, nth: usize, byte: u8) {
+        if nth == 0 {
+            // No work-group sends the last two bytes.
+            self.write(slot, 0);
+        }
         put(clamped(self.0, slot).__bytes(), nth, byte);
     }
 }

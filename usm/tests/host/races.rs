@@ -104,8 +104,9 @@ fn a_report_has_the_lines_the_work_items_and_the_index() {
                 at(6)
             ),
         );
+        let ids = 6..9;
         expect(
-            q.launch([6..9], to_halves(&mut DeviceArray::zeroed(&q, 9).unwrap())),
+            q.launch([ids], to_halves(&mut DeviceArray::zeroed(&q, 9).unwrap())),
             format!(
                 ": a race on index 3 of `halves`: work-item [6] writes it at {0}, and work-item [7] writes it at {0}, and nothing orders the two",
                 at(11)
@@ -132,7 +133,11 @@ async fn among_lanes(item: NdItem, how: u32, distance: usize, cells: &[Cell<u32>
     match how {
         0 => lanes.barrier().await,
         1 => _ = lanes.shuffle_xor(1, 1).await,
-        _ => _ = item.any(true).await,
+        2 => _ = item.any(true).await,
+        _ => {
+            lanes.barrier().await;
+            item.any(true).await;
+        }
     }
     assert!(cells[id ^ distance].get() < 2);
 }
@@ -144,8 +149,8 @@ fn a_sub_groups_barrier_orders_its_members_and_other_operations_order_nothing() 
             fault(&q, [128, 64], |cells| among_lanes(how, distance, cells)).is_some()
         };
         assert_eq!(
-            [races(0, 31), races(0, 32), races(1, 1), races(2, 1)],
-            [false, true, true, true]
+            [races(0, 31), races(0, 32), races(1, 1), races(2, 1), races(3, 31), races(3, 32)],
+            [false, true, true, true, false, true]
         );
     });
 }

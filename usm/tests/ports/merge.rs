@@ -115,18 +115,23 @@ async fn merge<T: Number>(item: NdItem, a: &[T], b: &[T], crossings: &[u32], c: 
             }
         }
 
-        // The last window overlaps the next work-group's first, which writes the same values.
+        // The last window overlaps the next work-group's first. The original lets both write there, which is a race.
         let (mut in_b, first) = (diagonal - in_a, x + y + 4 * own);
+        let put = |at: usize, value: T| {
+            if at < (x_stop.get() + y_stop.get()) as usize {
+                c[at].set(value);
+            }
+        };
         for i in 0..3 {
             if windows[in_a].get() > windows[in_b].get() {
-                c[first + i].set(windows[in_b].get());
+                put(first + i, windows[in_b].get());
                 in_b += 1;
             } else {
-                c[first + i].set(windows[in_a].get());
+                put(first + i, windows[in_a].get());
                 in_a += 1;
             }
         }
-        c[first + 3].set(windows[in_a].get().min(windows[in_b].get()));
+        put(first + 3, windows[in_a].get().min(windows[in_b].get()));
         if own == THREADS - 1 {
             x_top.set((x + in_a - 1) as u32);
             y_top.set((y + in_b - B - 1) as u32);

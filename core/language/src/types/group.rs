@@ -38,6 +38,8 @@ impl<T: Data> sealed::Sealed for T {
 impl sealed::Sealed for bool {
     fn __combine_values(what: Collective, bytes: &mut [u8]) {
         combine::numbers::<u8>(what, bytes);
+        // A scan starts from a byte's identity, which may have every bit set.
+        bytes.iter_mut().for_each(|byte| *byte &= 1);
     }
 }
 

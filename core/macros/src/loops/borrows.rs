@@ -101,8 +101,8 @@ impl Cutter {
 
     /// Whether a value may hold a reference to a variable or a temporary, which would not outlast the stretch.
     pub(super) fn may_borrow(&self, expr: &Expr) -> bool {
-        let any = |parts: &mut dyn Iterator<Item = &Expr>| {
-            parts.fold(false, |any, own| any || self.may_borrow(own))
+        let any = |mut parts: &mut dyn Iterator<Item = &Expr>| {
+            Iterator::any(&mut parts, |own| self.may_borrow(own))
         };
         match bare(expr) {
             Expr::Lit(_) | Expr::Range(_) => false,

@@ -184,6 +184,10 @@ impl Cutter {
                 (None, true) => self.store(quote!(Once)),
                 (None, false) => self.store(quote!(Each)),
             };
+            if variable.stretch.is_none() {
+                // If nothing says its type, as after another error, that is no error too.
+                self.stores.extend(dead(quote!(::usm::__private::see(#link.probe(), loop {}))));
+            }
             if variable.may_borrow && variable.definition.is_none() {
                 self.require_owned(quote!(#link.probe()));
             }

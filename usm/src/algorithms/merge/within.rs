@@ -2,7 +2,7 @@
 
 use super::path::{segment_of, split, steps_for};
 use crate::algorithms::shape::place_in_group;
-use crate::algorithms::tile::{clamped, copy, part};
+use crate::algorithms::tile::{clamped, copy, part, put};
 use crate::{Args, Cell, Closure, Data, Int, NdItem, function, kernel, kernel_type};
 
 /// A work-group's local memory. A tile is cut into runs, each of which one member writes.
@@ -119,6 +119,13 @@ pub(super) async fn sort_tiles<T: Data, I: Int, L, const SEGMENTS: bool>(
             .map(|end| end.saturating_sub(first).min(span))
     };
     copy(item, own, tile, span);
+    // Runs are read whole, and a merge reads ahead, so what follows the last element needs a value too.
+    for at in (len + member..span).step_by(width) {
+        if let Some(any) = own.first() {
+            put(tile, at, any.get());
+            put(room.tile(true), at, any.get());
+        }
+    }
     item.barrier().await;
     for round in 0..runs / width {
         let start = (round * width + member) * depth;

@@ -225,6 +225,10 @@ pub(super) async fn generate(
         values[k + 1][j][i].set(field(x, y, z + 1));
         if i == SMALL[0] - 1 {
             values[k + 1][j][i + 1].set(field(x + 1, y, z + 1));
+            // The original reads this corner without having written it.
+            if j == SMALL[1] - 1 {
+                values[k + 1][j + 1][i + 1].set(field(x + 1, y + 1, z + 1));
+            }
         }
     }
     own_edges <<= 13;

@@ -64,7 +64,10 @@ fn scan<const POWER: u32, const RAYON: bool>() -> Samples {
         let chunks = values.par_chunks(CHUNK).zip(out.par_chunks_mut(CHUNK)).zip(starts);
         chunks.for_each(|((values, out), start)| scan_from(start, values, out));
     })?;
-    verified(samples, out[0] == values[0] && (1..out.len()).all(|i| out[i].wrapping_sub(out[i - 1]) == values[i]))
+    verified(
+        samples,
+        out[0] == values[0] && (1..out.len()).all(|i| out[i].wrapping_sub(out[i - 1]) == values[i]),
+    )
 }
 
 fn is_low(value: &u32) -> bool {
@@ -98,7 +101,9 @@ fn count(mut counts: [u32; BINS], values: &[u32]) -> [u32; BINS] {
 fn histogram<const POWER: u32, const RAYON: bool>() -> Samples {
     let (values, mut counts) = (input(POWER), [0; BINS]);
     let samples = repeat(POWER, || {
-        let (values, add) = (black_box(&values), |a: [u32; BINS], b: [u32; BINS]| std::array::from_fn(|i| a[i] + b[i]));
+        let (values, add) = (black_box(&values), |a: [u32; BINS], b: [u32; BINS]| {
+            std::array::from_fn(|i| a[i] + b[i])
+        });
         counts = black_box(match RAYON {
             true => values.par_chunks(CHUNK).fold(|| [0; BINS], count).reduce(|| [0; BINS], add),
             false => count([0; BINS], values),
@@ -114,8 +119,11 @@ fn sort<const POWER: u32, const RAYON: bool>() -> Samples {
     let mut all = vec![values.clone(); calls];
     let samples = collect(|| {
         all.iter_mut().for_each(|keys| keys.copy_from_slice(&values));
-        let sort = |keys: &mut Vec<u32>| if RAYON { keys.par_sort_unstable() } else { keys.sort_unstable() };
-        time(|| Ok::<_, Infallible>(all.iter_mut().for_each(sort))).map(|seconds| seconds / calls as f64)
+        let sort = |keys: &mut Vec<u32>| {
+            if RAYON { keys.par_sort_unstable() } else { keys.sort_unstable() }
+        };
+        time(|| Ok::<_, Infallible>(all.iter_mut().for_each(sort)))
+            .map(|seconds| seconds / calls as f64)
     })?;
     verified(samples, all[0].is_sorted() && total(&all[0]) == total(&values))
 }

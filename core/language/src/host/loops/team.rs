@@ -82,10 +82,7 @@ impl<'a, K: Kernel> Teams<'a, K> {
     /// The next team.
     #[inline(always)]
     pub fn take(&mut self) -> Option<Team> {
-        match self.next_numbered() {
-            Some((_, team)) => Some(team),
-            None => None,
-        }
+        self.next_numbered().map(|(_, team)| team)
     }
 
     /// The next team, and the number of its first unit.

@@ -43,12 +43,15 @@ pub(super) struct Clock {
     pub(super) now: Moment,
     /// The bits below the number of the work-group.
     shift: u32,
+    /// For each sub-group, the least stamp since it last passed a barrier of its own.
+    sub_group_barriers: Vec<Stamp>,
 }
 
 impl Clock {
     pub(super) fn new(groups: usize, sub_group_size: usize) -> Self {
         let now = Moment { lanes: sub_group_size as u64 - 1, ..Moment::default() };
-        Self { now, shift: (groups as u64 | 1).leading_zeros() }
+        let sub_group_barriers = vec![0; (1usize << MEMBER).div_ceil(sub_group_size)];
+        Self { now, shift: (groups as u64 | 1).leading_zeros(), sub_group_barriers }
     }
 
     pub(super) fn group_of(&self, stamp: Stamp) -> usize {
@@ -65,12 +68,10 @@ impl Clock {
         self.now = Moment { stamp, group: stamp, barrier: stamp, sub_group_barrier: 0, ..self.now };
     }
 
-    /// A sub-group runs until its work-group's next barrier, so its own last one is forgotten when it stops.
     pub(super) fn resume(&mut self, member: usize) {
         let before = member_of(self.now.stamp) as u64;
-        if (before ^ member as u64) & !self.now.lanes != 0 {
-            self.now.sub_group_barrier = 0;
-        }
+        // One that an earlier work-group left is below all of this one's stamps, and orders nothing.
+        self.now.sub_group_barrier = self.sub_group_barriers[member >> self.now.lanes.count_ones()];
         self.now.stamp = self.now.stamp - before + member as u64;
     }
 
@@ -86,5 +87,7 @@ impl Clock {
 
     pub(super) fn sub_group_barrier(&mut self) {
         self.now.sub_group_barrier = self.tick();
+        let sub_group = member_of(self.now.stamp) >> self.now.lanes.count_ones();
+        self.sub_group_barriers[sub_group] = self.now.sub_group_barrier;
     }
 }

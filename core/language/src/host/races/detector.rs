@@ -4,7 +4,6 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::panic::Location;
 use std::sync::atomic::Ordering;
 
 use usm_ir::{Level, Scope};
@@ -12,13 +11,11 @@ use usm_ir::{Level, Scope};
 use super::Extent;
 use super::clock::{Clock, Stamp, member_of};
 use super::releases::Releases;
-use super::shadow::{Finding, Shadow, Use};
+use super::shadow::{Finding, Place, Shadow, Use};
 use crate::launch::{Arguments, Entry, Geometry};
 
 /// So many arrays are looked through in turn. Only pointers lead to more.
 const FEW: usize = 8;
-
-type Place = &'static Location<'static>;
 
 pub(super) struct Detector {
     clock: Clock,
@@ -45,7 +42,9 @@ fn line(at: Option<Place>) -> String {
 
 /// Ends the part. The panic hook is not called, since another thread may yet find an earlier fault.
 fn fault(message: String) -> ! {
-    assert!(cfg!(panic = "unwind"), "{message}");
+    if !cfg!(panic = "unwind") {
+        panic!("{message}");
+    }
     std::panic::resume_unwind(Box::new(message))
 }
 
@@ -150,6 +149,19 @@ impl Detector {
     }
 
     #[inline(always)]
+    pub(super) fn note_read(&mut self, address: usize, len: usize, at: Place) {
+        for array in self.arrays.iter_mut().take(FEW) {
+            if array.bytes.contains(&address) {
+                if array.note_plain_read([address - array.bytes.start, len], at, &self.clock.now) {
+                    return;
+                }
+                break;
+            }
+        }
+        self.note(address, len, Use::Read, at);
+    }
+
+    #[inline(never)]
     pub(super) fn note(&mut self, address: usize, len: usize, how: Use, at: Place) {
         let Some(number) = self.find(address) else { return };
         if !matches!(how, Use::Read | Use::Load) && !self.arrays[number].is_writable {

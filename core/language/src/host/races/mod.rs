@@ -113,14 +113,14 @@ pub(super) fn barrier(level: Level) {
 #[inline(always)]
 #[track_caller]
 pub(crate) fn note<T>(cell: &Cell<T>, how: Use) {
-    #[cold]
+    #[inline(never)]
     fn read(start: usize, len: usize, at: &'static Location<'static>) {
         with(
             #[inline(always)]
-            |detector| detector.note(start, len, Use::Read, at),
+            |detector| detector.note_read(start, len, at),
         );
     }
-    #[cold]
+    #[inline(never)]
     fn written(start: usize, len: usize, at: &'static Location<'static>) {
         with(
             #[inline(always)]
@@ -128,6 +128,7 @@ pub(crate) fn note<T>(cell: &Cell<T>, how: Use) {
         );
     }
     if is_on() {
+        std::hint::cold_path();
         let noted = if let Use::Write = how { written } else { read };
         noted(std::ptr::from_ref(cell).addr(), size_of::<T>(), Location::caller());
     }

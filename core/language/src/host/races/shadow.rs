@@ -17,8 +17,10 @@ pub(crate) enum Use {
     Update,
 }
 
+pub(super) type Place = &'static Location<'static>;
+
 /// An access, and its place in the source. A tuple of zeros takes no memory until it is written.
-pub(super) type Access = (Stamp, Option<&'static Location<'static>>);
+pub(super) type Access = (Stamp, Option<Place>);
 
 /// What is wrong with an access.
 pub(super) enum Finding {
@@ -65,12 +67,36 @@ impl Shadow {
         self.granule = granule;
     }
 
+    /// Takes in the commonest access, and says whether it was that: a plain read of one granule, which
+    /// barriers have put after its write. It is what `note` would do, with nothing to call.
+    #[inline(always)]
+    pub(super) fn note_plain_read(
+        &mut self,
+        [offset, len]: [usize; 2],
+        at: Place,
+        now: &Moment,
+    ) -> bool {
+        let (index, least) = (offset >> self.granule, if self.is_local { now.group } else { 1 });
+        let (Some(&(write, _)), Some([first, last])) =
+            (self.writes.get(index), self.uses.get_mut(index))
+        else {
+            return false;
+        };
+        let is_plain = len == 1 << self.granule && offset == index << self.granule;
+        if is_plain && (now.follows(write) || write == 0 && !self.is_local) {
+            *if first.0 < least || now.follows(first.0) { first } else { last } =
+                (now.stamp, Some(at));
+            return true;
+        }
+        false
+    }
+
     /// Takes in an access to so many bytes. `is_released` says whether atomics put a stamp before now.
     #[inline(always)]
     pub(super) fn note(
         &mut self,
         [offset, len]: [usize; 2],
-        (how, at): (Use, &'static Location<'static>),
+        (how, at): (Use, Place),
         now: &Moment,
         is_released: impl Fn(Stamp) -> bool,
     ) -> Result<(), Finding> {
