@@ -1,6 +1,8 @@
 //! A hash table with open addressing and no locks. A key keeps its slot for good, and deleting it
 //! only empties the value.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use usm::prelude::*;
 
 /// Neither a key nor a value.
@@ -29,7 +31,8 @@ pub(crate) fn insert(entry: &Entry, slots: &[Cell<Entry>]) {
         let slot = &slots[probe & (slots.len() - 1)];
         let (Ok(owner) | Err(owner)) = slot.key.compare_exchange(EMPTY, entry.key);
         if owner == EMPTY || owner == entry.key {
-            slot.value.set(entry.value);
+            // Several work-items may have this key, so a plain write would be a race.
+            slot.value.atomic(Relaxed, Scope::Device).store(entry.value);
             return;
         }
     }
@@ -43,7 +46,9 @@ pub(crate) fn delete(entry: &Entry, slots: &[Cell<Entry>]) {
         let slot = &slots[probe & (slots.len() - 1)];
         match slot.key.get() {
             EMPTY => return,
-            owner if owner == entry.key => return slot.value.set(EMPTY),
+            owner if owner == entry.key => {
+                return slot.value.atomic(Relaxed, Scope::Device).store(EMPTY);
+            }
             _ => {}
         }
     }

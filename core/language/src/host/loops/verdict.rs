@@ -71,6 +71,19 @@ owned! {
     [A: Owned, B: Owned, C: Owned, D: Owned] (A, B, C, D);
 }
 
+/// Names the type `!`, which stable Rust lets only a function's type have.
+pub trait Returns {
+    /// What the function returns.
+    type Output;
+}
+
+impl<T> Returns for fn() -> T {
+    type Output = T;
+}
+
+// A variable has this type if an error has left it with no other.
+impl Owned for <fn() -> ! as Returns>::Output {}
+
 pub struct Test<T>(PhantomData<T>);
 
 /// Asks whether the watched type holds no reference. The answer is `.verdict()`.
