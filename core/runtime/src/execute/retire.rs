@@ -25,7 +25,7 @@ use crate::support::clock::Time;
 use crate::support::log::log;
 use crate::support::sync::atomic::{AtomicBool, Ordering};
 use crate::support::sync::{Instant, Mutex, thread};
-use crate::support::{Because, ErrorKind, Workers, clock, exiting};
+use crate::support::{Because, ErrorKind, Workers, clock, exiting, keep_for_ever};
 
 /// The bounds of the pause between polls. It grows by an eighth each time, unless a poll finds
 /// something waiting or a [`BATCH`]: each takes the driver's locks from whoever is submitting.
@@ -134,7 +134,7 @@ fn retire_oldest(device: &Device, index: usize, woken: &mut Worklist) -> Option<
     if !complete {
         // Nothing says that the device has stopped touching these. The work holds its kernels,
         // and what a native command captured.
-        std::mem::forget(std::mem::take(&mut job.work));
+        keep_for_ever(std::mem::take(&mut job.work));
         job.blocks.iter().for_each(|block| block.leak());
         stream.leak();
         job.progress.failure = loss;

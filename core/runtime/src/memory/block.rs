@@ -11,6 +11,7 @@ use slotmap::DefaultKey;
 use super::pool::Fate;
 use super::{Holder, Pool};
 use crate::driver::{Allocation, Location};
+use crate::support::keep_for_ever;
 use crate::support::sync::Mutex;
 use crate::support::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
@@ -93,7 +94,7 @@ impl<H: Holder> Drop for Block<H> {
             Origin::Pool { pool, key, allocation, fate } => {
                 pool.take_back(*key, *allocation, if leaked { Fate::Leaked } else { *fate });
             }
-            Origin::Adopted(keeper) if leaked => std::mem::forget(keeper.get_mut().take()),
+            Origin::Adopted(keeper) if leaked => keep_for_ever(keeper.get_mut().take()),
             Origin::Adopted(_) => {}
         }
     }

@@ -4,6 +4,7 @@ pub(crate) mod clock;
 pub mod deferred;
 pub(crate) mod error;
 pub(crate) mod exiting;
+mod forever;
 pub(crate) mod log;
 mod panics;
 mod range_map;
@@ -13,6 +14,7 @@ mod throttle;
 mod workers;
 
 pub use error::{Because, Error, ErrorKind, Result};
+pub(crate) use forever::keep_for_ever;
 pub(crate) use panics::catching;
 pub use panics::panic_message;
 pub(crate) use range_map::RangeMap;

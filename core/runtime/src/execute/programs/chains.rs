@@ -1,6 +1,7 @@
 //! The fused kernels of a device. No launch waits for one: its parts run until it is ready.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, PoisonError};
 
 use rustc_hash::FxHashMap;
 use usm_language::chain::{Chain, Code};
@@ -67,6 +68,16 @@ struct Known {
     refusal: Option<Arc<str>>,
 }
 
+/// The name of a chain. Errors and traces may outlive its device, so the process keeps each name, once.
+fn name_of(chain: &Chain) -> &'static str {
+    static NAMES: std::sync::Mutex<BTreeSet<&str>> = std::sync::Mutex::new(BTreeSet::new());
+    let name = Vec::from_iter(chain.links.iter().map(|link| link.action.name())).join("+");
+    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+    let name = names.get(&*name).copied().unwrap_or_else(|| name.leak());
+    names.insert(name);
+    name
+}
+
 /// The kernel for a launch of a chain over so many work-items.
 pub(crate) fn fused_program(
     device: &Arc<Device>,
@@ -117,8 +128,7 @@ pub(crate) fn fused_program(
     known.is_compiling = true;
     let code = known.code.get_or_insert_with(|| {
         *compiled += 1;
-        let names = Vec::from_iter(signature.chain.links.iter().map(|link| link.action.name()));
-        (Code::Chain(Arc::new(signature.chain.clone())), &*names.join("+").leak())
+        (Code::Chain(Arc::new(signature.chain.clone())), name_of(&signature.chain))
     });
     let (code, may_fit) = (code.clone(), known.translations.may_fit());
     drop(chains);
