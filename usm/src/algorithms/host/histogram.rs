@@ -3,13 +3,17 @@
 use crate::algorithms::histogram::narrow;
 use crate::algorithms::temporary;
 use crate::algorithms::tile::part;
-use crate::{Closure, CommandGroup, Data, Input, Int, Item, Output, ReshapeMut, Result, kernel};
+use crate::{
+    Cell, Closure, CommandGroup, Data, Input, Int, Item, Output, ReshapeMut, Result, kernel,
+};
 
-/// The fewest elements of a span, and the fewest for each of its bins.
+/// The fewest elements of a span, and the most unless it has many bins. Between those, each core has a few spans.
 const SHORTEST: usize = 1 << 12;
-const PER_BIN: usize = 4;
+const LONGEST: usize = 1 << 16;
+const SPANS_PER_CORE: usize = 2;
 
-const SPANS_PER_CORE: usize = 4;
+/// For each bin, the fewest elements of a span, and as many as make adding up the counts cheap.
+const PER_BIN: [usize; 2] = [4, 256];
 
 /// A span's counts take a multiple of this, so that no two cores write to one line of the cache.
 const LINE: usize = 32;
@@ -21,13 +25,14 @@ pub(in crate::algorithms) fn histogram<T: Data, C: Int>(
     bin: impl Closure<(T,), Output = usize>,
 ) -> Result<()> {
     let (len, bins, cores) = (input.len(), counts.len(), group.queue.device().compute_units());
-    let span = len.div_ceil(SPANS_PER_CORE * cores).max(SHORTEST.max(bins.saturating_mul(PER_BIN)));
+    let [least, enough] = PER_BIN.map(|each| bins.saturating_mul(each));
+    let span = len.div_ceil(SPANS_PER_CORE * cores).clamp(SHORTEST.max(least), LONGEST.max(enough));
     let (span, width) = (span.min(u32::MAX as usize), bins.max(1).next_multiple_of(LINE));
     let spans = len.div_ceil(span).max(1);
     let mut table = temporary(group, spans * width)?;
     group.fill(&mut table, 0)?;
     group.launch(spans, count_span(input, [span, bins], bin, &mut table.chunks_mut(width)))?;
-    group.launch(bins, add_counts(&table, width, counts))
+    group.launch(bins.div_ceil(LINE), add_counts(&table, width, counts).replacing(&["counts"]))
 }
 
 #[kernel]
@@ -46,11 +51,17 @@ fn count_span<T: Data, F: Closure<(T,), Output = usize>>(
     rest.iter().for_each(count);
 }
 
+/// Each work-item has a line of bins.
 #[kernel]
-fn add_counts<C: Int>(item: Item, table: &[u32], width: usize, counts: &mut C) {
-    let mut total = 0;
+fn add_counts<C: Int>(item: Item, table: &[u32], width: usize, counts: &[Cell<C>]) {
+    let (first, mut totals) = (item.id()[0] * LINE, [0; LINE]);
     for row in 0..table.len() / width {
-        total += u64::from(table[row * width + item.id()[0]]);
+        let line = &table[row * width + first..][..LINE];
+        for bin in 0..LINE {
+            totals[bin] += u64::from(line[bin]);
+        }
     }
-    *counts = narrow(total);
+    for (count, total) in counts[first..].iter().zip(totals) {
+        count.set(narrow(total));
+    }
 }

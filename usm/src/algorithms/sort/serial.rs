@@ -11,18 +11,20 @@ use crate::algorithms::temporary;
 use crate::algorithms::tile::part;
 use crate::{Cell, CommandGroup, Data, DeviceArray, Input, NdItem, Number, Output, Result, kernel};
 
-const SPAN: usize = 1 << 15;
-const SHAPE: Shape = Shape { width: 1, span: SPAN };
+/// The fewest and the most keys of a span. Between those, each core has one.
+const SPANS: [usize; 2] = [1 << 12, 1 << 15];
 
-/// A row for each digit, with a column for each span.
-struct Table<const PAIRS: bool>(DeviceArray<usize>);
+/// The counts: a row for each digit, with a column for each span.
+struct Table<const PAIRS: bool>(DeviceArray<usize>, Shape);
 
 pub(super) fn sort<K: Number, V: Data, const PAIRS: bool>(
     group: &mut CommandGroup,
     keys: &mut (impl Output<K> + ?Sized),
     values: &mut (impl Output<V> + ?Sized),
 ) -> Result<()> {
-    let table = Table::<PAIRS>(temporary(group, DIGITS * SHAPE.groups(keys.len()))?);
+    let share = keys.len().div_ceil(group.queue.device().compute_units().max(1));
+    let shape = Shape { width: 1, span: share.clamp(SPANS[0], SPANS[1]) };
+    let table = Table::<PAIRS>(temporary(group, DIGITS * shape.groups(keys.len()))?, shape);
     passes(group, table, keys, values)
 }
 
@@ -34,18 +36,24 @@ impl<K: Number, V: Data, const PAIRS: bool> Pass<K, V> for Table<PAIRS> {
         (keys, values): (&(impl Input<K> + ?Sized), &(impl Input<V> + ?Sized)),
         (keys_out, values_out): (&mut (impl Output<K> + ?Sized), &mut (impl Output<V> + ?Sized)),
     ) -> Result<()> {
-        let (range, table) = (SHAPE.range(keys.len()), &mut self.0);
-        group.launch(range, count_in_span(keys, pass, table).replacing(&["counts"]))?;
+        let (range, span, table) = (self.1.range(keys.len()), self.1.span, &mut self.0);
+        group.launch(range, count_in_span(keys, span, pass, table).replacing(&["counts"]))?;
         scan_in_place(group, table, init_of(0), add())?;
-        let call = place_span::<K, V, PAIRS>(keys, values, pass, table, keys_out, values_out);
+        let call = place_span::<K, V, PAIRS>(keys, values, span, pass, table, keys_out, values_out);
         group.launch(range, call.replacing(&["keys_out", "values_out"]))
     }
 }
 
 #[kernel]
-fn count_in_span<K: Number>(item: NdItem, keys: &[K], pass: u32, counts: &[Cell<usize>]) {
+fn count_in_span<K: Number>(
+    item: NdItem,
+    keys: &[K],
+    span: usize,
+    pass: u32,
+    counts: &[Cell<usize>],
+) {
     let ([group], [groups], mut own) = (item.group_id(), item.group_count(), [0u32; DIGITS]);
-    for key in part(keys, group * SPAN, SPAN) {
+    for key in part(keys, group * span, span) {
         own[digit(*key, pass) as usize] += 1;
     }
     for (index, count) in own.iter().enumerate() {
@@ -58,6 +66,7 @@ fn place_span<K: Number, V: Data, const PAIRS: bool>(
     item: NdItem,
     keys: &[K],
     values: &[V],
+    span: usize,
     pass: u32,
     starts: &[usize],
     keys_out: &[Cell<K>],
@@ -67,7 +76,7 @@ fn place_span<K: Number, V: Data, const PAIRS: bool>(
     for (index, place) in next.iter_mut().enumerate() {
         *place = starts[index * groups + group];
     }
-    for at in group * SPAN..keys.len().min((group + 1) * SPAN) {
+    for at in group * span..keys.len().min((group + 1) * span) {
         let place = &mut next[digit(keys[at], pass) as usize];
         keys_out[*place].set(keys[at]);
         if PAIRS {
