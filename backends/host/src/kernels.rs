@@ -23,21 +23,16 @@ const PARTS_PER_THREAD: usize = 16;
 /// The most bytes of stack that a kernel may take from a thread of the user's.
 const BORROWED_STACK: usize = 64 << 10;
 
-/// What the race detector has to watch.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Watch {
-    Nothing,
-    /// Only local memory, so each part can have a detector of its own.
-    Parts,
-    Launch,
-}
+/// The most race detectors of a launch with cells in global memory. Each may shadow all of them.
+const MOST_DETECTORS: usize = 8;
 
 pub(crate) struct Program {
     code: Code,
     /// The strategy for a reduction, which has to take its values in the same order each time.
     steady: Strategy,
     contest: Contest,
-    watch: Watch,
+    /// How many race detectors may watch a launch side by side, if any has to.
+    detectors: Option<usize>,
     /// Whether any thread has stack enough for it.
     pub(crate) is_light: bool,
 }
@@ -62,17 +57,14 @@ impl Program {
             |input: &ir::Value| kernel[*input].ty.is_pointer() && !kernel.unaliased.contains(input);
         let is_cells =
             |input: &&ir::Value| matches!(kernel[**input].op, ir::Op::Input(ir::Input::Array(_)));
-        let watch = match () {
-            () if !settings.checks_races => Watch::Nothing,
-            () if kernel.follows_pointers
-                || kernel.inputs.iter().filter(is_cells).any(is_shared) =>
-            {
-                Watch::Launch
-            }
-            () if kernel.local_bytes() > 0 => Watch::Parts,
-            () => Watch::Nothing,
+        let detectors = match () {
+            () if !settings.checks_races => None,
+            // What such work-items do may depend on their order, and a report must not.
+            () if kernel.follows_pointers || kernel.reads_shared => Some(1),
+            () if kernel.inputs.iter().filter(is_cells).any(is_shared) => Some(MOST_DETECTORS),
+            () => (kernel.local_bytes() > 0).then_some(usize::MAX),
         };
-        if watch != Watch::Nothing && code.chain().is_some() {
+        if detectors.is_some() && code.chain().is_some() {
             return Err(
                 ErrorKind::Unsupported.because("races are looked for in one kernel at a time")
             );
@@ -81,7 +73,7 @@ impl Program {
             code: code.clone(),
             steady: allowed[allowed.len() - 1],
             contest: Contest::new(entrants.iter().copied()),
-            watch,
+            detectors,
             is_light: stack_bytes(kernel) <= BORROWED_STACK,
         })
     }
@@ -114,15 +106,17 @@ impl Program {
         let parts = stage.map_or(units.min(threads * each), |stage| stage.partials);
         // SAFETY: the caller's promise. Each part is run once, by a strategy that is allowed.
         unsafe {
-            match self.watch {
+            match self.detectors {
                 _ if stage.is_some_and(|stage| stage.finishing) => launch.run(self.steady, 0, 1),
-                Watch::Nothing => {
-                    self.run_timed(&launch, [threads, parts], stage.map(|_| self.steady))
+                None => self.run_timed(&launch, [threads, parts], stage.map(|_| self.steady)),
+                Some(most) => {
+                    let runs = most.min(parts);
+                    let start = |run: usize| parts * run / runs;
+                    pool::share(threads, runs, |run| {
+                        launch.watch(declared, start(run)..start(run + 1), parts)
+                    });
+                    launch.compare_watches();
                 }
-                Watch::Parts => pool::share(threads, parts, |part| {
-                    launch.watch(declared, part..part + 1, parts)
-                }),
-                Watch::Launch => launch.watch(declared, 0..parts, parts),
             }
             launch.end()
         }

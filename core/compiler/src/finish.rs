@@ -27,6 +27,14 @@ pub(crate) fn finish(b: &Builder, body: Block, request: &Request<'_>, frame: Fra
     let is_read_only = |&value: &Value| is_table(value) || b.read_only.borrow().contains(&value);
     let unaliased = Vec::from_iter(inputs.iter().copied().filter(is_unaliased));
     let read_only = unaliased.iter().copied().filter(is_read_only).collect();
+    let arrays = inputs
+        .iter()
+        .filter(|&&own| matches!(b.op(own), Op::Input(Input::Array(_))) && b.ty(own).is_pointer());
+    let shared = Vec::from_iter(arrays.map(|&own| b.target(own).0).filter(|&own| b.is_shared(own)));
+    let reads_shared = used.iter().any(|&value| {
+        matches!(b.op(value), Op::Load { .. } | Op::Atomic(_))
+            && shared.contains(&b.target(b.operands(value)[0]).0)
+    });
     let copied_at_once = copied_at_once(&body, &b.values.borrow());
     let mut kernel = Kernel {
         name: request.code.entry().name,
@@ -47,6 +55,7 @@ pub(crate) fn finish(b: &Builder, body: Block, request: &Request<'_>, frame: Fra
         stores_first: frame.stores_first,
         needs: Features::default(),
         follows_pointers: false,
+        reads_shared,
         hides_effects: b.hides_effects.get(),
         may_spin: false,
         with_host: request.variant.forms.contains(&Form::WithHost),

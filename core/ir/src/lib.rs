@@ -252,6 +252,8 @@ pub struct Kernel {
     pub needs: Features,
     /// Whether it follows a stored address.
     pub follows_pointers: bool,
+    /// Whether it reads an array that other work-items may write, or uses one atomically.
+    pub reads_shared: bool,
     /// Whether a call that is given only values may still have an effect. It does so if a function
     /// that does not wait prints, follows a stored address or has local memory; or if there is a
     /// `std::cell::Cell`.

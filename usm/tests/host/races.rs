@@ -276,3 +276,27 @@ fn a_pointer_stays_within_what_is_declared() {
         unsafe { raw::free_blocking(&q, block) }.unwrap();
     });
 }
+
+/// The last work-item writes half of the first one's cell. Nothing reads, so several threads watch.
+#[kernel]
+fn scatter(item: Item, wraps: bool, pairs: &[Cell<[u16; 2]>]) {
+    let ([id], len) = (item.id(), pairs.len());
+    if wraps && id == len - 1 {
+        pairs[0][1].set(7);
+    } else {
+        pairs[id * 4099 % len].set([1, 2]);
+    }
+}
+
+#[test]
+fn a_race_between_the_ends_of_a_launch_is_found_in_part_of_a_cell() {
+    checking(|q| {
+        let mut pairs = DeviceArray::zeroed(&q, 1 << 15).unwrap();
+        q.launch(1 << 15, scatter(false, &mut pairs)).unwrap().wait().unwrap();
+        assert_eq!(pairs.to_vec().unwrap(), [[1, 2]; 1 << 15]);
+        let error =
+            q.launch(1 << 15, scatter(true, &mut pairs)).unwrap().wait().unwrap_err().to_string();
+        assert!(error.contains("a race on index 0 of `pairs`: work-item [0] writes it"), "{error}");
+        assert!(error.contains("and work-item [32767] writes it"), "{error}");
+    });
+}

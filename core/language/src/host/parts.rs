@@ -1,12 +1,13 @@
 //! One launch on the host, in parts that any threads may run.
 
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::races::{self, Extent};
+use super::races::{self, Detector, Extent};
 use super::{Strategy, blocks, exchange, local};
 use crate::chain::Code;
 use crate::launch::{Arguments, FaultRecord};
@@ -23,6 +24,8 @@ pub struct Parts<'a> {
     panics: Mutex<Vec<Panic>>,
     /// The first part in which the race detector has found something, which is the one to report.
     earliest: AtomicUsize,
+    /// The detectors that have found nothing, by their first parts.
+    detectors: Mutex<BTreeMap<usize, Detector>>,
 }
 
 /// Whether this thread can run kernels. It cannot once it has begun to end.
@@ -30,11 +33,15 @@ pub fn can_run_here() -> bool {
     blocks::is_alive() && exchange::is_alive() && local::is_alive()
 }
 
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl<'a> Parts<'a> {
     /// A launch of which nothing has run.
     pub fn new(code: &'a Code, launch: &'a Arguments) -> Self {
-        let (panicked, panics) = Default::default();
-        Self { code, launch, panicked, panics, earliest: AtomicUsize::new(usize::MAX) }
+        let (panicked, panics, detectors) = Default::default();
+        Self { code, launch, panicked, panics, detectors, earliest: AtomicUsize::new(usize::MAX) }
     }
 
     /// The work-groups or work-items of one of so many equal parts.
@@ -80,14 +87,30 @@ impl<'a> Parts<'a> {
             unsafe { (entry.run)(launch, Strategy::Direct, self.units(part, parts), part) }
         };
         let watch = AssertUnwindSafe(|| races::watch(entry, launch, declared, own, run));
-        if first < self.earliest.load(Relaxed)
-            && let Err(payload) = catch_unwind(watch)
-        {
-            let mut panics = self.panics.lock().unwrap_or_else(PoisonError::into_inner);
-            if first < self.earliest.fetch_min(first, Relaxed) {
-                *panics = vec![(0, payload)];
-                self.panicked.store(1, Relaxed);
+        if first < self.earliest.load(Relaxed) {
+            match catch_unwind(watch) {
+                Ok(detector) => _ = lock(&self.detectors).insert(first, detector),
+                Err(payload) => self.report(first, payload),
             }
+        }
+    }
+
+    /// Looks for a race between the parts that different detectors have watched. All have ended.
+    pub fn compare_watches(&self) {
+        let mut detectors = std::mem::take(&mut *lock(&self.detectors)).into_values();
+        if self.panicked.load(Relaxed) == 0
+            && let Some(mut first) = detectors.next()
+            && let Err(race) = detectors.try_for_each(|later| first.absorb(later))
+        {
+            self.report(0, Box::new(race));
+        }
+    }
+
+    fn report(&self, part: usize, payload: Box<dyn Any + Send>) {
+        let mut panics = lock(&self.panics);
+        if part < self.earliest.fetch_min(part, Relaxed) {
+            *panics = vec![(0, payload)];
+            self.panicked.store(1, Relaxed);
         }
     }
 
@@ -97,7 +120,7 @@ impl<'a> Parts<'a> {
             && let Err(payload) = catch_unwind(AssertUnwindSafe(run))
             && self.panicked.fetch_or(1 << link, Relaxed) & 1 << link == 0
         {
-            self.panics.lock().unwrap_or_else(PoisonError::into_inner).push((link, payload));
+            lock(&self.panics).push((link, payload));
         }
     }
 

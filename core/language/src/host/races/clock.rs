@@ -34,7 +34,7 @@ impl Moment {
         access >= self.group
             && (access < self.barrier
                 || apart == 0 && access <= self.stamp
-                || apart & !self.lanes == 0 && access < self.sub_group_barrier)
+                || access < self.sub_group_barrier && apart & !self.lanes == 0)
     }
 }
 
@@ -68,10 +68,12 @@ impl Clock {
         self.now = Moment { stamp, group: stamp, barrier: stamp, sub_group_barrier: 0, ..self.now };
     }
 
+    #[inline]
     pub(super) fn resume(&mut self, member: usize) {
         let before = member_of(self.now.stamp) as u64;
         // One that an earlier work-group left is below all of this one's stamps, and orders nothing.
-        self.now.sub_group_barrier = self.sub_group_barriers[member >> self.now.lanes.count_ones()];
+        self.now.sub_group_barrier =
+            self.sub_group_barriers[member >> self.now.lanes.trailing_ones()];
         self.now.stamp = self.now.stamp - before + member as u64;
     }
 
@@ -87,7 +89,7 @@ impl Clock {
 
     pub(super) fn sub_group_barrier(&mut self) {
         self.now.sub_group_barrier = self.tick();
-        let sub_group = member_of(self.now.stamp) >> self.now.lanes.count_ones();
+        let sub_group = member_of(self.now.stamp) >> self.now.lanes.trailing_ones();
         self.sub_group_barriers[sub_group] = self.now.sub_group_barrier;
     }
 }

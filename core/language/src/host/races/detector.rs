@@ -11,13 +11,14 @@ use usm_ir::{Level, Scope};
 use super::Extent;
 use super::clock::{Clock, Stamp, member_of};
 use super::releases::Releases;
-use super::shadow::{Finding, Place, Shadow, Use};
+use super::shadow::{Access, Finding, Place, Shadow, Use};
 use crate::launch::{Arguments, Entry, Geometry};
 
 /// So many arrays are looked through in turn. Only pointers lead to more.
 const FEW: usize = 8;
 
-pub(super) struct Detector {
+/// What is known of the parts so far.
+pub(in crate::host) struct Detector {
     clock: Clock,
     releases: Releases,
     /// Whether anything has been released, or fenced.
@@ -109,6 +110,7 @@ impl Detector {
         }
     }
 
+    #[inline]
     pub(super) fn resume(&mut self, member: usize) {
         self.clock.resume(member);
     }
@@ -148,17 +150,23 @@ impl Detector {
         self.clock.tick();
     }
 
+    /// As `note`, if that has little to do, which is what it returns.
     #[inline(always)]
-    pub(super) fn note_read(&mut self, address: usize, len: usize, at: Place) {
-        for array in self.arrays.iter_mut().take(FEW) {
-            if array.bytes.contains(&address) {
-                if array.note_plain_read([address - array.bytes.start, len], at, &self.clock.now) {
-                    return;
-                }
-                break;
-            }
-        }
-        self.note(address, len, Use::Read, at);
+    pub(super) fn note_quickly<const LEN: usize>(
+        &mut self,
+        address: usize,
+        how: Use,
+        at: Place,
+    ) -> bool {
+        let has = |own: &&mut Shadow| own.bytes.contains(&address);
+        self.arrays.iter_mut().take(FEW).find(has).is_some_and(|array| {
+            (how == Use::Read || array.is_writable)
+                && array.note_quickly::<LEN>(
+                    address - array.bytes.start,
+                    (how, at),
+                    &self.clock.now,
+                )
+        })
     }
 
     #[inline(never)]
@@ -175,7 +183,8 @@ impl Detector {
         if let Err(finding) =
             array.note([address - array.bytes.start, len], (how, at), now, is_released)
         {
-            self.report(finding, number, address, how, at);
+            let own = (now.stamp, Some(at));
+            fault(self.describe(finding, number, address, how, own));
         }
     }
 
@@ -194,6 +203,22 @@ impl Detector {
         }
     }
 
+    /// Takes over what another detector has seen of later parts, or describes a race between the two.
+    pub(in crate::host) fn absorb(&mut self, later: Self) -> Result<(), String> {
+        for shadow in later.arrays.into_iter().filter(|own| !own.is_local) {
+            let start = shadow.bytes.start;
+            match self.find(start) {
+                Some(number) => self.arrays[number].absorb(shadow).map_err(
+                    |(offset, how, access, finding)| {
+                        self.describe(finding, number, start + offset, how, access)
+                    },
+                )?,
+                None => self.add(shadow),
+            }
+        }
+        Ok(())
+    }
+
     /// The id of the work-item that has this stamp.
     fn item(&self, stamp: Stamp) -> String {
         let Geometry { dimensions, start, .. } = self.geometry;
@@ -205,8 +230,15 @@ impl Detector {
     }
 
     #[cold]
-    fn report(&self, finding: Finding, number: usize, address: usize, how: Use, at: Place) -> ! {
-        let (array, item) = (&self.arrays[number], self.item(self.clock.now.stamp));
+    fn describe(
+        &self,
+        finding: Finding,
+        number: usize,
+        address: usize,
+        how: Use,
+        (now, at): Access,
+    ) -> String {
+        let (array, item) = (&self.arrays[number], self.item(now));
         let array_name = match (array.name, array.is_local) {
             (Some(name), true) => format!("the local memory `{name}`"),
             (Some(name), false) => format!("`{name}`"),
@@ -215,7 +247,7 @@ impl Detector {
         };
         let cell =
             format!("index {} of {array_name}", (address - array.bytes.start) / array.element);
-        let here = line(Some(at));
+        let here = line(at);
         let does = match how {
             Use::Read => "reads",
             Use::Write => "writes",
@@ -223,20 +255,20 @@ impl Detector {
         };
         let (did, (stamp, there)) = match finding {
             Finding::Unwritten => {
-                fault(format!("{item} {does} {cell} at {here}, and nothing has written that"))
+                return format!("{item} {does} {cell} at {here}, and nothing has written that");
             }
             Finding::Write(other) => ("writes", other),
             Finding::Use(other) => ("uses", other),
         };
-        let cure = match stamp >= self.clock.now.group {
+        let cure = match self.clock.group_of(stamp) == self.clock.group_of(now) {
             true => "with no barrier between",
             false if self.shape == [1; 3] => "and nothing orders the two",
             false => "from another work-group",
         };
         let (other, there) = (self.item(stamp), line(there));
-        fault(format!(
+        format!(
             "a race on {cell}: {other} {did} it at {there}, and {item} {does} it at {here}, {cure}"
-        ))
+        )
     }
 
     #[cold]

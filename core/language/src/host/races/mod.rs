@@ -11,10 +11,12 @@
 //! | `clock` | what a stamp is, and what barriers put in order |
 //! | `releases` | what atomics and fences put in order |
 //! | `shadow` | what is kept for each cell, and what conflicts with it |
+//! | `paged` | how that takes memory only for the cells that are used |
 //! | `detector` | how those fit together, and what is reported |
 
 mod clock;
 mod detector;
+mod paged;
 mod releases;
 mod shadow;
 mod switch;
@@ -24,7 +26,8 @@ use std::ops::Range;
 use std::panic::Location;
 use std::sync::atomic::Ordering;
 
-use detector::Detector;
+pub(super) use detector::Detector;
+use shadow::Place;
 pub(crate) use shadow::Use;
 pub use switch::{is_on, switch_on};
 use usm_ir::{Level, Scope};
@@ -53,7 +56,7 @@ pub(super) fn watch(
     declared: &[Extent],
     parts: Range<usize>,
     run: impl Fn(usize),
-) {
+) -> Detector {
     struct Leave;
     impl Drop for Leave {
         fn drop(&mut self) {
@@ -61,12 +64,15 @@ pub(super) fn watch(
         }
     }
     let mut detector = Detector::new(entry, launch, declared);
-    let _leave = Leave;
+    let leave = Leave;
     CURRENT.set(&raw mut detector);
     for part in parts {
         with(Detector::forget_local_memory);
         run(part);
     }
+    drop(leave);
+    detector.forget_local_memory();
+    detector
 }
 
 /// Whether a detector watches this thread.
@@ -100,6 +106,7 @@ pub(super) fn begin_group(group: usize) {
 }
 
 /// This member of the work-group is about to run.
+#[inline]
 pub(super) fn resume(member: usize) {
     with(|detector| detector.resume(member));
 }
@@ -113,25 +120,39 @@ pub(super) fn barrier(level: Level) {
 #[inline(always)]
 #[track_caller]
 pub(crate) fn note<T>(cell: &Cell<T>, how: Use) {
-    #[inline(never)]
-    fn read(start: usize, len: usize, at: &'static Location<'static>) {
-        with(
-            #[inline(always)]
-            |detector| detector.note_read(start, len, at),
-        );
-    }
-    #[inline(never)]
-    fn written(start: usize, len: usize, at: &'static Location<'static>) {
-        with(
-            #[inline(always)]
-            |detector| detector.note(start, len, Use::Write, at),
-        );
-    }
     if is_on() {
         std::hint::cold_path();
-        let noted = if let Use::Write = how { written } else { read };
-        noted(std::ptr::from_ref(cell).addr(), size_of::<T>(), Location::caller());
+        let (start, at) = (std::ptr::from_ref(cell).addr(), Location::caller());
+        match (size_of::<T>(), how) {
+            (1, Use::Read) => quickly::<1, false>(start, at),
+            (2, Use::Read) => quickly::<2, false>(start, at),
+            (4, Use::Read) => quickly::<4, false>(start, at),
+            (8, Use::Read) => quickly::<8, false>(start, at),
+            (1, _) => quickly::<1, true>(start, at),
+            (2, _) => quickly::<2, true>(start, at),
+            (4, _) => quickly::<4, true>(start, at),
+            (8, _) => quickly::<8, true>(start, at),
+            (len, _) => in_full(start, at, len, how),
+        }
     }
+}
+
+#[inline(never)]
+fn quickly<const LEN: usize, const WRITES: bool>(start: usize, at: Place) {
+    let how = if WRITES { Use::Write } else { Use::Read };
+    with(
+        #[inline(always)]
+        |detector| {
+            if !detector.note_quickly::<LEN>(start, how, at) {
+                detector.note(start, LEN, how, at);
+            }
+        },
+    );
+}
+
+#[inline(never)]
+fn in_full(start: usize, at: Place, len: usize, how: Use) {
+    with(|detector| detector.note(start, len, how, at));
 }
 
 /// A work-item is about to use a cell atomically.
@@ -139,12 +160,7 @@ pub(crate) fn note<T>(cell: &Cell<T>, how: Use) {
 #[track_caller]
 pub(crate) fn note_atomic<T>(cell: &Cell<T>, how: Use, order: Ordering, scope: Scope) {
     #[cold]
-    fn noted(
-        bytes: Range<usize>,
-        how: Use,
-        order: (Ordering, Scope),
-        at: &'static Location<'static>,
-    ) {
+    fn noted(bytes: Range<usize>, how: Use, order: (Ordering, Scope), at: Place) {
         with(|detector| {
             detector.note(bytes.start, bytes.len(), how, at);
             detector.synchronise(bytes.start, how, order.0, order.1);
@@ -172,7 +188,7 @@ pub(crate) fn fence(scope: Scope) {
 #[track_caller]
 pub(crate) fn follow<T>(address: usize) {
     #[cold]
-    fn followed(address: usize, len: usize, at: &'static Location<'static>) {
+    fn followed(address: usize, len: usize, at: Place) {
         with(|detector| detector.follow(address, len, at));
     }
     if is_on() {

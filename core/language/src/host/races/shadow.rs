@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::panic::Location;
 
 use super::clock::{Moment, Stamp};
+use super::paged::Paged;
 
 /// What a work-item does with a cell. The last three are atomic.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,7 +20,7 @@ pub(crate) enum Use {
 
 pub(super) type Place = &'static Location<'static>;
 
-/// An access, and its place in the source. A tuple of zeros takes no memory until it is written.
+/// An access, and its place in the source. The default is none.
 pub(super) type Access = (Stamp, Option<Place>);
 
 /// What is wrong with an access.
@@ -40,59 +41,46 @@ pub(super) struct Shadow {
     pub(super) is_writable: bool,
     granule: u32,
     /// The last plain write. One with no place is the atomic store that first wrote local memory.
-    writes: Vec<Access>,
+    writes: Paged<Access>,
     /// Two of the uses since: the earliest that no barrier has put before a later one, and the last.
     /// Work-items run in order, so a write that races with any use nearly always does with one of these.
-    uses: Vec<[Access; 2]>,
+    uses: Paged<[Access; 2]>,
 }
 
-fn split<T: Copy>(all: &[T], times: usize) -> Vec<T> {
-    all.iter().flat_map(|&own| std::iter::repeat_n(own, times)).collect()
+fn is_some(access: &Access) -> bool {
+    access.0 != 0
 }
 
 impl Shadow {
     pub(super) fn new(bytes: Range<usize>, element: usize, is_local: bool) -> Self {
-        let (granule, writes, uses) = (usize::BITS - 1, Vec::new(), Vec::new());
+        let (granule, (writes, uses)) = (usize::BITS - 1, Default::default());
         Self { bytes, element, name: None, is_local, is_writable: true, granule, writes, uses }
     }
 
-    #[cold]
     fn refine(&mut self, granule: u32) {
-        if self.writes.is_empty() {
-            self.writes = vec![(0, None); self.bytes.len().div_ceil(1 << granule)];
-        } else {
+        if granule < self.granule {
             let times = 1 << (self.granule - granule);
-            (self.writes, self.uses) = (split(&self.writes, times), split(&self.uses, times));
+            self.writes.stretch(times, is_some);
+            self.uses.stretch(times, |[first, _]| is_some(first));
+            self.granule = granule;
         }
-        self.granule = granule;
     }
 
-    /// Takes in the commonest access, and says whether it was that: a plain read of one granule, which
-    /// barriers have put after its write. It is what `note` would do, with nothing to call.
+    /// Takes in the commonest access, and says whether it was that: one to a whole granule, near others, that
+    /// barriers have put in order. It is what `note` would do, with nothing to call.
     #[inline(always)]
-    pub(super) fn note_plain_read(
+    pub(super) fn note_quickly<const LEN: usize>(
         &mut self,
-        [offset, len]: [usize; 2],
-        at: Place,
+        offset: usize,
+        access: (Use, Place),
         now: &Moment,
     ) -> bool {
-        let (index, least) = (offset >> self.granule, if self.is_local { now.group } else { 1 });
-        let (Some(&(write, _)), Some([first, last])) =
-            (self.writes.get(index), self.uses.get_mut(index))
-        else {
-            return false;
-        };
-        let is_plain = len == 1 << self.granule && offset == index << self.granule;
-        if is_plain && (now.follows(write) || write == 0 && !self.is_local) {
-            *if first.0 < least || now.follows(first.0) { first } else { last } =
-                (now.stamp, Some(at));
-            return true;
-        }
-        false
+        self.granule == LEN.ilog2()
+            && offset.is_multiple_of(LEN)
+            && matches!(self.visit(offset / LEN, access, now, |_| false), Some(Ok(())))
     }
 
     /// Takes in an access to so many bytes. `is_released` says whether atomics put a stamp before now.
-    #[inline(always)]
     pub(super) fn note(
         &mut self,
         [offset, len]: [usize; 2],
@@ -100,41 +88,95 @@ impl Shadow {
         now: &Moment,
         is_released: impl Fn(Stamp) -> bool,
     ) -> Result<(), Finding> {
-        if (offset | len).trailing_zeros() < self.granule {
-            self.refine((offset | len).trailing_zeros());
+        self.refine((offset | len).trailing_zeros());
+        for index in offset >> self.granule..(offset + len) >> self.granule {
+            loop {
+                match self.visit(index, (how, at), now, &is_released) {
+                    Some(outcome) => break outcome?,
+                    None if how == Use::Write => _ = self.writes.make(index),
+                    None => {
+                        self.uses.make(index);
+                        if self.is_local {
+                            self.writes.make(index);
+                        }
+                    }
+                }
+            }
         }
-        if how != Use::Write && self.uses.is_empty() {
-            self.uses = vec![[(0, None); 2]; self.writes.len()];
-        }
+        Ok(())
+    }
+
+    /// Takes in an access to a granule. If something is wrong, or a page is missing, it changes nothing.
+    #[inline(always)]
+    fn visit(
+        &mut self,
+        index: usize,
+        (how, at): (Use, Place),
+        now: &Moment,
+        is_released: impl Fn(Stamp) -> bool,
+    ) -> Option<Result<(), Finding>> {
         // What earlier work-groups did to local memory is nothing to this one.
         let (own, least) = ((now.stamp, Some(at)), if self.is_local { now.group } else { 1 });
         let is_behind = |stamp| stamp < least || now.follows(stamp);
         let races = |(stamp, _): Access| !is_behind(stamp) && !is_released(stamp);
-        for index in offset >> self.granule..(offset + len) >> self.granule {
-            let write = &mut self.writes[index];
-            if write.1.is_some() && races(*write) {
-                return Err(Finding::Write(*write));
-            }
-            if how == Use::Write {
-                *write = own;
-                // Those that are not taken for a race come before this write, and so need not be kept.
-                let uses = self.uses.get_mut(index).filter(|[first, _]| first.0 >= least);
-                if let Some(other) =
-                    uses.and_then(|own| std::mem::take(own).into_iter().find(|&own| races(own)))
-                {
-                    return Err(Finding::Use(other));
-                }
-                continue;
-            }
-            if self.is_local && write.0 < least {
-                if how != Use::Store {
-                    return Err(Finding::Unwritten);
-                }
-                *write = (now.stamp, None);
-            }
-            let [first, last] = &mut self.uses[index];
-            *if is_behind(first.0) { first } else { last } = own;
+        let (write, uses) = (self.writes.find(index), self.uses.find(index));
+        if let Some(&mut write) = write
+            && races(write)
+            && write.1.is_some()
+        {
+            return Some(Err(Finding::Write(write)));
         }
+        if how == Use::Write {
+            let write = write?;
+            if let Some(uses) = uses.filter(|[first, _]| first.0 >= least) {
+                if let Some(other) = uses.iter().find(|&&own| races(own)) {
+                    return Some(Err(Finding::Use(*other)));
+                }
+                // They come before this write, and so need not be kept.
+                *uses = Default::default();
+            }
+            *write = own;
+            return Some(Ok(()));
+        }
+        let [first, last] = uses?;
+        if self.is_local {
+            match write? {
+                write if write.0 >= least => {}
+                write if how == Use::Store => *write = (now.stamp, None),
+                _ => return Some(Err(Finding::Unwritten)),
+            }
+        }
+        *if is_behind(first.0) { first } else { last } = own;
+        Some(Ok(()))
+    }
+
+    /// Takes over the shadow that later work-groups have made of the same global memory. Nothing orders
+    /// the two, so if they conflict it returns an offset, the later access, and what is wrong with that.
+    pub(super) fn absorb(&mut self, mut later: Self) -> Result<(), (usize, Use, Access, Finding)> {
+        self.refine(later.granule);
+        later.refine(self.granule);
+        let writes = self
+            .writes
+            .overlap(&later.writes)
+            .map(|(at, own, other)| (at, own, other, Use::Write, true));
+        let reads = self
+            .writes
+            .overlap(&later.uses)
+            .map(|(at, own, [other, _])| (at, own, other, Use::Read, true));
+        let uses = self
+            .uses
+            .overlap(&later.writes)
+            .map(|(at, [own, _], other)| (at, own, other, Use::Write, false));
+        let conflict = writes
+            .chain(reads)
+            .chain(uses)
+            .find(|(_, own, other, ..)| is_some(own) && is_some(other));
+        if let Some((index, own, other, how, wrote)) = conflict {
+            let finding = if wrote { Finding::Write(own) } else { Finding::Use(own) };
+            return Err((index << self.granule, how, other, finding));
+        }
+        self.writes.absorb(later.writes, is_some);
+        self.uses.absorb(later.uses, |[first, _]| is_some(first));
         Ok(())
     }
 }
