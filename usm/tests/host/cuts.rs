@@ -95,6 +95,52 @@ cases! {
         item.barrier().await;
         *out = x + 1000 * y + n;
     }
+    true only_the_first_members_pass_a_guard(item, n, input, out) {
+        let (tile, [own]) = (local![u64; GROUP], item.local_id());
+        let (signed, mut sum, mut limit) = (own as i32, 1, 70);
+        tile[own].set(input[own]);
+        for level in 0..8 {
+            item.barrier().await;
+            let half = 40 >> level;
+            if own < half && own % 7 != 3 { tile[own].set(tile[own].get() + tile[own + half].get()); }
+            item.barrier().await;
+            if half as i32 - 2 >= signed { sum += tile[own].get(); }
+            item.barrier().await;
+            if item.local_id()[0] == 0 { sum *= 3; }
+            item.barrier().await;
+            if own <= limit { limit -= own % 3; sum += limit as u64; }
+        }
+        *out = sum + tile[own].get();
+    }
+    true later_members_may_have_work_beside_a_guard(item, n, input, out) {
+        let [own] = item.local_id();
+        let (back, mut sum, [mut moved]) = (GROUP - own, 0, item.local_id());
+        moved ^= 9;
+        item.barrier().await;
+        if own < n { sum += 1; } else { sum += 2; }
+        item.barrier().await;
+        if own < n || own > 70 { sum += 4; }
+        item.barrier().await;
+        if own < n { sum += 8; }
+        sum += 16;
+        item.barrier().await;
+        if back < n { sum += 32; }
+        item.barrier().await;
+        if moved < n { sum += 64; }
+        item.barrier().await;
+        if own == 7 { sum += 128; }
+        item.barrier().await;
+        if own < own % 4 * 20 { sum += 256; }
+        item.barrier().await;
+        let fixed = n * 2 / 3;
+        if own < fixed - 3 { sum += 512; }
+        item.barrier().await;
+        if own >= 32 && own < 64 {
+            item.sub_group().barrier().await;
+            if own < 40 { sum += 1024; }
+        }
+        *out = sum + fixed as u64;
+    }
     true a_repeated_literal_keeps_its_type(item, n, input, out) {
         let (one, most) = (1, 200);
         let _: u8 = most;

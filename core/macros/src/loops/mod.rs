@@ -27,6 +27,7 @@
 //! | `facts`, `borrows` | what syntax shows of an expression |
 //! | `variables`, `stretches` | how variables get from one stretch to the next |
 //! | `statements`, `control`, `jumps` | where the cuts go in blocks, branches and loops |
+//! | `guards` | which stretches only the first members run |
 //! | `waits` | what becomes of an `.await` |
 //! | `lockstep` | which loops without one are cut too |
 //! | `accesses` | which accesses need no atomics, or no check |
@@ -35,6 +36,7 @@ mod accesses;
 mod borrows;
 mod control;
 mod facts;
+mod guards;
 mod jumps;
 mod locals;
 mod lockstep;

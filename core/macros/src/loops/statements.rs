@@ -95,9 +95,10 @@ impl Cutter {
     /// Adds an expression as a statement of the stretch.
     pub(super) fn plain(&mut self, expr: &Expr, destination: Option<&Destination>) -> Cut {
         let is_uniform = destination.is_none() && self.facts(expr).is_uniform;
+        let guard = self.guard_of(expr).filter(|_| destination.is_none() && self.stretch.is_idle());
         let value = self.prepared(expr, is_uniform)?;
         let statement = self.deliver(destination, &value)?;
-        self.append(statement);
+        self.append_guarded(statement, guard);
         Ok(())
     }
 
@@ -187,6 +188,7 @@ impl Cutter {
             let whole = Variable {
                 sort,
                 is_uniform: is_same,
+                is_coordinate: self.binds_coordinates(pattern, value),
                 may_borrow,
                 ..self.variable(&own("value"), statement)
             };

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::Lifetime;
+use syn::{Expr, Lifetime};
 
 use super::facts::words;
 use super::{Activity, Cutter, own};
@@ -24,6 +24,15 @@ pub(super) struct Stretch {
     runs_once: bool,
     /// Whether a member may jump out of it.
     pub(super) has_jumps: bool,
+    /// If all that its members do has a [guard](super::guards): the code before that, and the guard.
+    guard: Option<(TokenStream, Expr)>,
+}
+
+impl Stretch {
+    /// Whether all that it has so far is the same for each member, and changes nothing.
+    pub(super) fn is_idle(&self) -> bool {
+        !self.is_varying && self.changes.is_empty() && self.saves.is_empty()
+    }
 }
 
 /// The label of a member's turn.
@@ -80,6 +89,12 @@ impl Cutter {
 
     /// Adds code that has been [admitted](Self::admit).
     pub(super) fn append(&mut self, code: TokenStream) {
+        self.append_guarded(code, None);
+    }
+
+    /// The same, for a statement with this guard, in a stretch that was idle.
+    pub(super) fn append_guarded(&mut self, code: TokenStream, guard: Option<&Expr>) {
+        self.stretch.guard = guard.map(|guard| (self.stretch.body.clone(), guard.clone()));
         self.stretch.body.extend(code);
     }
 
@@ -154,8 +169,19 @@ impl Cutter {
         let code = quote!(#before #label { #body #saves }; #after);
         let skip = (self.activity != Activity::All)
             .then(|| quote!(if !#active.has(&#member) { continue; }));
+        let shorten = stretch.guard.as_ref().map(|(head, guard)| {
+            quote! {
+                let mut #row = #row;
+                for #member in #row.again() {
+                    #skip #before #head
+                    if !(#guard) { #row.end_before(&#member); break; }
+                }
+            }
+        });
         self.code.extend(match stretch.is_varying {
-            true => quote!(for #row in #team.rows() { for #member in #row { #skip #code } }),
+            true => {
+                quote!(for #row in #team.rows() { #shorten for #member in #row { #skip #code } })
+            }
             false => quote!({ let #member = ::usm::__private::loops::Member::FIRST; #code };),
         });
         if stretch.has_jumps {

@@ -22,6 +22,8 @@ pub(super) struct Variable {
     pub(super) is_mutable: bool,
     pub(super) sort: Sort,
     pub(super) is_uniform: bool,
+    /// Whether it is one coordinate of the local id.
+    pub(super) is_coordinate: bool,
     /// See [`Cutter::may_borrow`].
     pub(super) may_borrow: bool,
     /// The statement that declares it, which it may share. They are numbered in order.
@@ -145,6 +147,7 @@ impl Cutter {
             is_mutable: false,
             sort: Sort::Unknown,
             is_uniform: false,
+            is_coordinate: false,
             may_borrow: true,
             statement,
             stretch: Some(self.stretch.number),

@@ -221,6 +221,20 @@ pub struct Row {
     width: usize,
 }
 
+impl Row {
+    /// Another loop over it.
+    #[inline(always)]
+    pub fn again(&self) -> Self {
+        Self { ..*self }
+    }
+
+    /// Leaves out one of its members, and those after.
+    #[inline(always)]
+    pub fn end_before(&mut self, member: &Member) {
+        self.width = member.x;
+    }
+}
+
 impl Iterator for Row {
     type Item = Member;
 
