@@ -68,10 +68,10 @@ impl Contest {
         Self { entrants: entrants.collect(), leader: 0.into(), launches: 0.into() }
     }
 
-    /// How long so many units are likely to take, once any have run.
-    pub(crate) fn estimate(&self, units: usize) -> Option<Duration> {
+    /// The nanoseconds that one thread is likely to take over so many units, once any have run.
+    pub(crate) fn estimate(&self, units: usize) -> Option<u64> {
         let cost = self.entrants[self.leader.load(Relaxed)].cost.load(Relaxed);
-        (cost > 0).then(|| Duration::from_nanos(cost.saturating_mul(units as u64) / 1000))
+        (cost > 0).then(|| cost.saturating_mul(units as u64) / 1000)
     }
 
     pub(crate) fn begin(&self, parts: usize) -> Heat<'_> {
@@ -160,6 +160,6 @@ mod tests {
         assert!(run(&contest, 10_000, 1, [10, 1, 10]) < 10_500);
         run(&contest, 1000, 1, [9, 4, 2]);
         assert!(run(&contest, 1000, 1, [9, 4, 2]) < 2060);
-        assert_eq!(contest.estimate(100), Some(Duration::from_micros(20)));
+        assert_eq!(contest.estimate(100), Some(20_000));
     }
 }

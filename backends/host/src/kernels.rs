@@ -13,12 +13,12 @@ use usm_runtime::{Because, ErrorKind, Result};
 use crate::contest::Contest;
 use crate::{pool, strategy};
 
-/// The least work that is worth another thread.
-const SHARE: Duration = Duration::from_micros(3);
+/// The fewest nanoseconds of work that are worth another thread.
+const SHARE: u64 = 3_000;
 
-/// A thread has several parts, so that uneven work-items even out: this long each, or at most so many.
-const PART: Duration = Duration::from_micros(10);
-const PARTS_PER_THREAD: usize = 16;
+/// A thread has several parts, so that uneven work-items even out: of so many nanoseconds, or at most so many.
+const PART: u64 = 10_000;
+const PARTS_PER_THREAD: u64 = 16;
 
 /// The most bytes of stack that a kernel may take from a thread of the user's.
 const BORROWED_STACK: usize = 64 << 10;
@@ -78,11 +78,21 @@ impl Program {
         })
     }
 
-    /// How long one thread is likely to take over a launch, if there has been one before.
+    /// How many threads so many units are worth, and the nanoseconds of each, if any have run before.
+    fn shares(&self, units: usize) -> (usize, Option<u64>) {
+        let (time, most) = (self.contest.estimate(units), units.min(pool::threads()).max(1) as u64);
+        let threads = time.map_or(most, |time| (time / SHARE).clamp(1, most));
+        (threads as usize, time.map(|time| time / threads))
+    }
+
+    /// How long a launch is likely to take, if there has been one before.
     pub(crate) fn estimate(&self, arguments: &Arguments) -> Option<Duration> {
         match arguments.stage {
             Some(stage) if stage.finishing => Some(Duration::ZERO),
-            _ => self.contest.estimate(Parts::new(&self.code, arguments).units(0, 1).len()),
+            _ => self
+                .shares(Parts::new(&self.code, arguments).units(0, 1).len())
+                .1
+                .map(Duration::from_nanos),
         }
     }
 
@@ -98,11 +108,8 @@ impl Program {
     ) -> Vec<(usize, Box<dyn Any + Send>)> {
         let launch = Parts::new(&self.code, arguments);
         let (units, stage) = (launch.units(0, 1).len().max(1), arguments.stage);
-        let time = self.contest.estimate(units).unwrap_or(Duration::MAX).as_nanos();
-        let threads =
-            (time / SHARE.as_nanos()).clamp(1, units.min(pool::threads()) as u128) as usize;
-        let each =
-            (time / PART.as_nanos() / threads as u128).clamp(1, PARTS_PER_THREAD as u128) as usize;
+        let (threads, time) = self.shares(units);
+        let each = (time.unwrap_or(u64::MAX) / PART).clamp(1, PARTS_PER_THREAD) as usize;
         let parts = stage.map_or(units.min(threads * each), |stage| stage.partials);
         // SAFETY: the caller's promise. Each part is run once, by a strategy that is allowed.
         unsafe {

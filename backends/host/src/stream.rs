@@ -22,7 +22,7 @@ use crate::task::Task;
 
 /// The most work that is left unannounced; and the most in one command, if the last was waited for.
 const SHORT: Duration = Duration::from_micros(25);
-const AWAITED: Duration = Duration::from_micros(500);
+const AWAITED: Duration = Duration::from_millis(1);
 
 /// The streams, and the origin of their clock.
 pub(crate) struct Streams(Box<[Stream]>, Instant);

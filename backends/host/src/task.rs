@@ -39,7 +39,7 @@ pub(crate) enum Work {
 }
 
 impl Task {
-    /// How long it should take one thread, if that is known.
+    /// How long it should take, if that is known.
     pub(crate) fn estimate(&self) -> Option<Duration> {
         let time = match self {
             Self::Time | Self::Declare(_) | Self::Signal(_) => return Some(Duration::ZERO),
