@@ -32,7 +32,10 @@ fn a_task_that_allocates_waits_for_the_block_that_another_task_holds() {
         let own = q.clone();
         let allocate = move |()| DeviceArray::<u32>::zeroed(&own, N).map(drop).map_err(Into::into);
         let first = q.command().after(&gate.event()).try_host_task((), allocate)?;
-        let second = q.command().after(&gate.event()).host_task((), |()| dawdle())?;
+        // The first task starts long before the opening of the gate has reached the second.
+        let last = (0..500)
+            .try_fold(gate.event(), |last, _| q.command().after(&last).host_task((), drop))?;
+        let second = q.command().after(&last).host_task((), |()| dawdle())?;
         for task in [first, second] {
             q.command().after(&task).fill(&mut DeviceArray::zeroed(&q, N)?, 1u32)?;
         }

@@ -4,11 +4,11 @@
 //! have threads of their own, and neither submission nor allocation waits for one without limit.
 
 use std::cell::Cell;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{NodeRef, Work, Worklist};
-use crate::graph::{Phase, unfinished_from};
-use crate::support::sync::{global, thread_local};
+use crate::graph::{Phase, is_being_released, unfinished_from};
+use crate::support::sync::{global, thread, thread_local};
 use crate::support::{
     Because, Error, ErrorKind, Result, Workers, catching, clock, exiting, system,
 };
@@ -82,6 +82,15 @@ pub(crate) fn check_wait<'a>(commands: impl IntoIterator<Item = &'a NodeRef>) ->
         ));
     }
     Ok(())
+}
+
+/// Lets a thread that is opening a gate get as far as these commands. What it has already released, such
+/// as a host task, may be running by then.
+pub(crate) fn wait_for_release(commands: &[NodeRef]) {
+    let began = Instant::now();
+    while is_being_released(commands) && began.elapsed() < PATIENCE {
+        thread::yield_now();
+    }
 }
 
 /// Waits for commands that no gate holds. It gives up, and returns false, at a task that does not

@@ -22,4 +22,4 @@ pub(crate) use history::History;
 pub(crate) use node::{Node, NodeRef, Phase};
 pub(crate) use node_set::NodeSet;
 pub(crate) use schedule::{Next, Progress, Worklist};
-pub(crate) use walk::{Command, unfinished_from};
+pub(crate) use walk::{Command, is_being_released, unfinished_from};

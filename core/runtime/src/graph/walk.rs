@@ -10,6 +10,20 @@ pub(crate) trait Command: Sized {
     fn with_edges(&self, visit: impl FnOnce(&Edges<Self>));
 }
 
+/// Whether one of `roots`, or of their ancestors, is still held although none of its predecessors is.
+pub(crate) fn is_being_released<C: Command>(roots: &[NodeRef<C>]) -> bool {
+    // Predecessors come first, so a release cannot slip past the search.
+    unfinished_from(roots, Phase::Held).iter().filter(|node| node.phase() == Phase::Held).any(
+        |node| {
+            let mut earliest = None;
+            node.with_edges(|edges| {
+                earliest = edges.starting_at(0).map(|before| before.phase()).min()
+            });
+            earliest > Some(Phase::Held)
+        },
+    )
+}
+
 /// Those of `roots` and their ancestors that are unfinished, each after its own predecessors. The
 /// predecessors of a command that is past `deepest` are left out.
 pub(crate) fn unfinished_from<'a, C: Command + 'a>(

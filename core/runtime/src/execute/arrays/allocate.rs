@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::eviction::evict_one;
 use super::mirrors::mirror_size;
 use crate::driver::{RawKind, Request, Sharing, Space};
-use crate::execute::tasks::{check_wait, wait_with_patience};
+use crate::execute::tasks::{check_wait, wait_for_release, wait_with_patience};
 use crate::execute::{
     Block, Device, Grant, Home, Kind, NodeRef, Pool, Promise, Storage, exit, names,
 };
@@ -29,6 +29,11 @@ pub(crate) fn pending_in(pool: &Pool) -> Vec<(usize, Vec<NodeRef>)> {
     blocks
 }
 
+/// The unretired holders of all pending blocks.
+fn holders_in(pool: &Pool) -> Vec<NodeRef> {
+    pending_in(pool).into_iter().flat_map(|(_, holders)| holders).collect()
+}
+
 /// Waits for the users of one pending block that have all reached `phase`, which is past `BehindHostTask`.
 /// Says whether there was such a block.
 fn finish_one(pool: &Pool, phase: Phase) -> bool {
@@ -41,6 +46,9 @@ fn finish_one(pool: &Pool, phase: Phase) -> bool {
 
 /// As [`finish_one`], for a block that is held by host tasks, or by what follows them.
 fn finish_behind_task(pool: &Pool, insists: bool) -> bool {
+    if insists {
+        wait_for_release(&holders_in(pool));
+    }
     let can_end = |holders: &Vec<NodeRef>| {
         holders.iter().all(|node| node.phase() >= Phase::BehindHostTask)
             && check_wait(holders).is_ok()
@@ -290,7 +298,7 @@ fn out_of_memory(device: &Device, pool: &Pool, bytes: usize, shortage: &Shortage
 
 /// How the message of a shortage ends.
 fn advice(pool: &Pool) -> String {
-    let holders: Vec<_> = pending_in(pool).into_iter().flat_map(|(_, holders)| holders).collect();
+    let holders = holders_in(pool);
     let (reason, remedy) = match holders.iter().map(|node| node.phase()).min() {
         None => return "; drop some, or use smaller ones".into(),
         Some(Phase::Held) => ("are behind a closed gate", "open it, or use smaller arrays"),
