@@ -57,6 +57,7 @@ pub fn discover() -> Discovery {
             fences: true,
             exact_f32: true,
             float_atomics: true,
+            estimates: false,
             lanes: 1024,
             sub_group_sizes: 0,
             is_serial: false,

@@ -103,6 +103,7 @@ impl Answers {
             fences: true,
             exact_f32: module.fp32flags & exact == exact,
             float_atomics: false,
+            estimates: false,
             lanes: 0,
             is_serial: false,
             folds_zeros: false,

@@ -106,6 +106,7 @@ fn features(device: &Device, abilities: &Abilities, fences: u64) -> Result<Featu
         fences: fences & fence == fence || abilities.is_nvidia(),
         exact_f32: device.single_fp_config()? & exact == exact,
         float_atomics: false,
+        estimates: false,
         lanes: 0,
         is_serial: abilities.kind == DeviceKind::Cpu,
         folds_zeros: abilities.is_rusticl(),

@@ -69,7 +69,9 @@ use std::sync::Arc;
 pub use builder::{Builder, SHORT_LOOP, Stride};
 pub use counter::Counter;
 pub use footprint::copied_at_once;
-pub use operation::{Atomic, Binary, Bounds, Collective, Combine, Input, Level, Math, Op, Scope};
+pub use operation::{
+    Atomic, Binary, Bounds, Collective, Combine, Estimate, Input, Level, Math, Op, Scope,
+};
 use smallvec::SmallVec;
 pub use statement::{Block, Carried, Exit, Statement, leaves, size, walk, walk_mut};
 pub use text::text;
@@ -189,6 +191,8 @@ pub struct Features {
     pub exact_f32: bool,
     /// An instruction that adds floats atomically. Without it, a loop does.
     pub float_atomics: bool,
+    /// Whether it has the instructions of [`Estimate`], and no library of functions.
+    pub estimates: bool,
     /// How many consecutive work-items the hardware shuffles among, in any subset; or zero.
     pub lanes: usize,
     /// Failing that, the sizes that a kernel can require its sub-groups to have, added up. Each is

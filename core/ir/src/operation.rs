@@ -142,6 +142,19 @@ pub enum Math {
     MulHi,
 }
 
+/// What a GPU's own instructions estimate, on `F32`; and the last two on `F64` too, to 20 bits.
+/// A subnormal operand or result is taken as zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the variants are the functions")]
+pub enum Estimate {
+    Exp2,
+    Log2,
+    Sin,
+    Cos,
+    Recip,
+    Rsqrt,
+}
+
 /// A relaxed read-modify-write of a 32- or 64-bit integer, or an `Add` of a float.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the variants are those of `std`'s atomics")]
@@ -293,6 +306,9 @@ pub enum Op {
     Expect,
     /// A function of the operands.
     Math(Math),
+    /// An estimate of a function of the operand. Only a device with
+    /// [`estimates`](crate::Features::estimates) has it.
+    Estimate(Estimate),
     /// Another scalar type, as by `as`. A float that becomes an integer is within its range.
     Convert,
     /// The same bits as another scalar type; an address as a pointer to global memory; or a

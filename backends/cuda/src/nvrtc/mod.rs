@@ -29,6 +29,7 @@ impl Compiler {
         fences: true,
         exact_f32: true,
         float_atomics: true,
+        estimates: false,
         lanes: 32,
         sub_group_sizes: 0,
         is_serial: false,

@@ -103,7 +103,9 @@ impl Code<'_> {
                 })
             }
             (Op::Load { .. }, _, [_]) => first.is_some_and(|(_, to)| self.same(to, ty)),
-            (Op::Negate, Is(own), [Is(x)]) => own == x && own.is_float() && *own != F16,
+            (Op::Negate | Op::Estimate(_), Is(own), [Is(x)]) => {
+                own == x && own.is_float() && *own != F16
+            }
             (Op::Not, Is(own), [Is(x)]) => own == x && !own.is_float(),
             (Op::Binary(op), Is(own), [Is(x), Is(y)]) => {
                 x == y && *x != F16 && *own == if op.compares() { Bool } else { *x }
