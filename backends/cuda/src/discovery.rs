@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_void};
 use std::sync::{Arc, OnceLock};
 
-use usm_ir::Features;
+use usm_emit::ptx::{self, Target};
 use usm_runtime::deferred::OnDrop;
 use usm_runtime::driver::{Discovery, Driver};
 use usm_runtime::sync::Mutex;
@@ -12,7 +12,7 @@ use usm_runtime::{Because, DeviceKind, ErrorKind, Info, Result, Sharing};
 use crate::api::DRIVER;
 use crate::context::{Context, Current};
 use crate::sys::{self, Attribute, STUB_LIBRARY};
-use crate::{Compiler, Cuda, call, check, status};
+use crate::{Cuda, call, check, status};
 
 /// Every NVIDIA GPU.
 pub fn discover() -> Discovery {
@@ -97,15 +97,16 @@ fn open(device: sys::CUdevice) -> Result<Cuda> {
 
     let capability = 10 * attribute(Attribute::ComputeCapabilityMajor)?
         + attribute(Attribute::ComputeCapabilityMinor)?;
-    if capability < 60 || attribute(Attribute::UnifiedAddressing)? == 0 {
+    let version @ [major, minor] = [version as usize / 1000, version as usize % 1000 / 10];
+    let is_unified = attribute(Attribute::UnifiedAddressing)? != 0;
+    let Some(target) = Target::new(capability, version).filter(|_| is_unified) else {
         return Err(ErrorKind::Unsupported
             .because("it needs compute capability 6.0 and unified addressing"));
-    }
-    let compiler = Compiler::new(capability as i32, [version / 1000, version % 1000 / 10])?;
+    };
     let info = Info {
         backend: "cuda",
         name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
-        driver: format!("CUDA {}.{}, {}", version / 1000, version % 1000 / 10, compiler.version()),
+        driver: format!("CUDA {major}.{minor}"),
         kind: DeviceKind::Gpu,
         compute_units: attribute(Attribute::MultiprocessorCount)?,
         memory,
@@ -120,7 +121,7 @@ fn open(device: sys::CUdevice) -> Result<Cuda> {
         has_addresses: true,
         indirect_access_uses_all: false,
         runs_rust: false,
-        features: Features { lanes: attribute(Attribute::WarpSize)?, ..Compiler::FEATURES },
+        features: ptx::FEATURES,
         max_group_size: attribute(Attribute::MaxThreadsPerBlock)?,
         max_group_extent: extents([
             Attribute::MaxBlockDimZ,
@@ -145,7 +146,8 @@ fn open(device: sys::CUdevice) -> Result<Cuda> {
         info,
         device,
         capability,
-        compiler,
+        version,
+        target,
         context: OnceLock::new(),
         opening: Mutex::default(),
     })

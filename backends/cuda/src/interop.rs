@@ -11,6 +11,7 @@ use usm_runtime::{Because, ErrorKind, Result};
 use crate::Cuda;
 use crate::api::DRIVER;
 use crate::module::{Function, Module};
+use crate::nvrtc::Compiler;
 use crate::sys::{INVALID_VALUE, SUCCESS};
 
 struct Foreign {
@@ -41,7 +42,10 @@ impl Interop for Cuda {
 
     unsafe fn build(&self, source: Source<'_>, options: &str) -> Result<Arc<Native>> {
         let image = match source {
-            Source::CudaC(text) => self.compiler.compile_with(text, options.split_whitespace())?,
+            Source::CudaC(text) => {
+                let compiler = Compiler::new(self.capability as i32, self.version.map(|n| n as i32))?;
+                compiler.compile(text, options.split_whitespace())?
+            }
             Source::Ptx(_) if !options.trim().is_empty() => {
                 return Err(ErrorKind::InvalidArgument.because("PTX takes no options"));
             }

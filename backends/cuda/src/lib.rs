@@ -1,4 +1,6 @@
-//! The CUDA back end, on the driver API and NVRTC. It uses no managed memory.
+//! The CUDA back end, on the driver API. It uses no managed memory.
+//!
+//! Kernels reach the driver as PTX. NVRTC serves only the user's own CUDA C++.
 //!
 //! This crate is internal and has no stable API; depend on `usm`.
 
@@ -22,6 +24,7 @@ use std::ptr;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use usm_emit::ptx::Target;
 use usm_ir as ir;
 use usm_language::chain::Code;
 use usm_runtime::driver::library::Library;
@@ -36,7 +39,6 @@ use api::{Relaxed, call, check, status};
 use context::{Context, Entered, Shared};
 pub use discovery::{adopt, discover};
 use graph::Graph;
-pub use nvrtc::Compiler;
 use program::Program;
 
 struct Cuda {
@@ -44,7 +46,9 @@ struct Cuda {
     device: sys::CUdevice,
     /// Its compute capability, such as 90 for 9.0.
     capability: usize,
-    compiler: Compiler,
+    /// The driver's version of CUDA.
+    version: [usize; 2],
+    target: Target,
     /// Made on first use, since it takes a third of a second and some of the card's memory.
     context: OnceLock<Shared>,
     /// Held while that is tried. A failure is not kept, since the card may only have been full.
@@ -142,7 +146,7 @@ unsafe impl Driver for Cuda {
     }
 
     fn compile(&self, _: &Code, kernel: &ir::Kernel) -> Result<Box<Native>> {
-        Ok(Box::new(Program::build(&self.enter()?, &self.compiler, kernel)?))
+        Ok(Box::new(Program::build(&self.enter()?, self.target, kernel)?))
     }
 
     fn order(&self, stream: usize, after: Ticket) -> Result<()> {

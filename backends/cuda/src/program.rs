@@ -5,15 +5,14 @@ use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use smallvec::SmallVec;
-use usm_emit::c::{self, Dialect};
 use usm_emit::entry_point;
+use usm_emit::ptx::{self, Target};
 use usm_ir as ir;
-use usm_runtime::cache::Recipe;
+use usm_runtime::cache;
 use usm_runtime::deferred::Deferred;
 use usm_runtime::driver::Launch;
 use usm_runtime::{Because, ErrorKind, Result};
 
-use crate::Compiler;
 use crate::context::Entered;
 use crate::module::{Function, Module};
 use crate::sys::CUstream;
@@ -38,34 +37,21 @@ pub(crate) struct Prepared {
 impl Program {
     pub(crate) fn build(
         context: &Entered<'_>,
-        compiler: &Compiler,
+        target: Target,
         kernel: &ir::Kernel,
     ) -> Result<Self> {
-        let name = CString::new(entry_point(kernel)).unwrap_or_default();
-        let load = |image: Vec<u8>| {
-            // SAFETY: the image is whole, as NVRTC made it.
-            let module = Deferred::new(unsafe { Module::load(context, &image) }?);
-            let absent = || ErrorKind::Compile.because("the built module lacks its kernel");
-            let function = module.function(context, &name)?.ok_or_else(absent)?;
-            let local_bytes = c::dynamic_local_bytes(kernel);
-            if local_bytes > 0 {
-                function.allow_local_memory(context, local_bytes)?;
-            }
-            Ok((
-                Self { function, local_bytes, has_run: AtomicBool::new(false), _module: module },
-                image,
-            ))
-        };
-        let source = &c::source(kernel, Dialect::Cuda);
-        let toolchain = &compiler.toolchain(kernel.fast_math);
-        let built =
-            Recipe { name: kernel.name, extension: "cu", toolchain, source: source.as_bytes() }
-                .build(
-                    |image| load(image.to_vec()),
-                    || load(compiler.compile(source, kernel.fast_math)?),
-                    |(_, image)| Some(image.clone()),
-                );
-        Ok(built?.0)
+        let source = ptx::module(kernel, target);
+        cache::dump(kernel.name, "ptx", || source.clone().into());
+        let [source, name] = [source, entry_point(kernel)].map(|text| CString::new(text).unwrap_or_default());
+        // SAFETY: the text ends in a zero.
+        let module = Deferred::new(unsafe { Module::load(context, source.as_bytes_with_nul()) }?);
+        let absent = || ErrorKind::Compile.because("the built module lacks its kernel");
+        let function = module.function(context, &name)?.ok_or_else(absent)?;
+        let local_bytes = ptx::dynamic_local_bytes(kernel);
+        if local_bytes > 0 {
+            function.allow_local_memory(context, local_bytes)?;
+        }
+        Ok(Self { function, local_bytes, has_run: AtomicBool::new(false), _module: module })
     }
 
     /// Whether the driver has accepted a launch of it. It then has no cause to refuse another.

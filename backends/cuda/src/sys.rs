@@ -51,7 +51,6 @@ pub(crate) enum Attribute {
     MaxGridDimY = 6,
     MaxGridDimZ = 7,
     MaxSharedMemoryPerBlock = 8,
-    WarpSize = 10,
     MultiprocessorCount = 16,
     Integrated = 18,
     UnifiedAddressing = 41,

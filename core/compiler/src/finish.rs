@@ -1,7 +1,9 @@
 //! Makes a [`Kernel`] of a finished body, by noting what it uses and what it needs of a device.
 
+use std::collections::HashSet;
+
 use usm_ir::{
-    Block, Builder, Features, Input, Kernel, Level, Op, Scalar, Statement, Type, Value,
+    Block, Builder, Features, Input, Kernel, Level, Op, Region, Scalar, Statement, Type, Value,
     copied_at_once, walk,
 };
 use usm_language::launch::Form;
@@ -16,6 +18,20 @@ pub(crate) fn used_values(b: &Builder, body: &[Statement]) -> Vec<Value> {
     used.sort_unstable();
     used.dedup();
     used
+}
+
+/// The regions that are loaded from, and that neither this work-item nor any other writes.
+fn unchanging(b: &Builder, body: &[Statement]) -> HashSet<Region> {
+    let (mut written, mut read) = (HashSet::new(), Vec::new());
+    walk(body, &mut |statement| match b.access(statement) {
+        Some((pointer, true)) => _ = written.insert(b.target(pointer).0),
+        access => read.extend(access.map(|(pointer, _)| pointer)),
+    });
+    let own = |pointer| match (b.ty(pointer), b.target(pointer).0) {
+        (Type::Pointer(own, _), all) if !b.is_shared(all) && !written.contains(&all) => Some(own),
+        _ => None,
+    };
+    read.into_iter().filter_map(own).collect()
 }
 
 pub(crate) fn finish(b: &Builder, body: Block, request: &Request<'_>, frame: Frame) -> Kernel {
@@ -35,6 +51,7 @@ pub(crate) fn finish(b: &Builder, body: Block, request: &Request<'_>, frame: Fra
         matches!(b.op(value), Op::Load { .. } | Op::Atomic(_))
             && shared.contains(&b.target(b.operands(value)[0]).0)
     });
+    let unchanging = unchanging(b, &body);
     let copied_at_once = copied_at_once(&body, &b.values.borrow());
     let mut kernel = Kernel {
         name: request.code.entry().name,
@@ -61,6 +78,7 @@ pub(crate) fn finish(b: &Builder, body: Block, request: &Request<'_>, frame: Fra
         with_host: request.variant.forms.contains(&Form::WithHost),
         read_only,
         unaliased,
+        unchanging,
         spaces: b.spaces(),
         values: b.values.take(),
         variables: b.variables.take(),

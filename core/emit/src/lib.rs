@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 pub mod c;
+pub mod ptx;
 #[cfg(feature = "spirv")]
 pub mod spirv;
 mod workarounds;

@@ -193,6 +193,8 @@ pub struct Features {
     pub float_atomics: bool,
     /// Whether it has the instructions of [`Estimate`], and no library of functions.
     pub estimates: bool,
+    /// Whether its driver takes assembly language, and so leaves to us what a compiler of C would do.
+    pub only_assembles: bool,
     /// How many consecutive work-items the hardware shuffles among, in any subset; or zero.
     pub lanes: usize,
     /// Failing that, the sizes that a kernel can require its sub-groups to have, added up. Each is
@@ -270,6 +272,8 @@ pub struct Kernel {
     pub read_only: Vec<Value>,
     /// The pointer inputs to memory that no other input and no other work-item writes.
     pub unaliased: Vec<Value>,
+    /// The regions that nothing writes while it runs.
+    pub unchanging: HashSet<Region>,
     /// The definition of each value.
     pub values: Vec<Definition>,
     /// The declaration of each variable.

@@ -242,6 +242,15 @@ impl Type {
         }
     }
 
+    /// How many scalars and pointers there are in it.
+    pub fn width(&self) -> usize {
+        match self {
+            Self::Array(element, len) => element.width().saturating_mul(*len),
+            Self::Struct(shape) => shape.fields.iter().map(|field| field.ty.width()).sum(),
+            Self::Scalar(_) | Self::Pointer(..) => 1,
+        }
+    }
+
     /// The type of an element or a field.
     pub fn part(&self, index: usize) -> &Self {
         match self {

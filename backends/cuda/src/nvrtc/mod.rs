@@ -1,4 +1,4 @@
-//! NVRTC, which compiles CUDA C++ without a GPU.
+//! NVRTC, which compiles the user's own CUDA C++.
 
 mod library;
 
@@ -6,15 +6,10 @@ use std::ffi::{CStr, CString};
 use std::ptr;
 
 use library::{Nvrtc, Output, Program};
-use usm_ir::Features;
 use usm_runtime::{Because, ErrorKind, Result};
 
-fn arithmetic(fast_math: bool) -> &'static str {
-    if fast_math { "--use_fast_math" } else { "--fmad=false" }
-}
-
 /// NVRTC, set up for one kind of GPU.
-pub struct Compiler {
+pub(crate) struct Compiler {
     nvrtc: Nvrtc,
     architecture: i32,
     /// Whether NVRTC knows the GPU itself. If not, the driver finishes PTX for an older one.
@@ -22,29 +17,9 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// What every supported GPU has.
-    pub const FEATURES: Features = Features {
-        f64: true,
-        atomics64: true,
-        fences: true,
-        exact_f32: true,
-        float_atomics: true,
-        estimates: false,
-        lanes: 32,
-        sub_group_sizes: 0,
-        is_serial: false,
-        folds_zeros: false,
-        crashes_on_sticky_values: false,
-        shares_racing_loads: false,
-        shares_pointers: false,
-        miscounts_loops: false,
-        interleaves_arrays: false,
-        needs_flat_barriers: false,
-    };
-
     /// The newest compiler for GPUs of a compute capability, such as 90 for 9.0, under a driver of
     /// that version of CUDA.
-    pub fn new(capability: i32, driver: [i32; 2]) -> Result<Self> {
+    pub(crate) fn new(capability: i32, driver: [i32; 2]) -> Result<Self> {
         let mut problem = None;
         for nvrtc in Nvrtc::installed(driver[0]) {
             match nvrtc.and_then(|nvrtc| Self::of(nvrtc, capability, driver)) {
@@ -81,26 +56,13 @@ impl Compiler {
         Ok(Self { nvrtc, architecture, native })
     }
 
-    pub(crate) fn version(&self) -> String {
-        format!("NVRTC {}.{}", self.nvrtc.version[0], self.nvrtc.version[1])
-    }
-
     fn target(&self) -> String {
         let kind = if self.native { "sm" } else { "compute" };
         format!("--gpu-architecture={kind}_{}", self.architecture)
     }
 
-    /// All that decides what [`compile`](Self::compile) makes of some source.
-    pub(crate) fn toolchain(&self, fast_math: bool) -> String {
-        format!("{}, {} {}", self.version(), self.target(), arithmetic(fast_math))
-    }
-
     /// An image that the driver can load.
-    pub fn compile(&self, source: &str, fast_math: bool) -> Result<Vec<u8>> {
-        self.compile_with(source, [arithmetic(fast_math)])
-    }
-
-    pub(crate) fn compile_with<'a>(
+    pub(crate) fn compile<'a>(
         &self,
         source: &str,
         options: impl IntoIterator<Item = &'a str>,

@@ -30,20 +30,11 @@ pub(super) const MOST_SCALARS: usize = 128;
 /// One scalar or pointer of a variable, by its number there.
 type Leaf = (Variable, usize);
 
-/// How many scalars and pointers there are in a type.
-pub(super) fn width(ty: &Type) -> usize {
-    match ty {
-        Type::Array(element, len) => width(element).saturating_mul(*len),
-        Type::Struct(shape) => shape.fields.iter().map(|field| width(&field.ty)).sum(),
-        _ => 1,
-    }
-}
-
-/// How many of those come before an element or a field.
+/// How many scalars and pointers come before an element or a field.
 pub(super) fn leaves_before(whole: &Type, index: usize) -> usize {
     match whole {
-        Type::Array(element, _) => width(element) * index,
-        _ => (0..index).map(|earlier| width(whole.part(earlier))).sum(),
+        Type::Array(element, _) => element.width() * index,
+        _ => (0..index).map(|earlier| whole.part(earlier).width()).sum(),
     }
 }
 
@@ -99,7 +90,7 @@ impl Survey<'_> {
             return self.places.get(&pointer).copied();
         };
         let own = &self.b.variables.borrow()[variable.0];
-        (own.space == Space::Private && (1..=MOST_SCALARS).contains(&width(&own.ty)))
+        (own.space == Space::Private && (1..=MOST_SCALARS).contains(&own.ty.width()))
             .then_some((variable, 0))
     }
 
@@ -147,7 +138,7 @@ impl Survey<'_> {
             if let Statement::Store(pointer, value) = *statement
                 && let Some((variable, first)) = self.promoted(pointer)
             {
-                all.extend((first..first + width(&self.b.ty(value))).map(|nth| (variable, nth)));
+                all.extend((first..first + self.b.ty(value).width()).map(|nth| (variable, nth)));
             } else if statement.blocks().next().is_some() {
                 let (own, start) = (joins.len(), *at);
                 joins.push(Vec::new());

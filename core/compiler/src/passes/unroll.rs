@@ -9,7 +9,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use usm_ir::{Block, Builder, Op, Space, Statement, Value, Variable, size, walk};
 
-use super::promote::{MOST_SCALARS, width};
+use super::promote::MOST_SCALARS;
 use crate::Context;
 use crate::analysis::pointers::root;
 use crate::analysis::rounds::{Rounds, rounds};
@@ -76,7 +76,7 @@ fn counters_of_arrays(b: &Builder, body: &[Statement]) -> FxHashSet<Value> {
         if let Op::Offset(_) = b.op(value) {
             let Op::Address(variable) = b.op(root(b, value)) else { return };
             let own = &b.variables.borrow()[variable.0];
-            let is_small = own.space == Space::Private && width(&own.ty) <= MOST_SCALARS;
+            let is_small = own.space == Space::Private && own.ty.width() <= MOST_SCALARS;
             match counters(&operands[1..2]) {
                 Some(all) if is_small || own.space == Space::Constant => {
                     wanted.extend(all.into_iter().map(|counter| (variable, counter)));

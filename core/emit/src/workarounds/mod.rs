@@ -14,6 +14,7 @@ mod nvidia_wide_arguments;
 mod oclgrind_races;
 mod pocl_repeated_loads;
 mod pocl_vectorised_rows;
+mod ptx_subnormal_atomics;
 mod rusticl_byte_choices;
 
 use crate::c::{Dialect, Writer};

@@ -3,9 +3,10 @@
 
 use usm_ir::{Type, Value};
 
-use crate::c::Writer;
+use crate::ptx::{self, Class, Operand, compute, emit};
+use crate::c;
 
-impl Writer<'_> {
+impl c::Writer<'_> {
     /// The parameter of an input that has to come in halves, and the statement that joins them.
     pub(crate) fn in_halves(&self, input: Value) -> Option<(String, String)> {
         let Type::Scalar(ty) = self.kernel[input].ty else { return None };
@@ -15,5 +16,15 @@ impl Writer<'_> {
             let whole = format!("{ty} {name} = ({word}){name}_in.y << 32 | {name}_in.x;");
             (format!("uint2 {name}_in"), whole)
         })
+    }
+}
+
+impl ptx::Writer<'_> {
+    /// The parameter of such an input, and the registers of its low half and of the whole.
+    pub(crate) fn input_in_halves(&mut self, name: &str) -> (String, [Operand; 2]) {
+        let [low, high] = [Class::Word; 2].map(|class| self.register(class));
+        emit!(self, "ld.param.v2.u32 {{{low}, {high}}}, [{name}]");
+        let whole = compute!(self, Class::Long, "mov.b64", "{{{low}, {high}}}");
+        (format!(".param .align 8 .b8 {name}[8]"), [low, whole])
     }
 }

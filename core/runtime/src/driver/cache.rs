@@ -59,7 +59,7 @@ pub(crate) fn is_dumping() -> bool {
 }
 
 /// Writes what `contents` gives for the kernel `name`, if `USM_DUMP` names a folder.
-pub(crate) fn dump(name: &str, extension: &str, contents: impl FnOnce() -> Vec<u8>) {
+pub fn dump(name: &str, extension: &str, contents: impl FnOnce() -> Vec<u8>) {
     let Some(folder) = variable("USM_DUMP") else { return };
     // A file's name has at most 255 bytes.
     let (name, contents) = (&name[..name.floor_char_boundary(200)], contents());

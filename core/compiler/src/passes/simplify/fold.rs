@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use usm_ir::{Binary, Bounds, Builder, Level, Op, Scalar, Space, Type, Value};
 
-use crate::passes::promote::{leaves_before, width};
+use crate::passes::promote::leaves_before;
 
 /// A value that is equal to this one and already there. Failing that, it may be given a simpler
 /// definition.
@@ -82,6 +82,6 @@ fn from_table(b: &Builder, mut pointer: Value, ty: Scalar) -> Option<Value> {
     }
     let Op::Address(variable) = b.op(pointer) else { return None };
     let table = &b.variables.borrow()[variable.0];
-    debug_assert!(before < width(&table.ty));
+    debug_assert!(before < table.ty.width());
     (table.space == Space::Constant).then(|| b.constant(ty, table.contents[before]))
 }
