@@ -58,6 +58,7 @@ pub fn discover() -> Discovery {
             exact_f32: true,
             float_atomics: true,
             estimates: false,
+            loose_maths: false,
             lanes: 1024,
             sub_group_sizes: 0,
             is_serial: false,

@@ -104,6 +104,7 @@ impl Answers {
             exact_f32: module.fp32flags & exact == exact,
             float_atomics: false,
             estimates: false,
+            loose_maths: true,
             lanes: 0,
             is_serial: false,
             folds_zeros: false,

@@ -107,6 +107,7 @@ fn features(device: &Device, abilities: &Abilities, fences: u64) -> Result<Featu
         exact_f32: device.single_fp_config()? & exact == exact,
         float_atomics: false,
         estimates: false,
+        loose_maths: true,
         lanes: 0,
         is_serial: abilities.kind == DeviceKind::Cpu,
         folds_zeros: abilities.is_rusticl(),

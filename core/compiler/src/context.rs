@@ -8,6 +8,7 @@ use usm_language::launch::{Options, Variant};
 
 use crate::conditions::{Premises, Reading};
 use crate::lower::Frame;
+use crate::passes::Expanded;
 use crate::report::Remarks;
 use crate::{Observer, Request};
 
@@ -24,6 +25,7 @@ pub(crate) struct Context<'a> {
     pub(crate) fallbacks: RefCell<FxHashSet<Label>>,
     /// Set until [`join_links`](crate::passes::join_links), if the kernel is a chain.
     pub(crate) keeps_links_apart: Cell<bool>,
+    pub(crate) expanded: Cell<Expanded>,
     pub(crate) remarks: RefCell<Remarks>,
     pub(crate) observer: Option<Observer<'a>>,
     constants: &'a [Reading],
@@ -42,6 +44,7 @@ impl<'a> Context<'a> {
             lens: values.filter(|&value| matches!(b.op(value), Op::Input(Input::Len(_)))).collect(),
             fallbacks: RefCell::default(),
             keeps_links_apart: Cell::new(request.code.chain().is_some()),
+            expanded: Cell::default(),
             remarks: RefCell::default(),
             observer: request.observer,
             constants: request.constants,

@@ -15,6 +15,8 @@ use crate::{Context, Refusal, Request, Translation};
 
 type Pass = (&'static str, fn(&Context<'_>, Block) -> Block);
 
+type Outcome = Result<(Translation, Expanded), Refusal>;
+
 macro_rules! passes {
     ($($pass:ident),* $(,)?) => { &[$((stringify!($pass), $pass)),*] };
 }
@@ -58,6 +60,7 @@ const PLAIN: &[Pass] = passes![
 const FINISH: &[Pass] = passes![
     expand_prints,
     expand_collectives,
+    expand_maths,
     hide_zeros,
     narrow_switches,
     dead_code,
@@ -74,12 +77,12 @@ const NESTING: usize = 252;
 
 /// Translates a kernel for a device, and checks it.
 pub fn translate(request: &Request<'_>) -> Result<Translation, Refusal> {
-    let plain = translate_as(request, None)?;
-    let Some(bundle) = Bundle::plan(request.code, request.variant, &plain.kernel) else {
+    let (plain, expanded) = translate_as(request, None)?;
+    let Some(bundle) = Bundle::plan(request.code, request.variant, &plain.kernel, expanded) else {
         return Ok(plain);
     };
     match translate_as(request, Some(&bundle)) {
-        Ok(mut bundled) => {
+        Ok((mut bundled, _)) => {
             bundled.kernel.stores_first = plain.kernel.stores_first;
             Ok(bundled)
         }
@@ -90,7 +93,7 @@ pub fn translate(request: &Request<'_>) -> Result<Translation, Refusal> {
 }
 
 /// Optimising never gets a kernel refused. It could, by nesting its code deeper.
-fn translate_as(request: &Request<'_>, bundle: Option<&Bundle>) -> Result<Translation, Refusal> {
+fn translate_as(request: &Request<'_>, bundle: Option<&Bundle>) -> Outcome {
     match attempt(request, bundle) {
         // A chain can be done without, and would not round as its optimised links do.
         Err(refusal)
@@ -102,7 +105,7 @@ fn translate_as(request: &Request<'_>, bundle: Option<&Bundle>) -> Result<Transl
     }
 }
 
-fn attempt(request: &Request<'_>, bundle: Option<&Bundle>) -> Result<Translation, Refusal> {
+fn attempt(request: &Request<'_>, bundle: Option<&Bundle>) -> Outcome {
     let (builder, body, frame) = lower(request, bundle)?;
     let b = &builder;
     verified(b, &body, Stage::Lowered, "lowering")?;
@@ -135,12 +138,8 @@ fn attempt(request: &Request<'_>, bundle: Option<&Bundle>) -> Result<Translation
     let conditions = context.premises.finish();
     let constants =
         if optimises && request.launch.is_some() { request.constants.to_vec() } else { Vec::new() };
-    Ok(Translation {
-        kernel: Kernel { may_spin, ..finish(b, body, request, frame.clone()) },
-        conditions,
-        constants,
-        worth_knowing,
-    })
+    let kernel = Kernel { may_spin, ..finish(b, body, request, frame.clone()) };
+    Ok((Translation { kernel, conditions, constants, worth_knowing }, context.expanded.get()))
 }
 
 fn run(context: &Context<'_>, passes: &[Pass], body: Block) -> Result<Block, Refusal> {

@@ -193,6 +193,8 @@ pub struct Features {
     pub float_atomics: bool,
     /// Whether it has the instructions of [`Estimate`], and no library of functions.
     pub estimates: bool,
+    /// Whether its driver has a library of functions, which promises less accuracy than ours.
+    pub loose_maths: bool,
     /// How many consecutive work-items the hardware shuffles among, in any subset; or zero.
     pub lanes: usize,
     /// Failing that, the sizes that a kernel can require its sub-groups to have, added up. Each is

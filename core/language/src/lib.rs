@@ -5,7 +5,7 @@
 //! A kernel is used in two ways. [`host`] calls the user's own function in a loop. For every other
 //! device, the macros' [`twin`] of the function describes its syntax and types to
 //! `usm-compiler`. Both give a meaning to the [`types`] that a kernel names, and `library` gives devices
-//! what the host has from `core`.
+//! what the host has from `core`. [`maths`] gives them the functions of floats.
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("usm needs a 64-bit target: `usize` has the same width in kernels and on the host");
@@ -22,6 +22,7 @@ pub mod host;
 pub mod launch;
 mod library;
 pub mod mapper;
+pub mod maths;
 #[cfg(feature = "nalgebra")]
 mod matrix;
 pub mod twin;

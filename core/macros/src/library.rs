@@ -26,6 +26,11 @@ pub(crate) fn expand(options: TokenStream, item: Item) -> Result<TokenStream> {
             let input = syn::parse2(item.into_token_stream())?;
             Ok(Nominal { is_of_core: true, ..Nominal::new(&input)? }.record())
         }
+        // The body is the host's alone.
+        Item::Fn(function) if options.to_string() == "built_in" => {
+            let carrier = carrier(&function, None);
+            Ok(quote!(#function #carrier))
+        }
         // A function without a body is kept as its tokens.
         other => {
             let Declared(vis, TraitItemFn { sig, default, .. }) =

@@ -30,6 +30,7 @@ impl Compiler {
         exact_f32: true,
         float_atomics: true,
         estimates: false,
+        loose_maths: false,
         lanes: 32,
         sub_group_sizes: 0,
         is_serial: false,

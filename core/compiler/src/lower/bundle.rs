@@ -8,7 +8,8 @@ use std::sync::Arc;
 use super::Flow;
 use super::chain::{Element, elements};
 use super::entry::KernelFrame;
-use usm_ir::{Bounds, Kernel, Space, Statement, Struct, Type, Value, walk};
+use crate::passes::Expanded;
+use usm_ir::{Bounds, Kernel, Space, Statement, Struct, Type, Value, Variable, size};
 use usm_language::chain::{Code, Initial, Usage};
 use usm_language::launch::{Variant, WIDE};
 
@@ -34,12 +35,19 @@ struct Array {
 
 impl Bundle {
     /// How to bundle a kernel whose ordinary translation is `plain`, if that would pay.
-    pub(crate) fn plan(code: &Code, variant: &Variant, plain: &Kernel) -> Option<Self> {
-        let mut statements = 0;
-        walk(&plain.body, &mut |_| statements += 1);
+    pub(crate) fn plan(
+        code: &Code,
+        variant: &Variant,
+        plain: &Kernel,
+        expanded: Expanded,
+    ) -> Option<Self> {
+        // A function of the maths library counts as one statement, as a driver's own does.
+        let statements = size(&plain.body).saturating_sub(expanded.statements);
+        let is_table = |&each: &Variable| {
+            plain[each].space == Space::Constant && each.0 < expanded.first_variable
+        };
         // Each copy of the body would have tables and arrays of its own.
-        let has_tables = !plain.tables.is_empty()
-            || plain.used_variables.iter().any(|&each| plain[each].space == Space::Constant);
+        let has_tables = !plain.tables.is_empty() || plain.used_variables.iter().any(is_table);
         let links = code.chain().map_or(1, |chain| chain.links.len());
         let is_large = statements > MOST_STATEMENTS + MORE_FOR_A_LINK * (links - 1)
             || plain.private_bytes() > MOST_PRIVATE_BYTES;

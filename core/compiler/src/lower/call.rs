@@ -140,7 +140,8 @@ impl Lowerer<'_> {
     ) -> Flow {
         let (b, name) = (self.b, &instance.definition.name);
         self.calls += 1;
-        if b.values.borrow().len() + self.calls > MAX_VALUES || self.frames.len() > MAX_FRAMES {
+        let values = b.values.borrow().len() - self.earlier_values;
+        if values + self.calls > MAX_VALUES || self.frames.len() > MAX_FRAMES {
             return self.refuse(format!(
                 "the kernel is too large once `{name}` is inlined, with over {MAX_VALUES} operations; \
                  call it in a loop"

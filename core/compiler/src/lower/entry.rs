@@ -247,21 +247,9 @@ impl KernelFrame<'_> {
         let (b, function) = (self.b, (entry.twin)());
         let definition = &Instance::of(function).definition;
         b.line.set(Line { file: function.file, number: definition.line });
-        let mut lowerer = Lowerer {
-            b,
-            team: Team::new(self.team.group, entry.options.sub_group_size, self.features),
-            features: self.features,
-            position,
-            has_padding: entry.options.waits,
-            knowledge: self.knowledge,
-            offers: Default::default(),
-            frames: Vec::new(),
-            current: 0,
-            bodies: Vec::new(),
-            local_arrays: Default::default(),
-            calls: 0,
-            visits: Vec::new(),
-        };
+        let team = Team::new(self.team.group, entry.options.sub_group_size, self.features);
+        let mut lowerer = Lowerer::new(b, team, self.features, position, self.knowledge);
+        lowerer.has_padding = entry.options.waits;
         let (body, flow) = b.capture(|| {
             let mut arguments = Vec::new();
             for (parameter, (pattern, _)) in (entry.parameters)().iter().zip(&definition.parameters)

@@ -16,6 +16,7 @@ mod holes;
 mod instance;
 mod intrinsics;
 mod iteration;
+mod maths;
 mod matrix;
 mod operators;
 mod parameters;
@@ -32,6 +33,7 @@ use std::any::TypeId;
 pub(crate) use bundle::Bundle;
 pub(crate) use entry::{Frame, lower};
 use instance::Instance;
+pub(crate) use maths::lower_maths;
 use rustc_hash::FxHashMap;
 use value::{Place, Slot, Val};
 
@@ -92,6 +94,8 @@ struct Lowerer<'a> {
     local_arrays: FxHashMap<TypeId, Value>,
     /// How many calls have been inlined.
     calls: usize,
+    /// How many values there were before, which do not count towards the limit.
+    earlier_values: usize,
     /// The values that stand where a reduction [visits](chain) the element with that index.
     visits: Vec<Value>,
 }
@@ -133,7 +137,32 @@ struct Exit {
     next_round: Option<Label>,
 }
 
-impl Lowerer<'_> {
+impl<'a> Lowerer<'a> {
+    fn new(
+        b: &'a Builder,
+        team: Team,
+        features: Features,
+        position: Position,
+        knowledge: &'a holes::Knowledge,
+    ) -> Self {
+        Self {
+            b,
+            team,
+            features,
+            position,
+            has_padding: false,
+            knowledge,
+            offers: Default::default(),
+            frames: Vec::new(),
+            current: 0,
+            bodies: Vec::new(),
+            local_arrays: Default::default(),
+            calls: 0,
+            earlier_values: 0,
+            visits: Vec::new(),
+        }
+    }
+
     fn frame(&self) -> &Activation {
         &self.frames[self.current]
     }

@@ -16,8 +16,15 @@ pub(crate) fn keep_f64_as_bits(context: &Context<'_>, body: Block) -> Block {
     let computes = |value: &Definition| {
         let mut types =
             value.operands.iter().map(|operand| &values[operand.0].ty).chain([&value.ty]);
-        matches!(value.op, Op::Binary(_) | Op::Math(_) | Op::Negate | Op::Convert | Op::Atomic(_))
-            && types.any(|ty| ty == double)
+        matches!(
+            value.op,
+            Op::Binary(_)
+                | Op::Math(_)
+                | Op::Estimate(_)
+                | Op::Negate
+                | Op::Convert
+                | Op::Atomic(_)
+        ) && types.any(|ty| ty == double)
     };
     if used.iter().any(|value| computes(&values[value.0])) {
         return body;

@@ -4,6 +4,7 @@
 //! After a change that is meant, `USM_ACCEPT=1 cargo test --test compiler` rewrites the snapshots.
 
 mod harness;
+mod maths;
 mod passes;
 mod proofs;
 mod targets;

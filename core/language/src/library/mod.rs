@@ -9,6 +9,7 @@
 //! | `trait Ord { … }`, with its module | the methods of that trait, for every type that has it |
 //! | `fn swap(…)`, with its module | that free function |
 //! | `fn advance(…)` | a function for the library's own use |
+//! | `fn polynomial(…) { … }`, with `built_in` | one that is built in, and has a body for the host |
 //! | `impl Add for Wrapping<T> { … }` | that implementation |
 //! | `enum Ordering { … }` | the type of that name that is in scope |
 //!

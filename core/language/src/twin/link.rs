@@ -218,6 +218,16 @@ impl<W, Needs, S> Link<W, Needs, S> {
     }
 }
 
+impl<W, Needs, S: Source<W>> Link<W, Needs, S> {
+    /// The twin of its function, if that has one. Only the type of the closure matters.
+    pub(crate) fn twin(_: impl FnOnce() -> Self) -> Option<Function> {
+        match S::linked()?.callee.target {
+            Target::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+}
+
 /// What the sibling that every type has returns.
 pub type Unlinked = Link<NoSelf, ((), (), ()), Missing>;
 

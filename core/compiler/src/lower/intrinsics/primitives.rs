@@ -157,7 +157,7 @@ impl Lowerer<'_> {
             "place_in_range" => {
                 Val::record(Record::Tuple, self.place_in_range().map(|own| self.plain(own)))
             }
-            _ => return Ok(None),
+            _ => return self.maths_primitive(name, call, arguments),
         }))
     }
 
