@@ -59,6 +59,7 @@ pub fn discover() -> Discovery {
             float_atomics: true,
             estimates: false,
             only_assembles: false,
+            loose_maths: false,
             lanes: 1024,
             sub_group_sizes: 0,
             is_serial: false,

@@ -105,6 +105,7 @@ impl Answers {
             float_atomics: false,
             estimates: false,
             only_assembles: false,
+            loose_maths: true,
             lanes: 0,
             is_serial: false,
             folds_zeros: false,

@@ -108,6 +108,7 @@ fn features(device: &Device, abilities: &Abilities, fences: u64) -> Result<Featu
         float_atomics: false,
         estimates: false,
         only_assembles: false,
+        loose_maths: true,
         lanes: 0,
         is_serial: abilities.kind == DeviceKind::Cpu,
         folds_zeros: abilities.is_rusticl(),

@@ -195,6 +195,8 @@ pub struct Features {
     pub estimates: bool,
     /// Whether its driver takes assembly language, and so leaves to us what a compiler of C would do.
     pub only_assembles: bool,
+    /// Whether its driver has a library of functions, which promises less accuracy than ours.
+    pub loose_maths: bool,
     /// How many consecutive work-items the hardware shuffles among, in any subset; or zero.
     pub lanes: usize,
     /// Failing that, the sizes that a kernel can require its sub-groups to have, added up. Each is

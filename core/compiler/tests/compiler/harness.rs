@@ -18,6 +18,7 @@ const GPU: Features = Features {
     float_atomics: true,
     estimates: false,
     only_assembles: false,
+    loose_maths: false,
     lanes: 32,
     sub_group_sizes: 0,
     is_serial: false,

@@ -13,6 +13,7 @@ pub const FEATURES: Features = Features {
     float_atomics: true,
     estimates: true,
     only_assembles: true,
+    loose_maths: false,
     lanes: 32,
     sub_group_sizes: 0,
     is_serial: false,
