@@ -23,6 +23,8 @@ pub(crate) struct Context<'a> {
     pub(crate) lens: Vec<Value>,
     /// The loops that run only where the test for their unchecked copy fails.
     pub(crate) fallbacks: RefCell<FxHashSet<Label>>,
+    /// The addresses of the variables that [`demote`](crate::passes::demote) has made of joins.
+    pub(crate) joined: RefCell<FxHashSet<Value>>,
     /// Set until [`join_links`](crate::passes::join_links), if the kernel is a chain.
     pub(crate) keeps_links_apart: Cell<bool>,
     pub(crate) expanded: Cell<Expanded>,
@@ -43,6 +45,7 @@ impl<'a> Context<'a> {
             premises: Premises::new(request.launch),
             lens: values.filter(|&value| matches!(b.op(value), Op::Input(Input::Len(_)))).collect(),
             fallbacks: RefCell::default(),
+            joined: RefCell::default(),
             keeps_links_apart: Cell::new(request.code.chain().is_some()),
             expanded: Cell::default(),
             remarks: RefCell::default(),

@@ -7,6 +7,7 @@
 //! | `lower` | writes the IR of a kernel, with its calls inlined and a check wherever Rust has one |
 //! | `pipeline` | lists the passes in order: start there |
 //! | `passes` | each rewrites the kernel in one way |
+//! | `assembly` | more passes, for a driver that takes PTX and optimises little |
 //! | `analysis` | each finds something out, for passes to use |
 //! | `conditions` | what a translation takes for granted about a launch, which the host tests |
 //!
@@ -15,6 +16,7 @@
 #![forbid(unsafe_code)]
 
 mod analysis;
+mod assembly;
 mod conditions;
 mod context;
 mod finish;

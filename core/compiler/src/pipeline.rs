@@ -3,6 +3,7 @@
 use usm_ir::{Block, Builder, Kernel, Stage, Statement, size, text, verify};
 
 use crate::analysis::spinning;
+use crate::assembly::*;
 use crate::finish::finish;
 use crate::lower::{Bundle, lower};
 use crate::passes::*;
@@ -69,6 +70,19 @@ const FINISH: &[Pass] = passes![
     keep_f64_as_bits,
 ];
 
+/// What a compiler of C would go on to do, if the driver has none.
+#[rustfmt::skip]
+const ASSEMBLE: &[Pass] = passes![
+    reopen, promote, simplify, dead_code,
+    // Each round can make the bounds of more loops constant.
+    unroll_wholly, simplify, use_bounds, simplify,
+    unroll_wholly, simplify, promote, use_bounds, avoid_divisions, simplify, dead_code,
+    hoist_invariants, promote, simplify,
+    unroll_partly, expose_constants, simplify, dead_code,
+    split_offsets, simplify, shorten_divisions, dead_code,
+    demote,
+];
+
 /// A longer kernel is not optimised, as its driver takes long enough over it.
 const MOST_STATEMENTS: usize = 200_000;
 
@@ -132,8 +146,12 @@ fn attempt(request: &Request<'_>, bundle: Option<&Bundle>) -> Outcome {
     }
     let body = run(context, FINISH, body)?;
     verified(b, &body, Stage::Finished, "the last pass")?;
-    let body = flatten_barriers(context, body);
+    let mut body = flatten_barriers(context, body);
     check_nesting(b, &body, NESTING)?;
+    if optimises && request.features.only_assembles {
+        body = run(context, ASSEMBLE, body)?;
+        verified(b, &body, Stage::Finished, "the passes for an assembler")?;
+    }
 
     let conditions = context.premises.finish();
     let constants =

@@ -30,7 +30,7 @@ impl Op {
             (Self::Math(Math::Popcount), &[x]) => x.count_ones().into(),
             (Self::Math(Math::Clz), &[x]) => (x.leading_zeros() + ty.bits() - 64).into(),
             (Self::Math(Math::MulHi), &[x, y]) => {
-                ((u128::from(x) * u128::from(y)) >> ty.bits()) as i128
+                from.integer(x).wrapping_mul(from.integer(y)) >> ty.bits()
             }
             _ => return None,
         };

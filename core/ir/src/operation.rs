@@ -138,7 +138,7 @@ pub enum Math {
     Trunc,
     Popcount,
     Clz,
-    /// The high half of the product.
+    /// The high half of the product. In PTX it may be of signed integers too.
     MulHi,
 }
 

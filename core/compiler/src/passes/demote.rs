@@ -23,7 +23,9 @@ struct Demoter<'a> {
 impl Demoter<'_> {
     fn variable(&self, join: Value) -> Value {
         let definition = self.b.definition(join);
-        self.b.variable(definition.name.as_deref().unwrap_or("joined"), definition.ty)
+        let address = self.b.variable(definition.name.as_deref().unwrap_or("joined"), definition.ty);
+        self.context.joined.borrow_mut().insert(address);
+        address
     }
 
     fn load(&self, join: Value, variable: Value) {

@@ -55,7 +55,7 @@ pub(crate) use simplify::simplify;
 pub(crate) use specialise::{hidden, hide_inexact, specialise, worth_knowing};
 pub(crate) use tables::{make_tables, move_large_tables};
 pub(crate) use tile_loops::tile_loops;
-pub(crate) use unroll::unroll;
+pub(crate) use unroll::{unroll, write_out};
 pub(crate) use unused_f64::keep_f64_as_bits;
 pub(crate) use version::version;
 pub(crate) use views::access_views;

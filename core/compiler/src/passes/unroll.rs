@@ -93,12 +93,12 @@ fn counters_of_arrays(b: &Builder, body: &[Statement]) -> FxHashSet<Value> {
 }
 
 /// Emits so many `rounds` of a loop, and then its body as far as the branch at `test`, which leaves.
-pub(super) fn write_out(b: &Builder, repeated: Statement, rounds: usize, test: usize) {
+pub(crate) fn write_out(b: &Builder, repeated: Statement, rounds: usize, test: usize) {
     let Statement::Loop(exit, carried, mut body) = repeated else { return };
     let Statement::If(_, leaving, _) = &body[test] else { return };
     let mut last = [&body[..test], leaving].concat();
     for round in [&mut body, &mut last] {
-        round.retain(|statement| !matches!(statement, Statement::MayNotEnd));
+        round.retain(|statement| !matches!(statement, Statement::MayNotEnd | Statement::Unroll));
     }
     let (mut given, mut all) = (Vec::from_iter(carried.iter().map(|own| own.first)), Vec::new());
     for round in std::iter::repeat_n(&body, rounds).chain([&last]) {

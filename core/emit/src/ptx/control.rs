@@ -17,6 +17,12 @@ impl Writer<'_> {
         let _ = writeln!(self.code, "L{label}:");
     }
 
+    /// Places a label that a loop jumps back to. The compiler has unrolled it as far as pays.
+    pub(crate) fn loop_head(&mut self, label: usize) {
+        self.place(label);
+        emit!(self, ".pragma \"nounroll\"");
+    }
+
     pub(super) fn statements(&mut self, block: &[Statement]) {
         block.iter().for_each(|statement| self.statement(statement));
     }
@@ -29,7 +35,7 @@ impl Writer<'_> {
             Statement::Block(exit, body) => self.enclosing(exit, |this| this.statements(body)),
             Statement::Loop(exit, _, body) => self.enclosing(exit, |this| {
                 let head = this.label();
-                this.place(head);
+                this.loop_head(head);
                 this.statements(body);
                 emit!(this, "bra L{head}");
             }),

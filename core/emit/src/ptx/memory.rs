@@ -3,8 +3,6 @@
 //! A value moves in the widest pieces that its type's alignment allows, up to 16 bytes. Scalars
 //! that are smaller than a piece's words are shifted out of those, or into them.
 
-use std::fmt::Write;
-
 use usm_ir::{Binary, Op, Scalar, Space, Type, Value};
 
 use super::addresses::Address;
@@ -260,8 +258,7 @@ impl Writer<'_> {
         };
         let (to, from) = (self.cursor(to), from.map(|(load, from)| (load, self.cursor(from))));
         let (left, head) = (compute!(self, Class::Word, "mov.u32", "{}", ty.bytes() / round), self.label());
-        self.place(head);
-        let _ = writeln!(self.code, "    .pragma \"nounroll\";");
+        self.loop_head(head);
         pieces(self, to, from, round);
         for Address { base, .. } in [to].into_iter().chain(from.map(|(_, from)| from)) {
             emit!(self, "add.s{} {base}, {base}, {round}", if base.class() == Class::Word { 32 } else { 64 });
