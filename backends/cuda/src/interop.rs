@@ -43,7 +43,8 @@ impl Interop for Cuda {
     unsafe fn build(&self, source: Source<'_>, options: &str) -> Result<Arc<Native>> {
         let image = match source {
             Source::CudaC(text) => {
-                let compiler = Compiler::new(self.capability as i32, self.version.map(|n| n as i32))?;
+                let compiler =
+                    Compiler::new(self.capability as i32, self.version.map(|n| n as i32))?;
                 compiler.compile(text, options.split_whitespace())?
             }
             Source::Ptx(_) if !options.trim().is_empty() => {

@@ -42,7 +42,8 @@ impl Program {
     ) -> Result<Self> {
         let source = ptx::module(kernel, target);
         cache::dump(kernel.name, "ptx", || source.clone().into());
-        let [source, name] = [source, entry_point(kernel)].map(|text| CString::new(text).unwrap_or_default());
+        let [source, name] =
+            [source, entry_point(kernel)].map(|text| CString::new(text).unwrap_or_default());
         // SAFETY: the text ends in a zero.
         let module = Deferred::new(unsafe { Module::load(context, source.as_bytes_with_nul()) }?);
         let absent = || ErrorKind::Compile.because("the built module lacks its kernel");

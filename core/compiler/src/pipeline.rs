@@ -73,13 +73,13 @@ const FINISH: &[Pass] = passes![
 /// What a compiler of C would go on to do, if the driver has none.
 #[rustfmt::skip]
 const ASSEMBLE: &[Pass] = passes![
-    reopen, promote, simplify, dead_code,
+    reopen, promote, simplify, dead_code, choose_without_branches, simplify, dead_code,
     // Each round can make the bounds of more loops constant.
     unroll_wholly, simplify, use_bounds, simplify,
     unroll_wholly, simplify, promote, use_bounds, avoid_divisions, simplify, dead_code,
     hoist_invariants, promote, simplify,
     unroll_partly, expose_constants, simplify, dead_code,
-    split_offsets, simplify, shorten_divisions, dead_code,
+    split_offsets, simplify, share_addresses, simplify, shorten_divisions, dead_code,
     demote,
 ];
 

@@ -23,13 +23,17 @@ impl<'a> Bounds<'a> {
             Statement::Let(value) if b.ty(value).scalar().is_some_and(Scalar::is_integer) => {
                 let operands = b.operands(value);
                 if operands.iter().all(|&operand| !b.scalar(operand).is_float()) {
-                    let operands = Vec::from_iter(operands.iter().map(|&operand| bounds.of(operand)));
-                    bounds.found.insert(value, Interval::after(b.op(value), b.scalar(value), &operands));
+                    let operands =
+                        Vec::from_iter(operands.iter().map(|&operand| bounds.of(operand)));
+                    bounds
+                        .found
+                        .insert(value, Interval::after(b.op(value), b.scalar(value), &operands));
                 }
             }
             _ => {
                 let counter = statement.counter(&b.values.borrow());
-                let found = counter.and_then(|counter| Some((counter.value, bounds.of_count(counter)?)));
+                let found =
+                    counter.and_then(|counter| Some((counter.value, bounds.of_count(counter)?)));
                 bounds.found.extend(found);
             }
         });
@@ -41,13 +45,18 @@ impl<'a> Bounds<'a> {
             Op::LocalId(axis) => Interval::new(0, self.group[axis] as i128 - 1),
             // No driver that takes PTX has more work-groups.
             Op::GroupId(_) => Interval::new(0, i32::MAX.into()),
-            op => self.found.get(&value).copied().unwrap_or_else(|| Interval::after(op, self.b.scalar(value), &[])),
+            op => self
+                .found
+                .get(&value)
+                .copied()
+                .unwrap_or_else(|| Interval::after(op, self.b.scalar(value), &[])),
         }
     }
 
     /// Those of a count that rises and cannot wrap. They include the count that ends the loop.
     pub(super) fn of_count(&self, counter: Counter) -> Option<Interval> {
-        let [first, end, step] = [counter.first, counter.end, counter.step].map(|value| self.of(value));
+        let [first, end, step] =
+            [counter.first, counter.end, counter.step].map(|value| self.of(value));
         let last = end.high - i128::from(!counter.is_inclusive) + step.high;
         let all = Interval::new(first.low, first.high.max(last));
         (step.low >= 0 && all.is_within(Interval::of(self.b.scalar(counter.value)))).then_some(all)
@@ -57,7 +66,9 @@ impl<'a> Bounds<'a> {
 pub(crate) fn use_bounds(context: &Context<'_>, body: Block) -> Block {
     let (b, bounds) = (context.b, Bounds::new(context, &body));
     rewrite(b, body, &mut |statement| match statement {
-        Statement::Let(value) if let Some(simpler) = simpler(b, &bounds, value) => b.redefine(value, simpler),
+        Statement::Let(value) if let Some(simpler) = simpler(b, &bounds, value) => {
+            b.redefine(value, simpler)
+        }
         other => b.emit(other),
     })
 }
@@ -71,9 +82,12 @@ fn simpler(b: &Builder, bounds: &Bounds<'_>, value: Value) -> Option<Value> {
     let (Op::Binary(op), &[left, right]) = (b.op(value), &operands[..]) else { return None };
     let (ty, x, y) = (b.scalar(left), bounds.of(left), bounds.of(right));
     ty.is_integer().then_some(())?;
-    let is_less = |x: Interval, y: Interval| (x.high < y.low || x.low >= y.high).then_some(x.high < y.low);
-    let is_within_mask = |x: Interval, y: Interval| y.low == y.high && x.low >= 0 && mask(x.high) & !y.low == 0;
-    let as_type = |to: Scalar| b.convert(b.binary(op, b.convert(left, to), b.convert(right, to)), ty);
+    let is_less =
+        |x: Interval, y: Interval| (x.high < y.low || x.low >= y.high).then_some(x.high < y.low);
+    let is_within_mask =
+        |x: Interval, y: Interval| y.low == y.high && x.low >= 0 && mask(x.high) & !y.low == 0;
+    let as_type =
+        |to: Scalar| b.convert(b.binary(op, b.convert(left, to), b.convert(right, to)), ty);
     let fit = |to: Scalar| x.union(y).is_within(Interval::of(to));
     match op {
         Lt | Ge => is_less(x, y).map(|less| b.boolean(less == (op == Lt))),

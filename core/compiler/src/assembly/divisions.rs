@@ -7,7 +7,11 @@ use usm_ir::{Binary, Block, Builder, Math, Op, Scalar, Statement, Value};
 use crate::Context;
 use crate::rewrite::rewrite;
 
-fn replace_divisions(b: &Builder, body: Block, by: impl Fn(Binary, Value, Value) -> Option<Value>) -> Block {
+fn replace_divisions(
+    b: &Builder,
+    body: Block,
+    by: impl Fn(Binary, Value, Value) -> Option<Value>,
+) -> Block {
     rewrite(b, body, &mut |statement| match statement {
         Statement::Let(value)
             if let Op::Binary(op @ (Binary::Div | Binary::Rem)) = b.op(value)
@@ -30,7 +34,8 @@ pub(crate) fn avoid_divisions(context: &Context<'_>, body: Block) -> Block {
 /// That of a constant, if a product with it is the quotient, or if nearly that will do.
 fn reciprocal(b: &Builder, divisor: Value, may_round: bool) -> Option<Value> {
     let (ty, bits) = (b.scalar(divisor), b.known(divisor)?);
-    let number = if ty == Scalar::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
+    let number =
+        if ty == Scalar::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
     let is_power_of_two = number.to_bits() << 12 == 0;
     let is_moderate = (1e-30..1e30).contains(&number.abs());
     (is_moderate && (is_power_of_two || may_round)).then(|| b.float(ty, 1.0 / number))
@@ -38,7 +43,8 @@ fn reciprocal(b: &Builder, divisor: Value, may_round: bool) -> Option<Value> {
 
 fn of_integers(b: &Builder, op: Binary, x: Value, y: Value) -> Option<Value> {
     let ty = b.scalar(x);
-    let Some(divisor) = b.known(y).map(|bits| ty.integer(bits)).filter(|&divisor| divisor != 0) else {
+    let Some(divisor) = b.known(y).map(|bits| ty.integer(bits)).filter(|&divisor| divisor != 0)
+    else {
         // A quotient and a remainder can then share one long division.
         return (op == Binary::Rem && ty.bytes() == 8).then(|| b.sub(x, b.mul(b.div(x, y), y)));
     };
@@ -66,7 +72,8 @@ fn factor(divisor: u128, bits: u32, precision: u32) -> (u128, u32) {
 }
 
 fn quotient(b: &Builder, x: Value, divisor: u128) -> Value {
-    let (bits, shr) = (b.scalar(x).bits(), |x: Value, count: u32| b.shr(x, b.like(x, count.into())));
+    let (bits, shr) =
+        (b.scalar(x).bits(), |x: Value, count: u32| b.shr(x, b.like(x, count.into())));
     if divisor.is_power_of_two() {
         return shr(x, divisor.ilog2());
     }
@@ -81,7 +88,8 @@ fn quotient(b: &Builder, x: Value, divisor: u128) -> Value {
 
 /// It rounds towards zero.
 fn signed_quotient(b: &Builder, x: Value, divisor: u128) -> Value {
-    let (bits, shr) = (b.scalar(x).bits(), |x: Value, count: u32| b.shr(x, b.like(x, count.into())));
+    let (bits, shr) =
+        (b.scalar(x).bits(), |x: Value, count: u32| b.shr(x, b.like(x, count.into())));
     let sign = shr(x, bits - 1);
     if divisor.is_power_of_two() {
         return shr(b.add(x, b.and(sign, b.like(x, divisor as i128 - 1))), divisor.ilog2());
@@ -101,7 +109,10 @@ pub(crate) fn shorten_divisions(context: &Context<'_>, body: Block) -> Block {
         let high = b.shr(b.convert(b.or(x, y), Scalar::U64), b.size(32));
         let (are_short, result) = (b.eq(high, b.size(0)), b.variable("quotient", ty));
         let [short, long] = [Scalar::U32, ty].map(|own| {
-            b.capture(|| b.store(result, b.convert(b.binary(op, b.convert(x, own), b.convert(y, own)), ty))).0
+            b.capture(|| {
+                b.store(result, b.convert(b.binary(op, b.convert(x, own), b.convert(y, own)), ty))
+            })
+            .0
         });
         b.emit(Statement::If(are_short, short, long));
         Some(b.load(result))
@@ -130,14 +141,25 @@ mod tests {
     fn a_product_with_the_reciprocal_gives_the_quotient_and_the_remainder() {
         use Scalar::{I8, I16, I32, I64, U8, U16, U32, U64};
         for ty in [I8, U8, I16, U16, I32, U32, I64, U64] {
-            let powers = (0..ty.bits()).flat_map(|power| [0, 1, 2].map(|n| (1u64 << power) + n - 1));
+            let powers =
+                (0..ty.bits()).flat_map(|power| [0, 1, 2].map(|n| (1u64 << power) + n - 1));
             let scattered = (1..40).map(|n: u64| n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> n);
-            let divisors = (1..30).chain(powers).chain(scattered).flat_map(|y| [y, y.wrapping_neg()]);
+            let divisors =
+                (1..30).chain(powers).chain(scattered).flat_map(|y| [y, y.wrapping_neg()]);
             for y in divisors.map(|y| ty.truncate(y)).filter(|&y| y != 0) {
                 // A factor that is too coarse first fails just below the greatest multiple.
                 let ((least, greatest), divisor) = (ty.limits(), ty.integer(y));
-                let ends = [0, divisor, least, greatest, least - least % divisor, greatest - greatest % divisor];
-                for x in ends.into_iter().flat_map(|x| [x - 1, x, x + 1]).map(|x| ty.truncate(x as u64)) {
+                let ends = [
+                    0,
+                    divisor,
+                    least,
+                    greatest,
+                    least - least % divisor,
+                    greatest - greatest % divisor,
+                ];
+                for x in
+                    ends.into_iter().flat_map(|x| [x - 1, x, x + 1]).map(|x| ty.truncate(x as u64))
+                {
                     for op in [Binary::Div, Binary::Rem] {
                         let expected = Op::Binary(op).evaluate(ty, ty, &[x, y]);
                         assert_eq!(run(op, ty, x, y), expected, "{x} {op:?} {y} as {ty:?}");

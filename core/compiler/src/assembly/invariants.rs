@@ -58,18 +58,27 @@ fn keep_in_registers(b: &Builder, mut repeated: Statement, inner: &FxHashSet<Val
     let is_passed = |statement: &&Statement| {
         !escapes(statement) && !statement.contains(&|inner| matches!(inner, Statement::Loop(..)))
     };
-    let is_early = |pointer: Value| before.iter().any(|each| b.access(each) == Some((pointer, false)));
+    let is_early =
+        |pointer: Value| before.iter().any(|each| b.access(each) == Some((pointer, false)));
     let reached = after.iter().take_while(is_passed).filter_map(|each| b.access(each));
     let (may_escape, mut kept) = (escapes(&repeated), Vec::<(Value, Value, bool)>::new());
     for (pointer, _) in reached {
         let (region, ty) = b.target(pointer);
         let Some((whole, bytes)) = place(b, pointer) else { continue };
-        let is_apart = |other: Value| place(b, other).is_some_and(|own| own.0 == whole && own.1 != bytes);
+        let is_apart =
+            |other: Value| place(b, other).is_some_and(|own| own.0 == whole && own.1 != bytes);
         let all = &accesses[&region];
         let is_written = all.contains(&(pointer, true));
-        let is_alone = all.iter().all(|&(other, writes)| other == pointer || !writes && !is_written || is_apart(other));
+        let is_alone = all
+            .iter()
+            .all(|&(other, writes)| other == pointer || !writes && !is_written || is_apart(other));
         let is_new = !is_early(pointer) && kept.iter().all(|&(known, ..)| known != pointer);
-        if is_new && is_alone && !inner.contains(&pointer) && !b.is_shared(region) && !(is_written && may_escape) {
+        if is_new
+            && is_alone
+            && !inner.contains(&pointer)
+            && !b.is_shared(region)
+            && !(is_written && may_escape)
+        {
             kept.push((pointer, b.variable("element", ty), is_written));
         }
     }
@@ -77,15 +86,26 @@ fn keep_in_registers(b: &Builder, mut repeated: Statement, inner: &FxHashSet<Val
         return b.emit(repeated);
     }
     walk_mut(std::slice::from_mut(&mut repeated), &mut |statement| {
-        let own = b.access(statement).and_then(|(at, _)| kept.iter().find(|(pointer, ..)| *pointer == at));
+        let own = b
+            .access(statement)
+            .and_then(|(at, _)| kept.iter().find(|(pointer, ..)| *pointer == at));
         if let Some(&(pointer, variable, _)) = own {
             replace_reads(b, statement, |value| if value == pointer { variable } else { value });
         }
     });
-    let runs = if counter.is_inclusive { b.le(counter.first, counter.end) } else { b.lt(counter.first, counter.end) };
-    let if_it_runs = |write: &dyn Fn()| if b.known(runs) == Some(1) { write() } else { b.when(runs, write) };
-    if_it_runs(&|| kept.iter().for_each(|&(pointer, variable, _)| b.store(variable, b.load(pointer))));
+    let runs = if counter.is_inclusive {
+        b.le(counter.first, counter.end)
+    } else {
+        b.lt(counter.first, counter.end)
+    };
+    let if_it_runs =
+        |write: &dyn Fn()| if b.known(runs) == Some(1) { write() } else { b.when(runs, write) };
+    if_it_runs(&|| {
+        kept.iter().for_each(|&(pointer, variable, _)| b.store(variable, b.load(pointer)))
+    });
     b.emit(repeated);
     let written = kept.iter().filter(|(.., is_written)| *is_written);
-    if_it_runs(&|| written.clone().for_each(|&(pointer, variable, _)| b.store(pointer, b.load(variable))));
+    if_it_runs(&|| {
+        written.clone().for_each(|&(pointer, variable, _)| b.store(pointer, b.load(variable)))
+    });
 }

@@ -5,15 +5,19 @@
 //! instructions stay the driver's.
 
 mod bounds;
+mod choices;
 mod divisions;
 mod invariants;
 mod offsets;
+mod sharing;
 mod unrolling;
 
 pub(crate) use bounds::use_bounds;
+pub(crate) use choices::choose_without_branches;
 pub(crate) use divisions::{avoid_divisions, shorten_divisions};
 pub(crate) use invariants::hoist_invariants;
 pub(crate) use offsets::{expose_constants, split_offsets};
+pub(crate) use sharing::share_addresses;
 pub(crate) use unrolling::{unroll_partly, unroll_wholly};
 use usm_ir::{Block, Bounds, Level, Op, Space, Statement, Value, walk};
 

@@ -26,7 +26,9 @@ fn index_of(b: &Builder, statement: &Statement) -> Option<(Value, Value)> {
     let has_short_addresses = matches!(b.space(b.target(pointer).0), Space::Local | Space::Private);
     match (b.op(index), b.operands(index).first().map(|&source| (source, b.scalar(source)))) {
         (Op::Convert, Some((source, Scalar::I32))) => Some((pointer, source)),
-        (Op::Convert, Some((source, Scalar::U32))) if has_short_addresses => Some((pointer, source)),
+        (Op::Convert, Some((source, Scalar::U32))) if has_short_addresses => {
+            Some((pointer, source))
+        }
         _ => Some((pointer, index)),
     }
 }
@@ -47,7 +49,11 @@ pub(crate) fn expose_constants(context: &Context<'_>, body: Block) -> Block {
     })
 }
 
-fn twin(b: &Builder, twins: &FxHashMap<Value, (Value, i128)>, value: Value) -> Option<(Value, i128)> {
+fn twin(
+    b: &Builder,
+    twins: &FxHashMap<Value, (Value, i128)>,
+    value: Value,
+) -> Option<(Value, i128)> {
     let ty = b.ty(value).scalar().filter(|ty| ty.is_integer() && ty.bytes() >= 4)?;
     let parts = |value: Value| match b.known(value) {
         Some(bits) => (b.number(ty, 0), ty.signed().integer(bits)),
@@ -65,7 +71,9 @@ fn twin(b: &Builder, twins: &FxHashMap<Value, (Value, i128)>, value: Value) -> O
                 (Binary::Sub, ..) => (b.sub(x, y), first - second),
                 (Binary::Mul, _, Some(_)) if first != 0 => (b.mul(x, right), first * second),
                 (Binary::Mul, Some(_), _) if second != 0 => (b.mul(y, left), first * second),
-                (Binary::Shl, _, Some(count @ ..32)) if first != 0 => (b.shl(x, right), first << count),
+                (Binary::Shl, _, Some(count @ ..32)) if first != 0 => {
+                    (b.shl(x, right), first << count)
+                }
                 _ => return None,
             }
         }
@@ -79,17 +87,24 @@ pub(crate) fn split_offsets(context: &Context<'_>, body: Block) -> Block {
     let b = context.b;
     let sum = |statement: &Statement| {
         let (pointer, index) = index_of(b, statement)?;
-        let (Op::Binary(Binary::Add), &[rest, constant]) = (b.op(index), &b.operands(index)[..]) else { return None };
-        let (rest, constant) = if b.known(rest).is_some() { (constant, rest) } else { (rest, constant) };
+        let (Op::Binary(Binary::Add), &[rest, constant]) = (b.op(index), &b.operands(index)[..])
+        else {
+            return None;
+        };
+        let (rest, constant) =
+            if b.known(rest).is_some() { (constant, rest) } else { (rest, constant) };
         let constant = b.scalar(index).signed().integer(b.known(constant)?);
         (constant.abs() <= MOST).then_some((pointer, rest, constant))
     };
     let may_wrap = |pointer: Value, rest: Value| {
-        b.scalar(rest) == Scalar::I32 && matches!(b.space(b.target(pointer).0), Space::Global | Space::Constant)
+        b.scalar(rest) == Scalar::I32
+            && matches!(b.space(b.target(pointer).0), Space::Global | Space::Constant)
     };
     let mut kept = FxHashMap::<(Value, Value), i128>::default();
     walk(&body, &mut |statement| {
-        if let Some((pointer, rest, constant)) = sum(statement).filter(|&(pointer, rest, _)| may_wrap(pointer, rest)) {
+        if let Some((pointer, rest, constant)) =
+            sum(statement).filter(|&(pointer, rest, _)| may_wrap(pointer, rest))
+        {
             let least = kept.entry((b.operands(pointer)[0], rest)).or_default();
             *least = constant.min(*least);
         }
@@ -98,7 +113,11 @@ pub(crate) fn split_offsets(context: &Context<'_>, body: Block) -> Block {
         if let Some((pointer, rest, constant)) = sum(&statement) {
             let array = b.operands(pointer)[0];
             let kept = kept.get(&(array, rest)).copied().unwrap_or(0);
-            let shared = b.offset(array, b.convert(b.add(rest, b.like(rest, kept)), Scalar::U64), Bounds::Proved);
+            let shared = b.offset(
+                array,
+                b.convert(b.add(rest, b.like(rest, kept)), Scalar::U64),
+                Bounds::Proved,
+            );
             b.change(pointer, b.op(pointer), &[shared, b.number(Scalar::U64, constant - kept)]);
         }
         b.emit(statement);

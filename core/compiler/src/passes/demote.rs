@@ -23,7 +23,8 @@ struct Demoter<'a> {
 impl Demoter<'_> {
     fn variable(&self, join: Value) -> Value {
         let definition = self.b.definition(join);
-        let address = self.b.variable(definition.name.as_deref().unwrap_or("joined"), definition.ty);
+        let address =
+            self.b.variable(definition.name.as_deref().unwrap_or("joined"), definition.ty);
         self.context.joined.borrow_mut().insert(address);
         address
     }

@@ -13,11 +13,22 @@ pub(crate) struct Address {
     pub(super) space: Space,
     pub(super) base: Operand,
     bytes: i64,
+    /// What the base is known to be a multiple of, whatever type it points to.
+    alignment: usize,
 }
 
 impl Address {
     pub(super) fn new(space: Space, base: Operand) -> Self {
-        Self { space, base, bytes: 0 }
+        Self { space, base, bytes: 0, alignment: 1 }
+    }
+
+    pub(super) fn aligned(self, alignment: usize) -> Self {
+        Self { alignment, ..self }
+    }
+
+    /// What the address of a value of this type is a multiple of.
+    pub(super) fn alignment(self, ty: &Type) -> usize {
+        ty.alignment().max(1 << (self.alignment | self.bytes as usize).trailing_zeros())
     }
 
     pub(super) fn plus(self, bytes: usize) -> Self {
@@ -82,7 +93,7 @@ impl<'a> Writer<'a> {
         if start.base.class() == Class::Word {
             let index = self.low_half(index);
             let base = compute!(self, Class::Word, "mad.lo.s32", "{index}, {size}, {}", start.base);
-            return Address { base, ..start };
+            return Address { base, alignment: 1, ..start };
         }
         // The driver makes one instruction of this pair, and two of `mad.wide`.
         let bytes = match self.narrow_form(index).filter(|_| i32::try_from(size).is_ok()) {
@@ -95,7 +106,11 @@ impl<'a> Writer<'a> {
                 compute!(self, Class::Long, "mul.lo.s64", "{index}, {size}")
             }
         };
-        Address { base: compute!(self, Class::Long, "add.s64", "{}, {bytes}", start.base), ..start }
+        Address {
+            base: compute!(self, Class::Long, "add.s64", "{}, {bytes}", start.base),
+            alignment: 1,
+            ..start
+        }
     }
 
     /// Another pointer, or a number that is the address of global memory.

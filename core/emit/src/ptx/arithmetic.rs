@@ -49,7 +49,11 @@ impl Writer<'_> {
             return product;
         }
         let x = self.operand(left);
-        let y = if matches!(op, Binary::Shl | Binary::Shr) { self.low_half(right) } else { self.operand(right) };
+        let y = if matches!(op, Binary::Shl | Binary::Shr) {
+            self.low_half(right)
+        } else {
+            self.operand(right)
+        };
         match ty {
             Scalar::Bool => self.on_truths(op, x, y),
             _ if ty.is_float() => self.on_floats(op, ty, x, y),
@@ -62,7 +66,9 @@ impl Writer<'_> {
         (op == Binary::Mul).then_some(())?;
         let ty = self.narrow_form(left).or(self.narrow_form(right))?.1;
         let [x, y] = [left, right].map(|factor| match self.kernel[factor].op {
-            Op::Constant(bits) => (i128::from(bits) <= ty.limits().1).then_some(Operand::Immediate(ty, bits)),
+            Op::Constant(bits) => {
+                (i128::from(bits) <= ty.limits().1).then_some(Operand::Immediate(ty, bits))
+            }
             _ => self.narrow_form(factor).filter(|(_, own)| *own == ty).map(|(word, _)| word),
         });
         let (x, y, name) = (x?, y?, arithmetic_type(ty));
@@ -78,7 +84,13 @@ impl Writer<'_> {
         compute!(self, Class::Predicate, "{name}.pred", "{x}, {y}")
     }
 
-    pub(super) fn on_integers(&mut self, op: Binary, ty: Scalar, x: Operand, y: Operand) -> Operand {
+    pub(super) fn on_integers(
+        &mut self,
+        op: Binary,
+        ty: Scalar,
+        x: Operand,
+        y: Operand,
+    ) -> Operand {
         use Binary::{Add, And, Mul, Or, Shl, Sub, Xor};
         let (class, name) = (Class::of(ty), mnemonic(op));
         let (bits, number) = (class.bits(), arithmetic_type(ty));
@@ -165,7 +177,8 @@ impl Writer<'_> {
             return compute!(self, Class::of(ty), "selp.{number}", "{x}, {y}, {test}");
         }
         let otherwise = compute!(self, Class::Predicate, "not.pred", "{test}");
-        let [x, y] = [(test, x), (otherwise, y)].map(|(when, arm)| self.on_truths(Binary::And, when, arm));
+        let [x, y] =
+            [(test, x), (otherwise, y)].map(|(when, arm)| self.on_truths(Binary::And, when, arm));
         self.on_truths(Binary::Or, x, y)
     }
 }

@@ -36,7 +36,8 @@ impl Writer<'_> {
         let Some((word, ty)) = self.narrow_form(value) else {
             unreachable!("a value is defined before it is used")
         };
-        let (word, types) = (self.in_register(word), if ty.is_signed() { "s64.s32" } else { "u64.u32" });
+        let (word, types) =
+            (self.in_register(word), if ty.is_signed() { "s64.s32" } else { "u64.u32" });
         compute!(self, Class::Long, "cvt.{types}", "{word}")
     }
 
@@ -46,7 +47,9 @@ impl Writer<'_> {
             Operand::Immediate(ty, bits) if ty.bytes() == 8 => {
                 Operand::Immediate(Scalar::I32, Scalar::I32.truncate(bits))
             }
-            long @ Operand::Register(Class::Long, _) => compute!(self, Class::Word, "cvt.u32.u64", "{long}"),
+            long @ Operand::Register(Class::Long, _) => {
+                compute!(self, Class::Word, "cvt.u32.u64", "{long}")
+            }
             word => word,
         }
     }
@@ -58,7 +61,8 @@ impl Writer<'_> {
             Scalar::F64 => 1f64.to_bits(),
             _ => 1,
         };
-        let ([one, zero], name) = ([one, 0].map(|x| Operand::Immediate(ty, x)), arithmetic_type(ty));
+        let ([one, zero], name) =
+            ([one, 0].map(|x| Operand::Immediate(ty, x)), arithmetic_type(ty));
         compute!(self, Class::of(ty), "selp.{name}", "{one}, {zero}, {truth}")
     }
 
@@ -76,7 +80,8 @@ impl Writer<'_> {
             _ if from == to || from.is_integer() && to.is_integer() => x,
             (Scalar::Bool, _) => self.number_of(x, to),
             (_, Scalar::Bool) => {
-                let (zero, test) = (Operand::Immediate(from, 0), if from.is_float() { "neu" } else { "ne" });
+                let (zero, test) =
+                    (Operand::Immediate(from, 0), if from.is_float() { "neu" } else { "ne" });
                 compute!(self, class, "setp.{test}.{source}", "{x}, {zero}")
             }
             (Scalar::F16, _) => {

@@ -26,7 +26,10 @@ impl Writer<'_> {
 
     fn input(&mut self, input: Value) -> String {
         let definition = &self.kernel[input];
-        let (ty, name) = (definition.ty.as_input(), identifier(definition.name.as_deref().unwrap_or("input"), input.0));
+        let (ty, name) = (
+            definition.ty.as_input(),
+            identifier(definition.name.as_deref().unwrap_or("input"), input.0),
+        );
         let (sign, bits) = (if ty.is_signed() { 's' } else { 'u' }, ty.bits());
         if ty.is_integer() && bits == 64 && !definition.ty.is_pointer() {
             let (parameter, [low, whole]) = self.input_in_halves(&name);
@@ -37,7 +40,9 @@ impl Writer<'_> {
         let value = compute!(self, Class::of(ty.unsigned()), "ld.param.{sign}{bits}", "[{name}]");
         self.held[input.0] = Some(match ty {
             _ if definition.ty.is_pointer() => Held::Pointer(self.global(value)),
-            Scalar::Bool => Held::Scalar(compute!(self, Class::Predicate, "setp.ne.u32", "{value}, 0")),
+            Scalar::Bool => {
+                Held::Scalar(compute!(self, Class::Predicate, "setp.ne.u32", "{value}, 0"))
+            }
             _ => Held::Scalar(value),
         });
         format!(".param .{sign}{bits} {name}")
@@ -50,7 +55,9 @@ impl Writer<'_> {
         let (mut ambient, mut in_memory) = (BTreeMap::new(), HashSet::new());
         walk(&kernel.body, &mut |statement| {
             let (operands, follows) = match statement {
-                Statement::Let(value) => (kernel[*value].operands.clone(), matches!(kernel[*value].op, Op::Load { .. })),
+                Statement::Let(value) => {
+                    (kernel[*value].operands.clone(), matches!(kernel[*value].op, Op::Load { .. }))
+                }
                 other => (other.operands(), matches!(other, Statement::Store(..))),
             };
             for (nth, operand) in operands.into_iter().enumerate() {
@@ -58,13 +65,18 @@ impl Writer<'_> {
                     Op::Address(variable) if nth > 0 || !follows => _ = in_memory.insert(variable),
                     _ => {}
                 }
-                ambient.extend(kernel[operand].op.is_ambient().then_some((operand, kernel[operand].op)));
+                ambient.extend(
+                    kernel[operand].op.is_ambient().then_some((operand, kernel[operand].op)),
+                );
             }
         });
         let mut addresses = self.dynamic_local_memory();
         for &variable in &kernel.used_variables {
             let own = &kernel[variable];
-            if own.space == Space::Private && own.ty.width() <= MOST_SCALARS && !in_memory.contains(&variable) {
+            if own.space == Space::Private
+                && own.ty.width() <= MOST_SCALARS
+                && !in_memory.contains(&variable)
+            {
                 let (registers, zero) = (self.registers_for(&own.ty), self.zero(&own.ty));
                 own.is_zeroed.then(|| self.assign(&registers, &zero));
                 self.in_registers.insert(variable, registers);
@@ -77,12 +89,14 @@ impl Writer<'_> {
                 Op::GroupId(axis) => ("ctaid", axis),
                 Op::LocalId(axis) => ("tid", axis),
                 Op::Address(variable) => {
-                    self.held[value.0] = addresses.get(&variable).map(|&address| Held::Pointer(address));
+                    self.held[value.0] =
+                        addresses.get(&variable).map(|&address| Held::Pointer(address));
                     continue;
                 }
                 _ => continue,
             };
-            let id = compute!(self, Class::Word, "mov.u32", "%{register}.{}", ["z", "y", "x"][axis]);
+            let id =
+                compute!(self, Class::Word, "mov.u32", "%{register}.{}", ["z", "y", "x"][axis]);
             self.low_halves.insert(value, id);
         }
     }
@@ -112,14 +126,21 @@ impl Writer<'_> {
         let (bytes, alignment) = (own.ty.bytes(), own.alignment);
         match own.space {
             Space::Local => {
-                let _ = writeln!(self.declarations, "    .shared .align {alignment} .b8 {name}[{bytes}];");
+                let _ = writeln!(
+                    self.declarations,
+                    "    .shared .align {alignment} .b8 {name}[{bytes}];"
+                );
             }
             // Constant memory is slow when work-items read different addresses.
             Space::Constant => {
                 let scalars = own.ty.scalars().into_iter().zip(&own.contents);
-                let all = scalars.flat_map(|(ty, bits)| bits.to_le_bytes().into_iter().take(ty.bytes()));
+                let all =
+                    scalars.flat_map(|(ty, bits)| bits.to_le_bytes().into_iter().take(ty.bytes()));
                 let all = Vec::from_iter(all.map(|byte| byte.to_string())).join(",");
-                let _ = writeln!(self.outside, ".global .align {alignment} .b8 {name}[{bytes}] = {{{all}}};\n");
+                let _ = writeln!(
+                    self.outside,
+                    ".global .align {alignment} .b8 {name}[{bytes}] = {{{all}}};\n"
+                );
             }
             Space::Private | Space::Global => {
                 let address = self.private_memory(&name, bytes, alignment);
@@ -131,8 +152,10 @@ impl Writer<'_> {
     }
 
     pub(super) fn private_memory(&mut self, name: &str, bytes: usize, alignment: usize) -> Address {
+        // Then all of it can move in wide pieces.
+        let alignment = alignment.max(1 << (bytes | 16).trailing_zeros());
         let _ = writeln!(self.declarations, "    .local .align {alignment} .b8 {name}[{bytes}];");
-        self.address_of(name, Space::Private)
+        self.address_of(name, Space::Private).aligned(alignment)
     }
 
     fn address_of(&mut self, name: &str, space: Space) -> Address {

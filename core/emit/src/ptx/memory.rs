@@ -1,6 +1,6 @@
 //! Loads and stores.
 //!
-//! A value moves in the widest pieces that its type's alignment allows, up to 16 bytes. Scalars
+//! A value moves in the widest pieces that its alignment allows, up to 16 bytes. Scalars
 //! that are smaller than a piece's words are shifted out of those, or into them.
 
 use usm_ir::{Binary, Op, Scalar, Space, Type, Value};
@@ -22,11 +22,11 @@ struct Piece {
 }
 
 impl Piece {
-    /// The pieces of a type, which are all alike.
-    fn of(ty: &Type) -> Self {
+    /// The pieces of a type, which are all alike, at an address that is a multiple of `alignment`.
+    fn of(ty: &Type, alignment: usize) -> Self {
         let mut word = 4;
         ty.walk(&mut |part| word = word.max(if part.parts() == 0 { part.bytes() } else { 0 }));
-        let bytes = 1 << (ty.alignment() | ty.bytes() | 16).trailing_zeros();
+        let bytes = 1 << (alignment | ty.bytes() | 16).trailing_zeros();
         let word = word.min(bytes);
         Self { word, words: bytes / word }
     }
@@ -100,7 +100,9 @@ impl Writer<'_> {
         let ty = &self.kernel[whole].ty;
         match self.held(whole) {
             Held::Parts(parts) => parts[index].clone(),
-            Held::Stored(at) if ty.part(index).width() > MOST_SCALARS => Held::Stored(at.plus(ty.offset_of(index))),
+            Held::Stored(at) if ty.part(index).width() > MOST_SCALARS => {
+                Held::Stored(at.plus(ty.offset_of(index)))
+            }
             Held::Stored(at) => self.read("ld.local", ty.part(index), at.plus(ty.offset_of(index))),
             _ => unreachable!("only arrays and structs have parts"),
         }
@@ -135,7 +137,7 @@ impl Writer<'_> {
             let (from, bits) = (self.reachable(from), small.bits());
             return Held::Scalar(compute!(self, Class::Word, "{load}.s{bits}", "{from}"));
         }
-        let piece = Piece::of(ty);
+        let piece = Piece::of(ty, from.alignment(ty));
         let starts = (0..ty.bytes()).step_by(piece.bytes());
         let all = starts.flat_map(|start| self.read_piece(load, piece, from.plus(start))).collect();
         self.unpack(ty, &Words { size: piece.word, all }, 0)
@@ -152,16 +154,23 @@ impl Writer<'_> {
             bits = self.halves(bits)[start % 8 / 4];
         }
         if scalar.bytes() < words.size.min(4) || scalar.is_signed() && scalar.bytes() < 4 {
-            let (sign, shift) = (if scalar.is_signed() { 's' } else { 'u' }, 8 * (start % words.size.min(4)));
-            bits = compute!(self, Class::Word, "bfe.{sign}32", "{bits}, {shift}, {}", scalar.bits());
+            let (sign, shift) =
+                (if scalar.is_signed() { 's' } else { 'u' }, 8 * (start % words.size.min(4)));
+            bits =
+                compute!(self, Class::Word, "bfe.{sign}32", "{bits}, {shift}, {}", scalar.bits());
         }
         match ty {
             Type::Pointer(region, _) => {
                 let space = self.kernel[*region];
                 let is_short = Class::of_address(space) == Class::Word;
-                Held::Pointer(Address::new(space, if is_short { self.halves(bits)[0] } else { bits }))
+                Held::Pointer(Address::new(
+                    space,
+                    if is_short { self.halves(bits)[0] } else { bits },
+                ))
             }
-            _ if scalar == Scalar::Bool => Held::Scalar(compute!(self, Class::Predicate, "setp.ne.u32", "{bits}, 0")),
+            _ if scalar == Scalar::Bool => {
+                Held::Scalar(compute!(self, Class::Predicate, "setp.ne.u32", "{bits}, 0"))
+            }
             _ => Held::Scalar(bits),
         }
     }
@@ -174,14 +183,16 @@ impl Writer<'_> {
 
     fn write(&mut self, ty: &Type, to: Address, held: &Held) {
         match held {
-            Held::Stored(from) => self.copy(ty, to, Some((&format!("ld.{}", state_space(from.space)), *from))),
+            Held::Stored(from) => {
+                self.copy(ty, to, Some((&format!("ld.{}", state_space(from.space)), *from)))
+            }
             Held::Parts(parts) if ty.width() > MOST_SCALARS => {
                 for (nth, part) in parts.iter().enumerate() {
                     self.write(ty.part(nth), to.plus(ty.offset_of(nth)), part);
                 }
             }
             _ => {
-                let (piece, mut scalars) = (Piece::of(ty), Vec::new());
+                let (piece, mut scalars) = (Piece::of(ty, to.alignment(ty)), Vec::new());
                 self.flatten(ty, held, &mut scalars);
                 let words = self.pack(&scalars, piece.word);
                 for (nth, words) in words.chunks(piece.words).enumerate() {
@@ -195,16 +206,23 @@ impl Writer<'_> {
     fn flatten(&mut self, ty: &Type, held: &Held, scalars: &mut Vec<(Operand, usize)>) {
         let bits = match *held {
             Held::Parts(ref parts) => {
-                return parts.iter().enumerate().for_each(|(nth, x)| self.flatten(ty.part(nth), x, scalars));
+                return parts
+                    .iter()
+                    .enumerate()
+                    .for_each(|(nth, x)| self.flatten(ty.part(nth), x, scalars));
             }
             Held::Pointer(address) => {
                 let sum = self.sum(address);
                 match self.in_register(sum) {
-                    short if short.class() == Class::Word => compute!(self, Class::Long, "cvt.u64.u32", "{short}"),
+                    short if short.class() == Class::Word => {
+                        compute!(self, Class::Long, "cvt.u64.u32", "{short}")
+                    }
                     long => long,
                 }
             }
-            Held::Scalar(truth) if truth.class() == Class::Predicate => self.number_of(truth, Scalar::U32),
+            Held::Scalar(truth) if truth.class() == Class::Predicate => {
+                self.number_of(truth, Scalar::U32)
+            }
             Held::Scalar(bits) => bits,
             Held::Stored(_) => unreachable!("no part of a small value is large"),
         };
@@ -216,7 +234,8 @@ impl Writer<'_> {
         let mut words = Vec::new();
         while let [(first, bytes), ..] = *scalars {
             let mut filled = 0;
-            let count = scalars.iter().take_while(|(_, bytes)| (filled < size, filled += bytes).0).count();
+            let count =
+                scalars.iter().take_while(|(_, bytes)| (filled < size, filled += bytes).0).count();
             let own = scalars.split_off(..count).unwrap_or_default();
             words.push(match own {
                 [_] => first,
@@ -225,10 +244,23 @@ impl Writer<'_> {
                     let [low, high] = [0, 1].map(|nth| self.in_register(halves[nth]));
                     compute!(self, Class::Long, "mov.b64", "{{{low}, {high}}}")
                 }
-                _ => own[1..].iter().fold((first, bytes), |(word, start), &(next, bytes)| {
-                    let (shift, bits) = (8 * start, 8 * bytes);
-                    (compute!(self, Class::Word, "bfi.b32", "{next}, {word}, {shift}, {bits}"), start + bytes)
-                }).0,
+                _ => {
+                    own[1..]
+                        .iter()
+                        .fold((first, bytes), |(word, start), &(next, bytes)| {
+                            let (shift, bits) = (8 * start, 8 * bytes);
+                            (
+                                compute!(
+                                    self,
+                                    Class::Word,
+                                    "bfi.b32",
+                                    "{next}, {word}, {shift}, {bits}"
+                                ),
+                                start + bytes,
+                            )
+                        })
+                        .0
+                }
             });
         }
         words
@@ -244,11 +276,14 @@ impl Writer<'_> {
 
     /// Copies a large value in a loop, with that instruction to load it; or else clears it.
     fn copy(&mut self, ty: &Type, to: Address, from: Option<(&str, Address)>) {
-        let piece = Piece::of(ty);
+        let alignment =
+            from.map_or(usize::MAX, |(_, from)| from.alignment(ty)).min(to.alignment(ty));
+        let piece = Piece::of(ty, alignment);
         let round = PIECES_IN_A_ROUND * piece.bytes();
         let pieces = |this: &mut Self, to: Address, from: Option<(&str, Address)>, bytes: usize| {
             for start in (0..bytes).step_by(piece.bytes()) {
-                let zero = Operand::Immediate(if piece.word == 8 { Scalar::U64 } else { Scalar::U32 }, 0);
+                let zero =
+                    Operand::Immediate(if piece.word == 8 { Scalar::U64 } else { Scalar::U32 }, 0);
                 let words = match from {
                     Some((load, from)) => this.read_piece(load, piece, from.plus(start)),
                     None => vec![zero; piece.words],
@@ -257,14 +292,20 @@ impl Writer<'_> {
             }
         };
         let (to, from) = (self.cursor(to), from.map(|(load, from)| (load, self.cursor(from))));
-        let (left, head) = (compute!(self, Class::Word, "mov.u32", "{}", ty.bytes() / round), self.label());
+        let (left, head) =
+            (compute!(self, Class::Word, "mov.u32", "{}", ty.bytes() / round), self.label());
         self.loop_head(head);
         pieces(self, to, from, round);
         for Address { base, .. } in [to].into_iter().chain(from.map(|(_, from)| from)) {
-            emit!(self, "add.s{} {base}, {base}, {round}", if base.class() == Class::Word { 32 } else { 64 });
+            emit!(
+                self,
+                "add.s{} {base}, {base}, {round}",
+                if base.class() == Class::Word { 32 } else { 64 }
+            );
         }
         emit!(self, "sub.u32 {left}, {left}, 1");
-        let again = self.on_integers(Binary::Ne, Scalar::U32, left, Operand::Immediate(Scalar::U32, 0));
+        let again =
+            self.on_integers(Binary::Ne, Scalar::U32, left, Operand::Immediate(Scalar::U32, 0));
         emit!(self, "@{again} bra L{head}");
         pieces(self, to, from, ty.bytes() % round);
     }

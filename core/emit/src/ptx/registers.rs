@@ -81,10 +81,12 @@ impl fmt::Display for Operand {
             Self::Register(class, number) => write!(f, "{}{number}", class.prefix()),
             Self::Immediate(Scalar::F32, bits) => write!(f, "0f{bits:08X}"),
             Self::Immediate(Scalar::F64, bits) => write!(f, "0d{bits:016X}"),
-            Self::Immediate(ty, bits) if ty.bytes() == 8 && bits >> 63 == 1 => match -(bits as i128) as u64 {
-                small @ ..0x8000_0000 => write!(f, "-{small}"),
-                _ => write!(f, "0x{bits:X}"),
-            },
+            Self::Immediate(ty, bits) if ty.bytes() == 8 && bits >> 63 == 1 => {
+                match -(bits as i128) as u64 {
+                    small @ ..0x8000_0000 => write!(f, "-{small}"),
+                    _ => write!(f, "0x{bits:X}"),
+                }
+            }
             Self::Immediate(ty, bits) => write!(f, "{}", ty.integer(bits)),
         }
     }
@@ -109,8 +111,10 @@ impl Writer<'_> {
 
     pub(super) fn register_declarations(&self) -> String {
         let used = Class::ALL.into_iter().zip(self.counts).filter(|&(_, count)| count > 0);
-        used.map(|(class, count)| format!("    .reg .{} {}<{}>;\n", class.bits(), class.prefix(), count + 1))
-            .collect()
+        used.map(|(class, count)| {
+            format!("    .reg .{} {}<{}>;\n", class.bits(), class.prefix(), count + 1)
+        })
+        .collect()
     }
 
     /// New registers for a whole value.
@@ -144,7 +148,8 @@ impl Writer<'_> {
             Type::Scalar(ty) => Held::Scalar(self.constant(*ty, 0)),
             Type::Pointer(region, _) => {
                 let space = self.kernel[*region];
-                let ty = if Class::of_address(space) == Class::Word { Scalar::U32 } else { Scalar::U64 };
+                let ty =
+                    if Class::of_address(space) == Class::Word { Scalar::U32 } else { Scalar::U64 };
                 Held::Pointer(Address::new(space, Operand::Immediate(ty, 0)))
             }
             _ => Held::Parts((0..ty.parts()).map(|nth| self.zero(ty.part(nth))).collect()),

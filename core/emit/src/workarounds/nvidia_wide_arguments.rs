@@ -3,8 +3,8 @@
 
 use usm_ir::{Type, Value};
 
-use crate::ptx::{self, Class, Operand, compute, emit};
 use crate::c;
+use crate::ptx::{self, Class, Operand, compute, emit};
 
 impl c::Writer<'_> {
     /// The parameter of an input that has to come in halves, and the statement that joins them.

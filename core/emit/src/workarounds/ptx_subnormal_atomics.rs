@@ -17,7 +17,8 @@ impl Writer<'_> {
 
     /// `atom` is the start of the name of an atomic instruction on `cell`.
     pub(crate) fn add_exactly(&mut self, atom: &str, cell: &str, term: Operand) -> Operand {
-        let ([tiny, again, end], old) = ([(); 3].map(|()| self.label()), self.register(Class::Word));
+        let ([tiny, again, end], old) =
+            ([(); 3].map(|()| self.label()), self.register(Class::Word));
         let least = Operand::Immediate(Scalar::F32, LEAST_SAFE_TERM.to_bits().into());
         let size = compute!(self, Class::Word, "abs.f32", "{term}");
         let is_tiny = compute!(self, Class::Predicate, "setp.lt.f32", "{size}, {least}");
