@@ -102,13 +102,15 @@ macro_rules! float {
                 number(a.is_nan()), number(a.is_infinite()), number(a.is_finite()), number(a.is_normal()),
                 number(a.is_sign_positive()), number(a.is_sign_negative()),
             ],
-            8: [
-                a.rsqrt(), a.cbrt(), a.hypot(b), a.powi(i32::cast(b) % 9),
-                a.exp(), a.exp2(), a.exp_m1(), a.ln(), a.log2(), a.log10(), a.ln_1p(), a.log(b),
+            // The maths library is within 2 or 4 of the true value, and the host has errors too.
+            3: [
+                a.rsqrt(), a.cbrt(), a.hypot(b),
+                a.exp(), a.exp2(), a.exp_m1(), a.ln(), a.log2(), a.log10(), a.ln_1p(),
                 a.sin(), a.cos(), a.tan(), a.sin_cos().0, a.sin_cos().1, a.asin(), a.acos(), a.atan(), a.atan2(b),
                 a.sinh(), a.cosh(), a.tanh(),
             ],
-            20: [a.powf(b), a.erf(), a.erfc()],
+            5: [a.powf(b), a.erf(), a.erfc()],
+            8: [a.powi(i32::cast(b) % 9), a.log(b)],
             // The formulas of `std` lose digits near 1, and overflow near the greatest value.
             256: [a.atanh(), (a * $ty::cast(0.25)).asinh(), (a.min($ty::cast(1e30))).acosh(), a.min($ty::cast(9)).max($ty::cast(-9)).asinh()],
         );
@@ -150,18 +152,24 @@ table!(between_f32_and_f64, f64, edges(), integer, |got, expected, _| got == exp
 ]);
 
 fn fast_math_stays_close(q: &Queue) -> usm::Result<()> {
-    #[kernel(fast_math)]
-    fn wave(item: Item, out: &mut f32) {
-        let x = item.id()[0] as f32 / 100.0 + 0.5;
-        *out = x.sin() * x.exp() / x.sqrt() + x;
+    #[function]
+    fn functions(i: usize) -> [f32; 12] {
+        let x = i as f32 / 200.0 + 0.25;
+        let mixed = x.sin() * x.exp() / x.sqrt() + x;
+        let (far, cos, tan, tanh) = (x + 2.0, x.cos(), x.tan(), x.tanh());
+        let (ln, log2, log10, power) = (far.ln(), far.log2(), far.log10(), far.powf(x));
+        [mixed, x.exp(), x.exp2(), ln, log2, log10, power, x.sin(), cos, tan, tanh, x.rsqrt()]
     }
 
-    for (i, y) in crate::support::output_of!(q, 200, 200, |out| wave(out)).into_iter().enumerate() {
-        let x = i as f64 / 100.0 + 0.5;
-        assert!(
-            (f64::from(y) / (x.sin() * x.exp() / x.sqrt() + x) - 1.0).abs() < 1e-3,
-            "{y} at {x}"
-        );
+    #[kernel(fast_math)]
+    fn hasty(item: Item, out: &mut [f32; 12]) {
+        *out = functions(item.id()[0]);
+    }
+
+    for (i, got) in crate::support::output_of!(q, 200, 200, |out| hasty(out)).iter().enumerate() {
+        let is_close =
+            got.iter().zip(functions(i)).all(|(got, own)| (got / own - 1.0).abs() < 1e-3);
+        assert!(is_close, "{got:?}, not {:?}", functions(i));
     }
     Ok(())
 }

@@ -1,22 +1,29 @@
 //! The functions as kernels get them.
 
+use std::io::Write;
+
 use usm::prelude::*;
 use usm_language::maths::Real;
 
 use crate::errors::check_samples;
 use crate::functions::apply;
 
-/// A queue, or a printed skip if the manual promises less for the device.
+/// A queue of the device that `USM_DEVICE` names, or else of the first that suits. The host does not,
+/// as it calls `std`. If there is none, this prints a skip.
 pub(crate) fn queue_with(capabilities: &[Capability]) -> Option<Queue> {
-    let device = Device::best().unwrap();
-    if device.backend() == "host" {
-        println!("skipped: the host calls `std`");
-    } else if let Some(absent) = capabilities.iter().find(|&&own| !device.supports(own)) {
-        println!("skipped: {} lacks {absent:?}", device.name());
-    } else {
-        return Some(Queue::new(&device).unwrap());
+    let is_named = std::env::var_os("USM_DEVICE").is_some_and(|name| !name.is_empty());
+    let devices = if is_named { vec![Device::best().unwrap()] } else { Device::all() };
+    let suits = |device: &&Device| {
+        device.backend() != "host" && capabilities.iter().all(|&each| device.supports(each))
+    };
+    let device = devices.iter().find(suits);
+    if device.is_none() {
+        let reason = format!("no device but the host has {capabilities:?}");
+        assert!(is_named || std::env::var("CI").as_deref() != Ok("true"), "{reason}");
+        // `eprintln!` would be captured, and so never seen.
+        writeln!(std::io::stderr(), "skipped: the functions of floats, since {reason}").unwrap();
     }
-    None
+    device.map(|device| Queue::new(device).unwrap())
 }
 
 #[kernel]

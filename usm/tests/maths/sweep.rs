@@ -73,7 +73,7 @@ fn a_million_evenly_spaced_f32s_are_within_the_bounds() {
 }
 
 #[test]
-#[ignore = "it is for a GPU, and takes a CPU half an hour"]
+#[ignore = "it is for a GPU"]
 fn every_f32_is_within_the_bounds() {
     sweep(((1 << 32) / ITEMS) as u32, 1);
 }

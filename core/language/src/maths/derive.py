@@ -249,7 +249,7 @@ def fits(is_single: bool) -> Iterator[tuple[str, Fit]]:
     limit = D("10.125") if is_single else D("27.25")
     yield "ERFC", Fit(
         "`erfc(x) = exp(-x²) (1 + P(x / (x + 3) - 1 / 2)) / (1 + 2x)`, until it underflows",
-        either(10, 23),
+        either(11, 23),
         D("-0.5"),
         limit / (limit + 3) - D("0.5"),
         lambda v: scaled_erfc(v) - 1,
@@ -358,7 +358,8 @@ def main() -> None:
         print(f"\n/// {fit.what}.")
         print_fit("", f"pub(super) const {name}: &[f64]", fit, bits)
 
-    with localcontext(prec=420):
+    with localcontext() as context:
+        context.prec = 420
         scaled = int(2 / pi() * 2 ** (64 * 19))
     words = [f"0x{scaled >> 64 * place & 2**64 - 1:016x}" for place in reversed(range(20))]
     print("\n/// The bits of `2 / π`. The point follows the first word.")
