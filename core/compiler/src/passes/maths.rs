@@ -44,12 +44,14 @@ pub(crate) fn expand_maths(context: &Context<'_>, body: Block) -> Block {
 fn routine(context: &Context<'_>, value: Value) -> Option<Routine> {
     let (features, is_fast) = (context.features, context.options.fast_math);
     let Op::Math(math) = context.b.op(value) else { return None };
+    let is_single = context.b.scalar(value) == Scalar::F32;
     if features.estimates {
-        return Some(if is_fast { Routine::Fast(math) } else { Routine::Accurate(math) });
+        let is_bare = is_fast && is_single;
+        return Some(if is_bare { Routine::Fast(math) } else { Routine::Accurate(math) });
     }
     // Every driver has to get these two exactly right, and all the arithmetic of `f64`.
     let is_exact = matches!(math, Math::Fmod | Math::Round);
-    let can_run_ours = features.exact_f32 || context.b.scalar(value) == Scalar::F64;
+    let can_run_ours = features.exact_f32 || !is_single;
     (features.loose_maths && can_run_ours && !is_exact && !is_fast)
         .then_some(Routine::Accurate(math))
 }

@@ -15,28 +15,31 @@ fn turned<T: Real>(angle: T, is_straight: bool) -> T {
 }
 
 /// `asin(a)` for `a = |x|`, if that is less than a half. Otherwise it is `acos(a)`, which is
-/// `2 asin(sqrt((1 - a) / 2))`. The truth value says whether it is the first.
+/// `2 asin(sqrt((1 - a) / 2))`. The truth value says whether it is the first. The arc is given as its first
+/// term, and two factors of the rest.
 #[function]
-fn small_arc<T: Real>(x: T) -> (bool, T) {
+fn small_arc<T: Real>(x: T) -> (bool, T, T, T) {
     let (a, is_sine) = (x.abs(), is_within(x, T::HALF));
     let (near, far) = (a * a, a.mul_add(-T::HALF, T::HALF));
     let twice_root = root(a.mul_add(-T::TWO, T::TWO));
     let (first, square) = if is_sine { (a, near) } else { (twice_root, far) };
-    (is_sine, (first * square).mul_add(polynomial(square, T::ASIN), first))
+    (is_sine, first, first * square, polynomial(square, T::ASIN))
 }
 
-/// The arcsine.
+/// The arcsine. An arc above one would be rounded more coarsely than its complement, so that takes off one
+/// term at a time.
 #[function]
 pub fn asin<T: Real>(x: T) -> T {
-    let (is_sine, arc) = small_arc(x);
-    let complement = turned(-arc, false);
+    let (is_sine, first, a, b) = small_arc(x);
+    let (arc, complement) = (a.mul_add(b, first), a.mul_add(-b, turned(-first, false)));
     (if is_sine { arc } else { complement }).copysign(x)
 }
 
 /// The arccosine.
 #[function]
 pub fn acos<T: Real>(x: T) -> T {
-    let (is_sine, arc) = small_arc(x);
+    let (is_sine, first, a, b) = small_arc(x);
+    let arc = a.mul_add(b, first);
     let is_negative = high(x) < 0;
     let signed = flipped(arc, high(x));
     let other = turned(if is_sine { -signed } else { signed }, !is_sine);

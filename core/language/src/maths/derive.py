@@ -259,9 +259,9 @@ def fits(is_single: bool) -> Iterator[tuple[str, Fit]]:
 
 def fits_of_one_type() -> Iterator[tuple[str, Fit, int]]:
     yield "LN_SINGLE", Fit(
-        "`ln(1 + x) = x + x² P(x)`, from -1 / 4 to 1 / 2",
+        "`ln(1 + x) = x + x² P(x)`, from -0.293 to 1 / 2",
         9,
-        D("-0.25"),
+        D("-0.293"),
         D("0.5"),
         lambda x: ((1 + x).ln() - x) / (x * x),
         lambda x: x * x / (1 + x).ln(),

@@ -1,7 +1,9 @@
 //! `ln`, `log2`, `log10` and `ln_1p`.
 //!
-//! With `x = 2^n (1 + f)` for a whole `n`, `ln(x)` is `n ln(2) + ln(1 + f)`. `f` is exact, and lies
-//! between -1/4 and 1/2.
+//! With `x = 2^n (1 + f)` for a whole `n`, `ln(x)` is `n ln(2) + ln(1 + f)`. `f` is exact, and `1 + f` is
+//! within a factor of `sqrt(2)` of one, so that the sum cancels little.
+
+use std::f64::consts::FRAC_1_SQRT_2;
 
 use usm_macros::function;
 
@@ -25,11 +27,11 @@ fn counted<T: Real>(exponent: i32, more: T) -> T {
 
 /// A number of the same sign and class as `x` that is not subnormal, then `n`, then `f`.
 #[function]
-pub(super) fn split<T: Real>(x: T, least: T) -> (T, T, T) {
+pub(super) fn split<T: Real>(x: T) -> (T, T, T) {
     let is_tiny = high(x) < high(T::LEAST_NORMAL);
     let (raised, lowered) = (x * two_to_the::<T>(T::DIGITS), T::cast(-T::DIGITS));
     let normal = if is_tiny { raised } else { x };
-    let exponent = exponent(normal, least);
+    let exponent = exponent(normal, T::cast(FRAC_1_SQRT_2));
     let f = with_high(normal, high(normal).wrapping_sub(exponent)) - T::ONE;
     (normal, counted(exponent, if is_tiny { lowered } else { T::ZERO }), f)
 }
@@ -64,7 +66,7 @@ fn or_special<T: Real>(x: T, logarithm: T) -> T {
 /// The natural logarithm.
 #[function]
 pub fn ln<T: Real>(x: T) -> T {
-    let (normal, n, f) = split(x, T::cast(0.75));
+    let (normal, n, f) = split(x);
     let (a, b) = excess(f);
     or_special(normal, n.mul_add(T::LN_2, a.mul_add(b, f)))
 }
@@ -72,7 +74,7 @@ pub fn ln<T: Real>(x: T) -> T {
 /// The logarithm to base 2.
 #[function]
 pub fn log2<T: Real>(x: T) -> T {
-    let (normal, n, f) = split(x, T::cast(0.75));
+    let (normal, n, f) = split(x);
     let (a, b) = excess(f);
     or_special(normal, n + f.mul_add(T::LOG2_E_A, a * b * T::LOG2_E_A))
 }
@@ -80,13 +82,14 @@ pub fn log2<T: Real>(x: T) -> T {
 /// The logarithm to base 10.
 #[function]
 pub fn log10<T: Real>(x: T) -> T {
-    let (normal, n, f) = split(x, T::cast(0.75));
+    let (normal, n, f) = split(x);
     let (a, b) = excess(f);
     let small = (a * b).mul_add(T::LOG10_E_A, f.mul_add(T::LOG10_E_B, n * T::LOG10_2_B));
     or_special(normal, n.mul_add(T::LOG10_2_A, f.mul_add(T::LOG10_E_A, small)))
 }
 
 /// `n + more` and `f` for `1 + x`. `f` is `x / 2^n + (1 / 2^n - 1)`, and so has none of that sum's rounding.
+/// That is exact only with `1 + f` from 3/4 to 3/2.
 #[function]
 fn split_1p<T: Real>(x: T, more: T) -> (T, T) {
     let exponent = exponent(x + T::ONE, T::cast(0.75));

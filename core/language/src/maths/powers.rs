@@ -3,8 +3,6 @@
 //! That product may be a thousand, and its absolute error becomes the result's relative one. So the
 //! logarithm is a pair, with some ten bits more than a float has.
 
-use std::f64::consts::FRAC_1_SQRT_2;
-
 use usm_macros::function;
 
 use super::Real;
@@ -33,7 +31,7 @@ fn half_ln_1p<T: Real>(f: T) -> (T, T) {
 /// `a^y`, where both are finite and `a` is positive.
 #[function]
 fn ordinary_power<T: Real>(a: T, y: T) -> T {
-    let (_, n, f) = split(a, T::cast(FRAC_1_SQRT_2));
+    let (_, n, f) = split(a);
     let (half, half_low) = half_ln_1p(f);
     let (factor, factor_low) = (shifted(T::LOG2_E_A, 1), shifted(T::LOG2_E_B, 1));
     let log = half.mul_add(factor, n);

@@ -11,7 +11,7 @@ use crate::twin::{Function, infer};
 pub enum Routine {
     /// That function, to the library's accuracy.
     Accurate(Math),
-    /// That function from the bare estimates, if it has such a form.
+    /// That function of `F32` from the bare estimates, if it has such a form.
     Fast(Math),
     /// The sine and the cosine of one angle.
     SinCos,
@@ -29,7 +29,7 @@ pub fn twin(routine: Routine, ty: Scalar) -> Option<Function> {
     match (routine, ty) {
         (Routine::Fast(math), Scalar::F32) => fast(math).or_else(|| accurate::<f32>(math)),
         (Routine::Accurate(math), Scalar::F32) => accurate::<f32>(math),
-        (Routine::Accurate(math) | Routine::Fast(math), Scalar::F64) => accurate::<f64>(math),
+        (Routine::Accurate(math), Scalar::F64) => accurate::<f64>(math),
         (Routine::SinCos, Scalar::F32) => twin!(super::sin_cos<f32>, x),
         (Routine::SinCos, Scalar::F64) => twin!(super::sin_cos<f64>, x),
         _ => None,
