@@ -21,7 +21,7 @@ pub(crate) fn queue_with(capabilities: &[Capability]) -> Option<Queue> {
         let reason = format!("no device but the host has {capabilities:?}");
         assert!(is_named || std::env::var("CI").as_deref() != Ok("true"), "{reason}");
         // `eprintln!` would be captured, and so never seen.
-        writeln!(std::io::stderr(), "skipped: the functions of floats, since {reason}").unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped: the functions of floats, since {reason}");
     }
     device.map(|device| Queue::new(device).unwrap())
 }

@@ -176,7 +176,7 @@ fn wave(x: Wide, quarters: u32) -> Wide {
             (1..200).fold(Wide::new(-bit(1), 0), |sum, at| sum + Wide::new(bit(at), -at));
         ((2 * bit(-1) + bit(0) + bit(1)) as u32, fraction * PI.shifted(-1))
     };
-    let (first, power) = if (quadrant + quarters) % 2 == 0 { (r, 1) } else { (one(), 0) };
+    let (first, power) = if (quadrant + quarters).is_multiple_of(2) { (r, 1) } else { (one(), 0) };
     let size = series(first, |n, term| (term * r * -r).over((2 * n + power) * (2 * n + power - 1)));
     if (quadrant + quarters) % 4 < 2 { size } else { -size }
 }

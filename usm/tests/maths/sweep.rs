@@ -20,7 +20,7 @@ fn error(got: f32, truth: f64) -> f32 {
     }
     let infinity = f64::from_bits((1023 + 128) << 52);
     let (got, truth) = ((got.abs() as f64).min(infinity), truth.abs().min(infinity));
-    let exponent = (truth.to_bits() >> 52).max(1023 - 126).min(1023 + 127);
+    let exponent = (truth.to_bits() >> 52).clamp(1023 - 126, 1023 + 127);
     ((got - truth).abs() * f64::from_bits((2 * 1023 + 23 - exponent) << 52)) as f32
 }
 

@@ -68,6 +68,7 @@ impl Neg for Wide {
 impl<T: Into<Self>> Add<T> for Wide {
     type Output = Self;
 
+    #[expect(clippy::suspicious_arithmetic_impl, reason = "the digits are aligned first")]
     fn add(self, other: T) -> Self {
         let other = other.into();
         let exponent = self.exponent.max(other.exponent);
