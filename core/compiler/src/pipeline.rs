@@ -76,9 +76,10 @@ const ASSEMBLE: &[Pass] = passes![
     reopen, promote, simplify, dead_code, choose_without_branches, simplify, dead_code,
     // Each round can make the bounds of more loops constant.
     unroll_wholly, simplify, use_bounds, simplify,
-    unroll_wholly, simplify, promote, use_bounds, avoid_divisions, simplify, dead_code,
+    unroll_wholly, simplify, promote, use_bounds, fold_floats, avoid_divisions, simplify, dead_code,
     hoist_invariants, promote, simplify,
-    unroll_partly, expose_constants, simplify, dead_code,
+    step_pointers, simplify, dead_code,
+    unroll_partly, simplify, use_bounds, expose_constants, simplify, dead_code,
     split_offsets, simplify, share_addresses, simplify, shorten_divisions, dead_code,
     demote,
 ];

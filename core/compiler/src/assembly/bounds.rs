@@ -1,8 +1,8 @@
 //! Drops the operations that the constant bounds of their operands make needless: most masks of a
 //! shift, a remainder of an id by the size of its work-group, a test in an unrolled round.
 
-use rustc_hash::FxHashMap;
-use usm_ir::{Binary, Block, Builder, Counter, Op, Scalar, Statement, Value, walk};
+use rustc_hash::{FxHashMap, FxHashSet};
+use usm_ir::{Binary, Block, Builder, Counter, Op, Scalar, Statement, Value};
 
 use crate::Context;
 use crate::analysis::intervals::{Interval, mask};
@@ -12,32 +12,44 @@ use crate::rewrite::rewrite;
 pub(super) struct Bounds<'a> {
     b: &'a Builder,
     group: [usize; 3],
+    /// That of a count holds once its loop has tested it.
     found: FxHashMap<Value, Interval>,
+    /// What loops compute before that test.
+    untested: FxHashSet<Value>,
 }
 
 impl<'a> Bounds<'a> {
     pub(super) fn new(context: &Context<'a>, body: &[Statement]) -> Self {
-        let b = context.b;
-        let mut bounds = Self { b, group: context.variant.group, found: FxHashMap::default() };
-        walk(body, &mut |statement| match *statement {
-            Statement::Let(value) if b.ty(value).scalar().is_some_and(Scalar::is_integer) => {
-                let operands = b.operands(value);
-                if operands.iter().all(|&operand| !b.scalar(operand).is_float()) {
-                    let operands =
-                        Vec::from_iter(operands.iter().map(|&operand| bounds.of(operand)));
-                    bounds
-                        .found
-                        .insert(value, Interval::after(b.op(value), b.scalar(value), &operands));
-                }
-            }
-            _ => {
-                let counter = statement.counter(&b.values.borrow());
-                let found =
-                    counter.and_then(|counter| Some((counter.value, bounds.of_count(counter)?)));
-                bounds.found.extend(found);
-            }
-        });
+        let (found, untested) = Default::default();
+        let mut bounds = Self { b: context.b, group: context.variant.group, found, untested };
+        bounds.block(body);
         bounds
+    }
+
+    fn block(&mut self, block: &[Statement]) {
+        let b = self.b;
+        for statement in block {
+            let counter = statement.counter(&b.values.borrow());
+            match (statement, counter.and_then(|own| Some((own, self.of_count(own)?)))) {
+                (&Statement::Let(value), _) if b.ty(value).scalar().is_some_and(Scalar::is_integer) => {
+                    let operands = b.operands(value);
+                    if operands.iter().all(|&operand| !b.scalar(operand).is_float()) {
+                        let operands = Vec::from_iter(operands.iter().map(|&operand| self.of(operand)));
+                        self.found.insert(value, Interval::after(b.op(value), b.scalar(value), &operands));
+                    }
+                }
+                (Statement::Loop(_, _, body), Some((counter, all))) => {
+                    let (before, after) = body.split_at(test_of(body));
+                    self.found.insert(counter.value, all);
+                    self.block(before);
+                    self.untested.extend(before.iter().flat_map(Statement::defines));
+                    let last = self.of(counter.end).high - i128::from(!counter.is_inclusive);
+                    self.found.insert(counter.value, Interval::new(all.low, last.max(all.low)));
+                    self.block(after);
+                }
+                _ => statement.blocks().for_each(|inner| self.block(inner)),
+            }
+        }
     }
 
     pub(super) fn of(&self, value: Value) -> Interval {
@@ -63,6 +75,11 @@ impl<'a> Bounds<'a> {
     }
 }
 
+/// The place in the body of a counted loop of the branch that ends it.
+pub(super) fn test_of(body: &[Statement]) -> usize {
+    body.iter().take_while(|each| !matches!(each, Statement::If(..))).count()
+}
+
 pub(crate) fn use_bounds(context: &Context<'_>, body: Block) -> Block {
     let (b, bounds) = (context.b, Bounds::new(context, &body));
     rewrite(b, body, &mut |statement| match statement {
@@ -75,6 +92,7 @@ pub(crate) fn use_bounds(context: &Context<'_>, body: Block) -> Block {
 
 fn simpler(b: &Builder, bounds: &Bounds<'_>, value: Value) -> Option<Value> {
     use Binary::{And, Div, Eq, Ge, Gt, Le, Lt, Ne, Rem};
+    (!bounds.untested.contains(&value)).then_some(())?;
     let (own, operands) = (bounds.of(value), b.operands(value));
     if own.low == own.high && b.scalar(value).is_integer() {
         return Some(b.like(value, own.low));

@@ -4,6 +4,7 @@
 
 use usm_ir::{Binary, Block, Builder, Math, Op, Scalar, Statement, Value};
 
+use super::constants::float;
 use crate::Context;
 use crate::rewrite::rewrite;
 
@@ -33,9 +34,7 @@ pub(crate) fn avoid_divisions(context: &Context<'_>, body: Block) -> Block {
 
 /// That of a constant, if a product with it is the quotient, or if nearly that will do.
 fn reciprocal(b: &Builder, divisor: Value, may_round: bool) -> Option<Value> {
-    let (ty, bits) = (b.scalar(divisor), b.known(divisor)?);
-    let number =
-        if ty == Scalar::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
+    let (ty, number) = (b.scalar(divisor), float(b, divisor)?);
     let is_power_of_two = number.to_bits() << 12 == 0;
     let is_moderate = (1e-30..1e30).contains(&number.abs());
     (is_moderate && (is_power_of_two || may_round)).then(|| b.float(ty, 1.0 / number))

@@ -2,26 +2,40 @@
 //! round reads or writes. So `*out += x` in a loop costs one load and one store in all.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use usm_ir::{Block, Builder, Op, Region, Statement, Value, walk, walk_mut};
+use usm_ir::{Binary, Block, Builder, Label, Op, Region, Statement, Value, walk, walk_mut};
 
 use crate::Context;
-use crate::rewrite::{escapes, replace_reads, rewrite_loops};
+use crate::rewrite::{escapes, has_loops, replace_reads, rewrite_loops};
 
 pub(crate) fn hoist_invariants(context: &Context<'_>, body: Block) -> Block {
     let b = context.b;
     rewrite_loops(b, body, &mut |mut repeated| {
         let mut inner = repeated.inner_values();
-        repeated.blocks_mut().for_each(|body| hoist(b, body, &mut inner));
+        let is_innermost = !repeated.blocks().any(|body| has_loops(body));
+        if is_innermost || super::knob("OUTER", 0) == 1 {
+            let mut labels = FxHashSet::default();
+            repeated.blocks().for_each(|body| walk(body, &mut |own| labels.extend(own.exit().map(|exit| exit.label))));
+            repeated.blocks_mut().for_each(|body| hoist(b, body, &mut inner, &labels, true));
+        }
         keep_in_registers(b, repeated, &inner);
     })
 }
 
-/// Emits the invariants of a body, and takes them from it. In PTX no arithmetic can fail.
-fn hoist(b: &Builder, body: &mut Block, inner: &mut FxHashSet<Value>) {
-    body.retain(|statement| {
-        let Statement::Let(value) = *statement else { return true };
+/// Emits the invariants of a body, and takes them from it. In PTX no arithmetic can fail. What may be
+/// skipped goes only if it is on integers, as that may be all of the work that a branch spares.
+fn hoist(b: &Builder, body: &mut Block, inner: &mut FxHashSet<Value>, labels: &FxHashSet<Label>, always_runs: bool) {
+    body.retain_mut(|statement| {
+        let Statement::Let(value) = *statement else {
+            // What a loop does as it ends, it does once.
+            let is_branch = matches!(statement, Statement::If(..));
+            let arms = statement.blocks_mut().filter(|arm| !is_branch || !leaves_the_loop(arm, labels));
+            if super::knob("ARMS", 1) == 1 { arms.for_each(|arm| hoist(b, arm, inner, labels, false)); }
+            return true;
+        };
+        let is_cheap = || !b.scalar(value).is_float() && !matches!(b.op(value), Op::Binary(Binary::Div | Binary::Rem));
         let stays = b.op(value).has_effect()
             || b.access(statement).is_some()
+            || !always_runs && !is_cheap()
             || b.operands(value).iter().any(|operand| inner.contains(operand));
         if !stays {
             inner.remove(&value);
@@ -29,6 +43,11 @@ fn hoist(b: &Builder, body: &mut Block, inner: &mut FxHashSet<Value>) {
         }
         stays
     });
+}
+
+/// Whether an arm ends by going to none of the labels that are inside its loop.
+fn leaves_the_loop(arm: &[Statement], labels: &FxHashSet<Label>) -> bool {
+    matches!(arm.last(), Some(Statement::Break(to, _)) if !labels.contains(to))
 }
 
 /// The pointer that another is a constant distance from, and the bytes of the scalar that it points to.

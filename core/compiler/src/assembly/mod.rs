@@ -6,18 +6,22 @@
 
 mod bounds;
 mod choices;
+mod constants;
 mod divisions;
 mod invariants;
 mod offsets;
 mod sharing;
+mod stepping;
 mod unrolling;
 
 pub(crate) use bounds::use_bounds;
 pub(crate) use choices::choose_without_branches;
+pub(crate) use constants::fold_floats;
 pub(crate) use divisions::{avoid_divisions, shorten_divisions};
 pub(crate) use invariants::hoist_invariants;
 pub(crate) use offsets::{expose_constants, split_offsets};
 pub(crate) use sharing::share_addresses;
+pub(crate) use stepping::step_pointers;
 pub(crate) use unrolling::{unroll_partly, unroll_wholly};
 use usm_ir::{Block, Bounds, Level, Op, Space, Statement, Value, walk};
 
@@ -32,7 +36,6 @@ pub(crate) fn reopen(context: &Context<'_>, body: Block) -> Block {
         let operands = b.operands(value);
         match b.op(value) {
             Op::Offset(_) => b.change(value, Op::Offset(Bounds::Proved), &operands[..2]),
-            Op::Exact(op) => b.change(value, Op::Binary(op), &operands),
             Op::Expect | Op::Uniform(_) => b.change(value, Op::Uniform(Level::Item), &operands),
             _ => {}
         }
@@ -51,3 +54,5 @@ pub(crate) fn reopen(context: &Context<'_>, body: Block) -> Block {
     start.extend(body);
     start
 }
+
+pub(crate) fn knob(name: &str, default: usize) -> usize { std::env::var(format!("K_{name}")).map_or(default, |x| x.parse().unwrap()) }

@@ -4,9 +4,10 @@
 //! many are left, then a few at a time, and then one.
 
 use rustc_hash::FxHashMap;
-use usm_ir::{Block, Builder, Carried, Counter, Exit, Op, Statement, Value, walk};
+use usm_ir::{Binary, Math, Space, Block, Builder, Carried, Counter, Exit, Op, Statement, Value, walk};
 
-use super::bounds::Bounds;
+use super::bounds::{Bounds, test_of};
+use super::knob;
 use crate::Context;
 use crate::analysis::rounds::rounds;
 use crate::passes::write_out;
@@ -18,6 +19,7 @@ const MOST_WRITTEN_OUT: usize = 640;
 
 /// How many rounds a loop may do at a time, and the most instructions that those may have.
 const AT_A_TIME: [usize; 4] = [16, 8, 4, 2];
+const FEW: usize = 4;
 const MOST_AT_A_TIME: usize = 200;
 
 /// The most instructions that one pass may add to a kernel.
@@ -36,8 +38,8 @@ fn cost(b: &Builder, repeated: &Statement) -> usize {
                 | Op::Aggregate
                 | Op::Bitcast
                 | Op::Not => 0,
-                Op::Binary(usm_ir::Binary::Div | usm_ir::Binary::Rem)
-                | Op::Math(usm_ir::Math::Sqrt) => 8,
+                Op::Binary(Binary::Div | Binary::Rem)
+                | Op::Math(Math::Sqrt) => 8,
                 _ => 1,
             },
             Statement::Store(..)
@@ -48,6 +50,11 @@ fn cost(b: &Builder, repeated: &Statement) -> usize {
         };
     });
     cost.saturating_sub(3).max(1)
+}
+
+/// That of which the steps of many rounds still fit the type.
+fn greatest_step(b: &Builder, step: Value) -> i128 {
+    b.scalar(step).limits().1 / AT_A_TIME[0] as i128
 }
 
 /// A loop that starts each round by testing a counter.
@@ -62,15 +69,15 @@ struct Counted {
 impl Counted {
     fn new(b: &Builder, bounds: &Bounds<'_>, repeated: &Statement) -> Option<Self> {
         let counter = repeated.counter(&b.values.borrow())?;
-        let test =
-            repeated.blocks().flatten().position(|each| matches!(each, Statement::If(..)))?;
+        let test = test_of(repeated.blocks().next()?);
         let [first, end, step] =
             [counter.first, counter.end, counter.step].map(|value| bounds.of(value));
         let count = |distance: i128, step: i128| {
             let distance = (distance + i128::from(counter.is_inclusive)).max(0);
             usize::try_from((distance + step - 1) / step).unwrap_or(usize::MAX)
         };
-        let rounds = (step.low > 0 && bounds.of_count(counter).is_some()).then(|| {
+        let is_small = step.low > 0 && step.high <= greatest_step(b, counter.step);
+        let rounds = (is_small && bounds.of_count(counter).is_some()).then(|| {
             [count(end.low - first.high, step.high), count(end.high - first.low, step.low)]
         });
         Some(Self { counter, test, rounds })
@@ -91,7 +98,7 @@ pub(crate) fn unroll_wholly(context: &Context<'_>, body: Block) -> Block {
         let is_asked_for =
             repeated.blocks().flatten().any(|each| matches!(each, Statement::Unroll));
         let (each, most) =
-            (cost(b, &repeated), if is_asked_for { room } else { MOST_WRITTEN_OUT.min(room) });
+            (cost(b, &repeated), if is_asked_for { room } else { knob("WHOLE", MOST_WRITTEN_OUT).min(room) });
         let has_loops = repeated.blocks().any(|body| has_loops(body));
         match found.filter(|&(whole, _)| {
             whole <= 1 || !has_loops && whole <= MOST_ROUNDS && whole * each <= most
@@ -109,11 +116,9 @@ pub(crate) fn unroll_partly(context: &Context<'_>, body: Block) -> Block {
     let (b, bounds, mut room) = (context.b, Bounds::new(context, &body), MOST_GROWTH);
     rewrite_loops(b, body, &mut |repeated| {
         let each = cost(b, &repeated);
-        let counted = Counted::new(b, &bounds, &repeated).filter(|own| is_plain(b, &repeated, own));
-        let most = counted.as_ref().and_then(|own| own.rounds).map_or(usize::MAX, |[_, most]| most);
-        let factor = AT_A_TIME
-            .into_iter()
-            .find(|&rounds| rounds <= most && rounds * each <= MOST_AT_A_TIME.min(room));
+        let counted = Counted::new(b, &bounds, &repeated);
+        let most = counted.as_ref().map_or(0, |own| most_at_a_time(b, &repeated, own));
+        let factor = AT_A_TIME.into_iter().find(|&rounds| rounds <= most && rounds * each <= knob("PART", MOST_AT_A_TIME).min(room));
         match counted.zip(factor) {
             Some((counted, factor)) => {
                 room -= factor * each;
@@ -124,29 +129,47 @@ pub(crate) fn unroll_partly(context: &Context<'_>, body: Block) -> Block {
     })
 }
 
-/// Whether it has no loop inside, no way out but its test, and nothing that work-items have to do in step.
-fn is_plain(b: &Builder, repeated: &Statement, counted: &Counted) -> bool {
-    let is_awkward = |statement: &Statement| match *statement {
-        Statement::Let(value) => matches!(b.op(value), Op::Shuffle | Op::Ballot),
-        _ => matches!(statement, Statement::Loop(..) | Statement::Barrier { .. }),
+/// How many rounds of a loop are worth doing at a time, whatever its size.
+fn most_at_a_time(b: &Builder, repeated: &Statement, counted: &Counted) -> usize {
+    let rest = || repeated.blocks().flatten().enumerate().filter(|&(at, _)| at != counted.test).map(|(_, each)| each);
+    let has = |test: &dyn Fn(&Statement) -> bool| rest().any(|each| each.contains(&test));
+    let computes = |test: &dyn Fn(Op, Value) -> bool| has(&|each| matches!(*each, Statement::Let(own) if test(b.op(own), own)));
+    // Work-items with different counts would come to different copies of a barrier.
+    let is_in_step = has(&|each| matches!(each, Statement::Barrier { .. })) || computes(&|op, _| matches!(op, Op::Shuffle | Op::Ballot));
+    let loads = computes(&|op, own| op == Op::Load { volatile: false } && b.space(b.target(b.operands(own)[0]).0) == Space::Global);
+    let divides = computes(&|op, _| matches!(op, Op::Binary(Binary::Div | Binary::Rem) | Op::Math(Math::Sqrt)));
+    let most = match () {
+        () if has(&|each| matches!(each, Statement::Loop(..))) || b.scalar(counted.counter.value).bytes() < 4 => 1,
+        () if is_in_step || rest().any(escapes) => if counted.length().is_some() { knob("ODD", 4) } else { 1 },
+        () if counted.length().is_some() => 16,
+        () if divides => knob("DIV", 4),
+        // Only loads from global memory take so long that many have to be under way.
+        () if loads => knob("LOADS", 16),
+        () => knob("OTHER", 4),
     };
-    let mut rest = repeated.blocks().flatten().enumerate().filter(|&(at, _)| at != counted.test);
-    b.scalar(counted.counter.value).bytes() >= 4
-        && rest.all(|(_, each)| !escapes(each) && !each.contains(&is_awkward))
+    most.min(counted.rounds.map_or(most, |[_, rounds]| rounds))
 }
 
 fn in_steps(b: &Builder, mut repeated: Statement, counted: &Counted, factor: usize) {
-    let few = (factor > 4 && counted.length().is_none()).then_some(4);
-    for factor in [factor].into_iter().chain(few) {
-        let left = rounds_together(b, &repeated, counted, factor);
-        if let Statement::Loop(_, carried, _) = &mut repeated {
-            carried.iter_mut().zip(left).for_each(|(own, value)| own.first = value);
+    // The copies of a round keep their breaks, which now leave a block around all the loops.
+    let Some(exit) = repeated.exit().cloned() else { return };
+    let (block, ()) = b.capture(|| {
+        let few = (factor > FEW && counted.length().is_none()).then_some(FEW);
+        for factor in [factor].into_iter().chain(few) {
+            let left = rounds_together(b, &repeated, counted, factor);
+            if let Statement::Loop(_, carried, _) = &mut repeated {
+                carried.iter_mut().zip(left).for_each(|(own, value)| own.first = value);
+            }
         }
-    }
-    match counted.length() {
-        Some(length) => write_out(b, repeated, length % factor, counted.test),
-        None => b.emit(repeated),
-    }
+        let Some(last) = copy(b, &[repeated], &mut FxHashMap::default()).pop() else { return };
+        let results = last.exit().map(|own| own.results.clone()).unwrap_or_default();
+        match counted.length() {
+            Some(length) => write_out(b, last, length % factor, counted.test),
+            None => b.emit(last),
+        }
+        b.emit(Statement::Break(exit.label, results));
+    });
+    b.emit(Statement::Block(exit, block));
 }
 
 /// Emits a loop that does `factor` rounds of another at a time, and gives what it carries at its end.
@@ -159,11 +182,10 @@ fn rounds_together(
     let Statement::Loop(_, carried, body) = repeated else { return Vec::new() };
     let Counter { value: count, end, step, is_inclusive, .. } = counted.counter;
     // A count below the limit has that many rounds before it. Where the limit would wrap, none is below.
-    let (least, greatest) = b.scalar(count).limits();
+    let least = b.scalar(count).limits().0;
     let reach =
         b.sub(b.mul(step, b.like(step, factor as i128 - 1)), b.like(step, is_inclusive.into()));
-    let is_small =
-        b.and(b.gt(step, b.like(step, 0)), b.le(step, b.like(step, greatest / factor as i128)));
+    let is_small = b.and(b.gt(step, b.like(step, 0)), b.le(step, b.like(step, greatest_step(b, step))));
     let lowest = b.add(b.like(end, least), reach);
     let limit = b.select(b.and(is_small, b.ge(end, lowest)), b.sub(end, reach), b.like(end, least));
 
