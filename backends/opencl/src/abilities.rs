@@ -26,6 +26,8 @@ pub(crate) struct Abilities {
     pub(crate) driver: String,
     /// The major and minor version of OpenCL.
     pub(crate) version: (u32, u32),
+    /// The newest version whose functions can be called. The loader may be older than the driver.
+    pub(crate) callable: (u32, u32),
     /// The device's PCI vendor.
     pub(crate) vendor: u32,
     pub(crate) extensions: String,
@@ -54,9 +56,11 @@ impl Abilities {
             bits if bits & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
             _ => DeviceKind::Other,
         };
+        let version = parse_version(&device.version()?).unwrap_or_default();
         let mut abilities = Self {
             driver: driver.into(),
-            version: parse_version(&device.version()?).unwrap_or_default(),
+            version,
+            callable: version.min(loader_version()),
             vendor: device.vendor_id()?,
             extensions: device.extensions()?,
             kind,
@@ -65,10 +69,11 @@ impl Abilities {
             svm: 0,
             usm: [0; 5],
         };
-        if abilities.version >= (2, 0) {
+        if abilities.callable >= (2, 0) {
             abilities.svm = device.svm_mem_capability();
         }
-        if abilities.has("cl_intel_unified_shared_memory") {
+        // Its pointers are declared with `clSetKernelExecInfo`.
+        if abilities.has("cl_intel_unified_shared_memory") && loader_version() >= (2, 0) {
             abilities.usm = USM_KINDS.map(|(_, query)| {
                 let bytes = device.get_data(query).unwrap_or_default();
                 bytes.try_into().map_or(0, u64::from_ne_bytes)
@@ -142,6 +147,16 @@ impl Abilities {
             .filter_map(|((kind, _), bits)| Some(format!("{kind}: {}", listed(bits, names)?)))
             .collect();
         if kinds.is_empty() { "none".into() } else { kinds.join("; ") }
+    }
+}
+
+/// The version of the loader, going by its functions.
+fn loader_version() -> (u32, u32) {
+    match cl3::load_library() {
+        Ok(loader) if loader.has_clCreateBufferWithProperties() => (3, 0),
+        Ok(loader) if loader.has_clCreateProgramWithIL() => (2, 1),
+        Ok(loader) if loader.has_clSVMAlloc() => (2, 0),
+        _ => (1, 2),
     }
 }
 

@@ -23,7 +23,7 @@ pub(crate) fn spirv_versions(
     device: &Device,
     abilities: &Abilities,
 ) -> impl Iterator<Item = String> {
-    let list = (abilities.version >= (2, 1)).then(|| device.il_version().ok()).flatten();
+    let list = (abilities.callable >= (2, 1)).then(|| device.il_version().ok()).flatten();
     let list = list.unwrap_or_default();
     let versions = list.split_whitespace().filter_map(|name| name.strip_prefix("SPIR-V_"));
     versions.map(String::from).collect::<Vec<_>>().into_iter()

@@ -86,11 +86,13 @@ impl Mode {
             System => device.has_svm(CL_DEVICE_SVM_FINE_GRAIN_SYSTEM),
             Fine => device.has_svm(CL_DEVICE_SVM_FINE_GRAIN_BUFFER),
             Coarse => device.has_svm(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER),
-            Address => device.version >= (3, 0) && device.has("cl_ext_buffer_device_address"),
+            Address => device.callable >= (3, 0) && device.has("cl_ext_buffer_device_address"),
             Buffers => return None,
         };
         if device.is_nvidia() {
             Some("only buffers are used on NVIDIA's OpenCL, whose SVM may be managed memory")
+        } else if !is_reported && device.callable < device.version {
+            Some("the device reports no such thing, or the OpenCL loader is too old for it")
         } else {
             (!is_reported).then_some("the device reports no such thing")
         }
@@ -134,6 +136,7 @@ mod tests {
         Abilities {
             driver,
             version: (3, 0),
+            callable: (3, 0),
             vendor: 0,
             extensions,
             kind,

@@ -63,7 +63,7 @@ impl Svm {
             grain,
             fills_natively,
             context: context.clone(),
-            can_migrate: device.version >= (2, 1),
+            can_migrate: device.callable >= (2, 1),
         })
     }
 }
