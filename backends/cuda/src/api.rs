@@ -1,7 +1,7 @@
 //! Loading the driver, and calling it.
 
 use std::ffi::CStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::ptr;
 use std::sync::LazyLock;
 
@@ -27,10 +27,28 @@ pub(crate) static DRIVER: LazyLock<Result<Functions, String>> = LazyLock::new(||
 /// Where to look for each of some files of the toolkit: on the library path, and on Windows also
 /// in `CUDA_PATH`.
 pub(crate) fn toolkit_paths(files: impl Iterator<Item = String>) -> Vec<PathBuf> {
-    let toolkit = std::env::var_os("CUDA_PATH").filter(|_| cfg!(windows)).map(PathBuf::from);
+    let toolkit = std::env::var_os("CUDA_PATH").filter(|_| cfg!(windows));
+    let toolkit = toolkit.and_then(|root| std::path::absolute(root).ok());
     let folders = toolkit.iter().flat_map(|root| [root.join("bin"), root.join("bin").join("x64")]);
     let folders = Vec::from_iter([PathBuf::new()].into_iter().chain(folders));
     files.flat_map(|file| folders.iter().map(move |folder| folder.join(&file))).collect()
+}
+
+/// Loads one of the [`toolkit_paths`]. It may have exit handlers, so it is never unloaded.
+pub(crate) fn load_from_toolkit(path: &Path) -> Option<&'static Library> {
+    // SAFETY: NVIDIA's libraries are safe to load.
+    let library = unsafe {
+        cfg_select! {
+            windows => {{
+                use libloading::os::windows::{self, LOAD_WITH_ALTERED_SEARCH_PATH};
+                // Without this, Windows does not look beside a library for those that it needs.
+                let flags = if path.is_absolute() { LOAD_WITH_ALTERED_SEARCH_PATH } else { 0 };
+                windows::Library::load_with_flags(path.as_os_str(), flags).map(Library::from)
+            }}
+            _ => Library::new(path.as_os_str()),
+        }
+    };
+    Some(Box::leak(Box::new(library.ok()?)))
 }
 
 /// Calls the driver, and gives its status.

@@ -2,9 +2,7 @@
 
 use std::ffi::{c_int, c_longlong, c_void};
 
-use libloading::Library;
-
-use crate::api::toolkit_paths;
+use crate::api::{load_from_toolkit, toolkit_paths};
 use crate::sys::CUstream;
 
 pub(super) type RawHandle = *mut c_void;
@@ -56,10 +54,9 @@ impl Cublas {
             false => format!("libcublas.so.{major}"),
         };
         toolkit_paths((11..=newest).rev().map(file)).into_iter().filter_map(|path| {
-            // SAFETY: NVIDIA's library is safe to load, and each function has the type that
-            // `cublas_api.h` gives it. The library has exit handlers, so it is never unloaded.
+            let library = load_from_toolkit(&path)?;
+            // SAFETY: each function has the type that `cublas_api.h` gives it.
             unsafe {
-                let library = Box::leak(Box::new(Library::new(path.as_os_str()).ok()?));
                 Some(Self {
                     create: *library.get("cublasCreate_v2").ok()?,
                     destroy: *library.get("cublasDestroy_v2").ok()?,

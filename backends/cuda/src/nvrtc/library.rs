@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use libloading::Library;
 
-use crate::api::toolkit_paths;
+use crate::api::{load_from_toolkit, toolkit_paths};
 
 pub(super) type Program = *mut c_void;
 type Text = *const c_char;
@@ -44,11 +44,14 @@ fn names(newest: i32) -> Vec<PathBuf> {
 impl Nvrtc {
     /// Those that are installed, from the major version `newest` down; or what is wrong with one.
     pub(super) fn installed(newest: i32) -> impl Iterator<Item = Result<Self, String>> {
-        names(newest).into_iter().filter_map(|name| {
-            // SAFETY: NVIDIA's library is safe to load.
-            let library = unsafe { Library::new(name.as_os_str()) }.ok()?;
-            // It has exit handlers, so it is never unloaded.
-            let nvrtc = Self::of(Box::leak(Box::new(library)));
+        names(newest).into_iter().filter_map(|path| {
+            let nvrtc = Self::of(load_from_toolkit(&path)?);
+            // It opens this by name when it compiles, and Windows would not look beside it.
+            if let (true, Ok(Self { version: [major, minor], .. })) = (cfg!(windows), &nvrtc) {
+                load_from_toolkit(
+                    &path.with_file_name(format!("nvrtc-builtins64_{major}{minor}.dll")),
+                );
+            }
             Some(nvrtc.map_err(|name| format!("NVRTC's library lacks {name}")))
         })
     }
