@@ -4,7 +4,7 @@ use std::io::Write;
 use std::sync::LazyLock;
 
 pub use os::thread_stack;
-pub(crate) use os::time_used;
+pub(crate) use os::{TICK, are_threads_killed, time_used};
 
 /// The number of threads that the process may run at once.
 pub fn cores() -> usize {
@@ -26,8 +26,12 @@ pub fn physical_memory() -> usize {
 }
 
 /// Bytes of memory that the process can take now, beyond what it has, without making the system
-/// swap or passing a limit. Only Linux is asked; elsewhere this is [`physical_memory`].
+/// swap or passing a limit. Only Linux and Windows are asked; elsewhere this is [`physical_memory`].
 pub fn available_memory() -> usize {
+    #[cfg(windows)]
+    if let Some(bytes) = os::free_memory() {
+        return bytes;
+    }
     let read = |path: &str| std::fs::read_to_string(path).unwrap_or_default();
     let number = |path: &str, label: &str| -> Option<usize> {
         read(path)
@@ -69,6 +73,8 @@ pub(crate) fn write_to_stdout(text: &str) {
     #[cfg(unix)]
     let own = std::os::fd::AsFd::as_fd(&std::io::stdout()).try_clone_to_owned();
     #[cfg(windows)]
+    let text = os::write_to_console(text);
+    #[cfg(windows)]
     let own = std::os::windows::io::AsHandle::as_handle(&std::io::stdout()).try_clone_to_owned();
     let _ = own.and_then(|own| std::fs::File::from(own).write_all(text.as_bytes()));
 }
@@ -92,6 +98,14 @@ fn limit_files(groups: &str) -> Vec<String> {
 #[cfg(unix)]
 mod os {
     use std::time::Duration;
+
+    /// The step in which [`time_used`] advances.
+    pub(crate) const TICK: Duration = Duration::ZERO;
+
+    /// Other threads run until the process is gone.
+    pub(crate) fn are_threads_killed() -> bool {
+        false
+    }
 
     /// The processor time that the process has used.
     pub(crate) fn time_used() -> Option<Duration> {
@@ -127,7 +141,11 @@ mod os {
 #[cfg(windows)]
 mod os {
     use std::ffi::c_void;
+    use std::os::windows::io::AsRawHandle;
     use std::time::Duration;
+
+    /// The step in which [`time_used`] advances, rounded up.
+    pub(crate) const TICK: Duration = Duration::from_millis(16);
 
     #[link(name = "kernel32")]
     unsafe extern "system" {
@@ -141,6 +159,41 @@ mod os {
         ) -> i32;
         /// It takes a `MEMORYSTATUSEX`: its own size, the load, and seven amounts.
         fn GlobalMemoryStatusEx(status: *mut [u64; 8]) -> i32;
+        fn WriteConsoleW(
+            console: *mut c_void,
+            text: *const u16,
+            len: u32,
+            written: *mut u32,
+            reserved: *const c_void,
+        ) -> i32;
+    }
+
+    #[link(name = "ntdll", kind = "raw-dylib")]
+    unsafe extern "system" {
+        safe fn RtlDllShutdownInProgress() -> u8;
+    }
+
+    /// Whether the exit has killed all other threads, wherever they were. No new one can run then.
+    /// Windows does that before it drops this thread's locals, and before libraries' exit handlers.
+    pub(crate) fn are_threads_killed() -> bool {
+        RtlDllShutdownInProgress() != 0
+    }
+
+    /// Returns what is left, which is all unless stdout is a console. One would take bytes to be in
+    /// its code page, and not in UTF-8.
+    pub(super) fn write_to_console(mut text: &str) -> &str {
+        let stdout = std::io::stdout().as_raw_handle();
+        while !text.is_empty() {
+            let (first, rest) = text.split_at(text.floor_char_boundary(4096));
+            let wide = Vec::from_iter(first.encode_utf16());
+            let (start, len) = (wide.as_ptr(), wide.len() as u32);
+            // SAFETY: the text has that length, and the count is valid to write.
+            if unsafe { WriteConsoleW(stdout, start, len, &mut 0, std::ptr::null()) } == 0 {
+                break;
+            }
+            text = rest;
+        }
+        text
     }
 
     /// The processor time that the process has used.
@@ -157,10 +210,18 @@ mod os {
         1 << 20
     }
 
-    pub(super) fn installed_memory() -> Option<usize> {
+    fn memory_status() -> Option<[u64; 8]> {
         let mut status = [64, 0, 0, 0, 0, 0, 0, 0];
         // SAFETY: the structure has the size that it states, and is valid to write.
-        (unsafe { GlobalMemoryStatusEx(&mut status) } != 0).then(|| status[1] as usize)
+        (unsafe { GlobalMemoryStatusEx(&mut status) } != 0).then_some(status)
+    }
+
+    pub(super) fn installed_memory() -> Option<usize> {
+        memory_status().map(|[_, installed, ..]| installed as usize)
+    }
+
+    pub(super) fn free_memory() -> Option<usize> {
+        memory_status().map(|[_, _, unused, _, uncommitted, ..]| unused.min(uncommitted) as usize)
     }
 }
 

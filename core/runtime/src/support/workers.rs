@@ -10,8 +10,10 @@ use crate::support::sync::{Condvar, Mutex, thread};
 /// How long a thread waits for another task before it ends.
 const LINGER: Duration = Duration::from_millis(200);
 
-/// A growing pool gains a thread when it has started no task for this long.
-const STALL: Duration = Duration::from_millis(5);
+/// A growing pool gains a thread when it has started no task for this long. In less than a tick, a busy
+/// process may seem to have used no time.
+const STALL: Duration =
+    if system::TICK.is_zero() { Duration::from_millis(5) } else { system::TICK };
 
 /// While the process is busy, the tasks are more likely slow than blocked, so it takes this many.
 const STALLS_WHEN_BUSY: u32 = 20;
@@ -56,6 +58,10 @@ impl Workers {
 
     /// Queues a task, and returns at once.
     pub(crate) fn run(&self, task: impl FnOnce() + Send + 'static) {
+        if system::are_threads_killed() {
+            // One of them may have died with the lock, and the wait below would never end.
+            return std::mem::forget(task);
+        }
         let mut state = self.0.state.lock();
         state.tasks.push_back(Box::new(task));
         if state.idle > 0 {

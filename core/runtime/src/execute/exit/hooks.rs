@@ -2,9 +2,15 @@
 //!
 //! Handlers run newest first and a driver may add one at any time, so there are two hooks: a
 //! thread-local of the main thread, whose destructor runs before all handlers, and a handler.
+//!
+//! On Windows only the handler is in time, and only in a program that returns from `main`. A
+//! driver's own handlers belong to its library there, and so run after it.
+
+use crate::support::system;
 
 fn drain() {
-    if !super::drain() {
+    // Without the other threads nothing would ever end, and their locks stay taken.
+    if !system::are_threads_killed() && !super::drain() {
         cut::at_once();
     }
 }
