@@ -1,6 +1,6 @@
 //! Runs `usm check` as a user would, with drivers that work and children that do not.
 
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 
 use serde_json::Value;
 use usm::Device;
@@ -73,8 +73,8 @@ fn a_case_that_hangs_is_a_line_in_the_matrix_and_the_rest_still_run() {
 fn a_crash_is_a_line_in_the_report_and_the_rest_still_run() {
     let parent = check(&["--json", SLOW, LATER])
         .env("USM_DEVICE", "host")
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
+        .stdout(std::process::Stdio::piped())
+        .stderr(std::process::Stdio::null())
         .spawn()
         .unwrap();
     // A case has a thread of its own, whose name starts as the case's does.
