@@ -15,8 +15,10 @@ build() {
 }
 
 # The path of a program that was built.
+#
+# usage: executable NAME [EXTENSION]
 executable() {
-    sed -n "s|.*\"executable\":\"\([^\"]*/$1\(-[0-9a-f]\{16\}\)\{0,1\}\)\".*|\1|p" <<<"$built" | tail -n 1
+    sed -n "s|.*\"executable\":\"\([^\"]*/$1\(-[0-9a-f]\{16\}\)\{0,1\}${2:-}\)\".*|\1|p" <<<"$built" | tail -n 1
 }
 
 # Runs a command, and prints how it ended. A failure shows its log. The caller's function `objects`
@@ -74,4 +76,32 @@ missing() {
         return 1
     fi
     echo "skipped: $1" >&2
+}
+
+# Installs those of the given Debian packages that are absent.
+install_packages() {
+    local package absent=() as_root=(env DEBIAN_FRONTEND=noninteractive)
+    command -v apt-get >/dev/null || return 1
+    for package in "$@"; do
+        [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || absent+=("$package")
+    done
+    [ ${#absent[@]} -gt 0 ] || return 0
+    if [ "$(id -u)" = 0 ]; then
+        echo "Installing with apt-get, as root: ${absent[*]}"
+    else
+        echo "Installing with apt-get, through sudo: ${absent[*]}"
+        as_root=(sudo "${as_root[@]}")
+    fi
+    "${as_root[@]}" apt-get update -qq && "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${absent[@]}"
+}
+
+# Lets cargo take -Zbuild-std, with conda-forge's copy of the standard library's source.
+install_rust_source() {
+    local version prefix
+    version=$(rustc --version | cut -d ' ' -f 2)
+    prefix=$PWD/target/rust-src-$version
+    export RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$prefix/lib/rustlib/src/rust/library
+    [ -d "$__CARGO_TESTS_ONLY_SRC_ROOT" ] ||
+        micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge \
+            --no-deps "rust-src=$version"
 }

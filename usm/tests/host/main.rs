@@ -1,11 +1,11 @@
 //! What is particular to the host back end: its strategies, its threads, and its race detector.
 
 mod cuts;
+#[path = "../common/itself.rs"]
+mod itself;
 mod kernels_with_races;
 mod races;
 mod small_commands;
-
-use std::process::Command;
 
 use usm::prelude::*;
 
@@ -19,7 +19,7 @@ fn again_with(variables: &[(&str, &str)]) -> Option<String> {
     if std::env::var_os("USM_TEST_CHILD").is_some() {
         return None;
     }
-    let mut command = Command::new(std::env::current_exe().unwrap());
+    let mut command = itself::command();
     command.args([
         std::thread::current().name().unwrap(),
         "--exact",

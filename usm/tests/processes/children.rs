@@ -4,9 +4,9 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::Child;
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{env, thread};
 
 use usm::Result;
 use usm::prelude::*;
@@ -53,7 +53,7 @@ pub(crate) fn compute(device: Device) -> Result<()> {
 pub(crate) struct Started(String, Child, [File; 2]);
 
 pub(crate) fn start(role: &str, variables: Variables<'_>) -> Started {
-    let mut command = Command::new(env::current_exe().unwrap());
+    let mut command = crate::itself::command();
     command.env("CHILD_ROLE", role).env("USM_CACHE", "off").env_remove("USM_DEVICE");
     command.envs(variables.iter().map(|(name, value)| (name, value.as_ref())));
     let files = [(); 2].map(|()| tempfile::tempfile().unwrap());

@@ -4,12 +4,13 @@
 mod cache;
 mod children;
 mod dump;
+#[path = "../common/itself.rs"]
+mod itself;
 mod losses;
 mod printing;
 mod shutdown;
 #[cfg(target_os = "linux")]
 mod start;
-#[cfg(unix)]
 mod teardown;
 
 use std::env;
@@ -23,7 +24,6 @@ fn child(role: &str) -> Result<()> {
         ("losses", how) => losses::child(how),
         ("cache", edition) => cache::child(edition),
         ("shutdown", how) => shutdown::child(how),
-        #[cfg(unix)]
         ("teardown", how) => teardown::child(how),
         #[cfg(target_os = "linux")]
         ("start", _) => start::child(),
@@ -69,7 +69,6 @@ fn main() -> Result<()> {
         start::missing_drivers_are_absences,
         #[cfg(target_os = "linux")]
         start::broken_libraries_are_absences,
-        #[cfg(unix)]
         teardown::an_exit_waits_for_the_driver_but_not_for_ever,
     ];
     tests.extend(without_a_device.iter().map(|&test| (test, String::new())));

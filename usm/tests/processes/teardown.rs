@@ -28,6 +28,10 @@ fn add_handler() {
 }
 
 pub(crate) fn child(how: &str) -> Result<()> {
+    // Windows runs the handlers of a driver's library after all of the program's, as it does this one.
+    if cfg!(windows) {
+        add_handler();
+    }
     let (is_slow, adds_when_compiling) = (how == "compiling", how == "other-thread");
     let (sender, compiling) = mpsc::channel();
     let builder = Simulated::builder(Mode::Discrete).needs_flush(true).on_compile(move |_, _| {
@@ -65,14 +69,24 @@ pub(crate) fn child(how: &str) -> Result<()> {
     if adds_when_compiling {
         thread::spawn(|| std::process::exit(0)).join().unwrap()
     }
-    // This is later than all of the runtime's handlers, and so runs before them.
-    add_handler();
+    if !cfg!(windows) {
+        // This is later than all of the runtime's handlers, and so runs before them.
+        add_handler();
+    }
     Ok(())
 }
 
 pub(crate) fn an_exit_waits_for_the_driver_but_not_for_ever(_: &str) {
-    let ways = ["running", "compiling", "other-thread", "in-a-task", "stuck"];
-    let children = ways.map(|how| start(&format!("teardown {how}"), &[]));
-    // A driver that is still busy after the wait is not torn down at all.
-    assert_eq!(children.map(|child| child.finish()), ["idle\n", "idle\n", "idle\n", "idle\n", ""]);
+    // With the GNU C library, a driver that is still busy after the wait is not torn down at all.
+    let if_stuck = if cfg!(all(target_os = "linux", target_env = "gnu")) { "" } else { "busy\n" };
+    let mut ways = vec![("running", "idle\n"), ("compiling", "idle\n"), ("stuck", if_stuck)];
+    // On Windows, `process::exit` waits for nothing.
+    if !cfg!(windows) {
+        ways.extend([("other-thread", "idle\n"), ("in-a-task", "idle\n")]);
+    }
+    let children =
+        Vec::from_iter(ways.iter().map(|(how, _)| start(&format!("teardown {how}"), &[])));
+    for (child, (how, found)) in children.into_iter().zip(ways) {
+        assert_eq!(child.finish(), found, "{how}");
+    }
 }
