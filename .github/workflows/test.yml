@@ -21,3 +21,27 @@ jobs:
           init-shell: none
       - run: git config --global --add safe.directory "$PWD"
       - run: scripts/test
+
+  systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [windows-latest, ubuntu-24.04-arm, macos-latest]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 90
+    defaults:
+      run:
+        shell: bash
+    env:
+      CARGO_INCREMENTAL: 0
+      RUSTUP_TOOLCHAIN: '1.95'
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - name: Build
+        run: cargo build --locked -p usm -p usm-cli --bin usm --test={processes,host,bench,check,command_line}
+      - name: Run the conformance suite on every device
+        run: target/debug/usm check
+      # These machines need not have a driver, which is a failure with CI=true.
+      - name: Test exits, the host and the command line
+        run: CI=false cargo test --locked -p usm -p usm-cli --no-fail-fast --test={processes,host,bench,check,command_line}
