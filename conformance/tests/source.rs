@@ -3,28 +3,20 @@
 use std::sync::mpsc;
 
 use usm::prelude::*;
-use usm_emit::c::{Dialect, source};
+use usm_emit::{Options, c, ptx};
 use usm_simulated::{Mode, Simulated};
 
-/// The lines of the kernel's source, in each dialect, that read from `array`.
-fn reads_of(array: &str, call: impl FnOnce(&Queue) -> usm::Result<Event>) -> Vec<String> {
+/// A call's kernel in OpenCL C and in PTX.
+fn sources(call: impl FnOnce(&Queue) -> usm::Result<Event>) -> [String; 2] {
     let (sender, sources) = mpsc::channel();
     let simulated = Simulated::builder(Mode::Discrete).on_compile(move |_, kernel| {
-        sender
-            .send([Dialect::OpenCl, Dialect::Cuda].map(|dialect| source(kernel, dialect)))
-            .unwrap();
+        let target = ptx::Target::new(90, [13, 0]).unwrap();
+        sender.send([c::source(kernel, Options::default()), ptx::module(kernel, target)]).unwrap();
         Ok(())
     });
     let device = usm::__private::device_on(simulated.build());
     call(&Queue::new(&device).unwrap()).and_then(|event| event.wait()).unwrap();
-    let reads =
-        |line: &&str| line.split_once(" = ").is_some_and(|(_, value)| value.contains(array));
-    sources
-        .recv()
-        .unwrap()
-        .iter()
-        .flat_map(|text| text.lines().filter(reads).map(String::from))
-        .collect()
+    sources.recv().unwrap()
 }
 
 #[kernel]
@@ -54,13 +46,21 @@ fn a_cell_is_read_exactly_once_if_it_steers_the_kernel() {
         let [mut a, mut b, mut c, mut out] = [(); 4].map(|()| DeviceArray::zeroed(q, 1).unwrap());
         q.launch(1, steer(&mut DeviceArray::zeroed(q, 1)?, &mut a, &mut b, &mut c, &mut out))
     };
+    let [in_c, in_ptx] = sources(launch);
+    assert_eq!(
+        in_ptx.matches("ld.global.b32").count(),
+        2,
+        "only `addend` and `out` are plain:\n{in_ptx}"
+    );
     for (array, volatile) in
         [("index_", true), ("divisor_", true), ("bound_", true), ("addend_", false)]
     {
-        let mut reads = reads_of(array, launch);
+        let is_read =
+            |line: &&str| line.split_once(" = ").is_some_and(|(_, value)| value.contains(array));
+        let mut reads = Vec::from_iter(in_c.lines().filter(is_read));
         reads.retain(|line| line.contains('[') && !line.contains("out_"));
         assert!(
-            reads.len() >= 2 && reads.iter().all(|line| line.contains("volatile") == volatile),
+            !reads.is_empty() && reads.iter().all(|line| line.contains("volatile") == volatile),
             "{reads:?}"
         );
     }

@@ -1,35 +1,22 @@
 //! The whole suite on every device and on a simulated discrete one, and the runtime's cases in
-//! each other simulated mode. Where NVRTC is installed, the simulated discrete device also has it
-//! compile every kernel's CUDA source, which is not run.
+//! each other simulated mode. Where `ptxas` is installed, the simulated discrete device also has it
+//! assemble every kernel's PTX, which is not run.
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use usm::Device;
 use usm_conformance::Selection;
-use usm_cuda::Compiler;
-use usm_emit::c::{Dialect, source};
-use usm_simulated::{Mode, Simulated};
+use usm_simulated::{Mode, Simulated, lack_of_ptxas};
 
 /// A simulated device runs it on one thread, and its memory mode makes no difference.
 const RUNS_4_BILLION_ITEMS: &str = "runtime::ranges::a_range_of_more_than_four_billion_items";
 
 /// Each habit of a driver is on in some modes, and off in others.
-fn simulate(mode: Mode, nvrtc: &mut Option<Compiler>) -> Arc<Simulated> {
+fn simulate(mode: Mode) -> Arc<Simulated> {
     let builder = Simulated::builder(mode).seed(mode as u64).reuses_addresses(true);
     let builder = match mode {
-        Mode::Discrete => {
-            let nvrtc = nvrtc.take();
-            let like_cuda = builder.info(|info| info.features = Compiler::FEATURES);
-            like_cuda.free_waits_for_idle(true).native_recordings(true).on_compile(
-                move |_, kernel| {
-                    let compile = |nvrtc: &Compiler| {
-                        nvrtc.compile(&source(kernel, Dialect::Cuda), kernel.fast_math).map(drop)
-                    };
-                    nvrtc.iter().try_for_each(compile)
-                },
-            )
-        }
+        Mode::Discrete => builder.taking_ptx().free_waits_for_idle(true).native_recordings(true),
         Mode::FineGrained => builder.needs_flush(true).max_fill_pattern(128),
         Mode::System => builder.late_reports(true).reuses_addresses(false).streams(1, 0),
         Mode::CoarseGrained => builder.needs_flush(true).late_reports(true),
@@ -41,9 +28,9 @@ fn simulate(mode: Mode, nvrtc: &mut Option<Compiler>) -> Arc<Simulated> {
 }
 
 fn main() -> ExitCode {
-    let (devices, nvrtc) = (Device::all(), Compiler::new(90, [13, 0]));
+    let devices = Device::all();
     let mut missing =
-        Vec::from_iter(nvrtc.as_ref().err().map(|error| format!("compiling for CUDA: {error}")));
+        Vec::from_iter(lack_of_ptxas().map(|reason| format!("assembling PTX: {reason}")));
     if !devices.iter().any(|device| device.backend() == "opencl") {
         missing.push("OpenCL: there is no device".into());
     }
@@ -57,8 +44,7 @@ fn main() -> ExitCode {
         }
     }));
 
-    let mut nvrtc = nvrtc.ok();
-    let simulated = Mode::ALL.map(|mode| (mode, simulate(mode, &mut nvrtc)));
+    let simulated = Mode::ALL.map(|mode| (mode, simulate(mode)));
     let real = devices.into_iter().map(Selection::whole);
     let imitated = simulated.iter().map(|(mode, driver)| {
         let device = usm::__private::device_on(driver.clone());

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::process::Command;
 
 use usm_fuzz::{Agreement, CASES, devices, hide_faults};
+use usm_simulated::{Mode, Simulated, lack_of_ptxas};
 
 #[test]
 fn every_device_agrees_with_plain_rust() {
@@ -35,6 +36,19 @@ fn every_device_agrees_with_plain_rust() {
         let faults = faults + absences;
         assert!(faults * 5 < results.len(), "{faults} kernels fault, and so compare no values");
     }
+}
+
+#[test]
+fn the_ptx_of_every_kernel_assembles() {
+    if let Some(reason) = lack_of_ptxas() {
+        assert!(std::env::var("CI").as_deref() != Ok("true"), "{reason}");
+        let _ = writeln!(std::io::stderr(), "skipped: assembling random kernels, since {reason}");
+        return;
+    }
+    hide_faults();
+    let device = usm::__private::device_on(Simulated::builder(Mode::Discrete).taking_ptx().build());
+    let reports = Vec::from_iter(CASES.iter().filter_map(|case| case.compare(&device).err()));
+    assert!(reports.is_empty(), "{} failed:\n{}", reports.len(), reports.join("\n"));
 }
 
 /// A process reads its settings once. Both families run in each.

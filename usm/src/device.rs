@@ -2,13 +2,13 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use usm_runtime::driver::{Discovery, Driver};
+use usm_runtime::driver::Driver;
 use usm_runtime::{Because, Info, Sharing};
 
 use crate::selector::Selector;
-use crate::{DeviceKind, ErrorKind, Event, MemoryUsage, Result, Statistics};
+use crate::{DeviceKind, ErrorKind, Event, MemoryUsage, Result, Statistics, registry};
 
 /// Something that runs kernels: a GPU, the host's processor, or another driver for it.
 ///
@@ -72,8 +72,8 @@ pub struct PendingBlock {
 /// Why a back end, or one of its devices, cannot be used on this machine.
 #[derive(Clone, Debug)]
 pub struct Absence {
-    backend: &'static str,
-    reason: String,
+    pub(crate) backend: &'static str,
+    pub(crate) reason: String,
 }
 
 impl Absence {
@@ -88,66 +88,11 @@ impl Absence {
     }
 }
 
-struct Registry {
-    devices: Vec<Device>,
-    absences: Vec<Absence>,
-}
-
-/// The name and the findings of a back end that is a cargo feature.
-macro_rules! optional {
-    ($name:literal, $discover:path) => {{
-        #[cfg(feature = $name)]
-        let found = $discover();
-        #[cfg(not(feature = $name))]
-        let found = Discovery {
-            absences: vec![concat!("built without the feature `", $name, "`").into()],
-            drivers: Vec::new(),
-        };
-        ($name, found)
-    }};
-}
-
-static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
-    // A card's own back end comes before its OpenCL, and the host before other CPU drivers.
-    let backends: [(_, Discovery); 4] = [
-        ("host", usm_host::discover()),
-        optional!("cuda", usm_cuda::discover),
-        optional!("level-zero", usm_level_zero::discover),
-        optional!("opencl", usm_opencl::discover),
-    ];
-    let mut absences = Vec::new();
-    let drivers = backends.map(|(backend, found)| {
-        absences.extend(found.absences.into_iter().map(|reason| Absence { backend, reason }));
-        found.drivers.into_iter().map(Arc::from).collect()
-    });
-    Registry { devices: in_order(drivers), absences }
-});
-
-/// A device for each driver of each back end, best first.
-pub(crate) fn in_order(backends: [Vec<Arc<dyn Driver>>; 4]) -> Vec<Device> {
-    let mut devices = Vec::new();
-    for mut drivers in backends {
-        drivers.sort_by_key(|driver| rank(driver.info()));
-        let opened = drivers.into_iter().map(usm_runtime::open).enumerate();
-        devices.extend(opened.map(|(index, inner)| Device { inner, index: Some(index) }));
-    }
-    devices.sort_by_key(|device| (rank(device.info()), device.info().is_integrated));
-    devices
-}
-
-fn rank(info: &Info) -> u8 {
-    match info.kind {
-        DeviceKind::Gpu => 0,
-        DeviceKind::Cpu => 1,
-        _ => 2,
-    }
-}
-
 impl Device {
     /// Every device: discrete GPUs, integrated ones, the host, and then other drivers for the CPU.
     /// It is never empty.
     pub fn all() -> Vec<Self> {
-        REGISTRY.devices.clone()
+        registry::devices()
     }
 
     /// The first of [`all`](Self::all), unless the environment variable `USM_DEVICE` holds a
@@ -156,7 +101,7 @@ impl Device {
         match std::env::var_os("USM_DEVICE").filter(|value| !value.is_empty()) {
             Some(value) => Self::select(&value.to_string_lossy())
                 .map_err(|error| error.kind().because(format!("USM_DEVICE: {error}"))),
-            None => Ok(REGISTRY.devices[0].clone()),
+            None => Self::select("*"),
         }
     }
 
@@ -164,11 +109,11 @@ impl Device {
     /// an index or a kind, such as `host`, `gpu`, `cuda:1` or `opencl:cpu`. SYCL's `*:gpu` and
     /// `level_zero:0` work too.
     ///
-    /// If there is none, the error lists the choices.
+    /// It starts only the drivers that it has to ask. If there is none, the error lists the choices.
     pub fn select(selector: &str) -> Result<Self> {
-        let Registry { devices, absences } = &*REGISTRY;
         let parsed = Selector::new(selector);
-        parsed.find(devices).cloned().ok_or_else(|| {
+        registry::find(&parsed).ok_or_else(|| {
+            let (devices, absences) = (Self::all(), Self::absences());
             let choices: Vec<_> = devices
                 .iter()
                 .map(|device| format!("{} ({})", device.selector(), device.name()))
@@ -184,11 +129,11 @@ impl Device {
 
     /// Why each back end or device that is missing from [`all`](Self::all) is so.
     pub fn absences() -> Vec<Absence> {
-        REGISTRY.absences.clone()
+        registry::absences()
     }
 
     pub(crate) fn of(inner: Arc<usm_runtime::Device>) -> Self {
-        let listed = REGISTRY.devices.iter().find(|device| Arc::ptr_eq(&device.inner, &inner));
+        let listed = registry::started().find(|device| Arc::ptr_eq(&device.inner, &inner));
         Self { index: listed.and_then(|device| device.index), inner }
     }
 

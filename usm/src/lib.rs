@@ -22,6 +22,7 @@ mod queue_or_group;
 pub mod random;
 mod range;
 pub mod raw;
+mod registry;
 mod rounding;
 mod selector;
 mod task;

@@ -31,6 +31,15 @@ impl Selector {
         self.backend == "*" || self.backend == name
     }
 
+    /// Whether a device that it has found stays the first, whatever later back ends have.
+    pub(crate) fn has_none_better_than(&self, device: &Device) -> bool {
+        match device.kind() {
+            _ if self.which.parse::<usize>().is_ok() => false,
+            DeviceKind::Gpu => !device.inner.info().is_integrated,
+            _ => kind(&self.which) == Some(DeviceKind::Cpu) && device.backend() == "host",
+        }
+    }
+
     /// The first of `devices` that it names. With any back end, an index counts among them all.
     pub(crate) fn find<'a>(&self, devices: &'a [Device]) -> Option<&'a Device> {
         let mut candidates = devices.iter().filter(|device| self.admits_backend(device.backend()));
@@ -50,7 +59,7 @@ mod tests {
 
     use super::*;
     use crate::DeviceKind::{Cpu, Gpu};
-    use crate::device::in_order;
+    use crate::registry::{find_among, open};
 
     #[test]
     fn selectors_are_read_as_sycl_users_type_them_and_prefer_a_discrete_gpu() {
@@ -60,7 +69,7 @@ mod tests {
             ("level-zero", vec![(Gpu, true), (Gpu, false)]),
             ("opencl", vec![(Cpu, true), (Gpu, false)]),
         ];
-        let devices = in_order(machine.map(|(backend, devices)| {
+        let backends = machine.map(|(backend, devices)| {
             let driver = |(kind, is_integrated)| {
                 let describe = |info: &mut usm_runtime::Info| {
                     (info.backend, info.kind, info.is_integrated) = (backend, kind, is_integrated);
@@ -68,9 +77,11 @@ mod tests {
                 Simulated::builder(Mode::Discrete).info(describe).build()
                     as std::sync::Arc<dyn Driver>
             };
-            devices.into_iter().map(driver).collect()
-        }));
-        let found = |text| Selector::new(text).find(&devices).map(Device::selector);
+            open(devices.into_iter().map(driver).collect())
+        });
+        let found = |text| {
+            find_among(&Selector::new(text), backends.iter().cloned()).map(|own| own.selector())
+        };
         for (text, expected) in [
             ("gpu", "level-zero:1"),
             ("*:gpu", "level-zero:1"),
@@ -87,6 +98,11 @@ mod tests {
         }
         for text in ["", "cuda:cpu", "cuda:1", "cuda:", "acc", "gpu:gpu", "opencl:fast", "hip"] {
             assert_eq!(found(text), None, "{text}");
+        }
+        for (text, expected) in [("cpu", 1), ("gpu", 3), ("*", 3), ("*:0", 4)] {
+            let mut started = 0;
+            find_among(&Selector::new(text), backends.iter().cloned().inspect(|_| started += 1));
+            assert_eq!(started, expected, "back ends that `{text}` starts");
         }
     }
 }

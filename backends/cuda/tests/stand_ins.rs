@@ -6,6 +6,8 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
+use usm_runtime::interop::Source;
+
 const TEST: &str = "the_drivers_own_library_and_the_newest_fitting_nvrtc_and_cublas_are_chosen";
 /// Set in a child, which only prints what it finds, to its card's compute capability.
 const CHILD: &str = "USM_STAND_IN_CAPABILITY";
@@ -46,6 +48,11 @@ fn driver(file: &Path, status: u32) {
 fn nvrtc(folder: &Path, major: u32, oldest: u32) {
     let functions = [
         ("nvrtcVersion", &*format!("(major: &mut i32) {{ *major = {major} }}")),
+        ("nvrtcCreateProgram", "() -> u32 { 1 }"),
+        (
+            "nvrtcGetErrorString",
+            &format!("() -> *const u8 {{ b\"the refusal of {major}\\0\".as_ptr() }}"),
+        ),
         ("nvrtcGetNumSupportedArchs", "(count: &mut i32) { *count = 2 }"),
         ("nvrtcGetSupportedArchs", &format!("(all: &mut [i32; 2]) {{ *all = [{oldest}, 90] }}")),
     ];
@@ -83,6 +90,11 @@ fn the_drivers_own_library_and_the_newest_fitting_nvrtc_and_cublas_are_chosen() 
                 info.driver, info.local_memory, info.is_integrated
             );
         }
+        for interop in found.drivers.iter().filter_map(|driver| driver.interop()) {
+            // SAFETY: the stand-in compiles nothing.
+            let built = unsafe { interop.build(Source::CudaC(""), "") };
+            println!("CUDA C: {}", built.err().map(|error| error.to_string()).unwrap_or_default());
+        }
         for library in found.drivers.iter().filter_map(|driver| driver.library()) {
             println!(
                 "cuBLAS: {}",
@@ -99,18 +111,25 @@ fn the_drivers_own_library_and_the_newest_fitting_nvrtc_and_cublas_are_chosen() 
 
     fs::rename(&own, for_linking).unwrap();
     driver(&own, 0);
-    nvrtc(folder, 13, 75);
     // This hides any that the machine has.
-    ["libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so"]
+    ["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so"]
         .iter()
         .for_each(|name| fs::write(folder.join(name), "").unwrap());
+    expect(folder, "61", &["CUDA 13.0; local 98304; integrated true", "CUDA C: no NVRTC"]);
+    expect(folder, "52", &["it needs compute capability 6.0"]);
+
+    nvrtc(folder, 13, 75);
     expect(folder, "70", &["too new for compute capability 7.0", "`nvidia-cuda-nvrtc-cu12`"]);
 
     nvrtc(folder, 12, 50);
-    expect(folder, "70", &["CUDA 13.0, NVRTC 12.0; local 98304; integrated true"]);
+    expect(folder, "70", &["NVRTC returned the refusal of 12"]);
     (11..=13)
         .for_each(|major| fs::write(folder.join(format!("libcublas.so.{major}")), "").unwrap());
-    expect(folder, "90", &["CUDA 13.0, NVRTC 13.0", "no cuBLAS of version 13 or earlier"]);
+    expect(
+        folder,
+        "90",
+        &["NVRTC returned the refusal of 13", "no cuBLAS of version 13 or earlier"],
+    );
 
     cublas(folder, 13, 3);
     expect(folder, "90", &["cuBLAS: cublasCreate returned CUBLAS_STATUS_ALLOC_FAILED"]);

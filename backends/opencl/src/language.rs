@@ -57,7 +57,7 @@ impl Language {
 
     pub(crate) fn write(self, kernel: &Kernel, options: Options) -> Result<Vec<u8>> {
         if self == Self::C {
-            return Ok(c::opencl_source(kernel, options).into_bytes());
+            return Ok(c::source(kernel, options).into_bytes());
         }
         let words =
             spirv::module(kernel, options).map_err(|why| ErrorKind::Unsupported.because(why))?;

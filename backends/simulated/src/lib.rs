@@ -26,6 +26,7 @@
 //! - Whether a copy in another driver's memory is stale. Each copy is judged by the device that
 //!   allocated it.
 
+mod assembler;
 mod builder;
 mod command;
 mod conflicts;
@@ -45,6 +46,7 @@ mod state;
 mod task;
 mod violation;
 
+pub use assembler::lack_of_ptxas;
 pub use builder::Builder;
 pub use counts::{Call, Counts, Logged};
 pub use device::Simulated;

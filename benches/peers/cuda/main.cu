@@ -133,12 +133,41 @@ Samples stencil() {
     return samples;
 }
 
+template <typename T, int FUNCTION> __host__ __device__ T series(T x) {
+    T sum = 0;
+    for (int term = 0; term < 256; term++, x += T(0.03125)) sum += FUNCTION == 0 ? exp(x) : FUNCTION == 1 ? sin(x) : log(x);
+    return sum;
+}
+
+template <typename T, int FUNCTION> __global__ void add_up(const T *__restrict__ firsts, T *__restrict__ sums) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    sums[i] = series<T, FUNCTION>(firsts[i]);
+}
+
+struct First {
+    __host__ __device__ double operator()(size_t i) const { return (1 + (noise(i) >> 22)) / 256.0; }
+};
+
+template <typename T, int FUNCTION> Samples total() {
+    constexpr size_t LEN = 1 << 21;
+    Array<T> firsts(LEN, First{}), sums(LEN, All<T>{0});
+    Samples samples = sample(BATCH, [&] { add_up<T, FUNCTION><<<LEN / 256, 256, 0, stream()>>>(firsts.data, sums.data); });
+    std::vector<T> got = sums.read();
+    for (size_t i = 0; i < LEN; i += 1021) {
+        double expected = series<double, FUNCTION>(First{}(i));
+        require(fabs(got[i] - expected) <= 1e-4 * fmax(fabs(expected), 10.0), "the result is right");
+    }
+    return samples;
+}
+
 int main(int count, char **arguments) {
     const Measures measures = {
         {"launch", launch}, {"launch_and_wait", launch_and_wait}, {"temporary", temporary}, {"replay", replay},
         {"upload", transfer<true, false>}, {"download", transfer<false, false>},
         {"migrate_in", transfer<true, true>}, {"migrate_out", transfer<false, true>},
         {"triad", triad}, {"product", product}, {"stencil", stencil},
+        {"exp", total<float, 0>}, {"sin", total<float, 1>}, {"ln", total<float, 2>},
+        {"exp_f64", total<double, 0>}, {"sin_f64", total<double, 1>}, {"ln_f64", total<double, 2>},
     };
     serve(measures, count, arguments);
 }

@@ -110,7 +110,8 @@ macro_rules! float {
                 a.sinh(), a.cosh(), a.tanh(),
             ],
             5: [a.powf(b), a.erf(), a.erfc()],
-            8: [a.powi(i32::cast(b) % 9), a.log(b)],
+            // Where the power overflows, Windows gives a subnormal for its reciprocal, and other systems zero.
+            8: [a.max($ty::cast(-32768)).min($ty::cast(32768)).powi(i32::cast(b) % 9), a.log(b)],
             // The formulas of `std` lose digits near 1, and overflow near the greatest value.
             256: [a.atanh(), (a * $ty::cast(0.25)).asinh(), (a.min($ty::cast(1e30))).acosh(), a.min($ty::cast(9)).max($ty::cast(-9)).asinh()],
         );

@@ -7,6 +7,7 @@
 
 use std::cell::{Cell, RefCell};
 
+use nanoserde::{DeBin, SerBin};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use usm_ir::{Input, Op, Scalar};
@@ -15,7 +16,7 @@ use crate::analysis::intervals::{Interval, mask};
 use crate::analysis::polynomial::{Atom, Polynomial};
 
 /// A number that the host knows of a launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub enum Reading {
     /// The bits of a by-value argument, a length, an extent, or the start or the size of the range.
     Input(Input, Scalar),
@@ -40,12 +41,13 @@ impl Reading {
 pub type Launch<'a> = &'a dyn Fn(Reading) -> u64;
 
 /// What a fixed atom stands for, in terms of lesser ones.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Formula {
+#[derive(Clone, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
+#[expect(unreachable_pub, reason = "the derives take no other visibility")]
+pub enum Formula {
     Read(Reading),
     Constant(i128),
     /// An operation of the kernel's, which wraps as it does there.
-    Compute(Op, Scalar, SmallVec<[(Atom, Scalar); 3]>),
+    Compute(Op, Scalar, Vec<(Atom, Scalar)>),
     /// The quotient, rounded down. The divisor is positive.
     Floor([Polynomial; 2]),
     Least([Polynomial; 2]),
@@ -88,7 +90,7 @@ impl Formula {
 }
 
 /// What has to hold for a launch, if it is to use a translation.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, SerBin, DeBin)]
 pub struct Conditions {
     formulas: Vec<Formula>,
     /// None of these is negative.

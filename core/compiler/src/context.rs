@@ -8,7 +8,6 @@ use usm_language::launch::{Options, Variant};
 
 use crate::conditions::{Premises, Reading};
 use crate::lower::Frame;
-use crate::passes::Expanded;
 use crate::report::Remarks;
 use crate::{Observer, Request};
 
@@ -27,7 +26,6 @@ pub(crate) struct Context<'a> {
     pub(crate) joined: RefCell<FxHashSet<Value>>,
     /// Set until [`join_links`](crate::passes::join_links), if the kernel is a chain.
     pub(crate) keeps_links_apart: Cell<bool>,
-    pub(crate) expanded: Cell<Expanded>,
     pub(crate) remarks: RefCell<Remarks>,
     pub(crate) observer: Option<Observer<'a>>,
     constants: &'a [Reading],
@@ -47,7 +45,6 @@ impl<'a> Context<'a> {
             fallbacks: RefCell::default(),
             joined: RefCell::default(),
             keeps_links_apart: Cell::new(request.code.chain().is_some()),
-            expanded: Cell::default(),
             remarks: RefCell::default(),
             observer: request.observer,
             constants: request.constants,

@@ -9,6 +9,7 @@
 //! | `passes` | each rewrites the kernel in one way |
 //! | `assembly` | more passes, for a driver that takes PTX and optimises little |
 //! | `analysis` | each finds something out, for passes to use |
+//! | `cached` | keeps a translation for the next run of the program |
 //! | `conditions` | what a translation takes for granted about a launch, which the host tests |
 //!
 //! `docs/architecture.md` follows one kernel through all of it.
@@ -17,6 +18,7 @@
 
 mod analysis;
 mod assembly;
+mod cached;
 mod conditions;
 mod context;
 mod finish;
@@ -29,6 +31,7 @@ mod rewrite;
 mod scoped;
 mod workarounds;
 
+pub use cached::Store;
 pub use conditions::{Conditions, Launch, Reading};
 use context::Context;
 pub use pipeline::translate;
@@ -57,6 +60,8 @@ pub struct Request<'a> {
     pub constants: &'a [Reading],
     /// Watches the steps.
     pub observer: Option<Observer<'a>>,
+    /// Where an earlier run may have left the translation, and where to leave it.
+    pub store: Option<&'a dyn Store>,
 }
 
 /// A translated kernel.

@@ -4,10 +4,12 @@ use usm_ir::{Block, Builder, Kernel, Stage, Statement, size, text, verify};
 
 use crate::analysis::spinning;
 use crate::assembly::*;
+use crate::cached::Entry;
 use crate::finish::finish;
-use crate::lower::{Bundle, lower};
+use crate::lower::{Bundle, Frame, Outline, lower};
 use crate::passes::*;
 use crate::report::{note_checks, report};
+use crate::rewrite::has_loops;
 use crate::workarounds::{
     flatten_barriers, hide_counts, hide_leaving_pointers, hide_zeros, keep_arrays_apart,
     narrow_switches,
@@ -16,7 +18,7 @@ use crate::{Context, Refusal, Request, Translation};
 
 type Pass = (&'static str, fn(&Context<'_>, Block) -> Block);
 
-type Outcome = Result<(Translation, Expanded), Refusal>;
+type Outcome = Result<(Translation, Outline), Refusal>;
 
 macro_rules! passes {
     ($($pass:ident),* $(,)?) => { &[$((stringify!($pass), $pass)),*] };
@@ -73,7 +75,8 @@ const FINISH: &[Pass] = passes![
 /// What a compiler of C would go on to do, if the driver has none.
 #[rustfmt::skip]
 const ASSEMBLE: &[Pass] = passes![
-    reopen, promote, simplify, dead_code, choose_without_branches, simplify, dead_code,
+    reopen, promote, simplify, sign_counts, simplify, dead_code,
+    choose_without_branches, simplify, dead_code,
     // Each round can make the bounds of more loops constant.
     unroll_wholly, simplify, use_bounds, simplify,
     unroll_wholly, simplify, promote, use_bounds, fold_floats, avoid_divisions, simplify, dead_code,
@@ -92,8 +95,8 @@ const NESTING: usize = 252;
 
 /// Translates a kernel for a device, and checks it.
 pub fn translate(request: &Request<'_>) -> Result<Translation, Refusal> {
-    let (plain, expanded) = translate_as(request, None)?;
-    let Some(bundle) = Bundle::plan(request.code, request.variant, &plain.kernel, expanded) else {
+    let (plain, outline) = translate_as(request, None)?;
+    let Some(bundle) = Bundle::plan(request.code, request.variant, &plain.kernel, outline) else {
         return Ok(plain);
     };
     match translate_as(request, Some(&bundle)) {
@@ -122,7 +125,17 @@ fn translate_as(request: &Request<'_>, bundle: Option<&Bundle>) -> Outcome {
 
 fn attempt(request: &Request<'_>, bundle: Option<&Bundle>) -> Outcome {
     let (builder, body, frame) = lower(request, bundle)?;
-    let b = &builder;
+    let entry = Entry::new(request, &builder, &body, &frame);
+    if let Some(known) = entry.as_ref().and_then(|entry| entry.load(request, &builder)) {
+        return Ok(known);
+    }
+    let outcome = run_all(request, &builder, body, frame)?;
+    entry.inspect(|entry| entry.save(&outcome.0, outcome.1));
+    Ok(outcome)
+}
+
+/// From a lowered kernel to a finished one.
+fn run_all(request: &Request<'_>, b: &Builder, body: Block, frame: Frame) -> Outcome {
     verified(b, &body, Stage::Lowered, "lowering")?;
     check_nesting(b, &body, NESTING - 3)?;
 
@@ -145,6 +158,8 @@ fn attempt(request: &Request<'_>, bundle: Option<&Bundle>) -> Outcome {
         verified(b, &body, Stage::Underway, "resolve_checks")?;
         body = run(context, passes![converge], body)?;
     }
+    let first_added = b.variables.borrow().len();
+    let outline = Outline { statements: size(&body), loops: has_loops(&body), first_added };
     let body = run(context, FINISH, body)?;
     verified(b, &body, Stage::Finished, "the last pass")?;
     let mut body = flatten_barriers(context, body);
@@ -158,7 +173,7 @@ fn attempt(request: &Request<'_>, bundle: Option<&Bundle>) -> Outcome {
     let constants =
         if optimises && request.launch.is_some() { request.constants.to_vec() } else { Vec::new() };
     let kernel = Kernel { may_spin, ..finish(b, body, request, frame.clone()) };
-    Ok((Translation { kernel, conditions, constants, worth_knowing }, context.expanded.get()))
+    Ok((Translation { kernel, conditions, constants, worth_knowing }, outline))
 }
 
 fn run(context: &Context<'_>, passes: &[Pass], body: Block) -> Result<Block, Refusal> {

@@ -49,7 +49,7 @@ impl Options {
     }
 }
 
-/// A name that no dialect reserves: keywords and built-ins have no such suffix, and macros are in
+/// A name that no language reserves: keywords and built-ins have no such suffix, and macros are in
 /// upper case, except those of OpenCL's extensions. It is short, since PoCL names files after it.
 fn identifier(name: &str, suffix: impl std::fmt::Display) -> String {
     const LONGEST: usize = 64;

@@ -1,8 +1,10 @@
 //! Writes IR. It takes `&self` throughout, so that calls can nest as expressions do.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use nanoserde::SerBin;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -63,12 +65,48 @@ pub enum Stride {
 }
 
 /// Regions merge as pointers are stored, which also settles each pointer's space.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, SerBin)]
 struct RegionState {
     merged_into: Option<Region>,
     space: Option<Space>,
     /// Whether other work-items may write it.
     shared: bool,
+}
+
+/// All that a pass can learn from it.
+impl SerBin for Builder {
+    fn ser_bin(&self, out: &mut Vec<u8>) {
+        // Lowering is done with the conflict and the strides, and with the block.
+        let Self {
+            values,
+            variables,
+            sites,
+            line,
+            link,
+            hides_effects,
+            short_loops,
+            read_only,
+            prints,
+            tables,
+            regions,
+            inputs,
+            constants,
+            labels,
+            conflict: _,
+            strides: _,
+            current: _,
+        } = self;
+        values.borrow().ser_bin(out);
+        variables.borrow().ser_bin(out);
+        sites.borrow().ser_bin(out);
+        tables.borrow().ser_bin(out);
+        regions.borrow().ser_bin(out);
+        (line.get(), link.get(), hides_effects.get(), labels.get()).ser_bin(out);
+        [read_only, constants].map(|own| own.borrow().clone()).ser_bin(out);
+        inputs.borrow().ser_bin(out);
+        BTreeSet::from_iter(short_loops.borrow().iter().map(|label| label.0)).ser_bin(out);
+        Vec::from_iter(prints.borrow().iter().map(|site| site.types.to_vec())).ser_bin(out);
+    }
 }
 
 impl Builder {

@@ -47,7 +47,7 @@ impl Statement {
         let Self::Loop(exit, carried, body) = self else { return None };
         let is_quiet = |statement: &&Self| match statement {
             Self::Let(value) => !values[value.0].op.has_effect(),
-            other => matches!(other, Self::MayNotEnd | Self::Unroll | Self::Comment(_)),
+            other => matches!(other, Self::Unroll | Self::Comment(_)),
         };
         let Self::If(stops, then, otherwise) = body.iter().find(|each| !is_quiet(each))? else {
             return None;

@@ -57,6 +57,7 @@ mod footprint;
 mod operation;
 pub mod print;
 mod statement;
+mod stored;
 mod text;
 mod types;
 mod verify;
@@ -69,6 +70,7 @@ use std::sync::Arc;
 pub use builder::{Builder, SHORT_LOOP, Stride};
 pub use counter::Counter;
 pub use footprint::copied_at_once;
+use nanoserde::{DeBin, SerBin};
 pub use operation::{
     Atomic, Binary, Bounds, Collective, Combine, Estimate, Input, Level, Math, Op, Scope,
 };
@@ -79,15 +81,15 @@ pub use types::{Field, Pointee, Region, Scalar, Source, Space, Struct, Type};
 pub use verify::{Stage, verify};
 
 /// Names a [`Definition`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerBin, DeBin)]
 pub struct Value(pub usize);
 
 /// Names a [`Declaration`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerBin, DeBin)]
 pub struct Variable(pub usize);
 
 /// Names an [`Exit`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub struct Label(pub usize);
 
 /// How a value is computed.
@@ -104,7 +106,7 @@ pub struct Definition {
 }
 
 /// A variable. It exists throughout the kernel.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, SerBin, DeBin)]
 pub struct Declaration {
     /// What the source calls it.
     pub name: String,
@@ -151,7 +153,7 @@ pub struct Site {
 }
 
 /// Data that a kernel only reads, and that the runtime puts in global memory for it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, SerBin, DeBin)]
 pub struct Table {
     /// Its bytes.
     pub contents: Contents,
@@ -179,7 +181,7 @@ impl Site {
 }
 
 /// What a kernel may use only if the device has it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, SerBin, DeBin)]
 pub struct Features {
     /// `f64`.
     pub f64: bool,

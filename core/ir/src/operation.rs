@@ -1,9 +1,10 @@
 //! What values are computed by.
 
 use crate::Variable;
+use nanoserde::{DeBin, SerBin};
 
 /// Something that differs between launches, and is passed to the driver as an argument.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub enum Input {
     /// One scalar of the by-value arguments.
     Value {
@@ -42,7 +43,7 @@ pub enum Input {
 
 /// An operation on two scalars of one type. Integers wrap. A divisor is not zero, a division does
 /// not overflow, and a shift is by less than the width: the code before sees to that.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 #[expect(missing_docs, reason = "the variants are Rust's operators")]
 pub enum Binary {
     Add,
@@ -95,7 +96,7 @@ impl Binary {
 
 /// A function of the C library, on `F32` or `F64`; or, from `Popcount` on, on `U32` or `U64`.
 /// Its name in lower case is OpenCL's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 #[expect(missing_docs, reason = "the variants are C's functions")]
 pub enum Math {
     Acos,
@@ -144,7 +145,7 @@ pub enum Math {
 
 /// What a GPU's own instructions estimate, on `F32`; and the last two on `F64` too, to 20 bits.
 /// A subnormal operand or result is taken as zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 #[expect(missing_docs, reason = "the variants are the functions")]
 pub enum Estimate {
     Exp2,
@@ -156,7 +157,7 @@ pub enum Estimate {
 }
 
 /// A relaxed read-modify-write of a 32- or 64-bit integer, or an `Add` of a float.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 #[expect(missing_docs, reason = "the variants are those of `std`'s atomics")]
 pub enum Atomic {
     Add,
@@ -171,7 +172,7 @@ pub enum Atomic {
 }
 
 /// The largest set of work-items in which a value is the same, or which act together.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, SerBin, DeBin)]
 pub enum Level {
     /// A whole work-group.
     #[default]
@@ -223,7 +224,7 @@ pub enum Scope {
 }
 
 /// What work-items compute together. A finished kernel has none.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub enum Collective {
     /// All values combined.
     Reduce(Combine),
@@ -273,7 +274,7 @@ pub enum Bounds<C = ()> {
 }
 
 /// How a value is computed from its operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub enum Op {
     /// A scalar with these bits.
     Constant(u64),

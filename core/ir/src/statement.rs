@@ -1,5 +1,6 @@
 //! Statements: the order of a kernel's operations, and its structured control flow.
 
+use nanoserde::{DeBin, SerBin};
 use smallvec::SmallVec;
 
 use crate::{Label, Level, Scope, Value};
@@ -8,7 +9,7 @@ use crate::{Label, Level, Scope, Value};
 pub type Block = Vec<Statement>;
 
 /// The place after a block or a loop, where its breaks arrive.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, SerBin, DeBin)]
 pub struct Exit {
     /// What they name it by.
     pub label: Label,
@@ -23,7 +24,7 @@ impl From<Label> for Exit {
 }
 
 /// A value that one round of a loop hands to the next.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, SerBin, DeBin)]
 pub struct Carried {
     /// What the body knows it by.
     pub value: Value,
@@ -34,7 +35,7 @@ pub struct Carried {
 }
 
 /// One step of a kernel.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, SerBin, DeBin)]
 pub enum Statement {
     /// Computes a value.
     Let(Value),
@@ -73,10 +74,10 @@ pub enum Statement {
     Fence(Scope),
     /// Prints scalars, by an index into the kernel's prints. A finished kernel has none.
     Print(usize, Vec<Value>),
-    /// Stands in a loop that may never end, which a C++ compiler must not assume away.
-    MayNotEnd,
     /// Stands in a loop that waits for its loads, and so gains by doing several rounds at once.
     Unroll,
+    /// Starts an arm that only a fault leads to, if the driver [only assembles](crate::Features::only_assembles).
+    Rare,
     /// Says where the code that follows came from.
     Comment(String),
 }

@@ -175,7 +175,7 @@ impl<'a> Printer<'a> {
             Statement::Barrier { level, .. } => format!("barrier {level:?} {operands}"),
             Statement::Fence(scope) => format!("fence {scope:?}"),
             Statement::Print(..) => format!("print {operands}"),
-            Statement::MayNotEnd => "may_not_end".into(),
+            Statement::Rare => "rare".into(),
             Statement::Unroll => "unroll".into(),
             Statement::Comment(text) => format!("// {text}"),
         }

@@ -3,8 +3,9 @@
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
+use nanoserde::{DeBin, SerBin};
 /// A number or a truth value. `usize` and `isize` are the 64-bit integers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 #[expect(missing_docs, reason = "the variants are Rust's types")]
 pub enum Scalar {
     Bool,
@@ -87,7 +88,7 @@ impl Scalar {
 }
 
 /// Where a pointer points.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub enum Space {
     /// A work-item's own variables.
     Private,
@@ -100,7 +101,7 @@ pub enum Space {
 }
 
 /// A set of variables or arrays that pointers do not tell apart. Each lies in one [`Space`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub struct Region(pub usize);
 
 /// The type of a value.

@@ -43,10 +43,10 @@ fn without_estimates_each_function_is_within_its_bound() {
 
 #[test]
 fn with_estimates_each_function_is_within_its_bound() {
-    // These two are little more than an estimate, so they meet their bound only if the hardware is
+    // These are little more than an estimate, so they meet their bound only if the hardware is
     // better than it promises. The sweep on a GPU shows that.
     let bound = |function: &Function| match function.name {
-        "exp" => 3.5,
+        "exp" | "exp2" => 3.5,
         "rsqrt" => 2.15,
         _ => function.bound,
     };

@@ -37,28 +37,37 @@ pub(crate) fn child(edition: &str) -> Result<()> {
     Ok(())
 }
 
+/// Its translation and its binary. NVIDIA's driver keeps its own binaries.
+fn entries_of_a_kernel(device: &str) -> usize {
+    if device.starts_with("cuda") { 1 } else { 2 }
+}
+
 pub(crate) fn the_cache_is_used_and_survives_damage(device: &str) {
     let folder = tempfile::tempdir().unwrap();
     let variables: Variables<'_> = &[("USM_DEVICE", &device), ("USM_CACHE", &folder.path())];
     for racer in [(); 2].map(|()| start("compute", variables)) {
         racer.finish();
     }
-    let [entry] = &files(folder.path())[..] else { panic!("one kernel, one entry") };
-    let stamp = || fs::metadata(entry).and_then(|data| Ok((data.modified()?, data.len()))).unwrap();
+    let entries = files(folder.path());
+    assert_eq!(entries.len(), entries_of_a_kernel(device));
+    for entry in &entries {
+        let stamp =
+            || fs::metadata(entry).and_then(|data| Ok((data.modified()?, data.len()))).unwrap();
 
-    let written = stamp();
-    run("compute", variables);
-    assert_eq!(stamp(), written, "a hit writes nothing");
-    fs::File::options().write(true).open(entry).unwrap().set_len(written.1 / 2).unwrap();
-    run("compute", variables);
-    assert!(stamp().1 > written.1 / 2);
-    run("compute", &[("USM_DEVICE", &device), ("USM_CACHE", &entry.join("not-a-folder"))]);
+        let written = stamp();
+        run("compute", variables);
+        assert_eq!(stamp(), written, "a hit writes nothing");
+        fs::File::options().write(true).open(entry).unwrap().set_len(written.1 / 2).unwrap();
+        run("compute", variables);
+        assert!(stamp().1 > written.1 / 2);
+    }
+    run("compute", &[("USM_DEVICE", &device), ("USM_CACHE", &entries[0].join("not-a-folder"))]);
 }
 
 pub(crate) fn a_changed_helper_or_option_misses_the_cache(device: &str) {
     let folder = tempfile::tempdir().unwrap();
     let variables: Variables<'_> = &[("USM_DEVICE", &device), ("USM_CACHE", &folder.path())];
-    for (edition, result, entries) in [
+    for (edition, result, kernels) in [
         ("first", "11", 1),
         ("helper", "21", 2),
         ("option", "11", 3),
@@ -66,7 +75,11 @@ pub(crate) fn a_changed_helper_or_option_misses_the_cache(device: &str) {
         ("helper", "21", 3),
     ] {
         let printed = run(&format!("cache {edition}"), variables);
-        assert_eq!((&*printed, files(folder.path()).len()), (result, entries), "{edition}");
+        assert_eq!(
+            (&*printed, files(folder.path()).len()),
+            (result, kernels * entries_of_a_kernel(device)),
+            "{edition}"
+        );
     }
 }
 
@@ -97,5 +110,8 @@ pub(crate) fn a_read_only_cache_serves_what_it_has_and_takes_nothing(device: &st
     ];
     let results = ["unprivileged first", "unprivileged helper"].map(|role| run(role, variables));
     allow(folder.path(), 0o755);
-    assert_eq!((results, files(folder.path()).len()), (["11", "21"].map(String::from), 1));
+    assert_eq!(
+        (results, files(folder.path()).len()),
+        (["11", "21"].map(String::from), entries_of_a_kernel(device))
+    );
 }

@@ -42,4 +42,14 @@ pub(crate) const ROWS: &[Row] = &[
         .against("a CUDA graph", "cuda-c"),
     Row::new("2²⁸ uniform `f32`", [OURS, "uniform"], Speed(0.9))
         .against("cuRAND's Philox", "curand"),
+    Row::new("`exp` of `f32`", [OURS, "exp"], Speed(0.9)).against("CUDA C", "cuda-c"),
+    Row::new("`sin` of `f32`", [OURS, "sin"], Speed(0.9)).against("CUDA C", "cuda-c"),
+    Row::new("`ln` of `f32`", [OURS, "ln"], Speed(0.9)).against("CUDA C", "cuda-c"),
+    Row::new("`exp` of `f64`", [OURS, "exp_f64"], Speed(0.9)).against("CUDA C", "cuda-c"),
+    Row::new("`sin` of `f64`", [OURS, "sin_f64"], Speed(0.9)).against("CUDA C", "cuda-c"),
+    Row::new("`ln` of `f64`", [OURS, "ln_f64"], Speed(0.9)).against("CUDA C", "cuda-c"),
+    Row::new("The README's program, from start to exit", [OURS, "whole_program"], Time(1.2))
+        .against_other("CUDA C", [OURS, "whole_program_in_c"]),
+    Row::new("First launch, with a warm cache", [OURS, "warm_start"], Time(0.2))
+        .against_other("a cold one", [OURS, "cold_start"]),
 ];

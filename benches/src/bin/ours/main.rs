@@ -3,6 +3,7 @@
 
 mod blas;
 mod chains;
+mod functions;
 mod kernels;
 mod overhead;
 mod primitives;
@@ -46,6 +47,8 @@ fn main() -> ExitCode {
         ("first_launch", start::first_launch),
         ("cold_start", start::in_new_processes::<false>),
         ("warm_start", start::in_new_processes::<true>),
+        ("whole_program", || start::whole("saxpy")),
+        ("whole_program_in_c", || start::whole("saxpy-c")),
         ("replay", overhead::replay),
         ("upload", transfers::upload),
         ("download", transfers::download),
@@ -72,5 +75,5 @@ fn main() -> ExitCode {
         ("cg", solver::iteration),
         ("uniform", random::uniform),
     ];
-    serve(&[measures, primitives::MEASURES].concat())
+    serve(&[measures, primitives::MEASURES, functions::MEASURES].concat())
 }

@@ -1,4 +1,4 @@
-//! What the first launch of a process costs, with and without the kernel cache.
+//! What the first launch of a process costs, with and without the kernel cache, and what a whole process does.
 
 use std::error::Error;
 use std::process::Command;
@@ -27,10 +27,25 @@ pub(crate) fn in_new_processes<const WARM: bool>() -> Samples {
         let fresh = tempfile::tempdir()?;
         let cache = if WARM { kept.path() } else { fresh.path() };
         let mut child = Command::new(std::env::current_exe()?);
-        let output = child.arg("first_launch").env("USM_CACHE", cache).output()?;
+        // NVIDIA's driver keeps what it has made of PTX.
+        child.env("USM_CACHE", cache).env("CUDA_CACHE_PATH", cache);
+        let output = child.arg("first_launch").output()?;
         match String::from_utf8(output.stdout)?.strip_prefix("first_launch ") {
             Some(seconds) => Ok(seconds.trim().parse()?),
             None => Err(String::from_utf8_lossy(&output.stderr).into()),
         }
+    })
+}
+
+/// From the start to the exit of a program in this one's folder. The first run warms the caches.
+pub(crate) fn whole(name: &str) -> Samples {
+    let mut program = Command::new(std::env::current_exe()?.with_file_name(name));
+    // It is to choose its device as a user's would.
+    program.env_remove("USM_DEVICE");
+    collect(|| {
+        time(|| match program.output()? {
+            output if output.status.success() => Ok(()),
+            output => Err(Box::<dyn Error>::from(String::from_utf8_lossy(&output.stderr))),
+        })
     })
 }

@@ -4,6 +4,7 @@
 
 use std::cmp::Reverse;
 
+use nanoserde::{DeBin, DeBinErr, SerBin};
 use smallvec::SmallVec;
 
 use super::intervals::Interval;
@@ -14,8 +15,9 @@ const MOST_COEFFICIENT: u128 = 1 << 96;
 
 /// An unknown integer. The ones that a launch fixes come first; the rest are in the order of the
 /// code, so that the bounds of one are made of lesser ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Atom(pub(crate) u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerBin, DeBin)]
+#[expect(unreachable_pub, reason = "the derives take no other visibility")]
+pub struct Atom(pub u32);
 
 impl Atom {
     /// The least that can differ within a launch.
@@ -32,6 +34,24 @@ type Factors = SmallVec<[Atom; 4]>;
 /// Its terms are in descending order, and none is zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Polynomial(Vec<(Factors, i128)>);
+
+impl SerBin for Polynomial {
+    fn ser_bin(&self, out: &mut Vec<u8>) {
+        Vec::from_iter(
+            self.0.iter().map(|(factors, coefficient)| (factors.to_vec(), *coefficient)),
+        )
+        .ser_bin(out);
+    }
+}
+
+impl DeBin for Polynomial {
+    fn de_bin(at: &mut usize, bytes: &[u8]) -> Result<Self, DeBinErr> {
+        let terms = Vec::<(Vec<Atom>, i128)>::de_bin(at, bytes)?;
+        Ok(Self(
+            terms.into_iter().map(|(factors, coefficient)| (factors.into(), coefficient)).collect(),
+        ))
+    }
+}
 
 impl From<i128> for Polynomial {
     fn from(constant: i128) -> Self {

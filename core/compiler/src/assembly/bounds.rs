@@ -31,11 +31,17 @@ impl<'a> Bounds<'a> {
         for statement in block {
             let counter = statement.counter(&b.values.borrow());
             match (statement, counter.and_then(|own| Some((own, self.of_count(own)?)))) {
-                (&Statement::Let(value), _) if b.ty(value).scalar().is_some_and(Scalar::is_integer) => {
+                (&Statement::Let(value), _)
+                    if b.ty(value).scalar().is_some_and(Scalar::is_integer) =>
+                {
                     let operands = b.operands(value);
                     if operands.iter().all(|&operand| !b.scalar(operand).is_float()) {
-                        let operands = Vec::from_iter(operands.iter().map(|&operand| self.of(operand)));
-                        self.found.insert(value, Interval::after(b.op(value), b.scalar(value), &operands));
+                        let operands =
+                            Vec::from_iter(operands.iter().map(|&operand| self.of(operand)));
+                        self.found.insert(
+                            value,
+                            Interval::after(b.op(value), b.scalar(value), &operands),
+                        );
                     }
                 }
                 (Statement::Loop(_, _, body), Some((counter, all))) => {

@@ -44,7 +44,12 @@ fn is_short(b: &Builder, statement: &Statement) -> bool {
                 Op::Binary(Binary::Div | Binary::Rem) | Op::Math(Math::Sqrt) => TOO_MANY,
                 // Most GPUs are slow at `f64`.
                 Op::Binary(_) | Op::Math(_) if b.scalar(value) == Scalar::F64 => 4,
-                Op::Binary(_) | Op::Exact(_) | Op::Math(_) | Op::Negate | Op::Convert | Op::Select => 1,
+                Op::Binary(_)
+                | Op::Exact(_)
+                | Op::Math(_)
+                | Op::Negate
+                | Op::Convert
+                | Op::Select => 1,
                 _ => TOO_MANY,
             },
             Statement::If(..) => 1,
@@ -53,7 +58,7 @@ fn is_short(b: &Builder, statement: &Statement) -> bool {
             _ => TOO_MANY,
         };
     });
-    steps < TOO_MANY.min(super::knob("CHOOSE", 99)) && (1..=MOST_RESULTS).contains(&exit.results.len()) && !escapes(statement)
+    steps < TOO_MANY && (1..=MOST_RESULTS).contains(&exit.results.len()) && !escapes(statement)
 }
 
 struct Flattener<'a> {

@@ -31,10 +31,13 @@ fn folded(b: &Builder, value: Value) -> Option<Value> {
         && b.scalar(operands[0]).is_integer()
     {
         let whole = b.scalar(operands[0]).integer(bits);
-        return Some(b.float(ty, if ty == Scalar::F32 { (whole as f32).into() } else { whole as f64 }));
+        return Some(
+            b.float(ty, if ty == Scalar::F32 { (whole as f32).into() } else { whole as f64 }),
+        );
     }
     // An `f64` has so many more digits than an `f32` that rounding these twice does no harm.
-    let result = match (op, &operands.iter().map(|&x| float(b, x)).collect::<Option<Vec<_>>>()?[..]) {
+    let result = match (op, &operands.iter().map(|&x| float(b, x)).collect::<Option<Vec<_>>>()?[..])
+    {
         (Op::Convert, &[x]) => x,
         (Op::Binary(Binary::Add), &[x, y]) => x + y,
         (Op::Binary(Binary::Sub), &[x, y]) => x - y,

@@ -4,6 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use usm_ir::{Binary, Block, Builder, Label, Op, Region, Statement, Value, walk, walk_mut};
 
+use super::is_rare;
 use crate::Context;
 use crate::rewrite::{escapes, has_loops, replace_reads, rewrite_loops};
 
@@ -11,10 +12,13 @@ pub(crate) fn hoist_invariants(context: &Context<'_>, body: Block) -> Block {
     let b = context.b;
     rewrite_loops(b, body, &mut |mut repeated| {
         let mut inner = repeated.inner_values();
+        // What left an outer loop would take a register throughout the inner ones.
         let is_innermost = !repeated.blocks().any(|body| has_loops(body));
-        if is_innermost || super::knob("OUTER", 0) == 1 {
+        if is_innermost {
             let mut labels = FxHashSet::default();
-            repeated.blocks().for_each(|body| walk(body, &mut |own| labels.extend(own.exit().map(|exit| exit.label))));
+            repeated.blocks().for_each(|body| {
+                walk(body, &mut |own| labels.extend(own.exit().map(|exit| exit.label)))
+            });
             repeated.blocks_mut().for_each(|body| hoist(b, body, &mut inner, &labels, true));
         }
         keep_in_registers(b, repeated, &inner);
@@ -23,16 +27,27 @@ pub(crate) fn hoist_invariants(context: &Context<'_>, body: Block) -> Block {
 
 /// Emits the invariants of a body, and takes them from it. In PTX no arithmetic can fail. What may be
 /// skipped goes only if it is on integers, as that may be all of the work that a branch spares.
-fn hoist(b: &Builder, body: &mut Block, inner: &mut FxHashSet<Value>, labels: &FxHashSet<Label>, always_runs: bool) {
+fn hoist(
+    b: &Builder,
+    body: &mut Block,
+    inner: &mut FxHashSet<Value>,
+    labels: &FxHashSet<Label>,
+    always_runs: bool,
+) {
     body.retain_mut(|statement| {
         let Statement::Let(value) = *statement else {
-            // What a loop does as it ends, it does once.
+            // What a loop does as it ends, it does once; and what it does for a fault, hardly ever.
             let is_branch = matches!(statement, Statement::If(..));
-            let arms = statement.blocks_mut().filter(|arm| !is_branch || !leaves_the_loop(arm, labels));
-            if super::knob("ARMS", 1) == 1 { arms.for_each(|arm| hoist(b, arm, inner, labels, false)); }
+            let arms = statement
+                .blocks_mut()
+                .filter(|arm| !is_branch || !leaves_the_loop(arm, labels) && !is_rare(arm));
+            arms.for_each(|arm| hoist(b, arm, inner, labels, false));
             return true;
         };
-        let is_cheap = || !b.scalar(value).is_float() && !matches!(b.op(value), Op::Binary(Binary::Div | Binary::Rem));
+        let is_cheap = || {
+            !b.scalar(value).is_float()
+                && !matches!(b.op(value), Op::Binary(Binary::Div | Binary::Rem))
+        };
         let stays = b.op(value).has_effect()
             || b.access(statement).is_some()
             || !always_runs && !is_cheap()

@@ -7,7 +7,9 @@
 mod bounds;
 mod choices;
 mod constants;
+mod counts;
 mod divisions;
+mod equals;
 mod invariants;
 mod offsets;
 mod sharing;
@@ -17,6 +19,7 @@ mod unrolling;
 pub(crate) use bounds::use_bounds;
 pub(crate) use choices::choose_without_branches;
 pub(crate) use constants::fold_floats;
+pub(crate) use counts::sign_counts;
 pub(crate) use divisions::{avoid_divisions, shorten_divisions};
 pub(crate) use invariants::hoist_invariants;
 pub(crate) use offsets::{expose_constants, split_offsets};
@@ -27,6 +30,11 @@ use usm_ir::{Block, Bounds, Level, Op, Space, Statement, Value, walk};
 
 use crate::Context;
 use crate::finish::used_values;
+
+/// Whether an arm is taken only for a fault.
+fn is_rare(arm: &[Statement]) -> bool {
+    matches!(arm.first(), Some(Statement::Rare))
+}
 
 /// Readies a finished kernel to be optimised again.
 pub(crate) fn reopen(context: &Context<'_>, body: Block) -> Block {
@@ -55,4 +63,6 @@ pub(crate) fn reopen(context: &Context<'_>, body: Block) -> Block {
     start
 }
 
-pub(crate) fn knob(name: &str, default: usize) -> usize { std::env::var(format!("K_{name}")).map_or(default, |x| x.parse().unwrap()) }
+pub(crate) fn knob(name: &str, default: usize) -> usize {
+    std::env::var(format!("K_{name}")).map_or(default, |x| x.parse().unwrap())
+}

@@ -12,6 +12,7 @@
 use rustc_hash::FxHashMap;
 use usm_ir::{Binary, Block, Bounds, Builder, Op, Scalar, Space, Statement, Value, walk};
 
+use super::equals::Equals;
 use crate::Context;
 use crate::rewrite::rewrite;
 
@@ -100,19 +101,21 @@ pub(crate) fn split_offsets(context: &Context<'_>, body: Block) -> Block {
         b.scalar(rest) == Scalar::I32
             && matches!(b.space(b.target(pointer).0), Space::Global | Space::Constant)
     };
-    let mut kept = FxHashMap::<(Value, Value), i128>::default();
+    let (equals, mut kept) = (Equals::new(b, &body), FxHashMap::<[Value; 2], i128>::default());
+    let family =
+        |pointer: Value, rest: Value| [b.operands(pointer)[0], rest].map(|own| equals.first(own));
     walk(&body, &mut |statement| {
         if let Some((pointer, rest, constant)) =
             sum(statement).filter(|&(pointer, rest, _)| may_wrap(pointer, rest))
         {
-            let least = kept.entry((b.operands(pointer)[0], rest)).or_default();
+            let least = kept.entry(family(pointer, rest)).or_default();
             *least = constant.min(*least);
         }
     });
     rewrite(b, body, &mut |statement| {
         if let Some((pointer, rest, constant)) = sum(&statement) {
             let array = b.operands(pointer)[0];
-            let kept = kept.get(&(array, rest)).copied().unwrap_or(0);
+            let kept = kept.get(&family(pointer, rest)).copied().unwrap_or(0);
             let shared = b.offset(
                 array,
                 b.convert(b.add(rest, b.like(rest, kept)), Scalar::U64),

@@ -1,13 +1,12 @@
 //! Computes once an address in global memory that several branches need, before the first of them.
 //! So `if ok { sum += a[i + 1] }`, unrolled or written out for each neighbour, takes one address in all.
-//!
-//! `simplify` merges equal values only where one comes on every way to the other.
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use usm_ir::{Block, Builder, Op, Scalar, Space, Statement, Value};
+use usm_ir::{Block, Builder, Op, Space, Statement, Value};
 
+use super::equals::Equals;
 use crate::Context;
 
 /// Where a statement is: its place in each block around it, with which of its own blocks leads on.
@@ -20,27 +19,21 @@ struct Place {
     count: usize,
 }
 
-#[derive(Default)]
 struct Survey {
-    /// The first value that is computed in each way.
-    firsts: FxHashMap<(Op, Scalar, Vec<Value>), Value>,
-    /// That, for each value.
-    equals: FxHashMap<Value, Value>,
-    /// Each of those first values.
+    equals: Equals,
+    /// Each value that is the first of those.
     places: FxHashMap<Value, Place>,
     /// The addresses among them, in order.
     addresses: Vec<Value>,
 }
 
 impl Survey {
-    fn equal(&self, value: Value) -> Value {
-        self.equals.get(&value).copied().unwrap_or(value)
-    }
-
     fn block(&mut self, b: &Builder, block: &[Statement], path: &mut Path) {
         for (at, statement) in block.iter().enumerate() {
             path.push(at);
-            if let Statement::Let(value) = *statement {
+            if let Statement::Let(value) = *statement
+                && self.equals.has(value)
+            {
                 self.value(b, value, path);
             }
             for (nth, inner) in statement.blocks().enumerate() {
@@ -53,14 +46,7 @@ impl Survey {
     }
 
     fn value(&mut self, b: &Builder, value: Value, path: &Path) {
-        let op = b.op(value);
-        // The type of a pointer that was cast is not in its key.
-        if op.has_effect() || matches!(op, Op::Load { .. } | Op::Aggregate | Op::Bitcast) {
-            return;
-        }
-        let operands = b.operands(value).iter().map(|&operand| self.equal(operand)).collect();
-        let first = *self.firsts.entry((op, b.scalar(value), operands)).or_insert(value);
-        self.equals.insert(value, first);
+        let (op, first) = (b.op(value), self.equals.first(value));
         let new = || Place { own: path.clone(), common: path.len(), count: 0 };
         let Place { own, common, count } = self.places.entry(first).or_insert_with(new);
         let alike = own.iter().zip(path).take_while(|(own, other)| own == other).count();
@@ -79,7 +65,7 @@ impl Survey {
         place: &[usize],
         copies: &mut FxHashMap<Value, Value>,
     ) -> Value {
-        let first = self.equal(value);
+        let first = self.equals.first(value);
         // A load or a join is in scope wherever it is used, and so before the first of those places.
         let Some(Place { own, .. }) = self.places.get(&first) else { return value };
         if own.len() <= place.len() && place.starts_with(&own[..own.len() - 1]) && own[..] < *place
@@ -99,7 +85,12 @@ impl Survey {
 
 /// It adds a copy of each address and of its arithmetic, and leaves it to `simplify` to merge the others into that.
 pub(crate) fn share_addresses(context: &Context<'_>, mut body: Block) -> Block {
-    let (b, mut survey) = (context.b, Survey::default());
+    let b = context.b;
+    let mut survey = Survey {
+        equals: Equals::new(b, &body),
+        places: FxHashMap::default(),
+        addresses: Vec::new(),
+    };
     survey.block(b, &body, &mut Vec::new());
     let mut by_place = BTreeMap::<&[usize], Vec<Value>>::new();
     for address in &survey.addresses {

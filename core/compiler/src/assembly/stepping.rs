@@ -34,13 +34,15 @@ struct Loop<'a> {
 pub(crate) fn step_pointers(context: &Context<'_>, body: Block) -> Block {
     let b = context.b;
     let body = rewrite_loops(b, body, &mut |mut repeated| {
-        if !repeated.blocks().any(|body| has_loops(body)) && super::knob("STEP", 1) == 1 {
+        if !repeated.blocks().any(|body| has_loops(body)) {
             Loop::new(b, &repeated).step(&mut repeated);
         }
         b.emit(repeated);
     });
     walk(&body, &mut |statement| match *statement {
-        Statement::Let(value) if let Op::Exact(op) = b.op(value) => b.change(value, Op::Binary(op), &b.operands(value)),
+        Statement::Let(value) if let Op::Exact(op) = b.op(value) => {
+            b.change(value, Op::Binary(op), &b.operands(value))
+        }
         _ => {}
     });
     body
@@ -59,7 +61,9 @@ impl<'a> Loop<'a> {
     fn new(b: &'a Builder, repeated: &Statement) -> Self {
         let inner = repeated.inner_values();
         let count = |own: &Carried| match (faithful(b, own.next), &b.operands(own.next)[..]) {
-            (Some(Binary::Add), &[count, step] | &[step, count]) if count == own.value && !inner.contains(&step) => {
+            (Some(Binary::Add), &[count, step] | &[step, count])
+                if count == own.value && !inner.contains(&step) =>
+            {
                 Some((count, [own.first, step]))
             }
             _ => None,
@@ -74,16 +78,24 @@ impl<'a> Loop<'a> {
         if let Some(bits) = b.known(value) {
             return Some(Sum::from([(Vec::new(), b.scalar(value).integer(bits) as u64)]));
         }
-        let (is_same, scales) = (!self.inner.contains(&value), operands.iter().any(|&x| b.known(x).is_some()));
+        let (is_same, scales) =
+            (!self.inner.contains(&value), operands.iter().any(|&x| b.known(x).is_some()));
         let op = match faithful(b, value) {
-            _ if b.op(value) == Op::Convert && b.scalar(value).bytes() == 8 && b.scalar(operands[0]) == Scalar::I32 => {
+            _ if b.op(value) == Op::Convert
+                && b.scalar(value).bytes() == 8
+                && b.scalar(operands[0]) == Scalar::I32 =>
+            {
                 return self.sum(operands[0], steps);
             }
             Some(op @ (Binary::Add | Binary::Sub)) => op,
             Some(Binary::Mul) if scales || !is_same => Binary::Mul,
-            _ => return (is_same || self.counts.contains_key(&value)).then(|| Sum::from([(vec![value], 1)])),
+            _ => {
+                return (is_same || self.counts.contains_key(&value))
+                    .then(|| Sum::from([(vec![value], 1)]));
+            }
         };
-        let (left, right, mut sum) = (self.sum(operands[0], steps)?, self.sum(operands[1], steps)?, Sum::new());
+        let (left, right, mut sum) =
+            (self.sum(operands[0], steps)?, self.sum(operands[1], steps)?, Sum::new());
         let mut add = |mut product: Vec<Value>, factor: u64| {
             product.sort_unstable();
             let own = sum.entry(product).or_default();
@@ -91,12 +103,16 @@ impl<'a> Loop<'a> {
         };
         if op == Binary::Mul {
             (left.len() * right.len() <= MOST_STEPS).then_some(())?;
-            for ((x, first), (y, second)) in left.iter().flat_map(|x| right.iter().map(move |y| (x, y))) {
+            for ((x, first), (y, second)) in
+                left.iter().flat_map(|x| right.iter().map(move |y| (x, y)))
+            {
                 add([&x[..], y].concat(), first.wrapping_mul(*second));
             }
         } else {
             left.into_iter().for_each(|(product, factor)| add(product, factor));
-            right.into_iter().for_each(|(x, n)| add(x, if op == Binary::Sub { n.wrapping_neg() } else { n }));
+            right
+                .into_iter()
+                .for_each(|(x, n)| add(x, if op == Binary::Sub { n.wrapping_neg() } else { n }));
         }
         sum.retain(|_, factor| *factor != 0);
         Some(sum)
@@ -107,26 +123,43 @@ impl<'a> Loop<'a> {
     }
 
     /// Emits a sum of terms, with the start of each count in its place, or else its step.
-    fn evaluate<'s>(&self, terms: impl Iterator<Item = (&'s Vec<Value>, &'s u64)>, steps: bool) -> Value {
+    fn evaluate<'s>(
+        &self,
+        terms: impl Iterator<Item = (&'s Vec<Value>, &'s u64)>,
+        steps: bool,
+    ) -> Value {
         let b = self.b;
-        let wide = |value: &Value| b.convert(self.counts.get(value).map_or(*value, |own| own[usize::from(steps)]), Scalar::U64);
-        let term = |(product, &factor): (&Vec<Value>, &u64)| product.iter().map(wide).fold(b.constant(Scalar::U64, factor), |x, y| b.mul(y, x));
+        let wide = |value: &Value| {
+            b.convert(
+                self.counts.get(value).map_or(*value, |own| own[usize::from(steps)]),
+                Scalar::U64,
+            )
+        };
+        let term = |(product, &factor): (&Vec<Value>, &u64)| {
+            product.iter().map(wide).fold(b.constant(Scalar::U64, factor), |x, y| b.mul(y, x))
+        };
         terms.map(term).fold(b.size(0), |x, y| b.add(x, y))
     }
 
     fn step(&self, repeated: &mut Statement) {
         let (b, mut streams) = (self.b, BTreeMap::<(Value, Sum), Vec<(Value, u64)>>::new());
+        let always = FxHashSet::from_iter(repeated.blocks().flatten().flat_map(Statement::defines));
         walk(std::slice::from_ref(repeated), &mut |statement| {
             let Statement::Let(pointer) = *statement else { return };
-            let (Op::Offset(_), &[array, index]) = (b.op(pointer), &b.operands(pointer)[..]) else { return };
+            let (Op::Offset(_), &[array, index]) = (b.op(pointer), &b.operands(pointer)[..]) else {
+                return;
+            };
             if b.space(b.target(pointer).0) == Space::Global
                 && !self.inner.contains(&array)
                 && let Some(mut sum) = self.sum(index, &mut { MOST_STEPS })
                 && sum.keys().map(|product| self.counts_in(product)).max() == Some(1)
             {
                 let constant = sum.remove(&Vec::new()).unwrap_or(0);
-                // The address of `a[k]` takes one instruction as it is.
-                if sum.len() > 1 || sum.iter().any(|(product, &factor)| product.len() > 1 || factor != 1) || super::knob("STEPALL", 0) == 1 {
+                // Where every round computes it and its stride is a constant, unrolling does as well for less.
+                let has_own_stride =
+                    sum.keys().any(|product| product.len() > 1 && self.counts_in(product) == 1);
+                let is_plain = sum.len() == 1 && sum.values().all(|&factor| factor == 1);
+                if has_own_stride || !is_plain && !always.contains(&pointer) {
                     streams.entry((array, sum)).or_default().push((pointer, constant));
                 }
             }
@@ -137,7 +170,8 @@ impl<'a> Loop<'a> {
         }
         for ((array, sum), pointers) in streams {
             let first = b.offset(array, self.evaluate(sum.iter(), false), Bounds::Proved);
-            let stride = self.evaluate(sum.iter().filter(|(product, _)| self.counts_in(product) == 1), true);
+            let stride =
+                self.evaluate(sum.iter().filter(|(product, _)| self.counts_in(product) == 1), true);
             let value = b.define(b.ty(array), Op::Join, &[]);
             for (pointer, constant) in pointers {
                 b.change(pointer, b.op(pointer), &[value, b.constant(Scalar::U64, constant)]);

@@ -4,7 +4,9 @@
 //! many are left, then a few at a time, and then one.
 
 use rustc_hash::FxHashMap;
-use usm_ir::{Binary, Math, Space, Block, Builder, Carried, Counter, Exit, Op, Statement, Value, walk};
+use usm_ir::{
+    Binary, Block, Builder, Carried, Counter, Exit, Math, Op, Space, Statement, Value, walk,
+};
 
 use super::bounds::{Bounds, test_of};
 use super::knob;
@@ -38,8 +40,7 @@ fn cost(b: &Builder, repeated: &Statement) -> usize {
                 | Op::Aggregate
                 | Op::Bitcast
                 | Op::Not => 0,
-                Op::Binary(Binary::Div | Binary::Rem)
-                | Op::Math(Math::Sqrt) => 8,
+                Op::Binary(Binary::Div | Binary::Rem) | Op::Math(Math::Sqrt) => 8,
                 _ => 1,
             },
             Statement::Store(..)
@@ -98,7 +99,7 @@ pub(crate) fn unroll_wholly(context: &Context<'_>, body: Block) -> Block {
         let is_asked_for =
             repeated.blocks().flatten().any(|each| matches!(each, Statement::Unroll));
         let (each, most) =
-            (cost(b, &repeated), if is_asked_for { room } else { knob("WHOLE", MOST_WRITTEN_OUT).min(room) });
+            (cost(b, &repeated), if is_asked_for { room } else { MOST_WRITTEN_OUT.min(room) });
         let has_loops = repeated.blocks().any(|body| has_loops(body));
         match found.filter(|&(whole, _)| {
             whole <= 1 || !has_loops && whole <= MOST_ROUNDS && whole * each <= most
@@ -118,7 +119,9 @@ pub(crate) fn unroll_partly(context: &Context<'_>, body: Block) -> Block {
         let each = cost(b, &repeated);
         let counted = Counted::new(b, &bounds, &repeated);
         let most = counted.as_ref().map_or(0, |own| most_at_a_time(b, &repeated, own));
-        let factor = AT_A_TIME.into_iter().find(|&rounds| rounds <= most && rounds * each <= knob("PART", MOST_AT_A_TIME).min(room));
+        let factor = AT_A_TIME
+            .into_iter()
+            .find(|&rounds| rounds <= most && rounds * each <= MOST_AT_A_TIME.min(room));
         match counted.zip(factor) {
             Some((counted, factor)) => {
                 room -= factor * each;
@@ -131,21 +134,47 @@ pub(crate) fn unroll_partly(context: &Context<'_>, body: Block) -> Block {
 
 /// How many rounds of a loop are worth doing at a time, whatever its size.
 fn most_at_a_time(b: &Builder, repeated: &Statement, counted: &Counted) -> usize {
-    let rest = || repeated.blocks().flatten().enumerate().filter(|&(at, _)| at != counted.test).map(|(_, each)| each);
+    let rest = || {
+        repeated
+            .blocks()
+            .flatten()
+            .enumerate()
+            .filter(|&(at, _)| at != counted.test)
+            .map(|(_, each)| each)
+    };
     let has = |test: &dyn Fn(&Statement) -> bool| rest().any(|each| each.contains(&test));
-    let computes = |test: &dyn Fn(Op, Value) -> bool| has(&|each| matches!(*each, Statement::Let(own) if test(b.op(own), own)));
+    let computes = |test: &dyn Fn(Op, Value) -> bool| {
+        has(&|each| matches!(*each, Statement::Let(own) if test(b.op(own), own)))
+    };
     // Work-items with different counts would come to different copies of a barrier.
-    let is_in_step = has(&|each| matches!(each, Statement::Barrier { .. })) || computes(&|op, _| matches!(op, Op::Shuffle | Op::Ballot));
-    let loads = computes(&|op, own| op == Op::Load { volatile: false } && b.space(b.target(b.operands(own)[0]).0) == Space::Global);
-    let divides = computes(&|op, _| matches!(op, Op::Binary(Binary::Div | Binary::Rem) | Op::Math(Math::Sqrt)));
+    let is_in_step = has(&|each| matches!(each, Statement::Barrier { .. }))
+        || computes(&|op, _| matches!(op, Op::Shuffle | Op::Ballot));
+    let loads = computes(&|op, own| {
+        op == Op::Load { volatile: false }
+            && b.space(b.target(b.operands(own)[0]).0) == Space::Global
+    });
+    let divides = computes(&|op, _| {
+        matches!(op, Op::Binary(Binary::Div | Binary::Rem) | Op::Math(Math::Sqrt))
+    });
     let most = match () {
-        () if has(&|each| matches!(each, Statement::Loop(..))) || b.scalar(counted.counter.value).bytes() < 4 => 1,
-        () if is_in_step || rest().any(escapes) => if counted.length().is_some() { knob("ODD", 4) } else { 1 },
-        () if counted.length().is_some() => 16,
-        () if divides => knob("DIV", 4),
+        () if has(&|each| matches!(each, Statement::Loop(..)))
+            || b.scalar(counted.counter.value).bytes() < 4 =>
+        {
+            1
+        }
+        () if is_in_step || rest().any(escapes) => {
+            if counted.length().is_some() {
+                knob("ODD", FEW)
+            } else {
+                1
+            }
+        }
+        () if counted.length().is_some() => AT_A_TIME[0],
+        // A division has a branch in it, which no load is moved across.
+        () if divides => 1,
         // Only loads from global memory take so long that many have to be under way.
-        () if loads => knob("LOADS", 16),
-        () => knob("OTHER", 4),
+        () if loads => knob("LOADS", AT_A_TIME[0]),
+        () => FEW,
     };
     most.min(counted.rounds.map_or(most, |[_, rounds]| rounds))
 }
@@ -185,10 +214,12 @@ fn rounds_together(
     let least = b.scalar(count).limits().0;
     let reach =
         b.sub(b.mul(step, b.like(step, factor as i128 - 1)), b.like(step, is_inclusive.into()));
-    let is_small = b.and(b.gt(step, b.like(step, 0)), b.le(step, b.like(step, greatest_step(b, step))));
+    let is_small =
+        b.and(b.gt(step, b.like(step, 0)), b.le(step, b.like(step, greatest_step(b, step))));
     let lowest = b.add(b.like(end, least), reach);
     let limit = b.select(b.and(is_small, b.ge(end, lowest)), b.sub(end, reach), b.like(end, least));
 
+    let stride = b.mul(step, b.like(step, factor as i128));
     let joins = || Vec::from_iter(carried.iter().map(|own| b.duplicate(own.value)));
     let (label, starts, results) = (b.label(), joins(), joins());
     let round = [&body[..counted.test], &body[counted.test + 1..]].concat();
@@ -199,11 +230,16 @@ fn rounds_together(
         b.when(b.ge(renaming(&starts)[&count], limit), || {
             b.emit(Statement::Break(label, starts.clone()))
         });
-        (0..factor).fold(starts.clone(), |given, _| {
+        let mut nexts: Vec<Value> = (0..factor).fold(starts.clone(), |given, _| {
             let mut renamed = renaming(&given);
             copy(b, &round, &mut renamed).into_iter().for_each(|statement| b.emit(statement));
             carried.iter().map(|own| renamed.get(&own.next).copied().unwrap_or(own.next)).collect()
-        })
+        });
+        // In one step, so that the new loop is counted too.
+        for (nth, _) in carried.iter().enumerate().filter(|(_, own)| own.value == count) {
+            nexts[nth] = b.add(starts[nth], stride);
+        }
+        nexts
     });
     let all = carried.iter().zip(starts).zip(nexts);
     let carried =

@@ -5,11 +5,12 @@
 
 use std::sync::Arc;
 
+use nanoserde::{DeBin, SerBin};
+
 use super::Flow;
 use super::chain::{Element, elements};
 use super::entry::KernelFrame;
-use crate::passes::Expanded;
-use usm_ir::{Bounds, Kernel, Space, Statement, Struct, Type, Value, Variable, size};
+use usm_ir::{Bounds, Kernel, Space, Statement, Struct, Type, Value, Variable};
 use usm_language::chain::{Code, Initial, Usage};
 use usm_language::launch::{Variant, WIDE};
 
@@ -23,6 +24,16 @@ const MOST_PRIVATE_BYTES: usize = 1024;
 pub(crate) struct Bundle {
     pub(super) items: usize,
     arrays: Vec<Array>,
+}
+
+/// A kernel as it was before the maths library and unrolling lengthened it.
+#[derive(Clone, Copy, Default, SerBin, DeBin)]
+#[expect(unreachable_pub, reason = "the derives take no other visibility")]
+pub struct Outline {
+    pub statements: usize,
+    pub loops: bool,
+    /// The variables from this one on came with those.
+    pub first_added: usize,
 }
 
 struct Array {
@@ -39,19 +50,16 @@ impl Bundle {
         code: &Code,
         variant: &Variant,
         plain: &Kernel,
-        expanded: Expanded,
+        Outline { statements, loops, first_added }: Outline,
     ) -> Option<Self> {
-        // A function of the maths library counts as one statement, as a driver's own does.
-        let statements = size(&plain.body).saturating_sub(expanded.statements);
-        let is_table = |&each: &Variable| {
-            plain[each].space == Space::Constant && each.0 < expanded.first_variable
-        };
+        let is_table =
+            |&each: &Variable| plain[each].space == Space::Constant && each.0 < first_added;
         // Each copy of the body would have tables and arrays of its own.
         let has_tables = !plain.tables.is_empty() || plain.used_variables.iter().any(is_table);
         let links = code.chain().map_or(1, |chain| chain.links.len());
         let is_large = statements > MOST_STATEMENTS + MORE_FOR_A_LINK * (links - 1)
             || plain.private_bytes() > MOST_PRIVATE_BYTES;
-        if !variant.may_bundle || plain.loops || has_tables || is_large || plain.local_bytes() > 0 {
+        if !variant.may_bundle || loops || has_tables || is_large || plain.local_bytes() > 0 {
             return None;
         }
         let array = |(number, element): (usize, Option<Element>)| {

@@ -241,7 +241,6 @@ impl Lowerer<'_> {
         let (flow, exit) = self.with_exit(Some(id), label, expected, |this| {
             this.repeat(label, |this| {
                 this.continuable(id, |this| {
-                    this.b.emit(Statement::MayNotEnd);
                     test.map_or(Ok(()), |test| this.condition(test, label))?;
                     this.value(body).map(drop)
                 })

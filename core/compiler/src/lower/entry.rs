@@ -21,7 +21,7 @@ use usm_language::launch::{Entry, Variant};
 use usm_syntax::Pattern;
 
 /// What the lowering has found out about a kernel as a whole.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) struct Frame {
     pub(crate) team: Team,
     /// How many work-items each member of a work-group runs.

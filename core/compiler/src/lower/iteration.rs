@@ -113,7 +113,6 @@ impl Lowerer<'_> {
                 };
                 let iterator = self.in_memory("iterator", iterator)?;
                 self.repeat(label, |this| {
-                    b.emit(Statement::MayNotEnd);
                     let next = Place::from(this.inline(next, vec![this.borrow(iterator)])?);
                     b.break_if(this.is_variant(&next, 0)?, label);
                     this.round(body, this.read(this.part(&next, 1))?)

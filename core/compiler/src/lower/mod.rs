@@ -30,7 +30,7 @@ mod value;
 
 use std::any::TypeId;
 
-pub(crate) use bundle::Bundle;
+pub(crate) use bundle::{Bundle, Outline};
 pub(crate) use entry::{Frame, lower};
 use instance::Instance;
 pub(crate) use maths::lower_maths;

@@ -18,7 +18,7 @@ use crate::rewrite::rewrite;
 const RUN: usize = 32;
 
 /// The shape of a work-group, and what the hardware does for it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Team {
     pub(crate) group: [usize; 3],
     pub(crate) sub_group_size: usize,

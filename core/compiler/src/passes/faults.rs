@@ -35,12 +35,22 @@ const ROUNDS_PER_VOTE: i128 = 1024;
 struct Faults {
     site: Value,
     details: [Value; 2],
+    marks_arms: bool,
 }
 
 impl Faults {
-    fn new(b: &Builder) -> Self {
+    fn new(context: &Context<'_>) -> Self {
+        let (b, marks_arms) = (context.b, context.features.only_assembles);
         let details = [(); 2].map(|()| b.variable("fault_detail", Scalar::U64));
-        Self { site: b.variable("fault_site", Scalar::U32), details }
+        Self { site: b.variable("fault_site", Scalar::U32), details, marks_arms }
+    }
+
+    /// Emits what `write` does, to run if checks have `failed`.
+    fn when(&self, b: &Builder, failed: Value, write: impl FnOnce()) {
+        b.when(failed, || {
+            self.marks_arms.then(|| b.emit(Statement::Rare));
+            write();
+        });
     }
 
     fn note(&self, b: &Builder, site: usize, details: &[Value]) {
@@ -103,7 +113,7 @@ pub(crate) fn resolve_checks(context: &Context<'_>, mut body: Block) -> Block {
         if let Statement::Item(_, _, own) = outer
             && own.iter().any(|each| each.contains(&|inner| matches!(inner, Statement::Item(..))))
         {
-            *own = items(b, own, &mut |exit, id, body| leave(b, exit, id, body));
+            *own = items(b, own, &mut |exit, id, body| leave(context, exit, id, body));
         }
     });
     let (mut long_loops, mut waiting) = (Vec::new(), None);
@@ -147,7 +157,7 @@ pub(crate) fn resolve_checks(context: &Context<'_>, mut body: Block) -> Block {
         Some(uniformity) if has_checks(body) && waits(b, body) => {
             carry_on(context, exit, id, body, uniformity, &long_loops)
         }
-        _ => leave(b, exit, id, body),
+        _ => leave(context, exit, id, body),
     })
 }
 
@@ -156,11 +166,12 @@ fn waits(b: &Builder, body: &[Statement]) -> bool {
 }
 
 /// Emits an item that a fault simply ends.
-fn leave(b: &Builder, exit: &Exit, id: [Value; 3], body: &[Statement]) {
+fn leave(context: &Context<'_>, exit: &Exit, id: [Value; 3], body: &[Statement]) {
+    let b = context.b;
     if !has_checks(body) {
         return b.emit(Statement::Block(exit.clone(), body.to_vec()));
     }
-    let (faults, faulted) = (Faults::new(b), b.label());
+    let (faults, faulted) = (Faults::new(context), b.label());
     let mut checked = leave_on_fault(b, body, &faults, faulted);
     checked.push(Statement::leave(exit.label));
     let (whole, ()) = b.capture(|| {
@@ -203,7 +214,7 @@ fn carry_on(
     uniformity: &Uniformity<'_>,
     long_loops: &[Label],
 ) {
-    let (b, faults) = (context.b, Faults::new(context.b));
+    let (b, faults) = (context.b, Faults::new(context));
     let listens = long_loops.iter().any(|&label| uniformity.of_loop(label) > Level::Group)
         || may_cause_absence(b, body);
     let alarm = (listens || !long_loops.is_empty()).then(|| {
@@ -258,7 +269,7 @@ fn leave_on_fault(b: &Builder, block: &[Statement], faults: &Faults, exit: Label
         if !is_check(&run[0]) {
             return b.emit(rebuilt(&run[0], |inner| leave_on_fault(b, inner, faults, exit)));
         }
-        b.when(any_fails(b, run), || {
+        faults.when(b, any_fails(b, run), || {
             // The first to have failed is noted last. The last has failed if no other has.
             for (nth, check) in run.iter().rev().enumerate() {
                 let Statement::Check { ok, site, details } = check else { continue };
@@ -319,7 +330,7 @@ impl Survivor<'_> {
                     self.check(statement, control)
                 }
                 Statement::Check { .. } => {
-                    b.when(any_fails(b, run), || {
+                    self.faults.when(b, any_fails(b, run), || {
                         run.iter().for_each(|check| self.check(check, control));
                         self.exit.iter().for_each(|&exit| b.emit(Statement::leave(exit)));
                     });
@@ -343,7 +354,7 @@ impl Survivor<'_> {
 
     fn check(&self, check: &Statement, control: Level) {
         let (b, Statement::Check { ok, site, details }) = (self.b, check) else { return };
-        b.when(b.not(*ok), || {
+        self.faults.when(b, b.not(*ok), || {
             let first = b.not(b.load(self.flags[Level::Item as usize]));
             b.when(first, || self.faults.note(b, *site, details));
             if self.listens {

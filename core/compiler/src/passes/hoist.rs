@@ -48,7 +48,7 @@ impl Hoister<'_> {
             }
             self.is_first &= match statement {
                 Statement::Let(value) => !self.b.op(value).has_effect(),
-                _ => matches!(statement, Statement::MayNotEnd | Statement::Comment(_)),
+                _ => matches!(statement, Statement::Comment(_)),
             };
             if let Statement::Block(_, inner) = &mut statement {
                 self.block(inner);

@@ -4,7 +4,7 @@
 //! no pass changes the library's arithmetic, so a result is the same in every translation of a kernel.
 
 use rustc_hash::FxHashMap;
-use usm_ir::{Block, Math, Op, Scalar, Statement, Value, size};
+use usm_ir::{Block, Math, Op, Scalar, Statement, Value};
 use usm_language::maths::{Routine, twin};
 use usm_language::twin::Function;
 
@@ -12,14 +12,6 @@ use super::{dead_code, demote, promote, simplify};
 use crate::Context;
 use crate::lower::lower_maths;
 use crate::rewrite::{copy, rewrite};
-
-/// What the pass has added to a kernel.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Expanded {
-    pub(crate) statements: usize,
-    /// The variables from this one on are the library's.
-    pub(crate) first_variable: usize,
-}
 
 /// A function in SSA form, which is lowered once and copied to each call.
 struct Template {
@@ -34,10 +26,7 @@ struct Expander<'a> {
 }
 
 pub(crate) fn expand_maths(context: &Context<'_>, body: Block) -> Block {
-    let (before, first_variable) = (size(&body), context.b.variables.borrow().len());
-    let body = Expander { context, templates: FxHashMap::default() }.block(body);
-    context.expanded.set(Expanded { statements: size(&body) - before, first_variable });
-    body
+    Expander { context, templates: FxHashMap::default() }.block(body)
 }
 
 /// How a value is to be computed, unless that is left to the driver.

@@ -43,7 +43,7 @@ pub(crate) use gather::gather;
 pub(crate) use hoist::hoist;
 pub(crate) use links::join_links;
 pub(crate) use lockstep::lockstep;
-pub(crate) use maths::{Expanded, expand_maths};
+pub(crate) use maths::expand_maths;
 pub(crate) use moves::remove_moves;
 pub(crate) use narrow::narrow;
 pub(crate) use printing::expand_prints;

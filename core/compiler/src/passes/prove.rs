@@ -11,7 +11,6 @@ use super::unroll::write_out;
 use crate::Context;
 use crate::analysis::pointers::conjuncts;
 use crate::analysis::ranges::{Ranges, Teachers, When};
-use crate::analysis::rounds::{HALVINGS, rounds};
 use crate::rewrite::{has_checks, rewrite, rewrite_loops};
 
 pub(crate) fn prove(context: &Context<'_>, body: Block) -> Block {
@@ -29,8 +28,7 @@ fn prove_with(context: &Context<'_>, mut body: Block, teachers: Teachers) -> Blo
     let b = context.b;
     // The outcome of each choice, and the conditions that each pointer keeps.
     let (mut chosen, mut kept) = (FxHashMap::default(), FxHashMap::default());
-    // For each loop that is proved to end, whether it does so after one round.
-    let mut runs_once = FxHashMap::default();
+    let mut runs_once = FxHashSet::default();
     let mut guards = FxHashSet::default();
     Ranges::walk(context, &mut body, teachers, false, &mut |ranges, statement| {
         let outcome = |ranges: &mut Ranges<'_>, test| {
@@ -64,17 +62,9 @@ fn prove_with(context: &Context<'_>, mut body: Block, teachers: Teachers) -> Blo
             },
             Statement::Loop(exit, ..) => {
                 let (label, counter) = (exit.label, statement.counter(&b.values.borrow()));
-                let mut ends = |most, when| {
-                    let reason = counter.and_then(|own| ranges.ends(statement, own, most, when));
-                    ranges.accept([reason])
-                };
-                if ends(Some(b.size(1)), When::Always) {
-                    runs_once.insert(label, true);
-                } else if statement.blocks().flatten().any(may_not_end)
-                    && (rounds(b, statement, HALVINGS).is_some() || ends(None, When::Now))
-                {
-                    runs_once.insert(label, false);
-                }
+                let reason = counter
+                    .and_then(|own| ranges.ends(statement, own, Some(b.size(1)), When::Always));
+                runs_once.extend(ranges.accept([reason]).then_some(label));
             }
             _ => {}
         }
@@ -91,20 +81,12 @@ fn prove_with(context: &Context<'_>, mut body: Block, teachers: Teachers) -> Blo
         }
         b.emit(statement);
     });
-    rewrite_loops(b, body, &mut |mut repeated| {
+    rewrite_loops(b, body, &mut |repeated| {
         let is_branch = |statement: &Statement| matches!(statement, Statement::If(..));
         let test = repeated.blocks().flatten().position(is_branch);
-        match repeated.exit().and_then(|exit| runs_once.get(&exit.label)).zip(test) {
-            Some((true, test)) => return write_out(b, repeated, 1, test),
-            Some((false, _)) => {
-                repeated.blocks_mut().for_each(|body| body.retain(|x| !may_not_end(x)))
-            }
-            None => {}
+        match test.filter(|_| repeated.exit().is_some_and(|exit| runs_once.contains(&exit.label))) {
+            Some(test) => write_out(b, repeated, 1, test),
+            None => b.emit(repeated),
         }
-        b.emit(repeated);
     })
-}
-
-fn may_not_end(statement: &Statement) -> bool {
-    matches!(statement, Statement::MayNotEnd)
 }

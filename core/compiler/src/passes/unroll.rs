@@ -98,7 +98,7 @@ pub(crate) fn write_out(b: &Builder, repeated: Statement, rounds: usize, test: u
     let Statement::If(_, leaving, _) = &body[test] else { return };
     let mut last = [&body[..test], leaving].concat();
     for round in [&mut body, &mut last] {
-        round.retain(|statement| !matches!(statement, Statement::MayNotEnd | Statement::Unroll));
+        round.retain(|statement| !matches!(statement, Statement::Unroll));
     }
     let (mut given, mut all) = (Vec::from_iter(carried.iter().map(|own| own.first)), Vec::new());
     for round in std::iter::repeat_n(&body, rounds).chain([&last]) {

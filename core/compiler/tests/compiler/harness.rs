@@ -4,32 +4,15 @@ use std::cell::RefCell;
 use std::path::Path;
 
 use usm::prelude::*;
-use usm_compiler::{Reading, Request, Translation, translate};
+use usm_compiler::{Observer, Reading, Request, Store, Translation, translate};
+use usm_emit::ptx;
 use usm_ir::{Features, Input};
 use usm_language::chain::Code;
 use usm_language::launch::{Form, Geometry, Variant};
 use usm_runtime::Source;
 
-const GPU: Features = Features {
-    f64: true,
-    atomics64: true,
-    fences: true,
-    exact_f32: true,
-    float_atomics: true,
-    estimates: false,
-    only_assembles: false,
-    loose_maths: false,
-    lanes: 32,
-    sub_group_sizes: 0,
-    is_serial: false,
-    folds_zeros: false,
-    crashes_on_sticky_values: false,
-    shares_racing_loads: false,
-    shares_pointers: false,
-    miscounts_loops: false,
-    interleaves_arrays: false,
-    needs_flat_barriers: false,
-};
+/// A GPU whose driver has a compiler of C.
+const GPU: Features = Features { estimates: false, only_assembles: false, ..ptx::FEATURES };
 
 /// An array to pass. Only its length matters.
 pub(crate) fn array<T: Data>(len: usize) -> DeviceArray<T> {
@@ -83,6 +66,32 @@ impl<'a> Launch<'a> {
     }
 
     pub(crate) fn translate_with(&self, constants: &[Reading]) -> Steps {
+        let texts = RefCell::new(Vec::new());
+        let observer: Observer<'_> =
+            &|step, text| texts.borrow_mut().push((step.to_owned(), text()));
+        Steps {
+            translation: self.request(self.features, constants, Some(observer), None),
+            texts: texts.take(),
+        }
+    }
+
+    pub(crate) fn translate_through(&self, store: &dyn Store) -> Translation {
+        self.request(self.features, &[], None, Some(store))
+    }
+
+    /// What an H100 is given.
+    pub(crate) fn ptx(&self) -> String {
+        let kernel = self.request(ptx::FEATURES, &[], None, None).kernel;
+        ptx::module(&kernel, ptx::Target::new(90, [13, 0]).unwrap())
+    }
+
+    fn request(
+        &self,
+        features: Features,
+        constants: &[Reading],
+        observer: Option<Observer<'_>>,
+        store: Option<&dyn Store>,
+    ) -> Translation {
         let form = |array: &usm_runtime::ArrayArgument<'_>| match array.source {
             Source::Local => Form::Local(array.len),
             _ => Form::Flat,
@@ -95,17 +104,17 @@ impl<'a> Launch<'a> {
             may_bundle: self.may_bundle,
             forms: self.call.arrays.iter().map(form).collect(),
         };
-        let texts = RefCell::new(Vec::new());
         let translation = translate(&Request {
             code: &Code::Kernel(self.call.entry),
             variant: &variant,
-            features: self.features,
+            features,
             optimises: self.optimises,
             launch: Some(&|reading| self.read(reading)),
             constants,
-            observer: Some(&|step, text| texts.borrow_mut().push((step.to_owned(), text()))),
+            observer,
+            store,
         });
-        Steps { translation: translation.unwrap(), texts: texts.take() }
+        translation.unwrap()
     }
 }
 

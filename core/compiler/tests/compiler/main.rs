@@ -3,6 +3,8 @@
 //!
 //! After a change that is meant, `USM_ACCEPT=1 cargo test --test compiler` rewrites the snapshots.
 
+mod assembly;
+mod cache;
 mod harness;
 mod maths;
 mod passes;

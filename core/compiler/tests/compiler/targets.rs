@@ -2,7 +2,7 @@
 
 use rspirv::binary::Disassemble;
 use usm::prelude::*;
-use usm_emit::c::{Dialect, source};
+use usm_emit::c::source;
 use usm_emit::{Options, spirv};
 
 use crate::harness::{Launch, array, snapshot};
@@ -11,11 +11,11 @@ use crate::harness::{Launch, array, snapshot};
 fn snapshots(name: &str, mut launch: Launch<'_>) {
     let kernel = launch.translate().translation.kernel;
     snapshot(&format!("targets/{name}.ir"), &kernel.to_string());
-    snapshot(&format!("targets/{name}.cu"), &source(&kernel, Dialect::Cuda));
+    snapshot(&format!("targets/{name}.ptx"), &launch.ptx());
 
     (launch.features.lanes, launch.features.float_atomics) = (0, false);
     let kernel = launch.translate().translation.kernel;
-    snapshot(&format!("targets/{name}.cl"), &source(&kernel, Dialect::OpenCl));
+    snapshot(&format!("targets/{name}.cl"), &source(&kernel, Options::default()));
     let module = rspirv::dr::load_words(spirv::module(&kernel, Options::default()).unwrap());
     snapshot(&format!("targets/{name}.spvasm"), &(module.unwrap().disassemble() + "\n"));
 }
@@ -86,7 +86,7 @@ fn an_array_whose_only_store_is_overwritten_is_still_declared() {
     let (x, mut out) = (array(8), array(8));
     let mut launch = Launch::new([8], twice(&x, &mut out));
     launch.optimises = false;
-    let text = source(&launch.translate().translation.kernel, Dialect::Cuda);
+    let text = source(&launch.translate().translation.kernel, Options::default());
     let arrays = Vec::from_iter(text.lines().filter(|line| line.contains("{{")));
     assert!(arrays.len() == 2 && arrays.iter().all(|line| line.contains(" = {{")), "{text}");
 }
@@ -97,6 +97,6 @@ fn cuda_is_told_how_many_work_groups_to_make_room_for() {
     fn crowded(x: &mut u32) {
         *x += 1;
     }
-    let kernel = Launch::new([64], crowded(&mut array(64))).translate().translation.kernel;
-    assert!(source(&kernel, Dialect::Cuda).contains("__launch_bounds__(64, 5)"));
+    let text = Launch::new([64], crowded(&mut array(64))).ptx();
+    assert!(text.contains(".reqntid 64, 1, 1\n.minnctapersm 5\n"), "{text}");
 }

@@ -1,15 +1,14 @@
 //! Where members vote on whether all reach a barrier, and where nothing is added.
 
 use usm::prelude::*;
-use usm_emit::c::{Dialect, source};
 
 use crate::harness::{Launch, array, snapshot};
 
-/// How many barriers and ballots a call has in CUDA, and whether it can fault.
+/// How many barriers and ballots a call has, and whether it can fault.
 fn cost(call: Call<'_>) -> (usize, usize, bool) {
     let kernel = Launch::new([256], call).translate().translation.kernel;
-    let text = source(&kernel, Dialect::Cuda);
-    (text.matches("__syncthreads").count(), text.matches("__ballot_sync").count(), kernel.can_fault)
+    let text = kernel.to_string();
+    (text.matches("barrier Group").count(), text.matches("Ballot").count(), kernel.can_fault)
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Values in C. Each text is a name, a call or in parentheses, so precedence never matters.
 
 use super::types::{braces, selector};
-use super::{Dialect, Writer, identifier, scoped};
+use super::{Writer, identifier, scoped, spelling};
 use usm_ir::{Atomic, Binary, Definition, Op, Scalar, Space, Type, Value, Variable};
 
 /// Removes parentheses that enclose the whole of an expression.
@@ -32,8 +32,8 @@ impl Writer<'_> {
         match definition.op {
             Op::Constant(bits) => self.literal(definition.ty.as_input(), bits),
             Op::Null => self.inline[value.0].clone().unwrap_or_else(|| "0".into()),
-            Op::GroupId(axis) => self.dialect.group_id(axis),
-            Op::LocalId(axis) => self.dialect.local_id(axis),
+            Op::GroupId(axis) => spelling::id("get_group_id", axis),
+            Op::LocalId(axis) => spelling::id("get_local_id", axis),
             Op::Address(variable) => format!("(&{})", self.variable_name(variable)),
             _ => self.inline[value.0].clone().unwrap_or_else(|| self.name(value)),
         }
@@ -74,12 +74,12 @@ impl Writer<'_> {
             {
                 let (word, operands) = (scalar.unsigned(), [texts[0].clone(), "0".into()]);
                 let bits = self.atomic(Atomic::Or, word, first, &operands);
-                self.dialect.bitcast(word, scalar, &bits)
+                spelling::bitcast(word, scalar, &bits)
             }
             Op::Load { volatile: false }
                 if let Some(space) = self.options.pins(self.kernel, operands[0]) =>
             {
-                let (name, space) = (self.type_name(ty), self.dialect.qualifier(space));
+                let (name, space) = (self.type_name(ty), spelling::qualifier(space));
                 format!("(*({name} volatile{space}*)&{})", self.place(operands[0]))
             }
             Op::Load { volatile: false } => self.place(operands[0]),
@@ -93,12 +93,12 @@ impl Writer<'_> {
             ),
             // C leaves a signed overflow undefined, and so its compilers may count on none.
             Op::Exact(op) => format!("({} {} {})", texts[0], op.symbol(), texts[1]),
-            Op::Math(function) => self.dialect.math(function, scalar, &list(&texts)),
+            Op::Math(function) => spelling::math(function, &list(&texts)),
             Op::Convert => self.convert(first.as_input(), scalar, &texts[0]),
             Op::Bitcast if matches!(ty, Type::Pointer(..)) => {
                 format!("(({}){})", self.type_name(ty), texts[0])
             }
-            Op::Bitcast => self.dialect.bitcast(first.as_input(), scalar, &texts[0]),
+            Op::Bitcast => spelling::bitcast(first.as_input(), scalar, &texts[0]),
             Op::Select if self.options.masks(ty) => {
                 self.select_byte(scalar, &texts[0], [&texts[1], &texts[2]])
             }
@@ -122,8 +122,7 @@ impl Writer<'_> {
                 }
             }
             Op::Atomic(op) => self.atomic(op, scalar, first, &texts),
-            Op::Shuffle => self.dialect.shuffle(&list(&texts[..2]), strip(&texts[2])),
-            Op::Ballot => self.dialect.ballot(strip(&texts[0]), strip(&texts[1])),
+            Op::Shuffle => format!("sub_group_shuffle({})", list(&texts[..2])),
             Op::Uniform(_) | Op::Expect => texts[0].clone(),
             _ => unreachable!("{op:?} is not computed by a statement of a finished kernel"),
         }
@@ -132,36 +131,25 @@ impl Writer<'_> {
     fn atomic(&self, op: Atomic, ty: Scalar, pointer: &Type, operands: &[String]) -> String {
         let Type::Pointer(region, _) = pointer else { unreachable!("atomics take a pointer") };
         let space = self.kernel[*region];
-        if self.would_flush(op, ty, space) {
-            return format!("exact_add((float*){}, {})", operands[0], operands[1]);
-        }
-        self.dialect.atomic(op, ty, space, self.is_scoped(space), operands)
+        spelling::atomic(op, ty, space, self.is_scoped(space), operands)
     }
 
     fn is_scoped(&self, space: Space) -> bool {
-        space == Space::Global
-            && match self.dialect {
-                Dialect::OpenCl => scoped::is_needed(self.kernel, self.options),
-                Dialect::Cuda => self.kernel.with_host,
-            }
+        space == Space::Global && scoped::is_needed(self.kernel, self.options)
     }
 
-    /// A volatile read, one scalar at a time: C++ cannot copy a volatile struct.
+    /// A volatile read, one scalar at a time.
     fn volatile(&mut self, ty: &Type, pointer: &Type, place: &str) -> String {
         let Type::Pointer(region, _) = pointer else { unreachable!("loads take a pointer") };
         if let Type::Scalar(scalar) = ty {
-            // In CUDA, a volatile load has system scope already.
-            if self.dialect == Dialect::OpenCl
-                && self.is_scoped(self.kernel[*region])
-                && scalar.bytes() >= 4
-            {
-                return scoped::opencl_load(*scalar, place);
+            if self.is_scoped(self.kernel[*region]) && scalar.bytes() >= 4 {
+                return scoped::load(*scalar, place);
             }
-            let space = self.dialect.qualifier(self.kernel[*region]);
-            return format!("(*({} volatile{space}*)&{place})", self.dialect.scalar(*scalar));
+            let space = spelling::qualifier(self.kernel[*region]);
+            return format!("(*({} volatile{space}*)&{place})", spelling::scalar(*scalar));
         }
         if ty.is_pointer() {
-            let space = self.dialect.qualifier(self.kernel[*region]);
+            let space = spelling::qualifier(self.kernel[*region]);
             return format!("(*({} volatile{space}*)&{place})", self.type_name(ty));
         }
         let part = |index| {
@@ -189,7 +177,7 @@ impl Writer<'_> {
         let is_signed_in_c = ty.is_signed() || ty.is_integer() && ty.bytes() < 4;
         if is_signed_in_c && matches!(op, Add | Sub | Mul | Shl) {
             let word = if ty.bytes() == 8 { Scalar::U64 } else { Scalar::U32 };
-            let wide = self.dialect.scalar(word);
+            let wide = spelling::scalar(word);
             return self.convert(word, ty, &format!("(({wide}){left} {symbol} ({wide}){right})"));
         }
         let text = format!("({left} {symbol} {right})");

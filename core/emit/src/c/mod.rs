@@ -1,40 +1,25 @@
-//! OpenCL C and CUDA C++, meant to be read: the user's names survive, with a number added.
+//! OpenCL C, meant to be read: the user's names survive, with a number added.
+//!
+//! It is of version 1.2; or 2.0 and later, for a kernel with fences, sub-groups or atomics that reach the host.
 
-mod dialect;
 mod expressions;
 mod scoped;
+pub(crate) mod spelling;
 mod types;
 
-use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::fmt::Write;
 
-pub use dialect::Dialect;
 pub(crate) use expressions::strip;
 pub(crate) use types::selector;
 
 use super::{Options, entry_point, identifier};
 use crate::workarounds::nvidia_fences;
 use usm_ir::Scope;
-use usm_ir::{Exit, Kernel, Label, Op, Space, Statement, Type, Value, Variable, walk};
+use usm_ir::{Exit, Kernel, Label, Op, Space, Statement, Type, Value, walk};
 
 /// A whole translation unit for one kernel.
-pub fn source(kernel: &Kernel, dialect: Dialect) -> String {
-    write(kernel, dialect, Options { nvidia: dialect == Dialect::Cuda, ..Options::default() })
-}
-
-/// As [`source`] in OpenCL C, with options.
-pub fn opencl_source(kernel: &Kernel, options: Options) -> String {
-    write(kernel, Dialect::OpenCl, options)
-}
-
-/// The bytes of local memory that a launch of its CUDA source has to ask for. CUDA lets a kernel
-/// declare only 48 KiB, so one that needs more declares none.
-pub fn dynamic_local_bytes(kernel: &Kernel) -> usize {
-    Some(kernel.local_bytes()).filter(|&bytes| bytes > 48 << 10).unwrap_or(0)
-}
-
-fn write(kernel: &Kernel, dialect: Dialect, options: Options) -> String {
+pub fn source(kernel: &Kernel, options: Options) -> String {
     let mut uses = vec![0; kernel.values.len()];
     walk(&kernel.body, &mut |statement| {
         let operands = match statement {
@@ -45,7 +30,6 @@ fn write(kernel: &Kernel, dialect: Dialect, options: Options) -> String {
     });
     let mut writer = Writer {
         kernel,
-        dialect,
         options: options.for_kernel(kernel),
         inline: vec![None; uses.len()],
         uses,
@@ -56,13 +40,12 @@ fn write(kernel: &Kernel, dialect: Dialect, options: Options) -> String {
         depth: 0,
     };
     writer.function();
-    let preamble = dialect.preamble(kernel, options) + &writer.helpers();
+    let preamble = spelling::preamble(kernel, options) + &writer.helpers();
     format!("{preamble}{}\n{}", writer.declarations, writer.text)
 }
 
 pub(crate) struct Writer<'a> {
     pub(crate) kernel: &'a Kernel,
-    pub(crate) dialect: Dialect,
     pub(crate) options: Options,
     uses: Vec<usize>,
     /// The text of each value that is written where it is used.
@@ -93,47 +76,32 @@ impl Writer<'_> {
                 inputs.push(format!("\n    {halves}"));
                 openings.push(whole);
             } else if kernel.read_only.contains(&input) {
-                let target = self.dialect.restricted(&ty);
-                inputs.push(format!("\n    const {target} {name}_in"));
+                inputs.push(format!("\n    const {ty} restrict {name}_in"));
                 openings.push(format!("{ty} {name} = ({ty}){name}_in;"));
             } else if kernel.unaliased.contains(&input) {
-                inputs.push(format!("\n    {} {name}", self.dialect.restricted(&ty)));
+                inputs.push(format!("\n    {ty} restrict {name}"));
             } else {
                 inputs.push(format!("\n    {ty} {name}"));
             }
         }
         self.line(format!(
             "{} {}({})",
-            self.dialect.signature(kernel),
+            spelling::signature(kernel),
             entry_point(kernel),
             inputs.join(",")
         ));
         self.line("{");
         self.depth += 1;
         openings.into_iter().for_each(|opening| self.line(opening));
-        let mut shared = Vec::new();
-        if self.dialect == Dialect::Cuda && dynamic_local_bytes(kernel) > 0 {
-            shared
-                .extend(kernel.used_variables.iter().filter(|&&v| kernel[v].space == Space::Local));
-            // In this order, each is aligned with no gap before it.
-            shared.sort_by_key(|&variable: &Variable| Reverse(kernel[variable].alignment));
-            let alignment = shared.first().map_or(1, |&first| kernel[first].alignment);
-            self.line(format!("extern __shared__ __align__({alignment}) uchar local_memory[];"));
-        }
         for &variable in &kernel.used_variables {
             let declaration = &kernel[variable];
             let (ty, name) = (self.type_name(&declaration.ty), self.variable_name(variable));
-            let mut storage = self.dialect.storage(declaration.space).to_owned();
+            let mut storage = spelling::storage(declaration.space).to_owned();
             if declaration.alignment > declaration.ty.alignment() {
-                storage += &format!("{} ", self.dialect.aligned(declaration.alignment));
+                storage += &format!("{} ", spelling::aligned(declaration.alignment));
             }
             match declaration.space {
                 Space::Constant => self.declare_table(declaration, &name),
-                Space::Local if !shared.is_empty() => {
-                    let earlier = shared.iter().take_while(|&&other| other != variable);
-                    let offset: usize = earlier.map(|&other| kernel[other].ty.bytes()).sum();
-                    self.line(format!("{ty}& {name} = *({ty}*)(local_memory + {offset});"));
-                }
                 _ if !declaration.is_zeroed => self.line(format!("{storage}{ty} {name};")),
                 _ if self.goes_in_parts(&declaration.ty) => {
                     self.line(format!("{storage}{ty} {name};"));
@@ -206,21 +174,18 @@ impl Writer<'_> {
                 self.jumps.insert(*label);
                 self.line(format!("goto end_{};", label.0));
             }
-            Statement::Barrier { mask: Some(mask), .. } => {
-                self.line(self.dialect.sub_group_barrier(&self.bare(*mask)));
+            Statement::Barrier { mask: Some(_), .. } => {
+                self.line(format!("sub_group_{}", spelling::BARRIER))
             }
-            Statement::Barrier { .. } => self.line(self.dialect.barrier()),
+            Statement::Barrier { .. } => self.line(spelling::BARRIER),
             Statement::Fence(Scope::Device) if self.kernel.with_host => {
-                self.line(scoped::system_fence(self.dialect));
+                self.line(scoped::SYSTEM_FENCE)
             }
-            Statement::Fence(scope) if self.options.nvidia && self.dialect == Dialect::OpenCl => {
-                self.line(nvidia_fences::ptx_fence(*scope));
+            Statement::Fence(scope) if self.options.nvidia => {
+                self.line(nvidia_fences::ptx_fence(*scope))
             }
-            Statement::Fence(scope) => self.line(self.dialect.fence(*scope)),
-            Statement::MayNotEnd if self.dialect == Dialect::Cuda => {
-                self.line(r#"asm volatile("");"#)
-            }
-            Statement::MayNotEnd | Statement::Unroll => {}
+            Statement::Fence(scope) => self.line(spelling::fence(*scope)),
+            Statement::Unroll | Statement::Rare => {}
             Statement::Comment(text) => self.line(format!("// {text}")),
             Statement::Check { .. } | Statement::Item(..) | Statement::Print(..) => {
                 unreachable!("a finished kernel has none")

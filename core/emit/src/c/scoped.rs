@@ -3,11 +3,11 @@
 //! OpenCL C 1.2's atomics are promised only to a work-group, and it has no atomic load. A kernel
 //! that orders memory, or that shares atomics with the host, uses those of OpenCL C 2.0 instead.
 
-use super::{Dialect, Options};
+use super::{Options, spelling};
 use usm_ir::{Atomic, Kernel, Scalar};
 
 /// Whether a kernel's OpenCL C has to use these. NVIDIA's has none, and there the older atomics and
-/// the fences of PTX become the instructions that CUDA's do.
+/// the fences of PTX become the instructions that a kernel in PTX has.
 pub(crate) fn is_needed(kernel: &Kernel, options: Options) -> bool {
     kernel.with_host || kernel.needs.fences && !options.nvidia
 }
@@ -45,23 +45,16 @@ static ulong scoped_load_ulong(volatile ulong __global* at) { return *at; }
 #endif
 ";
 
-pub(crate) fn system_fence(dialect: Dialect) -> &'static str {
-    match dialect {
-        Dialect::OpenCl => {
-            "atomic_work_item_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE, memory_order_seq_cst, SCOPE);"
-        }
-        Dialect::Cuda => "__threadfence_system();",
-    }
-}
+pub(crate) const SYSTEM_FENCE: &str = "atomic_work_item_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE, memory_order_seq_cst, SCOPE);";
 
 /// Reads a scalar of 32 or 64 bits from global memory.
-pub(crate) fn opencl_load(ty: Scalar, place: &str) -> String {
-    let word = Dialect::OpenCl.scalar(ty.unsigned());
-    format!("as_{}(scoped_load_{word}(({word} __global*)&{place}))", Dialect::OpenCl.scalar(ty))
+pub(crate) fn load(ty: Scalar, place: &str) -> String {
+    let word = spelling::scalar(ty.unsigned());
+    format!("as_{}(scoped_load_{word}(({word} __global*)&{place}))", spelling::scalar(ty))
 }
 
 /// `name` is that of the operation in OpenCL C 1.2, and each of `values` follows a comma.
-pub(crate) fn opencl_atomic(op: Atomic, name: &str, word: &str, at: &str, values: &str) -> String {
+pub(crate) fn atomic(op: Atomic, name: &str, word: &str, at: &str, values: &str) -> String {
     let arguments = format!("(volatile atomic_{word} __global*){at}{values}");
     match op {
         Atomic::CompareSwap => format!("scoped_cmpxchg_{word}({arguments})"),

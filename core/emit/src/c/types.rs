@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Writer, identifier};
+use super::{Writer, identifier, spelling};
 use usm_ir::{Declaration, Scalar, Type};
 
 pub(crate) fn zero(ty: &Type) -> &'static str {
@@ -29,12 +29,12 @@ impl Writer<'_> {
     /// The name of a type, which is declared now if it is new.
     pub(crate) fn type_name(&mut self, ty: &Type) -> String {
         let (name, definition) = match ty {
-            Type::Scalar(scalar) => return self.dialect.scalar(*scalar).into(),
+            Type::Scalar(scalar) => return spelling::scalar(*scalar).into(),
             Type::Pointer(region, target) => {
                 return format!(
                     "{}{}*",
                     self.type_name(target),
-                    self.dialect.qualifier(self.kernel[*region])
+                    spelling::qualifier(self.kernel[*region])
                 );
             }
             Type::Array(element, len) => {
@@ -49,7 +49,7 @@ impl Writer<'_> {
                 let most = if self.options.offsets { 128 } else { usize::MAX };
                 (
                     shape.name,
-                    format!("{} {{{fields} }}", self.dialect.aligned(shape.alignment.min(most))),
+                    format!("{} {{{fields} }}", spelling::aligned(shape.alignment.min(most))),
                 )
             }
         };
@@ -64,14 +64,14 @@ impl Writer<'_> {
 
     /// Declares a constant table.
     pub(crate) fn declare_table(&mut self, table: &Declaration, name: &str) {
-        let (storage, ty) = (self.dialect.storage(table.space), self.type_name(&table.ty));
+        let (storage, ty) = (spelling::storage(table.space), self.type_name(&table.ty));
         let scalars = table.ty.scalars().into_iter().zip(&table.contents);
         if scalars.clone().all(|(ty, &bits)| has_literal(ty, bits)) {
             let value = self.initialiser(&table.ty, &mut table.contents.iter().copied());
             let _ = writeln!(self.declarations, "{storage}{ty} {name} = {value};");
             return;
         }
-        // No constant expression gives an infinity or a NaN in both dialects, but its bytes do.
+        // No constant expression gives an infinity or a NaN on every driver, but its bytes do.
         let bytes = scalars.flat_map(|(ty, bits)| bits.to_le_bytes().into_iter().take(ty.bytes()));
         let bytes: Vec<_> = bytes.map(|byte| byte.to_string()).collect();
 
@@ -94,7 +94,7 @@ impl Writer<'_> {
     }
 
     pub(crate) fn literal(&self, ty: Scalar, bits: u64) -> String {
-        let long = if ty.bytes() == 8 { self.dialect.long_suffix() } else { "" };
+        let long = if ty.bytes() == 8 { "L" } else { "" };
         match ty {
             Scalar::Bool => (bits != 0).to_string(),
             // The shortest decimal that names a float is read back as that float.
@@ -105,7 +105,7 @@ impl Writer<'_> {
                 format!("({:?})", f64::from_bits(bits))
             }
             Scalar::F32 | Scalar::F64 => {
-                self.dialect.bitcast(ty.unsigned(), ty, &self.literal(ty.unsigned(), bits))
+                spelling::bitcast(ty.unsigned(), ty, &self.literal(ty.unsigned(), bits))
             }
             Scalar::U32 | Scalar::U64 => format!("{bits}u{long}"),
             Scalar::I32 | Scalar::I64 => match ty.integer(bits) {
@@ -114,7 +114,7 @@ impl Writer<'_> {
                 negative @ ..0 => format!("({negative}{long})"),
                 value => format!("{value}{long}"),
             },
-            _ => format!("(({}){})", self.dialect.scalar(ty), ty.integer(bits)),
+            _ => format!("(({}){})", spelling::scalar(ty), ty.integer(bits)),
         }
     }
 }

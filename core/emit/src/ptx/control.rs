@@ -45,7 +45,11 @@ impl Writer<'_> {
             }
             Statement::Barrier { mask, .. } => self.barrier(*mask),
             Statement::Fence(scope) => self.fence(*scope),
-            Statement::MayNotEnd | Statement::Unroll => {}
+            // The driver would put a short arm under a predicate, where it takes time in every work-item. It
+            // does not do so with this instruction, which only tells a profiler.
+            Statement::Rare if std::env::var("K_RARE").is_ok() => {}
+            Statement::Rare => emit!(self, "pmevent 0"),
+            Statement::Unroll => {}
             Statement::Comment(text) => {
                 // The driver refuses any other character, even here.
                 let text = text.replace(|c: char| !c.is_ascii_graphic(), " ");

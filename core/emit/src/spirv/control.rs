@@ -74,7 +74,7 @@ impl Writer<'_> {
             Statement::Barrier { mask, .. } => self.barrier(mask.is_some()),
             Statement::Fence(scope) => self.fence(*scope),
             // SPIR-V lets no compiler assume that a loop ends.
-            Statement::MayNotEnd | Statement::Unroll | Statement::Comment(_) => {}
+            Statement::Unroll | Statement::Rare | Statement::Comment(_) => {}
             Statement::Check { .. } | Statement::Item(..) | Statement::Print(..) => {
                 unreachable!("a finished kernel has none")
             }

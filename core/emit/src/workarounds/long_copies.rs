@@ -2,7 +2,7 @@
 //! few. So such a copy is a loop. On Rusticl every array and struct is assigned in parts: 22.3 crashes
 //! on a constant array of bytes, and 25 loses a struct's copy in every round of a short loop but the last.
 
-use crate::c::{Dialect, Writer, selector};
+use crate::c::{Writer, selector};
 use usm_ir::{Definition, Op, Type, Value};
 
 /// The most bytes that one assignment copies.
@@ -33,7 +33,6 @@ impl Writer<'_> {
             let value = match from {
                 Some(value) => value.into(),
                 None if ty.parts() == 0 => "0".into(),
-                None if self.dialect == Dialect::Cuda => "{}".into(),
                 None => format!("({}){{0}}", self.type_name(ty)),
             };
             return self.line(format!("{to} = {value};"));

@@ -1,6 +1,5 @@
 //! Ways round the faults of drivers, a file for each. [`Options`](crate::Options) says which a driver needs.
 
-mod cuda_subnormal_atomics;
 #[cfg(feature = "spirv")]
 mod intel_logical_not;
 #[cfg(feature = "spirv")]
@@ -10,21 +9,19 @@ pub(crate) mod nvidia_fences;
 mod nvidia_magnitudes;
 mod nvidia_remainders;
 mod nvidia_short_integers;
+mod nvidia_subnormal_atomics;
 mod nvidia_wide_arguments;
 mod oclgrind_races;
 mod pocl_repeated_loads;
 mod pocl_vectorised_rows;
-mod ptx_subnormal_atomics;
 mod rusticl_byte_choices;
 
-use crate::c::{Dialect, Writer};
+use crate::c::Writer;
 
 impl Writer<'_> {
     /// The functions that the kernel's workarounds call.
     pub(crate) fn helpers(&self) -> String {
-        let storage = if self.dialect == Dialect::Cuda { "static __device__ " } else { "static " };
         let nvidia = self.short_helper().into_iter().chain(self.remainder_helper());
-        let nvidia = nvidia.chain(self.magnitude_helpers()).flat_map(|text| [storage, text]);
-        String::from_iter(nvidia) + &self.exact_add()
+        nvidia.chain(self.magnitude_helpers()).flat_map(|text| ["static ", text]).collect()
     }
 }

@@ -4,7 +4,7 @@
 
 use usm_ir::{Binary, Definition, Op};
 
-use crate::c::{Writer, strip};
+use crate::c::{Writer, spelling, strip};
 
 const HIDE: [&str; 2] = [
     "uint hide32(uint x) { asm(\"\" : \"+r\"(x)); return x; }\n",
@@ -36,6 +36,6 @@ impl Writer<'_> {
             return text;
         }
         let ty = value.ty.as_input();
-        format!("(({})hide{}({}))", self.dialect.scalar(ty), 8 * ty.bytes(), strip(&text))
+        format!("(({})hide{}({}))", spelling::scalar(ty), 8 * ty.bytes(), strip(&text))
     }
 }

@@ -3,7 +3,7 @@
 
 use usm_ir::Scalar;
 
-use crate::c::{Writer, strip};
+use crate::c::{Writer, spelling, strip};
 
 const LOW_HALF: &str = r#"ushort low_half(uint x) { ushort low; asm("{ .reg .b16 high; mov.b32 {%0, high}, %1; }" : "=h"(low) : "r"(x)); return low; }
 "#;
@@ -20,8 +20,8 @@ impl Writer<'_> {
 
     pub(crate) fn convert(&self, from: Scalar, to: Scalar, value: &str) -> String {
         if self.options.nvidia && is_short(to) && from.is_integer() && from.bytes() > 2 {
-            return format!("(({})low_half({}))", self.dialect.scalar(to), strip(value));
+            return format!("(({})low_half({}))", spelling::scalar(to), strip(value));
         }
-        self.dialect.convert(from, to, value)
+        spelling::convert(from, to, value)
     }
 }

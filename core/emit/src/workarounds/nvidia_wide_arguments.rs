@@ -3,7 +3,7 @@
 
 use usm_ir::{Type, Value};
 
-use crate::c;
+use crate::c::{self, spelling};
 use crate::ptx::{self, Class, Operand, compute, emit};
 
 impl c::Writer<'_> {
@@ -11,8 +11,8 @@ impl c::Writer<'_> {
     pub(crate) fn in_halves(&self, input: Value) -> Option<(String, String)> {
         let Type::Scalar(ty) = self.kernel[input].ty else { return None };
         (self.options.nvidia && ty.is_integer() && ty.bytes() == 8).then(|| {
-            let (name, word) = (self.name(input), self.dialect.scalar(ty.unsigned()));
-            let ty = self.dialect.scalar(ty);
+            let (name, word) = (self.name(input), spelling::scalar(ty.unsigned()));
+            let ty = spelling::scalar(ty);
             let whole = format!("{ty} {name} = ({word}){name}_in.y << 32 | {name}_in.x;");
             (format!("uint2 {name}_in"), whole)
         })

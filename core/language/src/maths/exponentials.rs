@@ -36,20 +36,21 @@ pub(super) fn scaled<T: Real>(x: T, (n, k): (T, i32)) -> T {
 #[function]
 pub fn exp<T: Real>(x: T) -> T {
     if is_estimated::<T>() {
-        return exp_by_estimate(x);
+        return by_estimate(x, T::LOG2_E_A, T::LOG2_E_B, T::cast(LOG2_E_OVER_253));
     }
     let n = nearest(x, T::LOG2_E_A);
     scaled(polynomial(reduced(x, n.0), T::EXP), n)
 }
 
-/// Here `n` is rounded down, and kept among the 254 normal exponents. The estimate of the rest then
+/// `2^(x (a + b))`, where `slope` is `a / 253`. Here `n` is rounded down, and kept among the 254 normal exponents. The estimate of the rest then
 /// overflows or underflows by itself. `n` is clamped as a fraction of that range, which a GPU does for free.
 #[function]
-fn exp_by_estimate<T: Real>(x: T) -> T {
-    let fraction = x.mul_add(T::cast(LOG2_E_OVER_253), T::cast(START_OVER_253));
+fn by_estimate<T: Real>(x: T, a: T, b: T, slope: T) -> T {
+    let fraction = x.mul_add(slope, T::cast(START_OVER_253));
     let biased = fraction.max(T::ZERO).min(T::ONE).mul_add(T::cast(253.0), T::ROUNDER + T::ONE);
     let minus_n = (T::ROUNDER + T::cast(127.0)) - biased;
-    let rest = x.mul_add(T::LOG2_E_B, x.mul_add(T::LOG2_E_A, minus_n));
+    let rest = x.mul_add(a, minus_n);
+    let rest = if b == T::ZERO { rest } else { x.mul_add(b, rest) };
     estimate_exp2(rest) * with_high(x, high(biased) << 23)
 }
 
@@ -61,11 +62,8 @@ const START_OVER_253: f64 = 125.5001 / 253.0;
 #[function]
 pub fn exp2<T: Real>(x: T) -> T {
     if is_estimated::<T>() {
-        // The estimate gives no subnormals.
-        let (is_tiny, raised) = (x < T::cast(-126.0), x + T::cast(64.0));
-        let power = estimate_exp2(if is_tiny { raised } else { x });
-        let lowered = power * two_to_the::<T>(-64);
-        return if is_tiny { lowered } else { power };
+        // The estimate is within our bound only for a fraction that is not negative.
+        return by_estimate(x, T::ONE, T::ZERO, T::cast(1.0 / 253.0));
     }
     let n = nearest(x, T::ONE);
     scaled(polynomial(x - n.0, T::EXP2), n)

@@ -1,7 +1,8 @@
-//! What happens to generated source: it is dumped on request, and its binary is cached on disk.
+//! What happens to generated code: it is dumped on request, and translations and drivers' binaries are
+//! cached on disk.
 //!
-//! An entry is a checksum, the whole key and the binary. The key holds all that can change the
-//! binary, and is compared in full, so neither a collision of names nor damage can run the wrong
+//! An entry is a checksum, the whole key and the contents. The key holds all that can change those,
+//! and is compared in full, so neither a collision of names nor damage can run the wrong
 //! kernel. Every failure here only costs a compilation.
 
 use std::env::var_os;
@@ -9,6 +10,8 @@ use std::fs;
 use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
+
+use usm_compiler::Store;
 
 use crate::support::Result;
 
@@ -93,28 +96,53 @@ impl Recipe<'_> {
         save: impl FnOnce(&T) -> Option<Vec<u8>>,
     ) -> Result<T> {
         let Some(folder) = folder else { return compile() };
-        let key = [self.toolchain.as_bytes(), b"\0", self.source, b"\0"].concat();
-        let path = folder.join(format!("{:016x}.{EXTENSION}", digest(&key)));
-        let entry = fs::read(&path).unwrap_or_default();
-        if let Some((checksum, rest)) = entry.split_first_chunk()
-            && u64::from_le_bytes(*checksum) == digest(rest)
-            && let Some(Ok(built)) = rest.strip_prefix(&key[..]).map(load)
-        {
+        let key = [self.toolchain.as_bytes(), b"\0", self.source].concat();
+        let cache = Cache { folder: folder.into(), name: self.name };
+        if let Some(Ok(built)) = cache.load(&key).map(|binary| load(&binary)) {
             return Ok(built);
         }
-
         let built = compile()?;
-        if let Some(binary) = save(&built)
-            && let Err(error) = store(folder, &path, &[key, binary].concat())
+        save(&built).inspect(|binary| cache.save(&key, binary));
+        Ok(built)
+    }
+}
+
+/// The folder of the cache, as one kernel uses it.
+pub(crate) struct Cache<'a> {
+    folder: PathBuf,
+    name: &'a str,
+}
+
+impl<'a> Cache<'a> {
+    /// There is none if it is turned off.
+    pub(crate) fn for_kernel(name: &'a str) -> Option<Self> {
+        folder().map(|folder| Self { folder, name })
+    }
+
+    fn path(&self, key: &[u8]) -> PathBuf {
+        self.folder.join(format!("{:016x}.{EXTENSION}", digest(key)))
+    }
+}
+
+impl Store for Cache<'_> {
+    fn load(&self, key: &[u8]) -> Option<Vec<u8>> {
+        let entry = fs::read(self.path(key)).ok()?;
+        let (checksum, rest) = entry.split_first_chunk()?;
+        (u64::from_le_bytes(*checksum) == digest(rest)).then_some(())?;
+        Some(rest.strip_prefix(&key.len().to_le_bytes())?.strip_prefix(key)?.into())
+    }
+
+    fn save(&self, key: &[u8], bytes: &[u8]) {
+        let Self { folder, name } = self;
+        if let Err(error) =
+            store(folder, &self.path(key), &[&key.len().to_le_bytes(), key, bytes].concat())
         {
             crate::support::log::log!(
                 debug,
-                "`{}` is not cached in {}: {error}",
-                self.name,
+                "`{name}` is not cached in {}: {error}",
                 folder.display()
             );
         }
-        Ok(built)
     }
 }
 

@@ -166,7 +166,7 @@ impl<'a> Atoms<'a> {
                 self.varying(interval)
             }
             _ if (1..=3).contains(&atoms.len()) && is_fixed() => {
-                self.fixed(Formula::Compute(op, ty, atoms), interval)
+                self.fixed(Formula::Compute(op, ty, atoms.into_vec()), interval)
             }
             _ => self.varying(interval),
         }

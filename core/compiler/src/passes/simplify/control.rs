@@ -145,8 +145,7 @@ impl Simplifier<'_> {
             is_constant.then(|| self.replace(own.value, own.first)).is_none()
         });
         if runs_once {
-            let body = body.into_iter().filter(|each| !matches!(each, Statement::MayNotEnd));
-            return self.block(Statement::Block(exit, body.collect()));
+            return self.block(Statement::Block(exit, body));
         }
         walk(&body, &mut |statement| {
             if let Statement::Store(pointer, _) = *statement {

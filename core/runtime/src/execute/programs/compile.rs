@@ -40,7 +40,10 @@ fn translate(device: &Device, order: Order<'_>, variant: &Variant) -> Result<Tra
     };
     let observer = (optimises && cache::is_dumping()).then_some(&report as _);
     let features = device.info().features;
-    let request = Request { code, variant, features, optimises, launch, constants, observer };
+    let cache = cache::Cache::for_kernel(name);
+    let store = cache.as_ref().map(|cache| cache as _);
+    let request =
+        Request { code, variant, features, optimises, launch, constants, observer, store };
 
     let refuse = |kind, problem: &str| device.refuse_launch(kind, name, problem);
     let defect = |problem: &str| refuse(ErrorKind::Compile, &asking_for_a_report(problem));
