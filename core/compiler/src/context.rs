@@ -26,6 +26,8 @@ pub(crate) struct Context<'a> {
     pub(crate) joined: RefCell<FxHashSet<Value>>,
     /// Set until [`join_links`](crate::passes::join_links), if the kernel is a chain.
     pub(crate) keeps_links_apart: Cell<bool>,
+    /// Set once the checks are resolved and verified, if the passes of [`assembly`](crate::assembly) follow.
+    pub(crate) is_reopened: Cell<bool>,
     pub(crate) remarks: RefCell<Remarks>,
     pub(crate) observer: Option<Observer<'a>>,
     constants: &'a [Reading],
@@ -45,6 +47,7 @@ impl<'a> Context<'a> {
             fallbacks: RefCell::default(),
             joined: RefCell::default(),
             keeps_links_apart: Cell::new(request.code.chain().is_some()),
+            is_reopened: Cell::new(false),
             remarks: RefCell::default(),
             observer: request.observer,
             constants: request.constants,

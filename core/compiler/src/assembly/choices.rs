@@ -40,7 +40,8 @@ fn is_short(b: &Builder, statement: &Statement) -> bool {
     walk(std::slice::from_ref(statement), &mut |inner| {
         steps += match *inner {
             Statement::Let(value) => match b.op(value) {
-                Op::Not | Op::Uniform(_) | Op::Bitcast => 0,
+                Op::Not | Op::Uniform(_) | Op::Bitcast | Op::Part(_) => 0,
+                Op::Offset(_) => 1,
                 Op::Binary(Binary::Div | Binary::Rem) | Op::Math(Math::Sqrt) => TOO_MANY,
                 // Most GPUs are slow at `f64`.
                 Op::Binary(_) | Op::Math(_) if b.scalar(value) == Scalar::F64 => 4,

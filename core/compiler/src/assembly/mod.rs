@@ -39,6 +39,7 @@ fn is_rare(arm: &[Statement]) -> bool {
 /// Readies a finished kernel to be optimised again.
 pub(crate) fn reopen(context: &Context<'_>, body: Block) -> Block {
     let b = context.b;
+    context.is_reopened.set(true);
     walk(&body, &mut |statement| {
         let Statement::Let(value) = *statement else { return };
         let operands = b.operands(value);
@@ -61,8 +62,4 @@ pub(crate) fn reopen(context: &Context<'_>, body: Block) -> Block {
     let (mut start, ()) = b.capture(|| flags.into_iter().for_each(clear));
     start.extend(body);
     start
-}
-
-pub(crate) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(format!("K_{name}")).map_or(default, |x| x.parse().unwrap())
 }

@@ -9,7 +9,6 @@ use usm_ir::{
 };
 
 use super::bounds::{Bounds, test_of};
-use super::knob;
 use crate::Context;
 use crate::analysis::rounds::rounds;
 use crate::passes::write_out;
@@ -164,7 +163,7 @@ fn most_at_a_time(b: &Builder, repeated: &Statement, counted: &Counted) -> usize
         }
         () if is_in_step || rest().any(escapes) => {
             if counted.length().is_some() {
-                knob("ODD", FEW)
+                FEW
             } else {
                 1
             }
@@ -173,7 +172,7 @@ fn most_at_a_time(b: &Builder, repeated: &Statement, counted: &Counted) -> usize
         // A division has a branch in it, which no load is moved across.
         () if divides => 1,
         // Only loads from global memory take so long that many have to be under way.
-        () if loads => knob("LOADS", AT_A_TIME[0]),
+        () if loads => AT_A_TIME[0],
         () => FEW,
     };
     most.min(counted.rounds.map_or(most, |[_, rounds]| rounds))

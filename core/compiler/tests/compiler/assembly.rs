@@ -94,3 +94,28 @@ fn branches_that_need_one_address_share_it() {
     let text = ptx(picked(5, &array(256), &mut array(64)));
     assert_eq!(text.matches("mul.wide").count(), 2, "{text}");
 }
+
+#[test]
+fn the_length_of_a_slice_in_an_option_is_known_where_it_is_some() {
+    #[kernel]
+    fn total(a: &[u32], at: &usize, out: &mut u32) {
+        if let Some(four) = a.get(*at..).and_then(|rest| rest.get(..4)) {
+            *out = four.iter().sum();
+        }
+    }
+    let text = ptx(total(&array(8), &array(64), &mut array(64)));
+    assert!(loops(&text).is_empty(), "{text}");
+}
+
+#[test]
+fn a_function_of_data_that_a_loop_carries_is_not_hidden() {
+    #[kernel]
+    fn series(rounds: u32, first: &f64, sum: &mut f64) {
+        let mut x = *first;
+        for _ in 0..rounds {
+            (*sum, x) = (*sum + x.exp(), x + 0.1);
+        }
+    }
+    let text = ptx(series(9, &array(64), &mut array(64)));
+    assert!(!text.contains("zero") && text.contains("ld.const.b64"), "{text}");
+}

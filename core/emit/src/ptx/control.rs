@@ -29,7 +29,17 @@ impl Writer<'_> {
 
     fn statement(&mut self, statement: &Statement) {
         match statement {
-            Statement::Let(value) => self.define(*value),
+            Statement::Let(value) => {
+                let start = self.code.len();
+                self.define(*value);
+                // The user's name goes after the last instruction that it took.
+                if let Some(name) =
+                    self.kernel[*value].name.as_ref().filter(|_| self.code.len() > start)
+                {
+                    self.code.pop();
+                    self.comment(" ", name);
+                }
+            }
             Statement::Store(pointer, value) => self.store(*pointer, *value),
             Statement::If(test, then, otherwise) => self.branch(*test, then, otherwise),
             Statement::Block(exit, body) => self.enclosing(exit, |this| this.statements(body)),
@@ -47,18 +57,19 @@ impl Writer<'_> {
             Statement::Fence(scope) => self.fence(*scope),
             // The driver would put a short arm under a predicate, where it takes time in every work-item. It
             // does not do so with this instruction, which only tells a profiler.
-            Statement::Rare if std::env::var("K_RARE").is_ok() => {}
             Statement::Rare => emit!(self, "pmevent 0"),
             Statement::Unroll => {}
-            Statement::Comment(text) => {
-                // The driver refuses any other character, even here.
-                let text = text.replace(|c: char| !c.is_ascii_graphic(), " ");
-                let _ = writeln!(self.code, "    // {text}");
-            }
+            Statement::Comment(text) => self.comment("    ", text),
             Statement::Check { .. } | Statement::Item(..) | Statement::Print(..) => {
                 unreachable!("a finished kernel has none")
             }
         }
+    }
+
+    fn comment(&mut self, space: &str, text: &str) {
+        // The driver refuses any other character, even here.
+        let text = text.replace(|c: char| !c.is_ascii_graphic(), " ");
+        let _ = writeln!(self.code, "{space}// {text}");
     }
 
     fn enclosing(&mut self, exit: &Exit, write: impl FnOnce(&mut Self)) {

@@ -44,6 +44,7 @@ pub fn module(kernel: &Kernel, target: Target) -> String {
         exits: HashMap::new(),
         counts: [0; Class::ALL.len()],
         labels: 0,
+        constants: Vec::new(),
         outside: String::new(),
         declarations: String::new(),
         code: String::new(),
@@ -55,9 +56,10 @@ pub fn module(kernel: &Kernel, target: Target) -> String {
     let ([z, y, x], name) = (kernel.group, entry_point(kernel));
     let resident = kernel.resident_groups.map(|groups| format!(".minnctapersm {groups}\n"));
     let (registers, resident) = (writer.register_declarations(), resident.unwrap_or_default());
+    let constants = writer.constant_declarations();
     let Writer { outside, declarations, code, .. } = writer;
     format!(
-        "{target}\n{outside}.visible .entry {name}({parameters})\n.reqntid {x}, {y}, {z}\n{resident}\
+        "{target}\n{constants}{outside}.visible .entry {name}({parameters})\n.reqntid {x}, {y}, {z}\n{resident}\
          {{\n{registers}{declarations}\n{code}    ret;\n}}\n"
     )
 }
@@ -74,6 +76,8 @@ pub(crate) struct Writer<'a> {
     /// How many registers of each class there are, and how many labels.
     counts: [usize; Class::ALL.len()],
     labels: usize,
+    /// The bits of the `F64`s in constant memory.
+    constants: Vec<u64>,
     /// What stands before the function, what at its top, and the rest.
     outside: String,
     declarations: String,

@@ -11,6 +11,9 @@ use usm_ir::{Op, Scalar, Space, Type, Value};
 use super::addresses::Address;
 use super::{Writer, compute, emit};
 
+/// How many `F64`s may be in constant memory. So many fit in its fastest cache.
+const MOST_CONSTANTS: usize = 256;
+
 /// A kind of register. Floats and integers share them.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Class {
@@ -159,8 +162,29 @@ impl Writer<'_> {
     fn constant(&mut self, ty: Scalar, bits: u64) -> Operand {
         match ty {
             Scalar::Bool => compute!(self, Class::Predicate, "mov.pred", "{bits}"),
+            Scalar::F64 if bits as u32 != 0 => self.long_constant(bits),
             _ => Operand::Immediate(ty, bits),
         }
+    }
+
+    /// An instruction holds only the upper half of an `F64`, and a whole one would take two more each time. The
+    /// driver can instead keep one from constant memory in a register that a sub-group shares.
+    fn long_constant(&mut self, bits: u64) -> Operand {
+        let nth =
+            self.constants.iter().position(|&known| known == bits).unwrap_or(self.constants.len());
+        if nth == MOST_CONSTANTS {
+            return Operand::Immediate(Scalar::F64, bits);
+        }
+        self.constants.extend((nth == self.constants.len()).then_some(bits));
+        compute!(self, Class::Long, "ld.const.b64", "[constants+{}]", 8 * nth)
+    }
+
+    pub(super) fn constant_declarations(&self) -> String {
+        let all = Vec::from_iter(self.constants.iter().map(|bits| format!("0x{bits:016X}")));
+        let declaration = || {
+            format!(".const .align 16 .b64 constants[{}] = {{{}}};\n\n", all.len(), all.join(", "))
+        };
+        if all.is_empty() { String::new() } else { declaration() }
     }
 
     pub(super) fn held(&mut self, value: Value) -> Held {

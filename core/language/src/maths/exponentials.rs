@@ -54,6 +54,7 @@ fn by_estimate<T: Real>(x: T, a: T, b: T, slope: T) -> T {
     estimate_exp2(rest) * with_high(x, high(biased) << 23)
 }
 
+const ONE_OVER_253: f64 = 1.0 / 253.0;
 const LOG2_E_OVER_253: f64 = std::f64::consts::LOG2_E / 253.0;
 /// The least exponent is -126, and a half less makes rounding go down. Zero stays clear of the tie.
 const START_OVER_253: f64 = 125.5001 / 253.0;
@@ -63,7 +64,7 @@ const START_OVER_253: f64 = 125.5001 / 253.0;
 pub fn exp2<T: Real>(x: T) -> T {
     if is_estimated::<T>() {
         // The estimate is within our bound only for a fraction that is not negative.
-        return by_estimate(x, T::ONE, T::ZERO, T::cast(1.0 / 253.0));
+        return by_estimate(x, T::ONE, T::ZERO, T::cast(ONE_OVER_253));
     }
     let n = nearest(x, T::ONE);
     scaled(polynomial(x - n.0, T::EXP2), n)

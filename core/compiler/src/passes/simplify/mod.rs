@@ -40,6 +40,9 @@ struct Simplifier<'a> {
     has_left: bool,
     /// Whether even an item with no check stays one, so that nothing is known after it of its code.
     keeps_items: bool,
+    /// Whether an earlier choice gives way to its arm, where a branch has decided it. That finds the length of a
+    /// slice in an `Option`, but would part an index from its check.
+    sees_through_choices: bool,
 }
 
 pub(crate) fn simplify(context: &Context<'_>, body: Block) -> Block {
@@ -51,6 +54,7 @@ pub(crate) fn simplify(context: &Context<'_>, body: Block) -> Block {
         stores: FxHashMap::default(),
         has_left: false,
         keeps_items: context.keeps_links_apart.get(),
+        sees_through_choices: context.is_reopened.get(),
     };
     simplifier.scope(body, |_| ())
 }
@@ -71,6 +75,13 @@ impl Simplifier<'_> {
         match self.b.op(value) {
             op @ (Op::Constant(_) | Op::GroupId(_) | Op::LocalId(_)) => {
                 *self.ambient.entry((op, self.b.scalar(value))).or_insert(value)
+            }
+            Op::Select
+                if self.sees_through_choices
+                    && let [test, then, otherwise] = self.b.operands(value)[..]
+                    && let Some(&holds) = self.known.get(&Key::Decided(test)) =>
+            {
+                self.resolve(if self.b.known(holds) == Some(1) { then } else { otherwise })
             }
             _ => value,
         }
