@@ -148,6 +148,7 @@ fn open(device: sys::CUdevice) -> Result<Cuda> {
         capability,
         version,
         target,
+        nvrtc: OnceLock::new(),
         context: OnceLock::new(),
         opening: Mutex::default(),
     })

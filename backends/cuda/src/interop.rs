@@ -43,8 +43,8 @@ impl Interop for Cuda {
     unsafe fn build(&self, source: Source<'_>, options: &str) -> Result<Arc<Native>> {
         let image = match source {
             Source::CudaC(text) => {
-                let compiler =
-                    Compiler::new(self.capability as i32, self.version.map(|n| n as i32))?;
+                let find = || Compiler::new(self.capability as i32, self.version.map(|n| n as i32));
+                let compiler = self.nvrtc.get_or_init(find).as_ref().map_err(Clone::clone)?;
                 compiler.compile(text, options.split_whitespace())?
             }
             Source::Ptx(_) if !options.trim().is_empty() => {

@@ -49,6 +49,8 @@ struct Cuda {
     /// The driver's version of CUDA.
     version: [usize; 2],
     target: Target,
+    /// Looked for when the user first builds CUDA C++.
+    nvrtc: OnceLock<Result<nvrtc::Compiler>>,
     /// Made on first use, since it takes a third of a second and some of the card's memory.
     context: OnceLock<Shared>,
     /// Held while that is tried. A failure is not kept, since the card may only have been full.

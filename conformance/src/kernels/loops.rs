@@ -1,9 +1,9 @@
-//! Ordinary loops that drivers have been seen to compile wrongly.
+//! Ordinary loops that drivers have been seen to compile wrongly, or that unrolling could.
 
 use usm::Result;
 use usm::prelude::*;
 
-use crate::support::{output_of, ramp};
+use crate::support::{output_of, ramp, same_as_rust};
 
 cases! {
     a_search_gives_each_work_item_its_own_element,
@@ -12,6 +12,24 @@ cases! {
     padding_stores_nothing_after_a_barrier_and_a_loop,
     each_round_of_a_short_loop_loads_its_own_vector,
     a_loop_up_to_and_with_its_end_runs_each_round_once,
+    a_loop_at_either_end_of_its_type_runs_each_round_once,
+}
+
+same_as_rust! {
+    fn a_loop_at_either_end_of_its_type_runs_each_round_once(x: u32) -> u32 {
+        let (n, mut hash) = (x as i32, 1u32);
+        for k in (0..x).chain(u32::MAX - x..u32::MAX) {
+            hash = hash.wrapping_mul(3) ^ k;
+        }
+        for k in (i32::MIN..i32::MIN + n).chain(i32::MAX - n..=i32::MAX) {
+            hash = hash.wrapping_mul(5) ^ k as u32;
+        }
+        let mut k = i32::MIN;
+        while k < 1 << 30 {
+            (hash, k) = (hash.wrapping_mul(7) ^ k as u32, k + ((n + 1) << 24));
+        }
+        hash
+    }
 }
 
 fn work_items_branch_apart_after_a_loop_that_all_run(q: &Queue) -> Result<()> {

@@ -1,7 +1,8 @@
 //! Gives a loop a pointer that moves on in each round, in place of an index that it computes anew.
 //!
 //! ```text
-//! for k in 0..n { … a[row + 3 * k] … a[row + 3 * k + 1] … }    →    p = a + row; for … { … p[0] … p[1] …; p += 3 }
+//! for k in 0..n { … a[x + n * k] … a[x + n * k + 1] … }
+//! p = a + x; for k in 0..n { … p[0] … p[1] …; p += n }
 //! ```
 //!
 //! The pointer is computed in 64 bits. So it follows an index of 32 only through sums and products that
@@ -168,15 +169,16 @@ impl<'a> Loop<'a> {
         if streams.len() > MOST_POINTERS {
             return;
         }
+        // Neither the first pointer nor a step need lie in the array, which their bounds say.
         for ((array, sum), pointers) in streams {
-            let first = b.offset(array, self.evaluate(sum.iter(), false), Bounds::Proved);
+            let first = b.offset(array, self.evaluate(sum.iter(), false), Bounds::SubSlice);
             let stride =
                 self.evaluate(sum.iter().filter(|(product, _)| self.counts_in(product) == 1), true);
             let value = b.define(b.ty(array), Op::Join, &[]);
             for (pointer, constant) in pointers {
                 b.change(pointer, b.op(pointer), &[value, b.constant(Scalar::U64, constant)]);
             }
-            let (last, next) = b.capture(|| b.offset(value, stride, Bounds::Proved));
+            let (last, next) = b.capture(|| b.offset(value, stride, Bounds::SubSlice));
             body.extend(last);
             carried.push(Carried { value, first, next });
         }

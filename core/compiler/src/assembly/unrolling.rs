@@ -20,8 +20,10 @@ const MOST_WRITTEN_OUT: usize = 640;
 
 /// How many rounds a loop may do at a time, and the most instructions that those may have.
 const AT_A_TIME: [usize; 4] = [16, 8, 4, 2];
-const FEW: usize = 4;
 const MOST_AT_A_TIME: usize = 200;
+
+/// How many it does at a time near its end, or where more would gain nothing.
+const FEW: usize = 4;
 
 /// The most instructions that one pass may add to a kernel.
 const MOST_GROWTH: usize = 16_384;
@@ -52,7 +54,7 @@ fn cost(b: &Builder, repeated: &Statement) -> usize {
     cost.saturating_sub(3).max(1)
 }
 
-/// That of which the steps of many rounds still fit the type.
+/// The greatest step that still fits its type when many rounds take it at once.
 fn greatest_step(b: &Builder, step: Value) -> i128 {
     b.scalar(step).limits().1 / AT_A_TIME[0] as i128
 }
@@ -155,20 +157,13 @@ fn most_at_a_time(b: &Builder, repeated: &Statement, counted: &Counted) -> usize
     let divides = computes(&|op, _| {
         matches!(op, Op::Binary(Binary::Div | Binary::Rem) | Op::Math(Math::Sqrt))
     });
+    let has_loops = has(&|each| matches!(each, Statement::Loop(..)));
+    let (is_awkward, is_known) = (is_in_step || rest().any(escapes), counted.length().is_some());
     let most = match () {
-        () if has(&|each| matches!(each, Statement::Loop(..)))
-            || b.scalar(counted.counter.value).bytes() < 4 =>
-        {
-            1
-        }
-        () if is_in_step || rest().any(escapes) => {
-            if counted.length().is_some() {
-                FEW
-            } else {
-                1
-            }
-        }
-        () if counted.length().is_some() => AT_A_TIME[0],
+        () if has_loops || b.scalar(counted.counter.value).bytes() < 4 => 1,
+        () if is_awkward && !is_known => 1,
+        () if is_awkward => FEW,
+        () if is_known => AT_A_TIME[0],
         // A division has a branch in it, which no load is moved across.
         () if divides => 1,
         // Only loads from global memory take so long that many have to be under way.

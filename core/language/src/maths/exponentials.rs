@@ -42,8 +42,9 @@ pub fn exp<T: Real>(x: T) -> T {
     scaled(polynomial(reduced(x, n.0), T::EXP), n)
 }
 
-/// `2^(x (a + b))`, where `slope` is `a / 253`. Here `n` is rounded down, and kept among the 254 normal exponents. The estimate of the rest then
-/// overflows or underflows by itself. `n` is clamped as a fraction of that range, which a GPU does for free.
+/// `2^(x (a + b))`, where `slope` is `a / 253`. Here `n` is rounded down, and kept among the 254 normal
+/// exponents. The estimate of the rest then overflows or underflows by itself. `n` is clamped as a fraction
+/// of that range, which a GPU does for free.
 #[function]
 fn by_estimate<T: Real>(x: T, a: T, b: T, slope: T) -> T {
     let fraction = x.mul_add(slope, T::cast(START_OVER_253));

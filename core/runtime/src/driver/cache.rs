@@ -1,9 +1,9 @@
 //! What happens to generated code: it is dumped on request, and translations and drivers' binaries are
 //! cached on disk.
 //!
-//! An entry is a checksum, the whole key and the contents. The key holds all that can change those,
-//! and is compared in full, so neither a collision of names nor damage can run the wrong
-//! kernel. Every failure here only costs a compilation.
+//! An entry is a checksum, the whole key and the contents. The key holds all that can change those, and is
+//! compared in full, so neither a collision of names nor damage can run the wrong kernel. Every failure
+//! here only costs a compilation.
 
 use std::env::var_os;
 use std::fs;
