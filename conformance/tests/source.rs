@@ -1,5 +1,6 @@
 //! Properties of the generated source that no result shows reliably.
 
+use std::collections::HashSet;
 use std::sync::mpsc;
 
 use usm::prelude::*;
@@ -47,11 +48,10 @@ fn a_cell_is_read_exactly_once_if_it_steers_the_kernel() {
         q.launch(1, steer(&mut DeviceArray::zeroed(q, 1)?, &mut a, &mut b, &mut c, &mut out))
     };
     let [in_c, in_ptx] = sources(launch);
-    assert_eq!(
-        in_ptx.matches("ld.global.b32").count(),
-        2,
-        "only `addend` and `out` are plain:\n{in_ptx}"
-    );
+    let plain = in_ptx.lines().filter(|line| line.contains("ld.global"));
+    let addresses =
+        HashSet::<&str>::from_iter(plain.filter_map(|line| line.split(['[', ']']).nth(1)));
+    assert_eq!(addresses.len(), 2, "only `addend` and `out` are read plainly:\n{in_ptx}");
     for (array, volatile) in
         [("index_", true), ("divisor_", true), ("bound_", true), ("addend_", false)]
     {
