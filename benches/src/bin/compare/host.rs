@@ -1,17 +1,17 @@
 //! The table for the host back end.
 
-use crate::row::Goal::{Beyond, Speed};
+use crate::row::Ratio::{Beyond, Speed};
 use crate::row::Row;
 
 const HOST: &str = "ours@host";
 
 const fn port(work: &'static str, measure: &'static str) -> Row {
-    Row::new(work, ["ports ours@host", measure], Speed(0.7)).against("DPC++", "ports originals")
+    Row::new(work, ["ports ours@host", measure], Speed).against("DPC++", "ports originals")
 }
 
 macro_rules! algorithm {
     ($work:literal, $measure:literal) => {
-        Row::new($work, [HOST, $measure], Speed(0.9))
+        Row::new($work, [HOST, $measure], Speed)
             .against("`rayon`", "loops")
             .against_other("one thread", ["loops", concat!($measure, "_alone")])
     };
@@ -21,8 +21,8 @@ pub(crate) const ROWS: &[Row] = &[
     port("`all-pairs-distance`", "all_pairs"),
     port("`nw`", "nw"),
     port("`scan`", "block_scan"),
-    Row::new("Tiled product, 1024²", [HOST, "product"], Speed(0.7)).against("DPC++", "sycl"),
-    Row::new("Launch of 1,024 and wait", [HOST, "launch_and_wait"], Beyond(2e-6))
+    Row::new("Tiled product, 1024²", [HOST, "product"], Speed).against("DPC++", "sycl"),
+    Row::new("Launch of 1,024 and wait", [HOST, "launch_and_wait"], Beyond)
         .against("a plain loop", "loops"),
     algorithm!("`sum` of 2¹⁶", "sum_16"),
     algorithm!("`sum` of 2²⁰", "sum_20"),

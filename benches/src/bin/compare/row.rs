@@ -8,16 +8,15 @@ pub(crate) struct Side {
     pub(crate) measure: &'static str,
 }
 
+/// How a row sets our time beside the peer's.
 #[derive(Clone, Copy)]
-pub(crate) enum Goal {
-    /// At most this multiple of the peer's time.
-    Time(f64),
-    /// At least this multiple of the peer's speed.
-    Speed(f64),
-    /// At most so many seconds.
-    Seconds(f64),
-    /// At most so many seconds more than the peer.
-    Beyond(f64),
+pub(crate) enum Ratio {
+    /// As a multiple of the peer's time, which suits a cost.
+    Time,
+    /// As a multiple of the peer's speed.
+    Speed,
+    /// As the time that we take beyond the peer's.
+    Beyond,
 }
 
 pub(crate) struct Row {
@@ -25,14 +24,14 @@ pub(crate) struct Row {
     pub(crate) ours: Side,
     /// The faster counts.
     peers: [Option<(&'static str, Side)>; 2],
-    goal: Goal,
+    ratio: Ratio,
 }
 
 pub(crate) const HEADING: &str =
-    "| Work | `usm` | Peer | Its time | Ratio | Goal |\n|---|---|---|---|---|---|";
+    "| Work | `usm` | Peer | Its time | Ratio |\n|---|---|---|---|---|";
 
 /// The median of some samples, and half the range of their middle half, as a share of that.
-fn summary(mut samples: Vec<f64>) -> (f64, f64) {
+pub(crate) fn summary(mut samples: Vec<f64>) -> (f64, f64) {
     samples.sort_by(f64::total_cmp);
     let at = |quarters: usize| samples[(samples.len() - 1) * quarters / 4];
     (at(2), (at(3) - at(1)) / 2.0 / at(2))
@@ -49,9 +48,9 @@ impl Row {
     pub(crate) const fn new(
         work: &'static str,
         [program, measure]: [&'static str; 2],
-        goal: Goal,
+        ratio: Ratio,
     ) -> Self {
-        Self { work, ours: Side { program, measure }, peers: [None; 2], goal }
+        Self { work, ours: Side { program, measure }, peers: [None; 2], ratio }
     }
 
     /// Against a program's measure of the same name.
@@ -79,25 +78,13 @@ impl Row {
         let peers =
             self.peers.into_iter().flatten().map(|(name, side)| (name, summary(samples(side))));
         let (name, theirs) = peers.min_by(|a, b| a.1.0.total_cmp(&b.1.0)).unzip();
-        let time = ours.0 / theirs.map_or(1.0, |(median, _)| median);
-        let (ratio, goal, is_met) = match self.goal {
-            Goal::Time(most) => (format!("{time:.2}× the time"), format!("≤ {most}"), time <= most),
-            Goal::Speed(least) => {
-                (format!("{:.2}× the speed", 1.0 / time), format!("≥ {least}"), 1.0 / time >= least)
-            }
-            Goal::Seconds(most) => (String::new(), format!("≤ {}", shown(most)), ours.0 <= most),
-            Goal::Beyond(most) => {
-                let more = (ours.0 - ours.0 / time).max(0.0);
-                (format!("{} more", shown(more)), format!("≤ {}", shown(most)), more <= most)
-            }
-        };
+        let ratio = theirs.map_or_else(String::new, |(theirs, _)| match self.ratio {
+            Ratio::Time => format!("{:.2}× the time", ours.0 / theirs),
+            Ratio::Speed => format!("{:.2}× the speed", theirs / ours.0),
+            Ratio::Beyond => format!("{} more", shown((ours.0 - theirs).max(0.0))),
+        });
         let (name, theirs) = (name.unwrap_or_default(), theirs.map(cell).unwrap_or_default());
-        let verdict = if is_met { "" } else { ", **missed**" };
-        format!(
-            "| {} | {} | {name} | {theirs} | {ratio} | {goal}{verdict} |",
-            self.work,
-            cell(ours)
-        )
+        format!("| {} | {} | {name} | {theirs} | {ratio} |", self.work, cell(ours))
     }
 }
 
@@ -106,15 +93,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_row_has_medians_spreads_and_a_verdict() {
+    fn a_row_has_medians_spreads_and_a_ratio() {
         let samples = |side: Side| match side.program {
             "ours" => vec![9e-3, 2.2e-6, 2e-6, 1.8e-6, 1e-9],
             _ => vec![250e-9],
         };
         let row =
-            |goal| Row::new("work", ["ours", "m"], goal).against("them", "peer").show(samples);
+            |ratio| Row::new("work", ["ours", "m"], ratio).against("them", "peer").show(samples);
         let start = "| work | 2.00 µs ±10% | them | 250 ns ±0% |";
-        assert_eq!(row(Goal::Time(9.0)), format!("{start} 8.00× the time | ≤ 9 |"));
-        assert_eq!(row(Goal::Speed(0.5)), format!("{start} 0.12× the speed | ≥ 0.5, **missed** |"));
+        assert_eq!(row(Ratio::Time), format!("{start} 8.00× the time |"));
+        assert_eq!(row(Ratio::Speed), format!("{start} 0.12× the speed |"));
+        assert_eq!(row(Ratio::Beyond), format!("{start} 1.75 µs more |"));
     }
 }
