@@ -43,13 +43,13 @@ fn main() -> Result<()> {
     let mut tests: Vec<(Test, String)> = Vec::new();
     for device in Device::all() {
         let mut chosen: Vec<Test> = vec![
+            dump::the_dump_keeps_the_users_names,
             shutdown::exits_are_quiet,
             shutdown::device_queue_array_and_event_drop_in_every_order,
             printing::kernels_print_as_rust_does_and_in_order,
         ];
         if device.backend() != "host" {
             chosen.extend([
-                dump::the_dump_keeps_the_users_names,
                 printing::a_full_buffer_says_how_many_lines_it_lost,
                 cache::the_cache_is_used_and_survives_damage,
                 cache::a_changed_helper_or_option_misses_the_cache,
@@ -61,7 +61,7 @@ fn main() -> Result<()> {
     }
     if Device::all().len() == 1 {
         assert!(env::var("CI").as_deref() != Ok("true"), "there is no driver to test");
-        println!("skipped the dump and the cache: there is no driver");
+        println!("skipped the cache: there is no driver");
     }
     let without_a_device: &[Test] = &[
         losses::what_no_call_returns_is_told_once,

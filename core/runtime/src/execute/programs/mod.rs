@@ -21,7 +21,7 @@ use usm_language::chain::Code;
 use usm_language::launch::{Entry, Variant};
 
 use super::{Device, exit};
-use crate::driver::Native;
+use crate::driver::{Native, cache};
 use crate::support::sync::{Mutex, thread};
 use crate::support::{ErrorKind, Result, Workers, exiting};
 
@@ -116,7 +116,9 @@ fn first_order<'a>(
 ) -> Result<Order<'a>> {
     let refuse = |problem: String| device.refuse_launch(ErrorKind::InvalidArgument, name, &problem);
     let mode = MODE.clone().map_err(refuse)?;
-    let optimises = mode != Mode::Off && device.driver.gains_by_optimising(code, variant.group);
+    // A dump says which checks would remain, even where the device has no use for the proofs.
+    let is_wanted = cache::is_dumping() || device.driver.gains_by_optimising(code, variant.group);
+    let optimises = mode != Mode::Off && is_wanted;
     Ok(Order {
         code,
         name,
