@@ -2,23 +2,26 @@
 
 use crate::{Number, f16, function, kernel_type};
 
-/// Which of its two neighbours a number becomes, in a type that cannot hold it.
+/// How [`convert`] rounds a number that lies between two values of the target type.
 #[kernel_type]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Rounding {
-    /// The nearer, or the even one if both are as near.
+    /// Round to the nearer value, or to the even value if both are equally near.
     #[default]
     NearestEven,
-    /// The one that is nearer to zero.
+    /// Round to the value that is nearer to zero.
     TowardZero,
-    /// The greater.
+    /// Round to the greater value.
     Up,
-    /// The lesser.
+    /// Round to the lesser value.
     Down,
 }
 
-/// `value` as a `T`, rounded once. Between integers it is `as`. Like that, it saturates a float that no
-/// integer can hold, and makes zero of a NaN.
+/// Converts `value` to a `T`, and rounds it once, in the given direction.
+///
+/// It works both in kernels and on the host. Between two integer types it does what `as` does, and
+/// ignores `rounding`. From a float to an integer it saturates, and turns a NaN into zero, as `as`
+/// does.
 ///
 /// ```
 /// use usm::{Rounding, convert};
@@ -74,7 +77,8 @@ fn to_float<F: Number, T: Number>(value: F, rounding: Rounding) -> T {
     }
 }
 
-/// The neighbour that is further from zero if `outwards`, and else the other.
+/// Of the two values of `T` around `value`, the one that is further from zero if `outwards`, and
+/// else the one that is nearer.
 #[function]
 fn directed<F: Number, T: Number>(value: F, outwards: bool) -> T {
     let near = T::cast(value);

@@ -10,47 +10,47 @@ macro_rules! functions {
     (@ $vector:ident, $first:ident $($rest:ident)*; $($unary:ident)*) => {
         #[function]
         impl<T: Number> $vector<T> {
-            /// The sum of the products of the elements, added from the first.
+            /// Returns the dot product. The products are added in order, from `x` on.
             pub fn dot(self, other: Self) -> T {
                 self.$first * other.$first $(+ self.$rest * other.$rest)*
             }
 
-            /// The dot product with itself.
+            /// Returns the dot product of the vector with itself.
             pub fn length_squared(self) -> T {
                 self.dot(self)
             }
 
-            /// The sum of the elements, added from the first.
+            /// Returns the sum of the elements, which are added in order, from `x` on.
             pub fn element_sum(self) -> T {
                 self.$first $(+ self.$rest)*
             }
 
-            /// The least element.
+            /// Returns the least element.
             pub fn min_element(self) -> T {
                 self.$first$(.min(self.$rest))*
             }
 
-            /// The greatest element.
+            /// Returns the greatest element.
             pub fn max_element(self) -> T {
                 self.$first$(.max(self.$rest))*
             }
 
-            /// The lesser of each pair of elements.
+            /// Returns the lesser of each pair of elements.
             pub fn min(self, other: Self) -> Self {
                 self.zip_map(other, |x, y| x.min(y))
             }
 
-            /// The greater of each pair of elements.
+            /// Returns the greater of each pair of elements.
             pub fn max(self, other: Self) -> Self {
                 self.zip_map(other, |x, y| x.max(y))
             }
 
-            /// Each element, kept between those of `min` and `max`.
+            /// Restricts each element to lie between the matching elements of `min` and `max`.
             pub fn clamp(self, min: Self, max: Self) -> Self {
                 self.max(min).min(max)
             }
 
-            /// Each element, converted as [`Number::cast`] does.
+            /// Converts each element to a `U`, as [`Number::cast`] does.
             pub fn cast<U: Number>(self) -> $vector<U> {
                 self.map(|x| U::cast(x))
             }
@@ -58,32 +58,33 @@ macro_rules! functions {
 
         #[function]
         impl<T: Float> $vector<T> {
-            /// The square root of the dot product with itself.
+            /// Returns the Euclidean length.
             pub fn length(self) -> T {
                 self.dot(self).sqrt()
             }
 
-            /// The length of the difference.
+            /// Returns the Euclidean distance between two points.
             pub fn distance(self, other: Self) -> T {
                 (self - other).length()
             }
 
-            /// The vector divided by its length.
+            /// Divides the vector by its length. For the zero vector, every element of the result
+            /// is NaN.
             pub fn normalize(self) -> Self {
                 self / self.length()
             }
 
-            /// The point that is `share` of the way to `other`.
+            /// Interpolates linearly, from `self` when `share` is zero to `other` when it is one.
             pub fn lerp(self, other: Self, share: T) -> Self {
                 self + (other - self) * share
             }
 
-            /// Each element to this power.
+            /// Raises each element to the power `exponent`.
             pub fn powf(self, exponent: T) -> Self {
                 self.map(|x| x.powf(exponent))
             }
 
-            /// `self * factor + addend`, with one rounding for each element.
+            /// Computes `self * factor + addend`, with only one rounding for each element.
             pub fn mul_add(self, factor: Self, addend: Self) -> Self {
                 Self {
                     $first: self.$first.mul_add(factor.$first, addend.$first),
@@ -92,7 +93,7 @@ macro_rules! functions {
             }
 
             $(
-                #[doc = concat!("[`Float::", stringify!($unary), "`] of each element.")]
+                #[doc = concat!("Applies [`Float::", stringify!($unary), "`] to each element.")]
                 pub fn $unary(self) -> Self {
                     self.map(|x| x.$unary())
                 }
@@ -107,7 +108,7 @@ functions!(Vec4, x y z w);
 
 #[function]
 impl<T: Number> Vec3<T> {
-    /// The cross product.
+    /// Returns the cross product.
     pub fn cross(self, other: Self) -> Self {
         Self {
             x: self.y * other.z - self.z * other.y,

@@ -7,7 +7,7 @@ macro_rules! swizzles {
     ($from:ident to $to:ident: $($name:ident $($field:ident)*,)*) => {
         #[function]
         impl<T: Number> $from<T> {$(
-            /// The elements that its name spells.
+            /// Returns the elements that the method's name spells, in that order.
             pub fn $name(self) -> $to<T> {
                 $to::new($(self.$field),*)
             }
@@ -41,7 +41,7 @@ swizzles! { Vec4 to Vec3:
 
 #[function]
 impl<T: Number> Vec2<T> {
-    /// The vector with one more element.
+    /// Returns a longer vector, with `z` as its last element.
     pub fn extend(self, z: T) -> Vec3<T> {
         Vec3::new(self.x, self.y, z)
     }
@@ -49,7 +49,7 @@ impl<T: Number> Vec2<T> {
 
 #[function]
 impl<T: Number> Vec3<T> {
-    /// The vector with one more element.
+    /// Returns a longer vector, with `w` as its last element.
     pub fn extend(self, w: T) -> Vec4<T> {
         Vec4::new(self.x, self.y, self.z, w)
     }

@@ -8,22 +8,48 @@ mod ranges;
 
 pub use ranges::{Element, Listed, Ranges, RangesMut, flatten, flatten_mut};
 
-/// A host structure whose plain data can be mapped. It only lists where that data is.
+/// A structure on the host whose plain data can be *mapped*, which gives that data a copy on a
+/// device.
 ///
-/// All `Data` is a mapper. So are slices, arrays, `Vec`s, `Box`es, `Option`s and `&mut`s of mappers,
-/// and types with `#[derive(Mapper)]`. No depth of these overflows the stack.
+/// A mapper only lists where its data is, as ranges of memory. The module `usm::mapping` does the
+/// copying.
 ///
-/// Write it by hand for another container, or to map only a part. Both methods have to list the same
-/// ranges; if they do not, the copy back is an error.
+/// Every [`Data`](crate::types::Data) type is a mapper. So are slices, arrays, `Vec`s, `Box`es,
+/// `Option`s and `&mut`s of mappers, and types with `#[derive(Mapper)]`. These may be nested to any
+/// depth without overflowing the stack.
+///
+/// Implement the trait by hand for another kind of container, or to map only a part of a structure.
+/// Both methods must list the same ranges. If they do not, the copy back to the host returns an
+/// error.
+///
+/// ```
+/// use usm::mapping::{Mapper, Ranges, RangesMut};
+///
+/// /// Only the first `len` values are in use.
+/// struct Stack {
+///     values: Vec<f32>,
+///     len: usize,
+/// }
+///
+/// impl Mapper for Stack {
+///     fn list_ranges<'a>(&'a self, ranges: &mut Ranges<'a>) {
+///         ranges.add(&self.values[..self.len]);
+///     }
+///
+///     fn list_ranges_mut<'a>(&'a mut self, ranges: &mut RangesMut<'a>) {
+///         ranges.add(&mut self.values[..self.len]);
+///     }
+/// }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be mapped to a device",
     note = "derive `Mapper` or `Data` for it, or leave its field out with `#[mapper(skip)]`"
 )]
 pub trait Mapper {
-    /// Adds each part, to be read.
+    /// Adds each part of the structure to `ranges`, so that it can be copied to a device.
     fn list_ranges<'a>(&'a self, ranges: &mut Ranges<'a>);
 
-    /// Adds each part, to be written.
+    /// Adds the same parts to `ranges`, so that they can be overwritten from a device.
     fn list_ranges_mut<'a>(&'a mut self, ranges: &mut RangesMut<'a>);
 
     /// Adds a slice of these, which is one range if they are `Data`. `size` is that of the elements

@@ -18,7 +18,7 @@ pub struct Element {
 }
 
 impl Element {
-    /// That of a `[T]`.
+    /// Describes the elements of a `[T]`.
     pub fn of<T: Data>() -> Self {
         flatten::<[T]>(&[]).first().map_or(Self::new::<T>(None), |range| range.element)
     }
@@ -55,7 +55,7 @@ macro_rules! lists {
         pub struct $name<'a>(Vec<Step<&'a $($mut)? [u8], &'a $($mut)? dyn Mapper>>);
 
         impl<'a> $name<'a> {
-            /// Adds the ranges of a part.
+            /// Adds all the plain data in one part of the structure.
             pub fn add(&mut self, part: &'a $($mut)? (impl Mapper + ?Sized)) {
                 part.$list(self);
             }
@@ -99,7 +99,8 @@ macro_rules! lists {
 }
 
 lists! {
-    "The list that a [`Mapper`] adds its parts to." Ranges, flatten, list_ranges, as_bytes;
-    "As [`Ranges`], for parts that may be written."
+    "The list to which [`Mapper::list_ranges`] adds the parts of a structure, to be read."
+        Ranges, flatten, list_ranges, as_bytes;
+    "The list to which [`Mapper::list_ranges_mut`] adds the parts of a structure, to be written."
         RangesMut, flatten_mut, list_ranges_mut, as_bytes_mut, mut;
 }

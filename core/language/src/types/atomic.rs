@@ -8,7 +8,11 @@ use super::{Cell, Int, Number};
 use crate::host::races::{self, Use};
 use usm_ir::{Atomic, Combine, Scope};
 
-/// A number that has atomics: a 32- or 64-bit integer or float.
+/// A number on which a [`Cell`] has atomic operations: a 32- or 64-bit integer or float.
+///
+/// Use it as the bound of a generic kernel that calls methods such as [`Cell::fetch_add`]. The
+/// bitwise operations need `T: Int + AtomicNumber`. A kernel with 64-bit atomics runs only on a
+/// device with `Capability::Atomics64`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no atomics",
     note = "use a 32- or 64-bit integer or float"
@@ -115,7 +119,9 @@ macro_rules! floats {
 
 floats!(f32: AtomicU32, f64: AtomicU64);
 
-/// A cell, with the ordering and scope of the operations on it: see [`Cell::atomic`].
+/// A reference to a [`Cell`], whose atomic operations have a chosen memory ordering and scope.
+///
+/// [`Cell::atomic`] creates it, and has an example.
 #[derive(Clone, Copy, Debug)]
 pub struct AtomicRef<'a, T: AtomicNumber> {
     cell: &'a Cell<T>,
@@ -125,8 +131,38 @@ pub struct AtomicRef<'a, T: AtomicNumber> {
 }
 
 impl<T: AtomicNumber> Cell<T> {
-    /// The same operations with another ordering than `Relaxed`, as SYCL's `atomic_ref` gives them.
-    /// A load takes the acquiring part of the ordering, and a store the releasing part.
+    /// Gives access to the cell's atomic operations with a chosen ordering and scope, as SYCL's
+    /// `atomic_ref` does.
+    ///
+    /// The cell's own methods are `Relaxed`, which is enough for a counter. Use a stronger ordering
+    /// when an atomic operation tells other work-items that some other memory is ready. `scope`
+    /// says which work-items the ordering holds for.
+    ///
+    /// Every ordering is allowed for every operation: a load uses only its acquiring part, and a
+    /// store only its releasing part. Any ordering but `Relaxed` needs a device with
+    /// `Capability::Fences`.
+    ///
+    /// ```
+    /// use std::sync::atomic::Ordering;
+    /// use usm::prelude::*;
+    ///
+    /// /// The last work-item to finish adds up what all have written.
+    /// #[kernel]
+    /// fn total(item: Item, parts: &[Cell<usize>], done: &[Cell<u32>]) {
+    ///     let [i] = item.id();
+    ///     parts[i].set(i + 1);
+    ///     let earlier = done[0].atomic(Ordering::AcqRel, Scope::Device).fetch_add(1);
+    ///     if earlier as usize + 1 == parts.len() {
+    ///         parts[0].set(parts.iter().map(|part| part.get()).sum());
+    ///     }
+    /// }
+    ///
+    /// let q = Queue::new(&Device::select("host")?)?;
+    /// let (mut parts, mut done) = (DeviceArray::zeroed(&q, 4)?, DeviceArray::zeroed(&q, 1)?);
+    /// q.launch(4, total(&mut parts, &mut done))?;
+    /// assert_eq!(parts.to_vec()?[0], 10);
+    /// # Ok::<(), usm::Error>(())
+    /// ```
     #[inline(always)]
     pub fn atomic(&self, order: Ordering, scope: Scope) -> AtomicRef<'_, T> {
         AtomicRef { cell: self, order, scope }
@@ -134,7 +170,7 @@ impl<T: AtomicNumber> Cell<T> {
 }
 
 impl<T: AtomicNumber> AtomicRef<'_, T> {
-    /// Reads the value.
+    /// Reads the value atomically.
     #[inline(always)]
     #[track_caller]
     pub fn load(self) -> T {
@@ -145,7 +181,7 @@ impl<T: AtomicNumber> AtomicRef<'_, T> {
         value
     }
 
-    /// Writes the value.
+    /// Writes the value atomically.
     #[inline(always)]
     #[track_caller]
     pub fn store(self, value: T) {
@@ -182,9 +218,10 @@ macro_rules! operations {
             }
         )*}
 
+        /// These operations are atomic across the whole device, with `Relaxed` ordering. For another
+        /// ordering, see [`Cell::atomic`].
         impl<T: AtomicNumber + $bound> Cell<T> {$(
             $(#[$doc])*
-            /// It is relaxed, and atomic across the device.
             #[inline(always)]
             #[track_caller]
             pub fn $name(&self, $($arg: T),*) -> $result {
@@ -195,28 +232,32 @@ macro_rules! operations {
 }
 
 operations! { Number:
-    /// Adds, and returns the old value. Integers wrap.
+    /// Adds `value`, and returns the previous value. Integers wrap on overflow.
     fn fetch_add(value) -> T = |cell, order| T::__apply(cell, Atomic::Add, value, order);
-    /// Subtracts, and returns the old value. Integers wrap.
+    /// Subtracts `value`, and returns the previous value. Integers wrap on overflow.
     fn fetch_sub(value) -> T = |cell, order| T::__apply(cell, Atomic::Add, value.__negate(), order);
-    /// Keeps the lesser, and returns the old value.
+    /// Stores the lesser of the current value and `value`, and returns the previous value.
     fn fetch_min(value) -> T = |cell, order| T::__apply(cell, Atomic::Min, value, order);
-    /// Keeps the greater, and returns the old value.
+    /// Stores the greater of the current value and `value`, and returns the previous value.
     fn fetch_max(value) -> T = |cell, order| T::__apply(cell, Atomic::Max, value, order);
-    /// Writes, and returns the old value.
+    /// Stores `value`, and returns the previous value.
     fn swap(value) -> T = |cell, order| T::__apply(cell, Atomic::Swap, value, order);
-    /// Writes `new` if the bits are those of `current`. Returns the old value, as `Ok` if so.
+    /// Stores `new` if the cell has the same bits as `current`, and returns the previous value.
+    ///
+    /// # Errors
+    ///
+    /// If the bits differ, it stores nothing, and returns the value that it found as an `Err`.
     fn compare_exchange(current, new) -> Result<T, T> = |cell, order| T::__compare_exchange(cell, current, new, order);
 }
 
 operations! { Int:
-    /// Applies `&`, and returns the old value.
+    /// Stores the bitwise "and" of the current value and `value`, and returns the previous value.
     fn fetch_and(value) -> T = |cell, order| T::__apply(cell, Atomic::And, value, order);
-    /// Applies `|`, and returns the old value.
+    /// Stores the bitwise "or" of the current value and `value`, and returns the previous value.
     fn fetch_or(value) -> T = |cell, order| T::__apply(cell, Atomic::Or, value, order);
-    /// Applies `^`, and returns the old value.
+    /// Stores the bitwise "xor" of the current value and `value`, and returns the previous value.
     fn fetch_xor(value) -> T = |cell, order| T::__apply(cell, Atomic::Xor, value, order);
-    /// Applies `&` and then `!`, and returns the old value.
+    /// Stores `!(current & value)`, and returns the previous value.
     fn fetch_nand(value) -> T = |cell, order| {
         let mut old = cell.peek();
         while let Err(seen) = T::__compare_exchange(cell, old, !(old & value), order) {

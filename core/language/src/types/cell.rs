@@ -10,11 +10,9 @@ use crate::host::races::{self, Use};
 
 /// A value that several work-items may read and write.
 ///
-/// A parameter `&[Cell<T>]` takes an array as `&mut a`, or local memory as `local(len)`. A race
-/// gives an unspecified value and nothing worse; each scalar inside is read and written whole.
-///
-/// A cell of a struct has a cell for each field (`table[i].key.fetch_add(1)`), and a cell of an
-/// array has one for each element (`tile[y][x].get()`).
+/// A kernel's `&mut T` gives each work-item only its own element. To write anywhere in an array,
+/// take a `&[Cell<T>]` instead. Its argument is either an array, as `&mut a`, or `local(len)`,
+/// which gives each work-group *local memory* of its own.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -30,6 +28,17 @@ use crate::host::races::{self, Use};
 /// assert_eq!(counts.to_vec()?, [1, 2]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// [`get`](Self::get) and [`set`](Self::set) are plain reads and writes. If one work-item writes a
+/// cell while another uses it, with no barrier between the two, that is a race. A race gives an
+/// unspecified value, but never undefined behaviour: each number inside the cell is read and
+/// written whole. Run on the host with `USM_CHECK_RACES=1` to find races.
+///
+/// Where work-items do update the same cell, use the atomic operations, such as
+/// [`fetch_add`](Self::fetch_add). Each cell of an [`AtomicNumber`](super::AtomicNumber) has them.
+///
+/// A cell of a struct has a cell for each field, as in `table[i].key.fetch_add(1)`. A cell of an
+/// array has a cell for each element, as in `tile[y][x].get()`.
 #[repr(transparent)]
 pub struct Cell<T>(pub(crate) UnsafeCell<T>);
 
@@ -39,7 +48,7 @@ unsafe impl<T: Data> Sync for Cell<T> {}
 
 macro_rules! not_atomic {
     ($held:ty) => {
-        /// Reads the value.
+        /// Returns a copy of the value.
         #[inline(always)]
         #[track_caller]
         pub fn get(&self) -> $held {
@@ -47,7 +56,7 @@ macro_rules! not_atomic {
             self.peek()
         }
 
-        /// Writes the value.
+        /// Stores `value` in the cell.
         #[inline(always)]
         #[track_caller]
         pub fn set(&self, value: $held) {
@@ -55,7 +64,10 @@ macro_rules! not_atomic {
             self.poke(value);
         }
 
-        /// Reads the value, and then writes another. The two are not one atomic operation, as `swap` is.
+        /// Stores `value`, and returns the previous value.
+        ///
+        /// The read and the write are separate operations. For a number that has atomics,
+        /// [`swap`](Cell::swap) does both at once.
         #[inline(always)]
         #[track_caller]
         pub fn replace(&self, value: $held) -> $held {
@@ -64,7 +76,10 @@ macro_rules! not_atomic {
             old
         }
 
-        /// Writes what `change` makes of the value. That is not one atomic operation.
+        /// Reads the value, passes it to `change`, and stores the result.
+        ///
+        /// The read and the write are separate operations, so another work-item may come between
+        /// them.
         #[inline(always)]
         #[track_caller]
         pub fn update(&self, change: impl FnOnce($held) -> $held) {
@@ -81,7 +96,7 @@ impl<T: Data> Cell<T> {
         unsafe { T::__load(self.0.get()) }
     }
 
-    /// Writes it so.
+    /// Writes the value, unseen by the race detector.
     #[inline(always)]
     pub(crate) fn poke(&self, value: T) {
         // SAFETY: as in `peek`.
@@ -101,7 +116,8 @@ impl<T: Data> Cell<T> {
 }
 
 impl<T: Data + Default> Cell<T> {
-    /// Reads the value, and then writes the default. The two are not one atomic operation.
+    /// Stores `T::default()`, and returns the previous value. The read and the write are separate
+    /// operations.
     #[inline(always)]
     #[track_caller]
     pub fn take(&self) -> T {
@@ -110,7 +126,7 @@ impl<T: Data + Default> Cell<T> {
 }
 
 impl<T: Data, const N: usize> Cell<[T; N]> {
-    /// The cell of each element.
+    /// Returns the cell of each element of the array.
     #[inline(always)]
     pub fn as_array_of_cells(&self) -> &[Cell<T>; N] {
         // SAFETY: `Cell` is transparent, so a cell of an array is laid out as an array of cells.
@@ -119,11 +135,12 @@ impl<T: Data, const N: usize> Cell<[T; N]> {
 }
 
 impl Cell<u8> {
-    /// Local bytes, as many cells of another type as fit in them. So one array of local memory can hold
-    /// different things, side by side or in turn.
+    /// Views bytes of local memory as cells of another type. The result has as many cells as fit in
+    /// `bytes`.
     ///
-    /// Each array of local memory starts at a multiple of 16 bytes. It is a fault if `bytes` do not start at
-    /// a multiple of the alignment of `T`. A kernel that views any other memory is `Unsupported`.
+    /// With this, one array of local memory can hold values of different types, side by side or in
+    /// turn. It works only on local memory: launching a kernel that views any other memory returns
+    /// an `Unsupported` error.
     ///
     /// ```
     /// use usm::prelude::*;
@@ -142,6 +159,12 @@ impl Cell<u8> {
     /// assert_eq!(x.to_vec()?, [2.0, 1.0]);
     /// # Ok::<(), usm::Error>(())
     /// ```
+    ///
+    /// # Panics
+    ///
+    /// The kernel faults if `bytes` does not start at a multiple of the alignment of `T`. Each
+    /// array of local memory starts at a multiple of 16 bytes, and a `T` with a greater alignment
+    /// does not compile.
     #[inline(always)]
     #[track_caller]
     pub fn view<T: Data>(bytes: &[Self]) -> &[Cell<T>] {

@@ -13,18 +13,35 @@ mod private {
     pub trait Sealed {}
 }
 
-/// A function that a kernel can take by value and call, made by `closure!`.
+/// A function that the host passes to a kernel by value, and that the kernel calls.
 ///
-/// As with `Fn`, `Args` is a tuple: an operator on `T` is a `Closure<(T, T), Output = T>`.
+/// The macro `closure!` makes one, and nothing else can implement this trait. `Args` is the tuple
+/// of the function's parameters, so a binary operator on `T` is a `Closure<(T, T), Output = T>`.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[kernel]
+/// fn zip_with<F: Closure<(i32, i32), Output = i32>>(f: F, x: &i32, y: &mut i32) {
+///     *y = f.call((*x, *y));
+/// }
+///
+/// let q = Queue::new(&Device::best()?)?;
+/// let x = DeviceArray::from_slice(&q, &[1, 2])?;
+/// let mut y = DeviceArray::from_slice(&q, &[3, 4])?;
+/// q.launch(2, zip_with(closure!(|x, y| 10 * x + y), &x, &mut y))?;
+/// assert_eq!(y.to_vec()?, [13, 24]);
+/// # Ok::<(), usm::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a closure that a kernel can call with `{Args}`",
     note = "write `closure!(|x| …)`, or `closure!(name)` for a `#[function]`"
 )]
 pub trait Closure<Args>: ByValue + Reflect + Send + Sync + private::Sealed {
-    /// What it returns.
+    /// The type that the function returns.
     type Output;
 
-    /// Calls it, in a kernel or on the host.
+    /// Calls the function with a tuple of arguments, in a kernel or on the host.
     fn call(self, arguments: Args) -> Self::Output;
 }
 

@@ -11,12 +11,25 @@ use usm_ir::{Collective, Type};
 
 /// A type that arrays can hold: plain bytes that mean the same on the host and on every device.
 ///
-/// The integers up to 64 bits, `f16`, `bf16`, `f32` and `f64` are `Data`, as are arrays of `Data`. For a
-/// struct, write `#[derive(Clone, Copy, Data)]` and `#[repr(C)]`; the derive checks the rest.
+/// The integers of up to 64 bits, `f16`, `bf16`, `f32`, `f64` and [`Ptr`](super::Ptr) are `Data`,
+/// and so are arrays of `Data`. `bool` and enums are not, since some bit patterns are invalid for
+/// them: store them as integers.
+///
+/// For a struct of your own, use the derive, which checks the struct's layout:
+///
+/// ```
+/// #[derive(Clone, Copy, usm::Data)]
+/// #[repr(C)]
+/// struct Particle {
+///     position: [f32; 3],
+///     charge: i32,
+/// }
+/// ```
 ///
 /// # Safety
 ///
-/// The type has no padding, and every bit pattern is valid. Implement it only by the derive.
+/// The type must have no padding, and every bit pattern must be a valid value of it. Implement this
+/// trait only through the derive.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not plain data that a device can hold",
     note = "use numbers, arrays of them, or a `#[repr(C)]` struct with `#[derive(Data)]`; store a `bool` or an enum as an integer"
@@ -36,7 +49,8 @@ pub unsafe trait Data: Copy + Send + Sync + Mapper + Reflect + 'static {
         combine::values(what, &Self::__plain(), bytes);
     }
 
-    /// Its IR type.
+    /// Its IR type. The derive reaches a field through this and `__append`, and not through
+    /// `Reflect`, so that a field which is not `Data` gives only one error.
     #[doc(hidden)]
     fn __plain() -> Type {
         plain::<Self>()

@@ -2,9 +2,11 @@
 
 use std::ops::Index;
 
-/// A whole array with a shape, read as `grid[[y, x]]`. Its argument is `&a.grid(shape)`.
+/// A kernel's parameter that reads a whole array by coordinates, as in `grid[[y, x]]`.
 ///
-/// Each coordinate is checked against its own extent.
+/// Its argument is `&a.grid(shape)`, where `shape` has the extent in each of the `D` dimensions.
+/// The elements are in row-major order: those whose last coordinates differ by one are next to each
+/// other in memory.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -21,6 +23,11 @@ use std::ops::Index;
 /// assert_eq!(out.to_vec()?, [1, 4]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// Each coordinate is checked against its own extent, and the kernel faults if it is out of bounds.
+///
+/// A `Grid` is read-only. To write to an array with a shape, take a `&mut T`, and pass `&mut
+/// a.grid_mut(shape)`.
 #[derive(Clone, Copy, Debug)]
 pub struct Grid<'a, T, const D: usize> {
     /// As long as the product of `shape`.
@@ -29,7 +36,7 @@ pub struct Grid<'a, T, const D: usize> {
 }
 
 impl<T, const D: usize> Grid<'_, T, D> {
-    /// The extent in each dimension. The last is the fastest.
+    /// Returns the extent in each dimension.
     #[inline(always)]
     pub fn shape(&self) -> [usize; D] {
         self.shape

@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use crate::launch::Geometry;
 
-/// A work-item's position in a range. The last dimension is the fastest.
+/// A kernel's parameter that gives the position of the work-item in the range.
+///
+/// A kernel runs once for each point of its range, and each of these runs is a *work-item*. `D` is
+/// the number of dimensions of the range, from one to three. The parameter takes no argument.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -21,6 +24,9 @@ use crate::launch::Geometry;
 /// assert_eq!(table.to_vec()?, [0, 0, 0, 0, 1, 2]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// Work-items match the elements of an array in row-major order: the last coordinate changes
+/// fastest. For work-items that cooperate, use [`NdItem`] instead.
 #[derive(Clone, Copy, Debug)]
 pub struct Item<const D: usize = 1> {
     pub(crate) id: [usize; 3],
@@ -28,35 +34,66 @@ pub struct Item<const D: usize = 1> {
 }
 
 impl<const D: usize> Item<D> {
-    /// The id. It counts from the start of the range: in `[1..9]`, from 1.
+    /// Returns the coordinates of this work-item.
+    ///
+    /// They lie within the range as it was given. So over `[1..9]`, the first work-item has the id
+    /// `[1]`.
     #[inline(always)]
     pub fn id(self) -> [usize; D] {
         Geometry::narrow(self.id)
     }
 
-    /// The number of work-items in each dimension.
+    /// Returns the number of work-items in each dimension of the range.
     #[inline(always)]
     pub fn size(self) -> [usize; D] {
         Geometry::narrow(self.size)
     }
 }
 
-/// A work-item's position in an `NdRange`, and its access to its work-group.
+/// A kernel's parameter that gives the position of the work-item, and lets it cooperate with the
+/// others of its work-group.
+///
+/// A kernel with an `NdItem` is launched over an `NdRange` of `D` dimensions, which cuts the range
+/// into *work-groups* of equal shape. A work-group is what CUDA calls a block. Its work-items can
+/// wait for each other, exchange values, and share *local memory*, which the macro `local!`
+/// declares. Different work-groups run in no particular order. The parameter takes no argument.
 ///
 /// ```
 /// use usm::prelude::*;
 ///
+/// /// Reverses the elements of each work-group, and adds the group's sum to each.
 /// #[kernel]
-/// async fn group_sum(item: NdItem, value: &mut u32) {
-///     *value = item.reduce(*value, Combine::Add).await;
+/// async fn reverse_and_add(item: NdItem, value: &mut u32) {
+///     let (tile, [i]) = (local![u32; 2], item.local_id());
+///     tile[i].set(*value);
+///     item.barrier().await; // The whole tile has been written.
+///     let sum = item.reduce(*value, Combine::Add).await;
+///     *value = tile[1 - i].get() + sum;
 /// }
 ///
 /// let q = Queue::new(&Device::best()?)?;
-/// let mut a = DeviceArray::from_slice(&q, &[1, 2, 3, 4])?;
-/// q.launch(NdRange::new([4], [2]), group_sum(&mut a))?;
-/// assert_eq!(a.to_vec()?, [3, 3, 7, 7]);
+/// let mut a = DeviceArray::from_slice(&q, &[1, 2, 30, 40])?;
+/// // Four work-items, in work-groups of two.
+/// q.launch(NdRange::new([4], [2]), reverse_and_add(&mut a))?;
+/// assert_eq!(a.to_vec()?, [5, 4, 110, 100]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Waiting for the work-group
+///
+/// Each method that returns a future, such as [`barrier`](Self::barrier) and
+/// [`reduce`](Self::reduce), is an operation of the whole work-group. A kernel that uses one is an
+/// `async fn`, and writes `.await` right after the call. The call may be in a branch or a loop, as
+/// long as all work-items of the group reach it together, or none does. If only some reach it, the
+/// kernel faults, and does not hang.
+///
+/// # Padding
+///
+/// `NdRange::covering` rounds a range up to whole work-groups, and the extra work-items are its
+/// *padding*. Only an `async` kernel runs them, since they have to reach its barriers. Such a
+/// kernel takes its elements as `Option<&T>` and `Option<&mut T>`, and compares
+/// [`global_id`](Self::global_id) with [`global_size`](Self::global_size) before it uses the id as
+/// an index.
 #[derive(Clone, Copy, Debug)]
 pub struct NdItem<const D: usize = 1> {
     pub(crate) item: Item<D>,
@@ -67,37 +104,40 @@ pub struct NdItem<const D: usize = 1> {
 }
 
 impl<const D: usize> NdItem<D> {
-    /// The id in the whole range. In a covering range's padding, it is not less than the size.
+    /// Returns the coordinates of this work-item in the whole range.
+    ///
+    /// In [the padding](Self#padding), some coordinate is at or beyond the
+    /// [`global_size`](Self::global_size).
     #[inline(always)]
     pub fn global_id(self) -> [usize; D] {
         self.item.id()
     }
 
-    /// The size of the whole range, without any padding.
+    /// Returns the number of work-items in each dimension of the whole range, without any padding.
     #[inline(always)]
     pub fn global_size(self) -> [usize; D] {
         self.item.size()
     }
 
-    /// The id within the work-group.
+    /// Returns the coordinates of this work-item within its work-group.
     #[inline(always)]
     pub fn local_id(self) -> [usize; D] {
         Geometry::narrow(self.local_id)
     }
 
-    /// The shape of the work-group.
+    /// Returns the number of work-items in each dimension of a work-group.
     #[inline(always)]
     pub fn local_size(self) -> [usize; D] {
         Geometry::narrow(self.local_size)
     }
 
-    /// The id of the work-group.
+    /// Returns the coordinates of this work-group among all work-groups.
     #[inline(always)]
     pub fn group_id(self) -> [usize; D] {
         Geometry::narrow(self.group_id)
     }
 
-    /// The number of work-groups in each dimension.
+    /// Returns the number of work-groups in each dimension.
     #[inline(always)]
     pub fn group_count(self) -> [usize; D] {
         Geometry::narrow(std::array::from_fn(|axis| {
@@ -117,8 +157,12 @@ impl<const D: usize> NdItem<D> {
     #[inline(always)]
     pub fn __visit(self, _index: usize) {}
 
-    /// This work-item's share of `0..len`, for the loop that CUDA calls grid-stride. The work-items of any
-    /// range get each index once between them, and neighbours get neighbours. Padding gets none.
+    /// Returns this work-item's share of the indices `0..len`, for what CUDA calls a grid-stride
+    /// loop.
+    ///
+    /// Whatever the range is, each index goes to exactly one work-item. Neighbouring work-items get
+    /// neighbouring indices, which is how a GPU reads memory fastest. A work-item in the padding
+    /// gets none.
     ///
     /// ```
     /// use usm::prelude::*;
@@ -151,7 +195,7 @@ impl<const D: usize> NdItem<D> {
         place..if z < depth && y < height && x < width { len } else { 0 }
     }
 
-    /// Its step.
+    /// The step that `strided` takes.
     #[doc(hidden)]
     #[inline(always)]
     pub fn __stride(self) -> usize {
@@ -159,7 +203,7 @@ impl<const D: usize> NdItem<D> {
     }
 }
 
-/// The indices of [`NdItem::strided`].
+/// An iterator over one work-item's share of some indices, which [`NdItem::strided`] returns.
 #[derive(Clone, Debug)]
 pub struct Strided {
     next: usize,

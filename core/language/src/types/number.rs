@@ -56,7 +56,7 @@ mod sealed {
         /// The algorithms' kernels use it.
         fn __rank(self) -> u64;
 
-        /// `combine`, for those kernels, in which `how` is a constant.
+        /// The same as `__combine`, under a name that kernels can call. There `how` is a constant.
         #[inline(always)]
         fn __join(self, how: super::Combine, other: Self) -> Self {
             self.__combine(how, other)
@@ -73,20 +73,29 @@ mod sealed {
 pub(crate) use sealed::Sealed;
 use sealed::Wide;
 
-/// `min`, `max` and `clamp` for any [`Number`].
+/// Gives `min`, `max` and `clamp` to any [`Number`] in generic code.
 ///
-/// A bound `T: Number` brings these with it. Do not import this trait: on concrete integers its
-/// methods would clash with those of `Ord`.
+/// A bound `T: Number` brings these methods with it. Do not import this trait: on concrete integers
+/// its methods would clash with those of `Ord`.
 pub trait MinMax: Sized + Sealed {
-    /// The lesser. Of a NaN and a number, the number.
+    /// Returns the lesser of two numbers. If just one is NaN, it returns the other.
     fn min(self, other: Self) -> Self;
-    /// The greater. Of a NaN and a number, the number.
+    /// Returns the greater of two numbers. If just one is NaN, it returns the other.
     fn max(self, other: Self) -> Self;
-    /// The nearest value from `min` to `max`. It panics unless `min <= max`.
+    /// Restricts the number to lie between `min` and `max`.
+    ///
+    /// # Panics
+    ///
+    /// Panics unless `min <= max`. In a kernel, that is a fault.
     fn clamp(self, min: Self, max: Self) -> Self;
 }
 
-/// An integer or a float.
+/// An integer of up to 64 bits, or an `f16`, `f32` or `f64`.
+///
+/// Use it as the bound of a kernel or a function that works on any of these. It gives the
+/// arithmetic operators, the comparisons, [`min`, `max` and `clamp`](MinMax), and
+/// [`cast`](Self::cast) in the place of `as`. [`Int`] and [`Float`] add the methods of each kind of
+/// number. You cannot implement it for other types.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -121,16 +130,20 @@ pub trait Number:
     + DivAssign
     + RemAssign
 {
-    /// Zero.
+    /// The number zero.
     const ZERO: Self;
-    /// One.
+    /// The number one.
     const ONE: Self;
     /// The least finite value.
     const MIN: Self;
     /// The greatest finite value.
     const MAX: Self;
 
-    /// `value as Self`, for generic code and for `f16`, which converts by way of `f32`.
+    /// Converts any number to this type, as `value as Self` does.
+    ///
+    /// Use it where `as` does not compile: in generic code, as in `T::cast(0.5)`, and for `f16`. A
+    /// conversion to `f16` goes by way of `f32`, and so may round twice. `usm::convert` rounds only
+    /// once.
     #[inline(always)]
     fn cast(value: impl Number) -> Self {
         Self::__narrow(value.__widen())
@@ -186,7 +199,7 @@ macro_rules! float_methods {
 
 macro_rules! signature {
     ($name:ident ($($arg:ident: $ty:ty),*) -> $result:ty) => {
-        #[doc = concat!("As `", stringify!($name), "` in `std`.")]
+        #[doc = concat!("Does what `", stringify!($name), "` does for the numbers of `std`.")]
         fn $name(self, $($arg: $ty),*) -> $result;
     };
     ($($name:ident),+; $parameters:tt -> $result:ty) => { $(signature!($name $parameters -> $result);)+ };
@@ -213,7 +226,21 @@ macro_rules! through_f32 {
     ($($name:ident),+; $parameters:tt -> $result:ty) => { $(through_f32!($name $parameters -> $result);)+ };
 }
 
-/// An integer of up to 64 bits.
+/// An integer of up to 64 bits, as a bound for generic kernels and functions.
+///
+/// It adds the bitwise operators and the common methods of integers to [`Number`]. Each method does
+/// what the method of that name in `std` does, and panics where that does.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[function]
+/// fn hamming_distance<T: Int>(a: T, b: T) -> u32 {
+///     (a ^ b).count_ones()
+/// }
+///
+/// assert_eq!(hamming_distance(0b1010u8, 0b0110), 2);
+/// ```
 pub trait Int:
     Number
     + Eq
@@ -229,16 +256,36 @@ pub trait Int:
     + ShlAssign<u32>
     + ShrAssign<u32>
 {
-    /// The width.
+    /// The size of the type in bits.
     const BITS: u32;
 
     int_methods!(signature);
 
-    /// The high half of the full product.
+    /// Multiplies in twice the width, and returns the upper half of the product.
     fn mul_hi(self, other: Self) -> Self;
 }
 
-/// `f16`, `f32` or `f64`. An `f16` computes in `f32`, and rounds after each operation.
+/// An `f16`, `f32` or `f64`, as a bound for generic kernels and functions.
+///
+/// It adds negation and the functions of floats to [`Number`]. Import it also to call
+/// [`rsqrt`](Self::rsqrt), [`erf`](Self::erf) and [`erfc`](Self::erfc), which `std` lacks, or to
+/// call any of these functions on an `f16`.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// #[function]
+/// fn sigmoid<T: Float>(x: T) -> T {
+///     T::ONE / (T::ONE + (-x).exp())
+/// }
+///
+/// assert_eq!(sigmoid(0.0f32), 0.5);
+/// assert_eq!(sigmoid(f16::ZERO), f16::from_f32(0.5));
+/// ```
+///
+/// An `f16` computes in `f32`, and rounds after each operation. On a device, functions such as
+/// `exp` and `sin` may differ from the host's in the last places: `docs/kernels.md` gives the
+/// tolerance of each.
 pub trait Float: Number + Neg<Output = Self> {
     /// Positive infinity.
     const INFINITY: Self;
@@ -246,16 +293,16 @@ pub trait Float: Number + Neg<Output = Self> {
     const NEG_INFINITY: Self;
     /// Not a number.
     const NAN: Self;
-    /// The distance from one to the next greater value.
+    /// The difference between 1 and the next greater value.
     const EPSILON: Self;
 
     float_methods!(signature);
 
-    /// The reciprocal of the square root.
+    /// Returns `1 / sqrt(self)`.
     fn rsqrt(self) -> Self;
-    /// The error function.
+    /// Returns the error function of the number.
     fn erf(self) -> Self;
-    /// One minus the error function, accurate where that is near one.
+    /// Returns `1 - erf(self)`, and stays accurate where `erf(self)` is close to one.
     fn erfc(self) -> Self;
 }
 

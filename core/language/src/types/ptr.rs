@@ -7,10 +7,15 @@ use std::marker::PhantomData;
 use super::{Cell, Data};
 use crate::host::races;
 
-/// The address of an element, on one device. It comes from `array.ptr(&device)`, or from `usm::raw`.
+/// The address of an element on one device, which arrays and structs can hold.
 ///
-/// It is plain data, so arrays and structs can hold it. A kernel follows it in an `unsafe` block,
-/// and its command declares that use with `reads` or `writes`.
+/// Use it for linked structures such as trees, and for code that is ported from C. It comes from
+/// `array.ptr(&device)`, or from the module `usm::raw`. The device needs `Capability::Addresses`.
+///
+/// A kernel follows a pointer in an `unsafe` block, with [`read`](Self::read),
+/// [`write`](Self::write) or [`as_cell`](Self::as_cell). The kernel's signature does not show which
+/// arrays it reaches in this way, so you declare them on its command, with `reads` or `writes`.
+/// They are then ordered, moved and kept alive as arguments are.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -34,27 +39,28 @@ pub struct Ptr<T> {
 }
 
 impl<T> Ptr<T> {
-    /// The address of nothing. It is what a zeroed array holds.
+    /// The null pointer, which is what a zeroed array of pointers holds.
     pub const NULL: Self = Self::from_addr(0);
 
-    /// The pointer with this address, such as one that another library allocated on the device.
+    /// Creates a pointer from an address, such as one that another library has allocated on the
+    /// device.
     pub const fn from_addr(address: usize) -> Self {
         Self { address, target: PhantomData }
     }
 
-    /// The address as a number.
+    /// Returns the address as a number.
     #[inline(always)]
     pub fn addr(self) -> usize {
         self.address
     }
 
-    /// Whether it is [`NULL`](Self::NULL).
+    /// Returns whether the pointer is [`NULL`](Self::NULL).
     #[inline(always)]
     pub fn is_null(self) -> bool {
         self.address == 0
     }
 
-    /// The address `count` elements further on.
+    /// Returns the pointer that is `count` elements further on. The address wraps on overflow.
     #[inline(always)]
     #[expect(clippy::should_implement_trait, reason = "it is the name that raw pointers use")]
     pub fn add(self, count: usize) -> Self {
@@ -63,15 +69,17 @@ impl<T> Ptr<T> {
 }
 
 impl<T: Data> Ptr<T> {
-    /// The element, for atomics.
+    /// Returns the element as a [`Cell`], which has the atomic operations.
     ///
     /// # Safety
     ///
-    /// This runs in a kernel, on the device that the address is for. It points to an element of an
-    /// array that the command declares, with `writes` if the cell is changed; or to other memory of
-    /// that device, which outlives the command and has no conflicting use. The element is not
-    /// also reached through a `&T`, a `&mut T` or a `&[T]`, unless nothing changes it. The
-    /// reference is not kept beyond the work-item.
+    /// - The call must be in a kernel, on the device that the address is for.
+    /// - The pointer must point to an element of an array that the command declares, with `writes`
+    ///   if the cell is changed. It may instead point to other memory of that device, if that
+    ///   outlives the command and has no conflicting use.
+    /// - If anything changes the element, the kernel must not also reach it through a `&T`, a `&mut
+    ///   T` or a `&[T]`.
+    /// - The reference must not be kept after the work-item has ended.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn as_cell<'a>(self) -> &'a Cell<T> {
@@ -80,11 +88,11 @@ impl<T: Data> Ptr<T> {
         unsafe { &*std::ptr::with_exposed_provenance(self.address) }
     }
 
-    /// Reads the element.
+    /// Reads the element that the pointer points to.
     ///
     /// # Safety
     ///
-    /// As for [`as_cell`](Self::as_cell).
+    /// The conditions of [`as_cell`](Self::as_cell) must hold.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn read(self) -> T {
@@ -92,11 +100,11 @@ impl<T: Data> Ptr<T> {
         unsafe { self.as_cell() }.get()
     }
 
-    /// Writes the element.
+    /// Writes the element that the pointer points to.
     ///
     /// # Safety
     ///
-    /// As for [`as_cell`](Self::as_cell).
+    /// The conditions of [`as_cell`](Self::as_cell) must hold.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn write(self, value: T) {

@@ -6,7 +6,9 @@ use std::fmt::{self, Debug};
 use super::number::Sealed;
 use super::{Combine, Data, Number, Total};
 
-/// What a launch can reduce: a [`Number`], or an array of them, element by element.
+/// A type that [`Sum`], [`Min`] and [`Max`] can reduce: a [`Number`], or an array of such types.
+///
+/// Arrays are reduced element by element, so a `Sum<'_, [f32; 3]>` computes three sums.
 pub trait Reducible: Data + private::Sealed {
     #[doc(hidden)]
     type __Total: Total<Self>;
@@ -54,8 +56,9 @@ macro_rules! reductions {
     ($($(#[$doc:meta])* $name:ident::$method:ident, $state:ty, $take:expr;)*) => {$(
         $(#[$doc])*
         ///
-        /// Its argument is `&mut a`, of one element, which the result replaces. The order of
-        /// combination depends only on the device and the range, so floats repeat bit for bit.
+        /// The argument is `&mut a`, where `a` has exactly one element. The result replaces that
+        /// element, whatever it held before. The order in which values are combined depends only
+        /// on the device and the range, so a launch gives the same bits in every run.
         pub struct $name<'a, T: Reducible>(pub(crate) &'a Cell<$state>);
 
         // A derive would add a bound on the state, which users cannot name.
@@ -66,7 +69,7 @@ macro_rules! reductions {
         }
 
         impl<T: Reducible> $name<'_, T> {
-            /// Takes one more value into the result.
+            /// Contributes `value` to the result. A work-item may call this any number of times.
             #[inline(always)]
             pub fn $method(&mut self, value: T) {
                 let take: fn($state, T) -> $state = $take;
@@ -77,8 +80,7 @@ macro_rules! reductions {
 }
 
 reductions! {
-    /// The sum of all that a launch adds. Integers wrap. Floats are summed with more digits than
-    /// they have, so the error grows at most with the logarithm of their number.
+    /// A kernel's parameter that adds up values from all work-items of a launch.
     ///
     /// ```
     /// use usm::prelude::*;
@@ -96,9 +98,19 @@ reductions! {
     /// assert_eq!([total.to_vec()?, least.to_vec()?], [[5], [-1]]);
     /// # Ok::<(), usm::Error>(())
     /// ```
+    ///
+    /// Integers wrap on overflow. Floats are summed with more digits than they have, so the error
+    /// grows at most with the logarithm of the number of terms. If nothing is added, the result is
+    /// zero.
     Sum::add, T::__Total, Total::add;
-    /// The least of all that a launch offers; or, of nothing, infinity or the greatest integer.
+    /// A kernel's parameter that finds the least of the values from all work-items of a launch.
+    ///
+    /// [`Sum`] has an example. If no work-item gives a value, the result is infinity for a float,
+    /// and the greatest value of the type for an integer.
     Min::update, T, |least, value| least.__combine(Combine::Min, value);
-    /// The greatest of all that a launch offers; or, of nothing, the opposite of [`Min`]'s.
+    /// A kernel's parameter that finds the greatest of the values from all work-items of a launch.
+    ///
+    /// It is used as [`Min`] is. If no work-item gives a value, the result is negative infinity for
+    /// a float, and the least value of the type for an integer.
     Max::update, T, |greatest, value| greatest.__combine(Combine::Max, value);
 }
