@@ -104,6 +104,12 @@ impl Geometry {
     }
 }
 
+/// The coordinates of the point with this number in a box of this extent, in row-major order.
+#[inline(always)]
+pub(crate) fn coordinates(index: usize, [_, height, width]: [usize; 3]) -> [usize; 3] {
+    [index / width / height, index / width % height, index % width]
+}
+
 /// How an array argument is laid out, as far as that changes the compiled code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Form {

@@ -41,6 +41,11 @@ pub(crate) fn needs_nothing(name: &str) -> bool {
     name.starts_with("wrapping_") || NAMES.split_whitespace().any(|own| own == name)
 }
 
+/// Whether a name starts with a capital, and so is taken for a type, a variant or a constant.
+pub(crate) fn is_capitalised(name: &Ident) -> bool {
+    name.unraw().to_string().starts_with(char::is_uppercase)
+}
+
 /// The struct that holds the sibling of a free function. It has the function's own name, so that
 /// `use` carries it along, unless that would hide a type or a crate.
 pub(crate) fn carrier(name: &Ident) -> Ident {

@@ -82,7 +82,6 @@ pub mod generated {
         __usm_implementations as implementations, __usm_marked as marked,
         __usm_unmarked as unmarked,
     };
-    pub use typeid::of as type_id;
     pub use usm_ir::print::text;
     pub use usm_syntax::hash;
 

@@ -124,9 +124,8 @@ pub(crate) fn carrier(function: &ItemFn, twin: Option<TokenStream>) -> TokenStre
         .then(|| crate::loops::of_function(function, &sig));
     let (carrier, vis) = (names::carrier(name), disown(&function.vis));
     let permissions = twin::permissions(&function.attrs);
-    let is_capitalised = name.to_string().starts_with(char::is_uppercase);
-    let marked =
-        is_capitalised.then(|| quote!(#hidden #vis use ::usm::__private::marked as #name;));
+    let marked = names::is_capitalised(name)
+        .then(|| quote!(#hidden #vis use ::usm::__private::marked as #name;));
     quote! {
         #hidden
         #[allow(missing_debug_implementations)]

@@ -11,9 +11,10 @@ use syn::{Block, Expr, ExprForLoop, ExprIf, ExprMatch, Label, Pat, Stmt, parse_q
 use super::facts::{Facts, Sort, bare};
 use super::jumps::{Kind, has_jumps, name_of};
 use super::statements::Destination;
-use super::variables::{Variable, bindings, is_capitalised};
+use super::variables::{Variable, bindings};
 use super::waits::waits;
 use super::{Activity, Cut, Cutter, Refused, own};
+use crate::names::is_capitalised;
 
 /// One way through a branch.
 pub(super) struct Arm<'a> {

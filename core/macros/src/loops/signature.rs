@@ -14,10 +14,10 @@ use syn::{
 use super::facts::{Sort, words};
 use super::jumps::Kind;
 use super::statements::Destination;
-use super::variables::{Variable, bindings, is_capitalised};
+use super::variables::{Variable, bindings};
 use super::{Activity, Cut, Cutter, Lessons, Refused, Strategy, dead, locals, own, support};
 use crate::function::siblings::named_result;
-use crate::names::PRIMITIVES;
+use crate::names::{PRIMITIVES, is_capitalised};
 use crate::parameter::{Parameter, nested};
 use crate::tokens::mentions;
 use crate::{generics, twin};

@@ -6,9 +6,10 @@ use syn::spanned::Spanned;
 use syn::{Block, Expr, Local, Pat, Stmt, Type, parse_quote};
 
 use super::facts::{Facts, Sort, bare, is_cheap};
-use super::variables::{Variable, bindings, is_capitalised};
+use super::variables::{Variable, bindings};
 use super::waits::waits;
 use super::{Cut, Cutter, Refused, own};
+use crate::names::is_capitalised;
 
 /// Where the value of a block, a branch or a loop goes.
 #[derive(Clone)]

@@ -130,10 +130,6 @@ pub(super) fn bindings(pattern: &Pat) -> Vec<&PatIdent> {
     found.0
 }
 
-pub(super) fn is_capitalised(name: &Ident) -> bool {
-    name.unraw().to_string().starts_with(char::is_uppercase)
-}
-
 impl Cutter {
     /// A variable of the stretch at hand, of which nothing is known.
     pub(super) fn variable(&self, name: &Ident, statement: usize) -> Variable {

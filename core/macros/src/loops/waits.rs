@@ -7,15 +7,18 @@ use syn::{BinOp, Expr, ExprCall, ExprMethodCall, PathArguments, Stmt, Type, pars
 
 use super::borrows::assigns;
 use super::facts::{Sort, bare, name_of, root_of, words};
-use super::variables::{Variable, is_capitalised};
+use super::variables::Variable;
 use super::{Activity, Cut, Cutter, Refused, dead, own, support};
 use crate::function::without_arguments;
-use crate::names::carrier;
+use crate::names::{carrier, is_capitalised};
 
+/// The operations that work-groups and sub-groups both have, other than `barrier`.
 const OF_BOTH: [&str; 6] =
     ["reduce", "any", "all", "broadcast", "inclusive_scan", "exclusive_scan"];
-const OF_SUB_GROUPS: [&str; 6] =
-    ["ballot", "match_any", "shuffle", "shuffle_xor", "shuffle_up", "shuffle_down"];
+/// The operations of sub-groups that give a bit for each member.
+const MASKS: [&str; 2] = ["ballot", "match_any"];
+/// The other operations that only sub-groups have.
+const SHUFFLES: [&str; 4] = ["shuffle", "shuffle_xor", "shuffle_up", "shuffle_down"];
 
 pub(super) fn waits(code: &impl ToTokens) -> bool {
     crate::tokens::mentions(&code.to_token_stream(), &["await"]).is_some()
@@ -156,7 +159,9 @@ impl Cutter {
                     .then(|| quote_spanned!(span=> #active.#name(&#team);)),
             );
             parse_quote!(())
-        } else if OF_BOTH.contains(&&*name) || !is_whole && OF_SUB_GROUPS.contains(&&*name) {
+        } else if OF_BOTH.contains(&&*name)
+            || !is_whole && (MASKS.contains(&&*name) || SHUFFLES.contains(&&*name))
+        {
             let has_one_source = call.args.get(1).is_none_or(|from| self.facts(from).is_uniform);
             let is_uniform = is_whole && has_one_source && !name.ends_with("scan");
             let (exchange, member) = (self.store(quote!(Exchange)), own("member"));
@@ -166,8 +171,7 @@ impl Cutter {
             self.cut();
             let active = self.active();
             self.code.extend(quote!(#exchange.conclude(&#team, #active);));
-            let read =
-                if OF_SUB_GROUPS[..2].contains(&&*name) { quote!(mask) } else { quote!(value) };
+            let read = if MASKS.contains(&&*name) { quote!(mask) } else { quote!(value) };
             let result = Variable {
                 sort: Sort::Plain,
                 is_uniform,

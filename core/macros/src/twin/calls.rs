@@ -15,11 +15,7 @@ use super::closures::Position;
 use super::{Mode, Writer, at};
 use crate::function::{is_of_core, without_arguments};
 use crate::generics::accepting;
-use crate::names::{PRIMITIVES, carrier, owner_sibling, sibling};
-
-pub(super) fn is_capitalised(name: &Ident) -> bool {
-    name.unraw().to_string().starts_with(char::is_uppercase)
-}
+use crate::names::{PRIMITIVES, carrier, is_capitalised, owner_sibling, sibling};
 
 pub(super) fn bare(expr: &mut Expr) -> &mut Expr {
     match expr {

@@ -7,9 +7,9 @@ use syn::spanned::Spanned;
 use syn::{Block, Error, Expr, Ident, Lit, Result, Stmt, UnOp};
 use usm_syntax::{Expr as Tree, Literal, Question};
 
-use super::calls::is_capitalised;
 use super::control::has_hole;
 use super::{Writer, at};
+use crate::names::is_capitalised;
 
 fn tail(block: &Block) -> Option<&Expr> {
     if let Some(Stmt::Expr(tail, None)) = block.stmts.last() { Some(tail) } else { None }

@@ -7,10 +7,10 @@ use syn::spanned::Spanned;
 use syn::{Error, Expr, Ident, Pat, Path, RangeLimits, Result, Token};
 use usm_syntax::{Bound, Id, Pattern};
 
-use super::calls::is_capitalised;
 use super::constants::literal;
 use super::variables::is_same;
 use super::{Writer, field_name};
+use crate::names::is_capitalised;
 
 /// A variable: its name, its id, and whether it is `mut`.
 type Variable = (Ident, Id, bool);

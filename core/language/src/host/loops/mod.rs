@@ -20,7 +20,7 @@ mod strides;
 mod team;
 mod verdict;
 
-pub use access::{Reached, whole, within};
+pub use access::{whole, within};
 pub use call::{Argument, Callee, Entered, Unmarked, call, callee};
 pub use exchange::Exchange;
 pub use mask::{Active, Mask};

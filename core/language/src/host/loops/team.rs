@@ -8,7 +8,7 @@ use crate::host::buffer::CACHE_LINE;
 use crate::host::param::Position;
 use crate::host::run::needs_groups;
 use crate::host::{Kernel, Param};
-use crate::launch::Arguments;
+use crate::launch::{Arguments, coordinates};
 use crate::types::{Item, NdItem, SubGroup};
 
 /// The most members of a team that is no work-group. Their variables should stay in the first cache.
@@ -41,11 +41,6 @@ pub struct Member {
     z: usize,
     y: usize,
     x: usize,
-}
-
-#[inline(always)]
-fn coordinates(index: usize, [_, height, width]: [usize; 3]) -> [usize; 3] {
-    [index / width / height, index / width % height, index % width]
 }
 
 impl<'a, K: Kernel> Teams<'a, K> {

@@ -12,7 +12,7 @@ use super::Extent;
 use super::clock::{Clock, Stamp, member_of};
 use super::releases::Releases;
 use super::shadow::{Access, Finding, Place, Shadow, Use};
-use crate::launch::{Arguments, Entry, Geometry};
+use crate::launch::{Arguments, Entry, Geometry, coordinates};
 
 /// So many arrays are looked through in turn. Only pointers lead to more.
 const FEW: usize = 8;
@@ -31,10 +31,6 @@ pub(in crate::host) struct Detector {
     /// The shape of a work-group, which is one work-item if the kernel has none.
     shape: [usize; 3],
     sub_group_size: usize,
-}
-
-fn coordinates(index: usize, [_, height, width]: [usize; 3]) -> [usize; 3] {
-    [index / width / height, index / width % height, index % width]
 }
 
 fn line(at: Option<Place>) -> String {
