@@ -61,8 +61,9 @@ pub struct Chain {
     pub links: SmallVec<[Link; MOST_LINKS]>,
     /// How they use each array.
     pub arrays: SmallVec<[Usage; MOST_LINKS]>,
-    /// Set if the last link is one of the library's reductions, whose range is the launch's. Each of
-    /// its work-groups takes so many consecutive elements. The other links run once for each element.
+    /// Set if the last link is one of the library's reductions. The launch then has that link's
+    /// range, and each of its work-groups takes this many consecutive elements. The other links run
+    /// once for each element.
     pub span: Option<usize>,
 }
 
@@ -138,7 +139,7 @@ pub struct Operand {
     pub reads: bool,
     /// Whether the link may write it.
     pub writes: bool,
-    /// Whether the link fails if the last to write it has.
+    /// Whether the link fails if the last writer of the array has failed.
     pub inherits_failure: bool,
 }
 

@@ -35,11 +35,14 @@ pub struct Entry {
     pub parameters: fn() -> Vec<Parameter>,
     /// Builds its tree.
     pub twin: Twin,
-    /// Whether the host has code of its own for a strategy. If not, it runs the one before.
+    /// Whether the kernel has code of its own for a strategy. If not, the host runs a simpler one.
     pub has: fn(Strategy) -> bool,
-    /// Runs some of a launch on this thread: these work-groups if it needs groups, and else these
-    /// work-items. A reduction leaves the partial result with this number. The arguments have been
-    /// checked against the kernel and the range, the strategy is allowed, and nothing is run twice.
+    /// Runs a part of a launch on this thread. The range is of work-groups if the kernel needs
+    /// groups, and else of work-items. The last argument is the number of the part, under which a
+    /// reduction leaves its partial result.
+    ///
+    /// The caller promises that the arguments have been checked against the kernel and the range,
+    /// that the strategy is allowed, and that nothing is run twice.
     pub run: unsafe fn(&Arguments, Strategy, Range<usize>, usize),
 }
 

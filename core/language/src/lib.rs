@@ -2,10 +2,20 @@
 //!
 //! This crate is internal and has no stable API; depend on `usm`.
 //!
-//! A kernel is used in two ways. [`host`] calls the user's own function in a loop. For every other
-//! device, the macros' [`twin`] of the function describes its syntax and types to
-//! `usm-compiler`. Both give a meaning to the [`types`] that a kernel names, and `library` gives devices
-//! what the host has from `core`. [`maths`] gives them the functions of floats.
+//! A kernel is used in two ways. The host runs the user's own function, as rustc has compiled it.
+//! Every other device runs a translation, which `usm-compiler` makes from the function's *twin*: a
+//! description of its syntax and types, which the macros write beside it.
+//!
+//! | Module | Has |
+//! |---|---|
+//! | [`types`] | the types and traits that kernels name, which `usm` exports |
+//! | [`launch`], [`chain`] | what the runtime knows of a kernel, of a launch, and of fused launches |
+//! | [`host`] | the code that runs kernels on the host |
+//! | [`twin`] | what twins are written with |
+//! | `library` | what stands in for `core` on a device |
+//! | [`maths`] | the functions of floats, such as `exp` and `sin`, for devices |
+//! | `complex`, `glam`, `matrix` | the types of `num-complex`, `glam` and `nalgebra`, behind features |
+//! | [`mapper`] | the trait that lists the plain data of a structure, for `usm::mapping` |
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("usm needs a 64-bit target: `usize` has the same width in kernels and on the host");

@@ -39,6 +39,18 @@
 //!
 //! The module `twin` of `usm-language` has what the twin is written with, and those proofs.
 //!
+//! # Modules
+//!
+//! | Module | Does |
+//! |---|---|
+//! | `kernel`, `function`, `kernel_type`, `closure`, `data`, `args`, `mapper`, `library` | expands the macro of that name |
+//! | `twin` | writes the twin of a body |
+//! | `loops` | cuts a body into loops over its work-items, for the host |
+//! | `parameter` | tells the kinds of a kernel's parameters apart |
+//! | `nominal`, `structs` | describes a struct or an enum to the compiler |
+//! | `tokens`, `size` | prepares a macro's input, and refuses what is nested too deeply |
+//! | `names`, `generics`, `source` | helps the others with names, generic parameters and the user's file |
+//!
 //! # Spans
 //!
 //! Generated `unsafe` keeps the macro's own span and has no `allow`, so that it passes a user's

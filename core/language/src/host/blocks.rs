@@ -22,6 +22,7 @@ const KEPT: usize = 4 << 20;
 
 thread_local!(static SCRATCH: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
 
+/// Whether this thread's storage has yet to be destroyed.
 pub(super) fn is_alive() -> bool {
     SCRATCH.try_with(|_| ()).is_ok()
 }

@@ -15,7 +15,8 @@ pub struct Request<T> {
     pub(crate) meeting: Meeting,
     pub(crate) what: Collective,
     pub(crate) value: T,
-    /// The member in whose place its result is, once the values are combined. There is one.
+    /// The member whose slot holds this work-item's result, once the values are combined. That
+    /// member exists.
     pub(crate) from: usize,
 }
 
@@ -37,6 +38,7 @@ thread_local! {
     static TABLES: RefCell<[Table; 2]> = RefCell::default();
 }
 
+/// Whether this thread's storage has yet to be destroyed.
 pub(super) fn is_alive() -> bool {
     TABLES.try_with(|_| ()).is_ok()
 }

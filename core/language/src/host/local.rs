@@ -34,6 +34,7 @@ thread_local! {
     ));
 }
 
+/// Whether this thread's storage has yet to be destroyed.
 pub(super) fn is_alive() -> bool {
     ARRAYS.try_with(|_| ()).is_ok()
 }

@@ -6,6 +6,8 @@
 //! | `run` | which code runs a part |
 //! | `param` | what a work-item is given |
 //! | `direct`, `meeting`, `exchange` | how the user's own function is called for each work-item |
+//! | `combine` | how a group's values are reduced and scanned |
+//! | `local`, `buffer` | where local memory and a thread's other storage come from |
 //! | `loops` | what a kernel that is cut into loops over its work-items is written with |
 //! | `races` | how `USM_CHECK_RACES` finds races |
 

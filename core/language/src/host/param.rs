@@ -205,7 +205,8 @@ unsafe impl ByValue for bool {
     }
 }
 
-/// Gives `append` what stands for a field of a variant that a value does not have.
+/// Appends zeros in the place of a field. An enum is packed with the fields of all its variants,
+/// and this fills those that the value does not have.
 pub fn pack_zeros<T: ByValue>(append: &mut impl FnMut(&[u8])) {
     (0..T::BYTES).for_each(|_| append(&[0]));
 }

@@ -62,7 +62,8 @@ pub(super) unsafe fn run<K: Kernel>(
     }
 }
 
-/// Defines the module of an instruction set. `$elsewhere` says whether it stands for other processors' own.
+/// Defines the module of an instruction set of x86. The one that is `$elsewhere` is always built: on other
+/// processors it is their ordinary code. Only that one has the strategy `Loops`.
 macro_rules! instruction_set {
     ($name:ident, $elsewhere:literal, $($feature:tt),*) => {
         mod $name {

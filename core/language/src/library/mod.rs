@@ -6,6 +6,8 @@
 //! | On | It describes |
 //! |---|---|
 //! | `impl<T> Option<T> { … }` | inherent methods |
+//! | `impl<T: Float> T { … }`, with `alone` | methods of a trait of `usm`, which the user may not have imported |
+//! | `impl<T: Integer> T { … }`, with `declared` | inherent methods that the library's own generic code calls too |
 //! | `trait Ord { … }`, with its module | the methods of that trait, for every type that has it |
 //! | `fn swap(…)`, with its module | that free function |
 //! | `fn advance(…)` | a function for the library's own use |

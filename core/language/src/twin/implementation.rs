@@ -30,7 +30,8 @@ pub struct Implementation {
     pub argument: TypeId,
     /// Its methods. A derived one has none, and goes through the fields.
     pub methods: &'static [(&'static str, Twin)],
-    /// The trait's methods that the type is known not to have as inherent ones too.
+    /// Those methods of the trait for which the type is known to have no inherent method of that
+    /// name.
     pub reserved: &'static [&'static str],
 }
 

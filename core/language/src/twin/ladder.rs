@@ -30,11 +30,13 @@ macro_rules! rungs {
 
 rungs!(0 1, 1 2, 2 3, 3 4, 4 5, 5 6);
 
-/// What no device can run is an error here.
+/// The mode of a question in which something that no device can run is a compile error.
 pub struct Strict;
 
-/// It is refused only if a kernel gets here. A method may be for the host alone.
+/// The mode in which it is refused only if a kernel reaches it, since a method may be for the host
+/// alone.
 pub struct Lenient;
 
-/// As [`Lenient`], about the result of a call that is not awaited. A future is an error.
+/// As [`Lenient`], for the result of a call that is not awaited. It is a compile error if that is a
+/// future.
 pub struct Called;

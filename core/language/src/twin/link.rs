@@ -231,7 +231,7 @@ impl<W, Needs, S: Source<W>> Link<W, Needs, S> {
 /// What the sibling that every type has returns.
 pub type Unlinked = Link<NoSelf, ((), (), ()), Missing>;
 
-/// That link.
+/// The link of a function that has no sibling.
 pub fn missing() -> Unlinked {
     Link::new(Missing)
 }
@@ -299,12 +299,12 @@ pub fn first_need<C: HasNeeds>(_: Probe<C>) -> Probe<C::First> {
     infer()
 }
 
-/// The second.
+/// The second thing that the callee's bounds need.
 pub fn second_need<C: HasNeeds>(_: Probe<C>) -> Probe<C::Second> {
     infer()
 }
 
-/// The rest, which are offered together or not at all.
+/// All further things that the callee's bounds need, which are offered together or not at all.
 pub fn other_needs<C: HasNeeds>(_: Probe<C>) -> Probe<C::Others> {
     infer()
 }

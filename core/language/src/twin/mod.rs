@@ -9,7 +9,8 @@
 //! |---|---|
 //! | `probe`, `answer` | how a type gets from the dead copy to the compiler |
 //! | `ladder` | how a question has an answer for every type, with no bound on it |
-//! | `describe`, `reflect`, `shape` | what type an expression has |
+//! | `ty`, `shape` | how the compiler sees a type, and the definition of a struct or an enum |
+//! | `describe`, `reflect` | what type an expression has, and what value a constant has |
 //! | `link`, `site` | which twin a call leads to |
 //! | `rivals` | why that is the method which rustc chose |
 //! | `implementation`, `need` | which twins a type has for the traits of `core` |

@@ -51,7 +51,7 @@ pub fn plain<T: Data>() -> Type {
 /// Who can see a field.
 #[derive(Clone, Copy)]
 pub enum Visibility {
-    /// The module with so many of the first words of the struct's path. With none, everyone.
+    /// The module whose path is the first so many segments of the struct's. With none, it is `pub`.
     Words(usize),
     /// The module so many levels above the struct's.
     Above(usize),

@@ -29,7 +29,7 @@ pub unsafe trait Nominal: Sized {
     }
 }
 
-/// One that is not from `core`, and so has only the traits that its `impl`s show.
+/// A struct or an enum that is not from `core`. It has only the traits that its own `impl`s show.
 pub trait User: Nominal {}
 
 /// The definition of a struct or an enum, without the types of its fields.
@@ -41,7 +41,7 @@ pub struct Shape {
     pub identity: Option<Identity>,
     /// Whether it is an enum.
     pub is_enum: bool,
-    /// Its variants. A struct is its own one.
+    /// Its variants. A struct has one, with the struct's name.
     pub variants: Vec<Variant>,
     /// What its definition offers.
     pub implementations: fn() -> Vec<Implementation>,

@@ -76,7 +76,8 @@ impl<W, Needs, S: Source<W>, Proof: Proves> Answers for Probe<Checked<W, Needs, 
     });
 }
 
-/// The path is the function `F`, and `NAMES_A_TRAIT` as in `<T as Trait>::name`.
+/// The proof for a call by path: the path means the function `F`. `NAMES_A_TRAIT` is true if it is
+/// written as `<T as Trait>::name`.
 pub struct ByPath<F, const NAMES_A_TRAIT: bool>(F);
 
 impl<F, const NAMES_A_TRAIT: bool> Proves for ByPath<F, NAMES_A_TRAIT> {
@@ -271,8 +272,8 @@ bases! {
 /// A method call on an `R`, which is a `Base` behind `Depth` references.
 pub struct Site<R: ?Sized, Base: ?Sized, Depth>(PhantomData<(Probe<R>, Probe<Base>, Depth)>);
 
-/// The method has the name with this hash, and is `Base`'s. That `IS_USERS` unless it is a type of `core`
-/// or a parameter.
+/// The proof for a method call: the method's name has the hash `NAME`, and it belongs to `Base`.
+/// `IS_USERS` is false if `Base` is a type of `core` or a type parameter.
 pub struct ByMethod<const NAME: u64, Base: ?Sized, const IS_USERS: bool>(Probe<Base>);
 
 impl<const NAME: u64, B: ?Sized, const IS_USERS: bool> Proves for ByMethod<NAME, B, IS_USERS> {

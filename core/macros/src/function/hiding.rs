@@ -14,7 +14,9 @@ pub(super) fn has_generics(block: &ItemImpl) -> bool {
     !block.generics.params.is_empty() || block.self_ty.to_token_stream().to_string().contains('\'')
 }
 
-/// An expression whose value `test` computes from `Type::name`, and from what that is if not inherent.
+/// Writes a `bool` expression that runs in a module of its own, where no trait of the user's is in
+/// scope. `test` is given two paths: a stand-in for `name`, and `Type::name`. They are the same
+/// function unless the type has an inherent one of that name.
 pub(super) fn apart(
     ty: &impl ToTokens,
     name: &Ident,

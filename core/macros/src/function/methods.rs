@@ -153,9 +153,12 @@ fn inherent(block: &ItemImpl, functions: &[ImplItemFn], of_trait: Option<&Path>)
     quote!(#hidden impl #impl_generics #ty #bounds { #(#items)* })
 }
 
-/// The `impl` of a trait that is not from `core`. If that has `#[function]`, the twins go into the `impl`,
-/// where generic code finds them. It then has a macro of its own name, which the import brings along;
-/// failing that, the outer one shows through.
+/// Expands the `impl` of a trait that is not from `core`.
+///
+/// If the trait has `#[function]`, the twins go into the `impl`, where generic code finds them.
+/// Otherwise they go into an inherent `impl` beside it. A macro cannot ask which is the case. But a
+/// marked trait also has a macro of its own name, so importing the trait as `__usm_trait` brings
+/// that along and hides the outer macro `unmarked`. Whichever of the two is found picks the code.
 fn of_trait_impl(
     mut block: ItemImpl,
     path: &Path,

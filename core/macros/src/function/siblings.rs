@@ -121,7 +121,8 @@ pub(crate) fn twin(
     }
 }
 
-/// The twin of a function, and whether a device can run it. In a strict one, it is an error if not.
+/// The twin of a function, and whether a device can run it. If none can, a lenient function gets a
+/// twin that refuses the launch, and any other gets a compile error.
 pub(crate) fn twin_or_refusal(
     sig: &Signature,
     around: &Generics,
@@ -172,7 +173,8 @@ pub(crate) fn twin_function(name: &Ident, sig: &Signature, twin: &TokenStream) -
     }
 }
 
-/// `twin`, for a function that the trait `path` only declares. Its result has the type of a call of it.
+/// Wraps the twin of a function that the trait `path` only declares, and that returns an `impl
+/// Trait`. A call that never runs gives the probe of the result its type.
 pub(super) fn calling_for_the_result(
     sig: &Signature,
     path: &TokenStream,

@@ -28,7 +28,8 @@ pub(super) enum Sort {
     Grid,
     Item,
     SubGroup,
-    /// A reference to a cell, or to cells. With it, code for whether they are local memory.
+    /// A reference to a cell, or to cells. The tokens are an expression that says whether they are
+    /// local memory.
     Cells(TokenStream),
     #[default]
     Unknown,
@@ -36,7 +37,8 @@ pub(super) enum Sort {
 
 #[derive(Clone, Copy)]
 pub(super) struct Facts {
-    /// It has no effect but on the work-item's own variables, and reads nothing that others change.
+    /// Whether it has no effect but on the work-item's own variables, and reads nothing that others
+    /// change.
     pub(super) is_pure: bool,
     /// It is pure, and the same for all members.
     pub(super) is_uniform: bool,

@@ -38,7 +38,8 @@ impl Cutter {
         }
     }
 
-    /// Whether each variable of `let pattern = value;` is one, for good.
+    /// Whether each variable of `let pattern = value;` is a coordinate of the local id, and cannot
+    /// change.
     pub(super) fn binds_coordinates(&self, pattern: &Pat, value: &Expr) -> bool {
         let is_simple = |pattern: &Pat| {
             matches!(

@@ -30,7 +30,7 @@ pub(super) struct Exit {
     label: Lifetime,
     /// Where members are parked, if they come apart.
     number: Option<u8>,
-    /// The cutter's, inside it.
+    /// The value of [`Cutter::divergence`] inside the construct.
     divergence: usize,
     destination: Option<Destination>,
 }

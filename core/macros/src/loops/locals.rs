@@ -47,7 +47,8 @@ pub(crate) fn share_sites(function: &mut ItemFn) {
     Locals(share).visit_block_mut(&mut function.block);
 }
 
-/// Whether that has been done for all, and the body has no function with memory of its own.
+/// Whether [`share_sites`] has given every `local!` a site, and no function in the body has one of
+/// its own.
 pub(super) fn are_shared(function: &ItemFn) -> bool {
     let mut shared = 0;
     let count = |_: &mut Expr, call: &syn::Macro| {

@@ -14,6 +14,9 @@
 //!                                             }
 //! ```
 //!
+//! The work-items that run together are a *team*, and each is a *member*. A value is *uniform* if it is
+//! the same for all members. A member that has jumped ahead of the others is *parked* until they get there.
+//!
 //! Each loop runs a *stretch* of the user's statements, which keep their spans. A variable that a later
 //! stretch needs is *repeated* there if that is cheap, as `i` is, and else *kept*, as `own` is.
 //!

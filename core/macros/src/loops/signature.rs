@@ -144,7 +144,8 @@ impl Source {
         Ok(cutter)
     }
 
-    /// The block that runs the teams that `head` gives, or the one that it has. `each` comes first for each.
+    /// Writes the block that runs the cut body. `head` is the loop over a kernel's teams, and is
+    /// empty for a function, which has one team. `each` is the code that comes first for each team.
     fn finish(
         &self,
         cutter: Cutter,
@@ -243,7 +244,7 @@ fn last_word(ty: &Type) -> String {
     }
 }
 
-/// The user's function has been linted.
+/// The attributes of a copy of the user's body. They allow all lints, which the original has had.
 fn unlinted(function: &ItemFn) -> TokenStream {
     let (hidden, permissions) = (crate::names::hidden(), twin::permissions(&function.attrs));
     quote! {

@@ -30,7 +30,7 @@ pub(super) struct Variable {
     pub(super) statement: usize,
     /// The stretch that has that statement, if any does.
     pub(super) stretch: Option<usize>,
-    /// The cutter's there.
+    /// The value of [`Cutter::divergence`] where it is declared.
     pub(super) divergence: usize,
     pub(super) definition: Option<Definition>,
     /// Its store if it is kept, or the probe of its type if it is repeated.
@@ -153,13 +153,14 @@ impl Cutter {
         }
     }
 
-    /// One that the user did not write, for the construct at `span`.
+    /// A variable that the user did not write, for the construct at `span`.
     pub(super) fn hidden(&mut self, role: &str, span: proc_macro2::Span) -> Variable {
         let (name, statement) = (self.fresh(role), self.number());
         Variable { key: key(role, span), ..self.variable(&name, statement) }
     }
 
-    /// One that a pattern binds to a part of such a value.
+    /// The variable that a pattern binds to a part of `value`, from which it inherits what is
+    /// known.
     pub(super) fn bound(&self, name: &PatIdent, value: &Variable) -> Variable {
         let Variable { key, name: ident, .. } = self.variable(&name.ident, 0);
         let mut variable = Variable { key, name: ident, ..value.clone() };

@@ -18,7 +18,8 @@ pub(crate) fn parameters(closure: &ExprClosure) -> (Vec<Pat>, Vec<Type>) {
     closure.inputs.iter().map(split).unzip()
 }
 
-/// The variables that a `closure!` captures, if it `captures` any, and its twin, which takes those and a tuple of its arguments.
+/// Returns the variables that a `closure!` captures, and its twin, which takes those and a tuple of
+/// its arguments. `captures` is false for a `closure!` of a path, which cannot have any.
 pub(crate) fn of_closure(
     arguments: &Pat,
     body: &Expr,

@@ -107,11 +107,11 @@ pub trait Bounded {
     fn bound(&self) -> usize;
 }
 
-/// An index, which the optimiser may take to be in bounds.
+/// Returns `index`, and lets the optimiser take it to be in bounds of `array`.
 ///
 /// # Safety
 ///
-/// It is.
+/// The index is in bounds.
 #[inline(always)]
 pub unsafe fn within<I>(array: &(impl Bounded + ?Sized), index: I) -> I {
     if typeid::of::<I>() == typeid::of::<usize>() {

@@ -14,7 +14,7 @@ use crate::host::meeting::Meeting;
 /// The label of a member that is not parked.
 const RUNNING: u8 = 0;
 
-/// The label of one that did not come into the function.
+/// The label of a member that has not called the function that is running.
 const OUTSIDE: u8 = u8::MAX;
 
 /// The members that take part: all, or those that a mask has not parked.
@@ -28,7 +28,7 @@ pub struct Mask {
 }
 
 impl Mask {
-    /// One for a team of none.
+    /// Room for the labels. The mask has no members until it [begins](Self::begin) on a team.
     #[inline(always)]
     pub fn new(room: Room) -> Self {
         Self { labels: Each::new(room), len: Cell::new(0) }
@@ -38,7 +38,7 @@ impl Mask {
     ///
     /// # Safety
     ///
-    /// It has room for them.
+    /// The mask has room for the team's members.
     #[inline(always)]
     pub unsafe fn begin(&self, team: &Team, active: Active<'_>) {
         // SAFETY: the caller's promise.
@@ -65,7 +65,7 @@ impl Mask {
     ///
     /// # Safety
     ///
-    /// It is of the team that the mask has begun on.
+    /// The member is of the team that the mask has begun on.
     #[inline(always)]
     pub unsafe fn park(&self, member: &Member, label: u8) {
         // SAFETY: the caller's promise.
@@ -116,7 +116,7 @@ impl Active<'_> {
     ///
     /// # Safety
     ///
-    /// It is of the team that this is about.
+    /// The member is of the team that the mask has begun on.
     #[inline(always)]
     pub unsafe fn has(self, member: &Member) -> bool {
         match self.0 {

@@ -114,7 +114,7 @@ stores!(Each, Once);
 ///
 /// # Safety
 ///
-/// Nothing changes the variable, or uses it together with the copy in a way that one would not allow.
+/// Nothing changes the variable, and it and the copy are used only as one value could be.
 #[inline(always)]
 pub unsafe fn duplicate<T>(variable: &T) -> T {
     // SAFETY: the caller's promise.

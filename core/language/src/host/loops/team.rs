@@ -33,7 +33,7 @@ pub struct Team {
     inside: Option<[usize; 3]>,
 }
 
-/// One of them.
+/// One work-item of a team.
 #[derive(Clone, Copy)]
 pub struct Member {
     /// Its number in the team, and its place there.
@@ -164,7 +164,8 @@ impl Team {
         self.position(member).item.sub_group()
     }
 
-    /// Takes off the first work-group, if the team may have several, and else everything.
+    /// Splits off the first work-group if the team `has_several` side by side, and else takes the
+    /// whole team. It returns `None` once nothing is left.
     #[inline(always)]
     pub(in crate::host) fn take_group(&mut self, has_several: bool) -> Option<Self> {
         let (mut group, width) = (*self, self.extent[2]);
@@ -175,7 +176,7 @@ impl Team {
         if width > 0 { Some(group) } else { None }
     }
 
-    /// The members of a row that it has.
+    /// Narrows a row of a team to the width of this work-group, which `take_group` has split off.
     #[inline(always)]
     pub(in crate::host) fn part_of(&self, row: &Row) -> Row {
         Row { width: self.extent[2], ..*row }
@@ -217,7 +218,7 @@ pub struct Row {
 }
 
 impl Row {
-    /// Another loop over it.
+    /// A copy of the row, for a second loop over its members.
     #[inline(always)]
     pub fn again(&self) -> Self {
         Self { ..*self }

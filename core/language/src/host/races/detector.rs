@@ -146,7 +146,7 @@ impl Detector {
         self.clock.tick();
     }
 
-    /// As `note`, if that has little to do, which is what it returns.
+    /// The fast path of `note`. If it returns false, it has changed nothing, and `note` has to be called.
     #[inline(always)]
     pub(super) fn note_quickly<const LEN: usize>(
         &mut self,

@@ -66,8 +66,8 @@ impl Shadow {
         }
     }
 
-    /// Takes in the commonest access, and says whether it was that: one to a whole granule, near others, that
-    /// barriers have put in order. It is what `note` would do, with nothing to call.
+    /// The fast path of [`note`](Self::note), which returns whether it applied. It does for an access to one
+    /// whole granule, whose page exists, and which barriers have put after all earlier accesses.
     #[inline(always)]
     pub(super) fn note_quickly<const LEN: usize>(
         &mut self,
