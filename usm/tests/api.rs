@@ -30,7 +30,7 @@ fn a_selector_finds_its_device_or_lists_the_choices() {
         assert_eq!(Device::select(&device.selector()).unwrap(), device);
     }
     assert_eq!(Device::select(" Host : 0 ").unwrap().selector(), "host:0");
-    for selector in ["", "gpu", "host:1", "host:", "host:-1", "host:0:0"] {
+    for selector in ["", "host:gpu", "host:1", "host:", "host:-1", "host:0:0"] {
         let error = Device::select(selector).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::NoDevice);
         assert!(

@@ -126,3 +126,17 @@ fn every_wait_returns_when_a_device_dies_and_others_carry_on() {
         Ok(())
     });
 }
+
+#[test]
+fn each_command_on_a_lost_device_is_reported() {
+    check(|lab| {
+        let (device, q) = lab.open(discrete())?;
+        let (mut a, mut b) = (DeviceArray::zeroed(&q, 1)?, DeviceArray::zeroed(&q, 1)?);
+        device.die();
+        for array in [&mut a, &mut b] {
+            q.fill(array, 1u8)?;
+            expect_error(q.wait(), ErrorKind::DeviceLost, &[]);
+        }
+        Ok(())
+    });
+}

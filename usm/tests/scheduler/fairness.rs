@@ -136,17 +136,3 @@ fn a_replay_never_comes_between_the_chunks_of_an_upload() {
         })
     });
 }
-
-#[test]
-fn each_command_on_a_lost_device_is_reported() {
-    check(|lab| {
-        let (device, q) = lab.open(discrete())?;
-        let (mut a, mut b) = (DeviceArray::zeroed(&q, 1)?, DeviceArray::zeroed(&q, 1)?);
-        device.die();
-        for array in [&mut a, &mut b] {
-            q.fill(array, 1u8)?;
-            expect_error(q.wait(), ErrorKind::DeviceLost, &[]);
-        }
-        Ok(())
-    });
-}
