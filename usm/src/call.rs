@@ -11,7 +11,11 @@ use usm_runtime::{ArrayArgument, Role, Source};
 use crate::array::{Cells, Elements, ElementsMut, Operand, Sealed, Shareable};
 use crate::{ChunksMut, Data, Grid, GridRef, Input, Max, Min, Output, Reducible, Sum};
 
-/// A kernel with its arguments, which it borrows until it is launched.
+/// A kernel together with its arguments, ready to be launched.
+///
+/// Calling a [`#[kernel]`](macro@crate::kernel) function runs nothing, and returns one of these.
+/// Pass it to [`Queue::launch`](crate::Queue::launch). It borrows its arrays only until that call
+/// returns.
 #[must_use = "a kernel runs only when its call is given to `Queue::launch`"]
 pub struct Call<'a>(pub(crate) usm_runtime::Call<'a>);
 
@@ -42,16 +46,18 @@ impl fmt::Debug for Call<'_> {
     }
 }
 
-/// A request for local memory: see [`local`](fn@local).
+/// A request for local memory, which [`local`](fn@local) returns.
 // It has no size, and its address is one more than its length. So a `&mut` of it needs no owner, and
 // can be the `&mut dyn` that a struct of arguments holds.
 #[derive(Debug)]
 #[repr(transparent)]
 pub struct Local<T>(PhantomData<T>);
 
-/// Local memory of `len` elements for each work-group, as the argument of a `&[Cell<T>]`.
+/// Asks for `len` elements of *local memory*, as the argument of a kernel's parameter `&[Cell<T>]`.
 ///
-/// Its contents start unspecified. The length is compiled in, so each new one compiles the kernel.
+/// Local memory is fast scratch memory, of which each work-group gets its own. Its contents are
+/// unspecified at the start. The length is compiled into the kernel, so each new length compiles
+/// the kernel again.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -252,7 +258,7 @@ views! {
     [T: Reducible] Max<'static, T>;
 }
 
-/// What the runtime gets of a call, for tests of the compiler.
+/// Returns the runtime's own form of a call, for tests of the compiler and of the host.
 pub fn unwrap_call(call: Call<'_>) -> usm_runtime::Call<'_> {
     call.0
 }

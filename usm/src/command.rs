@@ -24,8 +24,13 @@ pub(crate) fn expect_same_length(what: &str, from: usize, to: usize) -> Result<(
         .because(format!("cannot {what} {from} elements into {to}; slice the longer side")))
 }
 
-/// A command that is being built. Each operation submits it, as the [`Queue`]'s method of that
-/// name does.
+/// A command that is being built. [`Queue::command`] returns one.
+///
+/// First give it a [`label`](Self::label), events to run [`after`](Self::after), or arrays that it
+/// [`reads`](Self::reads) or [`writes`](Self::writes) through pointers. Then submit it with one of
+/// the other methods, which work as the [`Queue`]'s methods of the same names do.
+///
+/// Only a launch, a group and a native command can declare arrays with `reads` and `writes`.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -57,20 +62,23 @@ impl<'a> Command<'a> {
         self
     }
 
-    /// Makes the command wait for an event, and fail if that does.
+    /// Makes the command wait for an event. If the event fails, the command fails with the same
+    /// error. Call this once for each event.
     pub fn after(mut self, event: &Event) -> Self {
         self.after.push(event.0.clone());
         self
     }
 
-    /// Declares that the command reads an array, through a [`Ptr`](crate::Ptr) or
-    /// [natively](Self::native).
+    /// Declares that the command reads an array which is not among its arguments, through a
+    /// [`Ptr`](crate::Ptr) or as a [native command](Self::native). The array is then ordered, moved
+    /// and kept alive as an argument would be.
     pub fn reads<T: Data>(mut self, array: &'a (impl Input<T> + ?Sized)) -> Self {
         self.indirect.push(Indirect { view: array.operand().view, writes: false });
         self
     }
 
-    /// As [`reads`](Self::reads), for an array that it reads and writes.
+    /// Declares that the command reads and writes an array which is not among its arguments. See
+    /// [`reads`](Self::reads).
     pub fn writes<T: Data>(mut self, array: &'a mut (impl Output<T> + ?Sized)) -> Self {
         self.indirect.push(Indirect { view: (*array).operand().view, writes: true });
         self
@@ -90,7 +98,12 @@ impl<'a> Command<'a> {
         ))
     }
 
-    /// See [`Queue::launch`].
+    /// Submits the command as a launch of a kernel. See [`Queue::launch`].
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::launch`], and `InvalidArgument` if a declared array belongs to another
+    /// device and is not shared.
     pub fn launch(self, range: impl LaunchRange, call: Call<'_>) -> Result<Event> {
         let range = self.queue.geometry(range, &call)?;
         // SAFETY: a `Call` has the arguments of its kernel. It, and this command, hold a `&mut`
@@ -98,7 +111,11 @@ impl<'a> Command<'a> {
         unsafe { self.inner().launch(range, call.0, &self.indirect) }.map(Event)
     }
 
-    /// See [`Queue::copy`].
+    /// Submits the command as a copy between two arrays. See [`Queue::copy`].
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::copy`], and `InvalidArgument` if the command has declared an array.
     pub fn copy<T: Data>(
         self,
         from: &(impl Input<T> + ?Sized),
@@ -109,25 +126,41 @@ impl<'a> Command<'a> {
         unsafe { self.direct()?.copy(from.operand().view, to.operand().view) }.map(Event)
     }
 
-    /// See [`Queue::upload`].
+    /// Submits the command as a copy from a slice to an array. See [`Queue::upload`].
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::upload`], and `InvalidArgument` if the command has declared an array.
     pub fn upload<T: Data>(self, from: &[T], to: &mut (impl Output<T> + ?Sized)) -> Result<Event> {
         expect_same_length("upload", from.len(), to.len())?;
         // SAFETY: `to` is borrowed exclusively, and is as long.
         unsafe { self.direct()?.upload(as_bytes(from), to.operand().view) }.map(Event)
     }
 
-    /// See [`Queue::fill`].
+    /// Submits the command as a fill of an array. See [`Queue::fill`].
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::fill`], and `InvalidArgument` if the command has declared an array.
     pub fn fill<T: Data>(self, to: &mut (impl Output<T> + ?Sized), value: T) -> Result<Event> {
         // SAFETY: `to` is borrowed exclusively, and holds whole values.
         unsafe { self.direct()?.fill(to.operand().view, as_bytes(&[value])) }.map(Event)
     }
 
-    /// See [`Queue::prefetch`].
+    /// Submits the command as a move of a shared array to the device. See [`Queue::prefetch`].
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::prefetch`], and `InvalidArgument` if the command has declared an array.
     pub fn prefetch<T: Data>(self, array: &(impl Input<T> + ?Sized)) -> Result<Event> {
         self.direct()?.prefetch(array.operand().view).map(Event)
     }
 
-    /// See [`Queue::host_task`].
+    /// Submits the command as a closure that runs on the host. See [`Queue::host_task`].
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::host_task`], and `InvalidArgument` if the command has declared an array.
     pub fn host_task<A: TaskArrays>(
         self,
         arrays: A,
@@ -136,7 +169,12 @@ impl<'a> Command<'a> {
         self.submit_task(&arrays, infallible::<A::Shape>(task))
     }
 
-    /// See [`Queue::try_host_task`].
+    /// Submits the command as a closure that runs on the host, and may fail. See
+    /// [`Queue::try_host_task`].
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`host_task`](Self::host_task).
     pub fn try_host_task<A: TaskArrays>(
         self,
         arrays: A,
@@ -165,14 +203,26 @@ impl<'a> Command<'a> {
         submitted.map(Event)
     }
 
-    /// See [`Queue::group`]. Declared uses hold for all of its kernels.
+    /// Submits the command as a group of operations. See [`Queue::group`]. The arrays that the
+    /// command has declared are declared for every kernel of the group.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Queue::group`], and `InvalidArgument` if a declared array belongs to another
+    /// device and is not shared.
     pub fn group(self, list: impl FnOnce(&mut CommandGroup) -> Result<()>) -> Result<Event> {
         let mut group = CommandGroup::new(self.queue);
         self.indirect.iter().try_for_each(|&array| group.inner.get_mut().declare(array))?;
         self.inner().replay(&group.listed_by(list, false)?).map(Event)
     }
 
-    /// See [`Recording::replay`]. The recording is one for this queue's device.
+    /// Submits the command as a replay of a recording, which any queue of the same device may have
+    /// made. See [`Recording::replay`].
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Recording::replay`], and `InvalidArgument` if the recording is for another
+    /// device, or if the command has declared an array.
     pub fn replay(self, recording: &Recording) -> Result<Event> {
         self.direct()?.replay(&recording.inner).map(Event)
     }

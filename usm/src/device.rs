@@ -10,14 +10,21 @@ use usm_runtime::{Because, Info, Sharing};
 use crate::selector::Selector;
 use crate::{DeviceKind, ErrorKind, Event, MemoryUsage, Result, Statistics, registry};
 
-/// Something that runs kernels: a GPU, the host's processor, or another driver for it.
+/// A processor that runs kernels, together with the driver through which it is reached.
 ///
-/// Clones name the same device.
+/// One processor can appear as several devices, such as a GPU through CUDA and through OpenCL. The
+/// device `host` runs kernels on the CPU without any driver, and is always there.
+///
+/// A clone is a handle to the same device, and compares equal.
 ///
 /// ```
-/// for device in usm::Device::all() {
+/// use usm::Device;
+///
+/// for device in Device::all() {
 ///     println!("{}: {}", device.selector(), device.name());
 /// }
+/// assert!(Device::all().contains(&Device::select("host")?));
+/// # Ok::<(), usm::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Device {
@@ -26,7 +33,7 @@ pub struct Device {
     pub(crate) index: Option<usize>,
 }
 
-/// Something that not every device can do.
+/// Something that not every device can do. Ask for it with [`Device::supports`].
 ///
 /// ```
 /// use usm::prelude::*;
@@ -44,32 +51,37 @@ pub enum Capability {
     Atomics64,
     /// Kernels can use fences, and atomics that are not relaxed.
     Fences,
-    /// `f32` division and square root are correctly rounded, and subnormals are kept.
+    /// Division and square root of `f32` are correctly rounded, and subnormal numbers are kept.
     ExactF32,
-    /// Sub-groups of the default size are the hardware's, at least where the last extent of the
-    /// work-group is a multiple of that size. Elsewhere they are emulated, and slower.
+    /// [Sub-groups](crate::SubGroup) of the default size are the hardware's own, at least where the
+    /// last extent of the work-group is a multiple of that size. Otherwise they are emulated, which
+    /// is slower.
     SubGroups,
-    /// Kernels work on this device's shared arrays where they are, with no mirror.
+    /// Kernels work on this device's shared arrays in host memory, so the device needs no copy of
+    /// them.
     SharedInPlace,
     /// Arrays have addresses, which kernels can follow as a [`Ptr`](crate::Ptr).
     Addresses,
     /// The host and a running kernel can use the same atomics, in an [`AtomicArray`](crate::AtomicArray).
     HostAtomics,
-    /// Kernels work on any memory of the host, such as [a `Vec`'s](crate::SharedArray::from_vec).
+    /// Kernels can work in place on any memory of the host, such as [that of a
+    /// `Vec`](crate::SharedArray::from_vec).
     SystemMemory,
 }
 
-/// Device memory that was dropped, and that commands still use.
+/// The device memory of an array that has been dropped, while commands still use it.
+/// [`Device::pending_blocks`] lists these.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct PendingBlock {
-    /// Its size.
+    /// The size of the block, in bytes.
     pub bytes: usize,
-    /// Its last users. It is released when they have retired.
+    /// The last commands that use the block. It is released when they have all finished.
     pub holders: Vec<Event>,
 }
 
-/// Why a back end, or one of its devices, cannot be used on this machine.
+/// The reason why a back end, or one of its devices, cannot be used on this machine.
+/// [`Device::absences`] lists these.
 #[derive(Clone, Debug)]
 pub struct Absence {
     pub(crate) backend: &'static str,
@@ -77,26 +89,32 @@ pub struct Absence {
 }
 
 impl Absence {
-    /// The name of the back end.
+    /// Returns the name of the back end, such as `cuda`.
     pub fn backend(&self) -> &str {
         self.backend
     }
 
-    /// The reason, as a sentence.
+    /// Returns the reason, in words for a person.
     pub fn reason(&self) -> &str {
         &self.reason
     }
 }
 
 impl Device {
-    /// Every device: discrete GPUs, integrated ones, the host, and then other drivers for the CPU.
-    /// It is never empty.
+    /// Returns every device, best first: discrete GPUs, integrated GPUs, the host, other drivers
+    /// for the CPU, and then any other accelerators.
+    ///
+    /// The list is never empty. The first call starts every driver that is installed.
     pub fn all() -> Vec<Self> {
         registry::devices()
     }
 
-    /// The first of [`all`](Self::all), unless the environment variable `USM_DEVICE` holds a
-    /// selector for [`select`](Self::select).
+    /// Returns the device that the environment variable `USM_DEVICE` [selects](Self::select).
+    /// Without that variable, it returns the first of [`all`](Self::all).
+    ///
+    /// # Errors
+    ///
+    /// `NoDevice` if `USM_DEVICE` is set and matches no device.
     pub fn best() -> Result<Self> {
         match std::env::var_os("USM_DEVICE").filter(|value| !value.is_empty()) {
             Some(value) => Self::select(&value.to_string_lossy())
@@ -105,11 +123,15 @@ impl Device {
         }
     }
 
-    /// The first of [`all`](Self::all) that a selector names: a back end, a kind, or a back end with
-    /// an index or a kind, such as `host`, `gpu`, `cuda:1` or `opencl:cpu`. SYCL's `*:gpu` and
-    /// `level_zero:0` work too.
+    /// Returns the first of [`all`](Self::all) that matches a selector.
     ///
-    /// It starts only the drivers that it has to ask. If there is none, the error lists the choices.
+    /// A selector is a back end (`host`), a kind of device (`gpu`), or a back end with an index or
+    /// a kind (`cuda:1`, `opencl:cpu`). SYCL's spellings, such as `*:gpu` and `level_zero:0`, work
+    /// too. Only the drivers that could have the chosen device are started.
+    ///
+    /// # Errors
+    ///
+    /// `NoDevice` if no device matches. The message lists the devices that there are.
     pub fn select(selector: &str) -> Result<Self> {
         let parsed = Selector::new(selector);
         registry::find(&parsed).ok_or_else(|| {
@@ -127,7 +149,7 @@ impl Device {
         })
     }
 
-    /// Why each back end or device that is missing from [`all`](Self::all) is so.
+    /// Returns the reason for each back end or device that is missing from [`all`](Self::all).
     pub fn absences() -> Vec<Absence> {
         registry::absences()
     }
@@ -145,75 +167,80 @@ impl Device {
         self.inner.info()
     }
 
-    /// The name that its driver gives it.
+    /// Returns the name that the driver gives the device.
     pub fn name(&self) -> &str {
         &self.info().name
     }
 
-    /// The name of its back end: `cuda`, `host`, `level-zero` or `opencl`.
+    /// Returns the name of the device's back end: `cuda`, `host`, `level-zero` or `opencl`.
     pub fn backend(&self) -> &str {
         self.info().backend
     }
 
-    /// What [`select`](Self::select) finds it by, such as `cuda:0`. It does not find an
-    /// [adopted](crate::interop) device, which has `adopted` for an index.
+    /// Returns the text by which [`select`](Self::select) finds this device, such as `cuda:0`.
+    ///
+    /// A device that was [adopted](crate::interop) from your own context has the word `adopted` in
+    /// place of an index, and `select` does not find it.
     pub fn selector(&self) -> String {
         let index = self.index.map_or("adopted".into(), |index| index.to_string());
         format!("{}:{index}", self.backend())
     }
 
-    /// The name and version of its driver.
+    /// Returns the name and version of the device's driver.
     pub fn driver(&self) -> &str {
         &self.info().driver
     }
 
-    /// The sort of processor that it is.
+    /// Returns whether the device is a GPU, a CPU or something else.
     pub fn kind(&self) -> DeviceKind {
         self.info().kind
     }
 
-    /// Whether its memory is the host's RAM, as a CPU's or an integrated GPU's is. All such devices
-    /// share that with the host, as one budget.
+    /// Returns whether the device's memory is the host's RAM, as that of a CPU or an integrated GPU
+    /// is. The arrays of all such devices, and all arrays in host memory, have to fit in the RAM
+    /// together.
     pub fn is_integrated(&self) -> bool {
         self.info().is_integrated
     }
 
-    /// Its number of cores or multiprocessors.
+    /// Returns the number of the device's cores, or of a GPU's multiprocessors.
     pub fn compute_units(&self) -> usize {
         self.info().compute_units
     }
 
-    /// The driver's mechanism for memory, in words for a person.
+    /// Returns the driver's mechanism for sharing memory with the host, in words for a person.
     pub fn memory_mode(&self) -> &str {
         self.info().memory_mode
     }
 
-    /// What else its driver says about memory, as labels and values for a person.
+    /// Returns what else the driver says about memory, as pairs of a label and a value for a person
+    /// to read.
     pub fn details(&self) -> impl Iterator<Item = (&str, &str)> {
         self.info().details.iter().map(|(label, value)| (*label, value.as_str()))
     }
 
-    /// The bytes of memory that it has.
+    /// Returns the size of the device's memory, in bytes.
     pub fn total_memory(&self) -> usize {
         self.info().memory
     }
 
-    /// The bytes in its largest array.
+    /// Returns the size of the largest array that the device can have, in bytes.
     pub fn max_allocation(&self) -> usize {
         self.info().max_allocation
     }
 
-    /// The bytes of local memory that a work-group can have.
+    /// Returns how many bytes of [local memory](fn@crate::local) one work-group can have.
     pub fn local_memory(&self) -> usize {
         self.info().local_memory
     }
 
-    /// The work-items in its largest work-group.
+    /// Returns how many work-items one work-group can have.
     pub fn max_group_size(&self) -> usize {
         self.info().max_group_size
     }
 
-    /// Whether it has a capability. A kernel that needs one that it lacks is `Unsupported`.
+    /// Returns whether the device has a capability. Launching a kernel that needs a capability
+    /// which the device lacks fails with `Unsupported`.
     pub fn supports(&self, capability: Capability) -> bool {
         let Info { features, sharing, .. } = self.info();
         match capability {
@@ -229,28 +256,34 @@ impl Device {
         }
     }
 
-    /// What its own memory is used for now, by device arrays and mirrors; and the host memory that
-    /// is held for it.
+    /// Returns how much memory `usm` holds for the device at this moment, in the device's own
+    /// memory and in the host's.
     pub fn memory(&self) -> MemoryUsage {
         self.inner.memory()
     }
 
-    /// Bounds its own memory, `live + pending + pooled` in [`memory`](Self::memory), for the whole
-    /// process. `usize::MAX` lifts the bound.
+    /// Limits how many bytes of the device's own memory this process holds. The limit applies to
+    /// `live + pending + pooled` in [`memory`](Self::memory), and `usize::MAX` removes it.
     ///
-    /// If more than that is in use, this frees, waits and evicts as an allocation would. What is
-    /// still over the bound stays, and allocations fail until enough of it is dropped.
+    /// If more than that is held already, this call does what an allocation does when memory is
+    /// short: it frees pooled memory, waits for the memory of dropped arrays, and moves shared
+    /// arrays back to the host. Whatever is still over the limit stays, and allocations fail until
+    /// enough of it has been dropped.
     pub fn set_memory_limit(&self, bytes: usize) {
         self.inner.set_memory_limit(bytes);
     }
 
-    /// Returns all pooled memory to the driver, the device's own and pinned, and waits until the
-    /// driver has taken it. Some drivers first wait for the device to be idle.
+    /// Gives back to the driver all the memory that was kept for later allocations, both the
+    /// device's own and the host's.
+    ///
+    /// It waits until the driver has freed that memory. Some drivers first wait for the device to
+    /// be idle.
     pub fn trim(&self) {
         self.inner.trim();
     }
 
-    /// The blocks that [`memory`](Self::memory) counts as pending, with the commands that hold them.
+    /// Returns the blocks that [`memory`](Self::memory) counts as `pending`, each with the commands
+    /// that still use it.
     pub fn pending_blocks(&self) -> Vec<PendingBlock> {
         let describe = |(bytes, holders): (_, Vec<_>)| PendingBlock {
             bytes,
@@ -259,7 +292,8 @@ impl Device {
         self.inner.pending_blocks().into_iter().map(describe).collect()
     }
 
-    /// How often its memory has been allocated, reused, evicted and migrated.
+    /// Returns how often memory has been allocated, reused, evicted and migrated on this device,
+    /// and how often kernels have been fused.
     pub fn statistics(&self) -> Statistics {
         usm_runtime::statistics(&self.inner)
     }

@@ -7,12 +7,14 @@ use std::time::Duration;
 
 use crate::Result;
 
-/// The completion of a command. Dropping it cancels nothing.
+/// A handle with which to wait for a submitted command, and to learn whether it succeeded.
 ///
-/// Commands that share an array are ordered without events. Use one to wait on the host, or with
-/// [`Command::after`](crate::Command::after) for an order that no array shows.
+/// Commands that share an array are ordered without events, so most events can simply be dropped,
+/// which cancels nothing. Keep one to wait for its command on the host, or to pass to
+/// [`Command::after`](crate::Command::after) for an order that no array implies.
 ///
-/// It is also a [`Future`], for any executor: `event.await` is `event.wait()` without blocking.
+/// An event is also a [`Future`], which works with any executor: `event.await` gives the result of
+/// `event.wait()` without blocking the thread.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -26,25 +28,40 @@ use crate::Result;
 pub struct Event(pub(crate) usm_runtime::Event);
 
 impl Event {
-    /// Waits for the command, and returns the cause if it failed.
+    /// Blocks until the command has finished.
+    ///
+    /// # Errors
+    ///
+    /// If the command failed, this returns its error, however often it is called. That may be the
+    /// error of an earlier command on which this one depended.
+    ///
+    /// In a host task, it returns `InvalidArgument` if the command is that task or has to follow
+    /// it, since the wait could never end.
     pub fn wait(&self) -> Result<()> {
         self.0.wait()
     }
 
-    /// Whether the command has ended, well or not. It does not wait.
+    /// Returns whether the command has finished, with success or with failure. It does not wait.
     pub fn is_complete(&self) -> bool {
         self.0.is_complete()
     }
 
-    /// Waits for the command, and returns how long it ran on its device, or on the host for a host
-    /// task. That leaves out waiting, and the migrations that it needed.
+    /// Waits for the command, and returns how long it ran on its device, or on the host if it is a
+    /// host task. That excludes the time that it waited to start, and the time that it took to move
+    /// its shared arrays.
     ///
-    /// It is `InvalidArgument` unless the queue has [`profiling`](crate::QueueBuilder::profiling).
+    /// # Errors
+    ///
+    /// - `InvalidArgument` unless the command's queue was built with
+    ///   [`profiling`](crate::QueueBuilder::profiling).
+    /// - Any error of [`wait`](Self::wait).
+    /// - `Driver` if the driver did not report when the command ran.
     pub fn duration(&self) -> Result<Duration> {
         self.0.duration()
     }
 
-    /// The command's [label](crate::Command::label), or else the name of its kernel or operation.
+    /// Returns the command's [label](crate::Command::label), or else the name of its kernel or
+    /// operation.
     pub fn name(&self) -> &str {
         self.0.name()
     }
@@ -67,9 +84,11 @@ impl fmt::Debug for Event {
     }
 }
 
-/// An event that you complete, to hold commands back until then.
+/// An event that you complete yourself, to hold commands back until you do.
 ///
-/// Dropping it unopened fails those commands with [`ErrorKind::Cancelled`](crate::ErrorKind).
+/// Pass its [`event`](Self::event) to [`Command::after`](crate::Command::after), and later
+/// [`open`](Self::open) it. If the gate is dropped without being opened, the commands behind it
+/// fail with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled).
 ///
 /// ```
 /// use usm::prelude::*;
@@ -88,17 +107,17 @@ impl fmt::Debug for Event {
 pub struct Gate(usm_runtime::Gate);
 
 impl Gate {
-    /// A closed gate.
+    /// Makes a closed gate.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The event that completes when the gate is opened.
+    /// Returns the event that completes when the gate is opened.
     pub fn event(&self) -> Event {
         Event(self.0.event())
     }
 
-    /// Lets the commands behind the gate run.
+    /// Opens the gate, which lets the commands behind it run.
     pub fn open(self) {
         self.0.open();
     }

@@ -9,14 +9,12 @@ use usm_runtime::sync::Mutex;
 use crate::command::expect_same_length;
 use crate::{Call, Data, Event, Input, LaunchRange, Output, Queue, Result};
 
-/// The operations of [a group](Queue::group) or [a recording](Queue::record), as they are listed.
+/// Collects the operations of [a group](Queue::group) or [a recording](Queue::record).
 ///
-/// They run in that order, as one command, on the queue's device. Each is checked, and its kernel
-/// compiled, when it is listed. Their arrays are that device's own, or shared.
-///
-/// Nothing runs until the closure has returned. So inside it, a command on the queue itself, or the
-/// host's use of what is listed, would come out of order, and is `InvalidArgument`. An algorithm
-/// [takes the group](crate::QueueOrGroup) in place of the queue.
+/// The operations run as one command on the queue's device, in the order in which you list them.
+/// Each is checked, and its kernel is compiled, when you list it. Every array has to belong to that
+/// device, or be a shared array. An algorithm [takes the group](crate::QueueOrGroup) in place of a
+/// queue.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -30,6 +28,19 @@ use crate::{Call, Data, Event, Input, LaunchRange, Output, Queue, Result};
 /// assert_eq!(b.to_vec()?, [7, 7]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # What the closure may not do
+///
+/// The listed operations run only after the closure has returned. Anything that the closure did by
+/// itself would *overtake* them: it would happen first, although it comes later in the program. So
+/// these calls return `InvalidArgument` inside the closure:
+///
+/// - submitting a command to the same queue, or, for a recording, to any queue;
+/// - waiting for that queue, once an operation has been listed;
+/// - submitting a command to another queue, or using an array on the host, if that conflicts with a
+///   listed operation.
+///
+/// Making a new array is allowed.
 pub struct CommandGroup {
     pub(crate) queue: Queue,
     /// Algorithms share the group, since a generic `&mut` would be moved, and so serve only one.
@@ -55,17 +66,31 @@ impl CommandGroup {
             .finish(if is_recording { "replay" } else { "group" }, is_recording))
     }
 
-    /// Declares that the kernels after this read an array through a [`Ptr`](crate::Ptr).
+    /// Declares that the kernels which are listed after this call read an array through a
+    /// [`Ptr`](crate::Ptr).
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if the array belongs to another device and is not shared.
     pub fn reads<T: Data>(&mut self, array: &(impl Input<T> + ?Sized)) -> Result<()> {
         self.inner.get_mut().declare(Indirect { view: array.operand().view, writes: false })
     }
 
-    /// Declares that the kernels after this read and write an array through a [`Ptr`](crate::Ptr).
+    /// Declares that the kernels which are listed after this call read and write an array through a
+    /// [`Ptr`](crate::Ptr).
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if the array belongs to another device and is not shared.
     pub fn writes<T: Data>(&mut self, array: &mut (impl Output<T> + ?Sized)) -> Result<()> {
         self.inner.get_mut().declare(Indirect { view: (*array).operand().view, writes: true })
     }
 
-    /// See [`Queue::launch`].
+    /// Adds a launch of a kernel. See [`Queue::launch`].
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`Queue::launch`].
     pub fn launch(&mut self, range: impl LaunchRange, call: Call<'_>) -> Result<()> {
         let range = self.queue.geometry(range, &call)?;
         // SAFETY: a `Call` has the arguments of its kernel, and a `&mut` borrow of each array that
@@ -73,7 +98,14 @@ impl CommandGroup {
         unsafe { self.inner.get_mut().launch(range, call.0) }
     }
 
-    /// See [`Queue::copy`].
+    /// Adds a copy from one array to another of the same length.
+    ///
+    /// # Errors
+    ///
+    /// - `InvalidArgument` if the lengths differ, or if an array belongs to another device and is
+    ///   not shared.
+    /// - `OutOfMemory` if the data has to pass through the device's own memory, as it does between
+    ///   two host arrays of a GPU, and there is no room for it there.
     pub fn copy<T: Data>(
         &mut self,
         from: &(impl Input<T> + ?Sized),
@@ -84,7 +116,13 @@ impl CommandGroup {
         unsafe { self.inner.get_mut().copy(from.operand().view, to.operand().view) }
     }
 
-    /// See [`Queue::upload`]. The group keeps a copy of the slice.
+    /// Adds a copy from a slice to an array of the same length. The group keeps a copy of what the
+    /// slice holds now.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`copy`](Self::copy), and `OutOfMemory` if there is no host memory for the group's
+    /// copy of the slice.
     pub fn upload<T: Data>(
         &mut self,
         from: &[T],
@@ -95,7 +133,12 @@ impl CommandGroup {
         unsafe { self.inner.get_mut().upload(as_bytes(from), to.operand().view) }
     }
 
-    /// See [`Queue::fill`].
+    /// Adds an operation that sets every element of an array to `value`.
+    ///
+    /// # Errors
+    ///
+    /// - `InvalidArgument` if the array belongs to another device and is not shared.
+    /// - `OutOfMemory` if the fill needs a temporary array, and there is no room for it.
     pub fn fill<T: Data>(&mut self, to: &mut (impl Output<T> + ?Sized), value: T) -> Result<()> {
         // SAFETY: `to` is borrowed exclusively, and holds whole values.
         unsafe { self.inner.get_mut().fill(to.operand().view, as_bytes(&[value])) }
@@ -108,12 +151,14 @@ impl fmt::Debug for CommandGroup {
     }
 }
 
-/// Operations that were [recorded](Queue::record) once, to be submitted many times at little cost.
-/// On CUDA they are a CUDA graph.
+/// Operations that were [recorded](Queue::record) once, and can be submitted many times at little
+/// cost. On CUDA, a recording is a CUDA graph.
 ///
-/// A replay works on what the arrays hold then, with the by-value arguments that were recorded. The
-/// recording borrows nothing: it keeps its arrays alive until it is dropped and its last replay
-/// has retired.
+/// A replay works on whatever the arrays hold when it runs. By-value arguments and uploaded slices
+/// keep the values that they had when they were recorded.
+///
+/// A recording borrows nothing, so you can use its arrays between replays. It keeps them alive
+/// until it has been dropped and its last replay has finished.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -139,10 +184,16 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Submits the operations, as one command, to the queue that recorded them.
+    /// Submits the operations, as one command, to the queue that recorded them. To use another
+    /// queue, or to give events or a label, call [`Command::replay`](crate::Command::replay).
     ///
-    /// It is `InvalidArgument` while the host reads an array that they write, or writes one that
-    /// they use. [`Command::replay`](crate::Command::replay) takes another queue, events or a label.
+    /// # Errors
+    ///
+    /// - `InvalidArgument` if the host is reading an array that the operations write, or writing
+    ///   one that they use. The host does so while it holds a guard, and during an upload or a
+    ///   download on another thread.
+    /// - `InvalidArgument` if the replay would [overtake a
+    ///   group](CommandGroup#what-the-closure-may-not-do).
     pub fn replay(&self) -> Result<Event> {
         self.queue.command().replay(self)
     }

@@ -4,8 +4,10 @@ use std::ops::Deref;
 
 use crate::{CommandGroup, Event, Queue, Result};
 
-/// What an algorithm takes first: a [`Queue`], which runs it as one command, or the
-/// [`CommandGroup`] of a group or a recording, which it becomes a part of. The trait is sealed.
+/// The first argument of an algorithm, which says where its operations go.
+///
+/// Given a [`Queue`], the algorithm is submitted as one command. Given the [`CommandGroup`] of a
+/// group or a recording, it becomes a part of that. The trait is sealed.
 ///
 /// ```
 /// use usm::algorithms::{sort, sum};
@@ -28,8 +30,8 @@ use crate::{CommandGroup, Event, Queue, Result};
     note = "pass `&queue`, or the argument of the closure of `group` or `record`"
 )]
 pub trait QueueOrGroup: sealed::Sealed {
-    /// What an algorithm without a value returns: a queue's [`Event`], or `()` for a group, which
-    /// has only an event as a whole.
+    /// What an algorithm returns if it computes no value. For a queue, that is an [`Event`]. For a
+    /// group it is `()`, since only the whole group has an event.
     type Submitted;
 
     #[doc(hidden)]
@@ -73,7 +75,7 @@ impl QueueOrGroup for CommandGroup {
     }
 }
 
-/// A reference to either, or an `Arc` of one.
+/// A reference or a smart pointer to a queue or a group works as the queue or the group does.
 #[diagnostic::do_not_recommend]
 impl<P: Deref<Target: QueueOrGroup>> QueueOrGroup for P {
     type Submitted = <P::Target as QueueOrGroup>::Submitted;

@@ -4,8 +4,12 @@ use std::ops::Range;
 
 use usm_language::launch::Geometry;
 
-/// A range that is cut into work-groups of a shape that you choose. A kernel with an `NdItem`
-/// needs one. A shape that the device cannot run is an error at the launch.
+/// A range of work-items that is cut into work-groups of a shape that you choose.
+///
+/// The work-items of one work-group can share local memory and wait for each other at barriers. A
+/// kernel that takes an [`NdItem`](crate::NdItem), or is `async`, has to be launched over an
+/// `NdRange`. If the device cannot run work-groups of that shape, the launch returns
+/// `InvalidArgument`.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -29,22 +33,35 @@ pub struct NdRange<const D: usize = 1> {
 }
 
 impl<const D: usize> NdRange<D> {
-    /// `global` work-items in groups of `group`, which has to divide it.
+    /// Makes a range of `global` work-items, in work-groups of the shape `group`.
+    ///
+    /// In each dimension, `group` has to divide `global`, or the launch returns `InvalidArgument`.
+    /// Use [`covering`](Self::covering) where it may not.
     pub fn new(global: [usize; D], group: [usize; D]) -> Self {
         Self { size: global, group, covering: false }
     }
 
-    /// As many groups of `group` as it takes to cover `size`.
+    /// Makes a range with as many work-groups of the shape `group` as it takes to cover `size`.
     ///
-    /// Only an `async` kernel runs the work-items beyond `size`, since they have to reach its
-    /// barriers. It takes its elements as `Option<&T>` and `Option<&mut T>`.
+    /// The last work-groups may then have work-items beyond `size`, which are called *padding*.
+    /// They run only in an `async` kernel, where they have to reach the barriers too. Since they
+    /// have no element of their own, such a kernel takes its elements as `Option<&T>` and
+    /// `Option<&mut T>`.
     pub fn covering(size: [usize; D], group: [usize; D]) -> Self {
         Self { size, group, covering: true }
     }
 }
 
-/// What a kernel can be launched over, in one to three dimensions: `usize`, `[usize; D]`,
-/// `[Range<usize>; D]` or an [`NdRange`]. The last dimension is the fastest.
+/// The work-items that a kernel is launched over, in one to three dimensions.
+///
+/// | Type | Example | Work-items |
+/// |---|---|---|
+/// | `usize` | `n` | one for each index in `0..n` |
+/// | `[usize; D]` | `[rows, columns]` | one for each position in that shape |
+/// | `[Range<usize>; D]` | `[1..9, 1..9]` | one for each position in a box, which need not start at zero |
+/// | [`NdRange`] | `NdRange::new([n], [64])` | as for a shape, in work-groups that you choose |
+///
+/// The last dimension varies fastest, as in a row-major array. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a range to launch over",
     note = "use a `usize`, `[rows, columns]`, `[start..end]`, or an `NdRange`"

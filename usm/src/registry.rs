@@ -63,7 +63,7 @@ fn rank(info: &Info) -> u8 {
 }
 
 fn sort(devices: &mut [Device]) {
-    devices.sort_by_key(|device| (rank(device.inner.info()), device.inner.info().is_integrated));
+    devices.sort_by_key(|device| (rank(device.inner.info()), device.is_integrated()));
 }
 
 /// Best first.

@@ -35,7 +35,7 @@ impl Selector {
     pub(crate) fn has_none_better_than(&self, device: &Device) -> bool {
         match device.kind() {
             _ if self.which.parse::<usize>().is_ok() => false,
-            DeviceKind::Gpu => !device.inner.info().is_integrated,
+            DeviceKind::Gpu => !device.is_integrated(),
             _ => kind(&self.which) == Some(DeviceKind::Cpu) && device.backend() == "host",
         }
     }

@@ -45,7 +45,8 @@ pub(crate) use private::{Shape, Uses};
 /// | `&mut array`, `&mut array.slice_mut(…)` | `&mut [T]` |
 /// | a tuple of up to eight of these, or of such tuples | a tuple of the same shape |
 ///
-/// The arrays are host or shared arrays. The trait is sealed.
+/// Each array is a host array or a shared array. Pass `()` for a task that uses none. The trait is
+/// sealed.
 #[diagnostic::on_unimplemented(
     message = "a host task cannot use `{Self}`",
     note = "pass `&array` or `&mut array` for a `HostArray` or a `SharedArray`, or a tuple of those"
@@ -58,7 +59,7 @@ pub trait TaskArrays {
     fn list<'a>(&'a self, uses: &mut Uses<'a>);
 }
 
-/// What the closure of a host task is given for the arrays `A`: see [`TaskArrays`].
+/// The slices that the closure of a host task is given for the arrays `A`. See [`TaskArrays`].
 pub type TaskSlices<'t, A> = <<A as TaskArrays>::Shape as Shape>::Slices<'t>;
 
 fn next<T: Data>(places: Places<'_>) -> *mut [T] {

@@ -9,12 +9,14 @@ use usm_runtime::{Because, Buffer, Kind, Source};
 use super::{MIN_ALIGNMENT, Sealed, Shareable, bytes_of};
 use crate::{AtomicNumber, Capability, Cell, ErrorKind, Queue, Result};
 
-/// Numbers that the host can use at any time, even while a kernel does.
+/// An array of numbers that the host and a running kernel can both use at once, with atomic
+/// operations.
 ///
-/// For the host it is a `&[Cell<T>]`, which never waits. A kernel takes it as `&mut array`, for a
-/// parameter of that same type, and its atomics and fences then reach the host. On both sides,
-/// read with `atomic(…).load()` what the other may be changing. It needs
-/// [`Capability::HostAtomics`].
+/// On the host it dereferences to a `&[Cell<T>]`, and using that never waits. Pass `&mut array` to
+/// a kernel's parameter `&[Cell<T>]`, and the kernel's atomics and fences reach the host while it
+/// runs. On both sides, use `atomic(…).load()` to read a value that the other side may be changing.
+///
+/// The device needs [`Capability::HostAtomics`].
 ///
 /// ```
 /// use usm::prelude::*;
@@ -43,7 +45,12 @@ unsafe impl<T: AtomicNumber> Send for AtomicArray<T> {}
 unsafe impl<T: AtomicNumber> Sync for AtomicArray<T> {}
 
 impl<T: AtomicNumber> AtomicArray<T> {
-    /// `len` zeros, in host memory that the kernels of the queue's device work on in place.
+    /// Makes an array of `len` zeros, in host memory that the queue's device works on in place.
+    ///
+    /// # Errors
+    ///
+    /// `Unsupported` if the device lacks [`Capability::HostAtomics`], and otherwise the same as for
+    /// [`Array::zeroed`](crate::Array::zeroed).
     pub fn zeroed(queue: &Queue, len: usize) -> Result<Self> {
         let device = queue.device();
         if !device.supports(Capability::HostAtomics) {
@@ -62,7 +69,14 @@ impl<T: AtomicNumber> AtomicArray<T> {
         Ok(Self { buffer, cells })
     }
 
-    /// Waits for the kernels that were given the array, and returns the cause if one failed.
+    /// Waits for the kernels that were given the array.
+    ///
+    /// # Errors
+    ///
+    /// - The error of the last of those kernels, if it failed or inherited the failure of an
+    ///   earlier one.
+    /// - `InvalidArgument` if the wait could never end or would come out of order, as for
+    ///   [`Array::to_vec`](crate::Array::to_vec).
     pub fn wait(&self) -> Result<()> {
         self.buffer.view().wait()
     }

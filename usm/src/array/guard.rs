@@ -10,7 +10,10 @@ use std::ptr::NonNull;
 
 use usm_runtime::HostAccess;
 
-/// An array's elements on the host, as a `&[T]`. Kernels may go on reading the array meanwhile.
+/// Lends the elements of an array to the host, as a `&[T]`. [`Array::read`](crate::Array::read)
+/// returns one.
+///
+/// While it lives, commands can read those elements but cannot write them.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -27,7 +30,10 @@ pub struct ReadGuard<'a, T> {
     marker: PhantomData<&'a [T]>,
 }
 
-/// An array's elements on the host, as a `&mut [T]`. No command can use them meanwhile.
+/// Lends the elements of an array to the host, as a `&mut [T]`.
+/// [`Array::write`](crate::Array::write) returns one.
+///
+/// While it lives, no command can use those elements.
 ///
 /// ```
 /// use usm::prelude::*;

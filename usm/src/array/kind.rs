@@ -1,14 +1,16 @@
-//! The three kinds of memory, as types.
+//! The three kinds of memory, as types for the parameter `K` of an [`Array`](crate::Array).
 
 use super::Sealed;
 
-/// A kind of memory.
+/// A kind of memory: [`Device`], [`Host`] or [`Shared`]. Use it as a bound to write code for an
+/// [`Array`](crate::Array) of any kind. The trait is sealed.
 pub trait Kind: Sealed + 'static {
     #[doc(hidden)]
     const KIND: usm_runtime::Kind;
 }
 
-/// A kind of memory that the host can read and write through guards.
+/// A kind of memory that the host can read and write in place, through guards and in host tasks:
+/// [`Host`] or [`Shared`].
 pub trait HostVisible: Kind {}
 
 macro_rules! kinds {

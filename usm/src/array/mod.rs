@@ -28,10 +28,20 @@ use crate::{Advice, Data, Device, ErrorKind, Ptr, Queue, Result};
 /// Every array is aligned to at least this, so it can be cast to any type that is no stricter.
 const MIN_ALIGNMENT: usize = 128;
 
-/// One allocation of plain data, of one [kind].
+/// An array of plain data that kernels can use. It has a fixed length, and owns its memory.
 ///
-/// Commands borrow it only while they are submitted. Dropping it never waits: its memory is
-/// released once the commands that use it have retired.
+/// `K` is its [kind], which says where the memory lives. You will usually name the type through one
+/// of three aliases:
+///
+/// | Alias | Lives | Kernels that can use it |
+/// |---|---|---|
+/// | [`DeviceArray`] | in one device's own memory | those of that device |
+/// | [`HostArray`] | in host memory | those of the device that it was made for |
+/// | [`SharedArray`] | wherever it was last needed | those of any device |
+///
+/// A command borrows an array only during the call that submits it. You can drop the array straight
+/// afterwards: the drop never waits, and the memory is released once the commands that use it have
+/// finished.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -50,35 +60,60 @@ pub struct Array<T, K> {
     marker: PhantomData<fn() -> (T, K)>,
 }
 
-/// An array in one device's own memory. The host reaches it only by copies.
+/// An [`Array`] in one device's own memory. The host reaches it only through copies, such as
+/// [`to_vec`](Array::to_vec) and [`Queue::upload`].
 pub type DeviceArray<T> = Array<T, kind::Device>;
 
-/// An array in host memory, pinned where that helps. Its device works on it in place, across the
-/// bus if there is one.
+/// An [`Array`] in host memory. For a GPU, that memory is *pinned*: locked in place, so that the
+/// GPU can reach it directly.
+///
+/// Its device works on it in place where it can, across the bus if there is one.
 pub type HostArray<T> = Array<T, kind::Host>;
 
-/// An array that is wherever it was last needed, for the host and for any device. Only the ranges
-/// that are stale move.
+/// An [`Array`] that the host and every device can use, and that moves to wherever it is needed.
+///
+/// A device that cannot work on it in host memory gets a copy, called a *mirror*. Before each use,
+/// only the bytes that are out of date there are moved.
 pub type SharedArray<T> = Array<T, kind::Shared>;
 
 impl<T: Data, K: Kind> Array<T, K> {
-    /// `len` elements whose bytes are all zero, for the device of `queue`.
+    /// Makes an array of `len` elements whose bytes are all zero, for the device of `queue`.
     ///
-    /// The zeros are written only if something reads them. When memory is short, this waits for
-    /// dropped arrays to be released.
+    /// The zeros are written only if something reads them, so this is also the way to make an array
+    /// that a kernel will overwrite. When memory is short, the call waits for the memory of dropped
+    /// arrays to be released.
+    ///
+    /// # Errors
+    ///
+    /// - `OutOfMemory` if the array is larger than the device's [largest
+    ///   allocation](Device::max_allocation), or if no room can be made for it. The message says
+    ///   what holds the memory.
+    /// - `DeviceLost` if the device has been lost, and `Driver` if its driver refuses for another
+    ///   reason.
     pub fn zeroed(queue: &Queue, len: usize) -> Result<Self> {
         Self::zeroed_aligned(queue, len, MIN_ALIGNMENT)
     }
 
-    /// As [`zeroed`](Self::zeroed), starting at a multiple of `alignment` bytes wherever it is.
-    /// That has to be a power of two; without it, arrays are aligned to 128 bytes.
+    /// Makes an array of zeros that starts at a multiple of `alignment` bytes, on the host and on
+    /// every device. [`zeroed`](Self::zeroed) aligns an array to 128 bytes, and so does this if you
+    /// ask for less.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if `alignment` is not a power of two, and otherwise the same as for
+    /// [`zeroed`](Self::zeroed).
     pub fn zeroed_aligned(queue: &Queue, len: usize, alignment: usize) -> Result<Self> {
         let alignment = alignment_of::<T>(alignment)?;
         let buffer = queue.inner.allocate(K::KIND, bytes_of::<T>(len)?, alignment)?;
         Ok(Self { buffer, queue: queue.clone(), marker: PhantomData })
     }
 
-    /// A copy of `data`, for the device of `queue`.
+    /// Makes an array that holds a copy of `data`, for the device of `queue`.
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`zeroed`](Self::zeroed). It is also `OutOfMemory` if there is no host
+    /// memory to hold the data on its way.
     pub fn from_slice(queue: &Queue, data: &[T]) -> Result<Self> {
         let array = Self::zeroed(queue, data.len())?;
         // SAFETY: the array is new, and is as long.
@@ -88,17 +123,17 @@ impl<T: Data, K: Kind> Array<T, K> {
         Ok(array)
     }
 
-    /// The number of elements.
+    /// Returns the number of elements.
     pub fn len(&self) -> usize {
         self.whole().len()
     }
 
-    /// Whether there are no elements.
+    /// Returns whether the array has no elements.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The device that it was made for.
+    /// Returns the device that the array was made for.
     pub fn device(&self) -> &Device {
         self.queue.device()
     }
@@ -111,12 +146,21 @@ impl<T: Data, K: Kind> Array<T, K> {
         SliceMut(self.whole())
     }
 
-    /// Waits for what writes the array, and copies it out.
+    /// Waits for the commands that write the array, and copies its elements into a new `Vec`.
+    ///
+    /// # Errors
+    ///
+    /// - The error of a command that wrote any of the elements, if that command failed. This is
+    ///   where a kernel's fault is usually reported.
+    /// - `InvalidArgument` in a host task that would be waiting for itself, or inside the closure
+    ///   of a [group](crate::CommandGroup) that has listed a write of the array.
+    /// - `OutOfMemory` if there is no host memory for the copy.
+    /// - `Driver` or `DeviceLost` if the copy itself fails.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         self.whole().to_vec()
     }
 
-    /// A range of the elements. It goes wherever an array does.
+    /// Borrows a range of the elements. The slice can be passed wherever the array can be read.
     ///
     /// # Panics
     ///
@@ -126,7 +170,8 @@ impl<T: Data, K: Kind> Array<T, K> {
         self.whole().slice(range)
     }
 
-    /// A range of the elements, to write. Commands on disjoint ranges do not wait for each other.
+    /// Borrows a range of the elements mutably. The slice can be passed wherever the array can, and
+    /// commands on ranges that do not overlap do not wait for each other.
     ///
     /// # Panics
     ///
@@ -136,7 +181,8 @@ impl<T: Data, K: Kind> Array<T, K> {
         self.whole_mut().slice_mut(range)
     }
 
-    /// The elements before `mid` and those from it on, both to write.
+    /// Splits the array into two mutable slices: the elements before `mid`, and those from `mid`
+    /// on.
     ///
     /// # Panics
     ///
@@ -146,30 +192,66 @@ impl<T: Data, K: Kind> Array<T, K> {
         self.whole_mut().split_at_mut(mid)
     }
 
-    /// The same bytes as elements of another type, if their size and alignment allow it.
+    /// Borrows the same bytes as elements of the type `U`.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if the number of bytes is not a multiple of the size of `U`, or if they
+    /// are not known to be aligned for `U`.
     pub fn cast<U: Data>(&self) -> Result<Slice<'_, U, K>> {
         self.whole().cast()
     }
 
-    /// As [`cast`](Self::cast), to write.
+    /// Borrows the same bytes mutably, as elements of the type `U`.
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`cast`](Self::cast).
     pub fn cast_mut<U: Data>(&mut self) -> Result<SliceMut<'_, U, K>> {
         self.whole_mut().cast_mut()
     }
 
-    /// The address of the first element on `device`, valid while the array lives. A shared array's
-    /// mirror there is never evicted afterwards.
+    /// Returns the address at which the kernels of `device` find the first element. It is valid for
+    /// as long as the array lives.
+    ///
+    /// A command whose kernel follows the pointer has to declare the array, with
+    /// [`reads`](crate::Command::reads) or [`writes`](crate::Command::writes). If the device works
+    /// on a mirror of the array, this call allocates that mirror, and it is never evicted
+    /// afterwards.
+    ///
+    /// # Errors
+    ///
+    /// - `InvalidArgument` if the array belongs to another device and is not shared.
+    /// - `Unsupported` if the device lacks [`Addresses`](crate::Capability::Addresses).
+    /// - Any error of [`zeroed`](Self::zeroed), if memory has to be allocated.
     pub fn ptr(&self, device: &Device) -> Result<Ptr<T>> {
         self.whole().ptr(device)
     }
 }
 
 impl<T: Data, K: HostVisible> Array<T, K> {
-    /// Waits for what writes the array, brings it to the host, and lends it as a `&[T]`.
+    /// Waits for the commands that write the array, brings its data to the host, and returns a
+    /// guard that dereferences to a `&[T]`.
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`to_vec`](Self::to_vec).
     pub fn read(&self) -> Result<ReadGuard<'_, T>> {
         self.whole().read()
     }
 
-    /// Waits for all that uses the array, brings it to the host, and lends it as a `&mut [T]`.
+    /// Waits for all the commands that use the array, brings its data to the host, and returns a
+    /// guard that dereferences to a `&mut [T]`.
+    ///
+    /// Every device's mirror of the array counts as out of date afterwards, whether or not you
+    /// change anything.
+    ///
+    /// # Errors
+    ///
+    /// - Those of [`to_vec`](Self::to_vec). Inside the closure of a group, any listed use of the
+    ///   array counts, and not only a write.
+    /// - `DeviceLost` if a device was lost while it was working on the array in place, since it may
+    ///   still be touching that memory.
     pub fn write(&mut self) -> Result<WriteGuard<'_, T>> {
         self.whole_mut().write()
     }
@@ -193,10 +275,11 @@ impl<T: Data> DeviceArray<T> {
 }
 
 impl<T: Data> SharedArray<T> {
-    /// An array whose copy on the host is the memory of `elements`, with its alignment.
+    /// Makes a shared array out of a `Vec`, without copying it. The vector's memory becomes the
+    /// array's copy on the host, and the array has the alignment of `T`.
     ///
-    /// Kernels work on that memory itself where the device has
-    /// [`SystemMemory`](crate::Capability::SystemMemory), and elsewhere on a mirror.
+    /// A device with [`SystemMemory`](crate::Capability::SystemMemory) works on that memory itself.
+    /// Any other device works on a mirror.
     ///
     /// ```
     /// use usm::prelude::*;
@@ -219,15 +302,22 @@ impl<T: Data> SharedArray<T> {
         }
     }
 
-    /// Waits for all that uses the array, and gives back the vector that it was made from.
+    /// Waits for all the commands that use the array, and gives back the vector that it was [made
+    /// from](Self::from_vec).
     ///
-    /// If it was not made from one, or a recording still holds it, this is [`to_vec`](Self::to_vec).
+    /// If the array was not made from a vector, or a recording still holds it, this returns a copy,
+    /// as [`to_vec`](Self::to_vec) does.
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`to_vec`](Self::to_vec). The array is dropped in that case.
     pub fn into_vec(self) -> Result<Vec<T>> {
         let Self { buffer, queue, marker } = self;
         buffer.into_adopted()?.or_else(|buffer| Self { buffer, queue, marker }.to_vec())
     }
 
-    /// Says how the array is going to be used, from the next command on.
+    /// Says how the array is going to be used, from the next command on. [`Advice`] can change
+    /// speed, and never changes a result.
     pub fn advise(&self, advice: Advice) {
         self.buffer.advise(advice);
     }

@@ -69,7 +69,8 @@ pub trait Shareable<T>: Sealed + Cells<T> {
 
 /// An array of any kind, or a slice of one, that a command can read.
 ///
-/// Take it by reference, as `&(impl Input<T> + ?Sized)`. The trait is sealed.
+/// To write a function that accepts all of these, take a `&(impl Input<T> + ?Sized)`. The trait is
+/// sealed.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -89,12 +90,12 @@ pub trait Shareable<T>: Sealed + Cells<T> {
     note = "pass `&array` or `&array.slice(…)`; to start from a `Vec`, use `DeviceArray::from_slice`"
 )]
 pub trait Input<T: Data>: Elements<T> + Flat {
-    /// The number of elements.
+    /// Returns the number of elements.
     fn len(&self) -> usize {
         self.operand().len
     }
 
-    /// Whether there are no elements.
+    /// Returns whether there are no elements.
     fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -102,7 +103,8 @@ pub trait Input<T: Data>: Elements<T> + Flat {
 
 /// An array of any kind, or a mutable slice of one, that a command can write.
 ///
-/// Take it by reference, as `&mut (impl Output<T> + ?Sized)`: see [`Input`]. The trait is sealed.
+/// To write a function that accepts all of these, take a `&mut (impl Output<T> + ?Sized)`.
+/// [`Input`] has an example. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an array of `{T}` that can be written",
     note = "pass `&mut array` or `&mut array.slice_mut(…)`"

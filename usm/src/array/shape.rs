@@ -7,7 +7,7 @@ use usm_language::launch::Geometry;
 use super::{Input, Operand, Output};
 use crate::Data;
 
-/// Gives any [`Input`] a shape.
+/// Lets a kernel read any [`Input`] as a grid of one to three dimensions.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -29,16 +29,19 @@ use crate::Data;
 /// # Ok::<(), usm::Error>(())
 /// ```
 pub trait Reshape<T: Data>: Input<T> {
-    /// The array with a shape, whose last dimension is the fastest: the argument of a
-    /// [`Grid`](crate::Grid), or of a `&T` when the range is a box inside the shape.
+    /// Borrows the array as a grid of this shape, in which the last dimension varies fastest.
     ///
-    /// A shape that does not match the length is an error at the launch.
+    /// Pass the result to a kernel's parameter [`Grid`](crate::Grid). You can also pass it to a
+    /// parameter `&T` when the launch's range is a box inside the shape. Each work-item then gets
+    /// the element at its own position.
+    ///
+    /// If the shape does not match the array's length, the launch returns `InvalidArgument`.
     fn grid<const D: usize>(&self, shape: [usize; D]) -> GridRef<'_, T, D> {
         GridRef { operand: shaped(self.operand(), shape), marker: PhantomData }
     }
 }
 
-/// Gives any [`Output`] a shape.
+/// Lets a kernel write any [`Output`] as a grid, or in chunks.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -55,13 +58,17 @@ pub trait Reshape<T: Data>: Input<T> {
 /// # Ok::<(), usm::Error>(())
 /// ```
 pub trait ReshapeMut<T: Data>: Output<T> {
-    /// As [`grid`](Reshape::grid), as the argument of a `&mut T`. Elements outside the range keep
-    /// their values.
+    /// Borrows the array mutably as a [grid](Reshape::grid) of this shape, to pass to a kernel's
+    /// parameter `&mut T`. The elements outside the launch's range keep their values.
     fn grid_mut<const D: usize>(&mut self, shape: [usize; D]) -> GridMut<'_, T, D> {
         GridMut { operand: shaped((*self).operand(), shape), marker: PhantomData }
     }
 
-    /// The array as a chunk of `width` elements for each work-item: the argument of a `&mut [T]`.
+    /// Borrows the array as one chunk of `width` consecutive elements for each work-item, to pass
+    /// to a kernel's parameter `&mut [T]`.
+    ///
+    /// Unless the array has exactly `width` elements for each work-item, the launch returns
+    /// `InvalidArgument`.
     fn chunks_mut(&mut self, width: usize) -> ChunksMut<'_, T> {
         ChunksMut { operand: shaped((*self).operand(), [width]), marker: PhantomData }
     }
@@ -74,21 +81,21 @@ fn shaped<const D: usize>(operand: Operand<'_>, shape: [usize; D]) -> Operand<'_
     Operand { shape: Some((D, Geometry::widen(shape, 1))), ..operand }
 }
 
-/// An array with a shape: see [`Reshape::grid`].
+/// An array that is borrowed as a grid. [`Reshape::grid`] returns one.
 #[derive(Clone, Copy, Debug)]
 pub struct GridRef<'a, T, const D: usize> {
     pub(crate) operand: Operand<'a>,
     marker: PhantomData<fn() -> T>,
 }
 
-/// An array with a shape, to write: see [`ReshapeMut::grid_mut`].
+/// An array that is borrowed mutably as a grid. [`ReshapeMut::grid_mut`] returns one.
 #[derive(Debug)]
 pub struct GridMut<'a, T, const D: usize> {
     pub(crate) operand: Operand<'a>,
     marker: PhantomData<fn() -> T>,
 }
 
-/// An array in chunks, to write: see [`ReshapeMut::chunks_mut`].
+/// An array that is borrowed mutably in chunks. [`ReshapeMut::chunks_mut`] returns one.
 #[derive(Debug)]
 pub struct ChunksMut<'a, T> {
     pub(crate) operand: Operand<'a>,

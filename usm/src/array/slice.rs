@@ -10,7 +10,7 @@ use super::kind::{HostVisible, Kind};
 use super::{ReadGuard, WriteGuard, element_size};
 use crate::{Data, Device, ErrorKind, Ptr, Queue, Result};
 
-/// A range of an [`Array`](crate::Array), with the array's methods for reading.
+/// A borrowed range of an [`Array`](crate::Array), which commands and the host can read.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -27,10 +27,12 @@ pub struct Slice<'a, T, K> {
     pub(super) marker: PhantomData<fn() -> (T, K)>,
 }
 
-/// An exclusive range of an [`Array`](crate::Array), with the array's methods.
+/// A mutably borrowed range of an [`Array`](crate::Array), which commands and the host can read and
+/// write.
 ///
-/// Those that lend something consume it, so that `a.slice_mut(..4).write()?` can be kept. Call
-/// [`reborrow`](Self::reborrow) first to use it again.
+/// The methods that return another borrow take the slice by value, so that the result of
+/// `a.slice_mut(..4).write()?` can outlive the statement. Call [`reborrow`](Self::reborrow) first
+/// if you need the slice again.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -71,17 +73,21 @@ impl<T, K> Clone for Slice<'_, T, K> {
 impl<T, K> Copy for Slice<'_, T, K> {}
 
 impl<'a, T: Data, K: Kind> Slice<'a, T, K> {
-    /// The number of elements.
+    /// Returns the number of elements.
     pub fn len(&self) -> usize {
         self.view.bytes() / element_size::<T>()
     }
 
-    /// Whether there are no elements.
+    /// Returns whether the slice has no elements.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// See [`Array::to_vec`](crate::Array::to_vec).
+    /// Waits for the commands that write this range, and copies its elements into a new `Vec`.
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`Array::to_vec`](crate::Array::to_vec).
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut elements = Vec::<T>::new();
         elements.try_reserve_exact(self.len()).map_err(|_| {
@@ -96,14 +102,22 @@ impl<'a, T: Data, K: Kind> Slice<'a, T, K> {
         Ok(elements)
     }
 
-    /// See [`Array::slice`](crate::Array::slice).
+    /// Narrows the slice to a range, which counts from the slice's first element.
+    ///
+    /// # Panics
+    ///
+    /// If the range is out of bounds, as for a slice of `std`.
     #[track_caller]
     pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
         let Range { start, end } = indices(range, self.len());
         Self { view: self.view.slice(start * size_of::<T>()..end * size_of::<T>()), ..self }
     }
 
-    /// See [`Array::cast`](crate::Array::cast).
+    /// Returns the same bytes as a slice of the type `U`.
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`Array::cast`](crate::Array::cast).
     pub fn cast<U: Data>(self) -> Result<Slice<'a, U, K>> {
         let (bytes, size, alignment) = (self.view.bytes(), element_size::<U>(), align_of::<U>());
         let problem = if !bytes.is_multiple_of(size) {
@@ -117,7 +131,12 @@ impl<'a, T: Data, K: Kind> Slice<'a, T, K> {
             .because(format!("cannot cast to `{}`: {problem}", std::any::type_name::<U>())))
     }
 
-    /// See [`Array::ptr`](crate::Array::ptr).
+    /// Returns the address at which the kernels of `device` find the slice's first element. See
+    /// [`Array::ptr`](crate::Array::ptr).
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`Array::ptr`](crate::Array::ptr).
     pub fn ptr(&self, device: &Device) -> Result<Ptr<T>> {
         self.view.address_on(&device.inner).map(Ptr::from_addr)
     }
@@ -143,7 +162,12 @@ impl<'a, T: Data, K: Kind> Slice<'a, T, K> {
 }
 
 impl<'a, T: Data, K: HostVisible> Slice<'a, T, K> {
-    /// See [`Array::read`](crate::Array::read).
+    /// Waits for the commands that write this range, brings it to the host, and returns a guard
+    /// that dereferences to a `&[T]`.
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`Array::read`](crate::Array::read).
     pub fn read(self) -> Result<ReadGuard<'a, T>> {
         // SAFETY: the bytes are current and aligned, and any bytes are valid `Data`.
         Ok(unsafe { ReadGuard::new(self.view.read_on_host()?, self.len()) })
@@ -151,68 +175,108 @@ impl<'a, T: Data, K: HostVisible> Slice<'a, T, K> {
 }
 
 impl<'a, T: Data, K: Kind> SliceMut<'a, T, K> {
-    /// The number of elements.
+    /// Returns the number of elements.
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
-    /// Whether there are no elements.
+    /// Returns whether the slice has no elements.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    /// The same range, for a shorter time.
+    /// Borrows the same range for a shorter time, so that this slice can be used again afterwards.
     pub fn reborrow(&mut self) -> SliceMut<'_, T, K> {
         SliceMut(self.0)
     }
 
-    /// See [`Array::to_vec`](crate::Array::to_vec).
+    /// Waits for the commands that write this range, and copies its elements into a new `Vec`.
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`Array::to_vec`](crate::Array::to_vec).
     pub fn to_vec(&self) -> Result<Vec<T>> {
         self.0.to_vec()
     }
 
-    /// See [`Array::slice`](crate::Array::slice).
+    /// Narrows the slice to a range that can only be read, which counts from the slice's first
+    /// element.
+    ///
+    /// # Panics
+    ///
+    /// If the range is out of bounds, as for a slice of `std`.
     #[track_caller]
     pub fn slice(self, range: impl RangeBounds<usize>) -> Slice<'a, T, K> {
         self.0.slice(range)
     }
 
-    /// See [`Array::slice_mut`](crate::Array::slice_mut).
+    /// Narrows the slice to a range, which counts from the slice's first element.
+    ///
+    /// # Panics
+    ///
+    /// If the range is out of bounds, as for a slice of `std`.
     #[track_caller]
     pub fn slice_mut(self, range: impl RangeBounds<usize>) -> Self {
         Self(self.0.slice(range))
     }
 
-    /// See [`Array::split_at_mut`](crate::Array::split_at_mut).
+    /// Splits the slice in two: the elements before `mid`, and those from `mid` on.
+    ///
+    /// # Panics
+    ///
+    /// If `mid` is greater than the length.
     #[track_caller]
     pub fn split_at_mut(self, mid: usize) -> (Self, Self) {
         assert!(mid <= self.len(), "mid > len");
         (Self(self.0.slice(..mid)), Self(self.0.slice(mid..)))
     }
 
-    /// See [`Array::cast`](crate::Array::cast).
+    /// Returns the same bytes as a slice of the type `U`, which can only be read.
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`Array::cast`](crate::Array::cast).
     pub fn cast<U: Data>(self) -> Result<Slice<'a, U, K>> {
         self.0.cast()
     }
 
-    /// See [`Array::cast_mut`](crate::Array::cast_mut).
+    /// Returns the same bytes as a mutable slice of the type `U`.
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`Array::cast`](crate::Array::cast).
     pub fn cast_mut<U: Data>(self) -> Result<SliceMut<'a, U, K>> {
         self.0.cast().map(SliceMut)
     }
 
-    /// See [`Array::ptr`](crate::Array::ptr).
+    /// Returns the address at which the kernels of `device` find the slice's first element. See
+    /// [`Array::ptr`](crate::Array::ptr).
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`Array::ptr`](crate::Array::ptr).
     pub fn ptr(&self, device: &Device) -> Result<Ptr<T>> {
         self.0.ptr(device)
     }
 }
 
 impl<'a, T: Data, K: HostVisible> SliceMut<'a, T, K> {
-    /// See [`Array::read`](crate::Array::read).
+    /// Waits for the commands that write this range, brings it to the host, and returns a guard
+    /// that dereferences to a `&[T]`.
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`Array::read`](crate::Array::read).
     pub fn read(self) -> Result<ReadGuard<'a, T>> {
         self.0.read()
     }
 
-    /// See [`Array::write`](crate::Array::write).
+    /// Waits for all the commands that use this range, brings it to the host, and returns a guard
+    /// that dereferences to a `&mut [T]`.
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`Array::write`](crate::Array::write).
     pub fn write(self) -> Result<WriteGuard<'a, T>> {
         // SAFETY: the range is borrowed exclusively for `'a`, so once its uses have retired, none
         // can be submitted. The rest is as in `Slice::read`.

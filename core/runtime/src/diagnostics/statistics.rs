@@ -4,27 +4,31 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::execute::Device;
 
-/// How often things have happened on a device and to its own memory, since the process began.
+/// Counts of what has happened on one device since the process began. `Device::statistics` returns
+/// them.
+///
+/// The first three count *blocks* of the device's own memory. A block holds one device array, or
+/// one *mirror*, which is the device's copy of a shared array.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Statistics {
-    /// Blocks that came from the driver.
+    /// How many blocks were allocated by the driver.
     pub allocations: u64,
-    /// Blocks that came from the pool.
+    /// How many blocks were reused after nothing used them any more.
     pub reused_pooled: u64,
-    /// Blocks that were taken over while still pending.
+    /// How many blocks were reused while commands on their previous array were still running.
     pub reused_pending: u64,
-    /// Mirrors that made way for something else.
+    /// How many mirrors were given up to make room for something else.
     pub evictions: u64,
-    /// Transfers of stale ranges, to or from a mirror.
+    /// How many transfers moved out-of-date ranges to or from a mirror.
     pub migrations: u64,
-    /// The bytes in those.
+    /// How many bytes those transfers moved.
     pub migrated_bytes: u64,
-    /// Launches of a kernel that stood for several operations.
+    /// How many times one fused kernel was launched in place of several operations.
     pub fused_kernels: u64,
-    /// The launches, fills and copies that those stood for.
+    /// How many launches, fills and copies those fused kernels replaced.
     pub fused_operations: u64,
-    /// The bytes of the temporaries that those never stored.
+    /// How many bytes of temporary arrays those fused kernels did not have to store.
     pub elided_bytes: u64,
 }
 

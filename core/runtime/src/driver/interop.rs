@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::{Allocation, Location, Native, Space, Ticket};
 use crate::support::{Because, Error, ErrorKind, Result};
 
-/// The code of existing kernels.
+/// The code of existing kernels, from which a module is built.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Source<'a> {
@@ -34,24 +34,25 @@ pub fn refuse(source: Source<'_>, taken: &str) -> Error {
     ErrorKind::Unsupported.because(format!("it takes {taken}, and not {language}"))
 }
 
-/// The driver's own handles for a device. They are valid while the device is, and are not the
-/// caller's to release.
+/// The driver's own handles for a device, to pass to other code that uses the same driver.
+///
+/// They are valid for as long as the device is. Do not release them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Handles {
-    /// Those of OpenCL.
+    /// The handles of an OpenCL device.
     OpenCl {
         /// A `cl_context`.
         context: *mut c_void,
         /// A `cl_device_id`.
         device: *mut c_void,
     },
-    /// That of CUDA.
+    /// The handle of a CUDA device.
     Cuda {
         /// A `CUcontext`.
         context: *mut c_void,
     },
-    /// Those of Level Zero.
+    /// The handles of a Level Zero device.
     LevelZero {
         /// A `ze_driver_handle_t`.
         driver: *mut c_void,

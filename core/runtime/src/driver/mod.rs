@@ -74,14 +74,14 @@ pub struct Allocation {
     pub handle: usize,
 }
 
-/// The three kinds of unified shared memory, as pointer code allocates them.
+/// The three kinds of unified shared memory that a raw allocation can have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum RawKind {
-    /// Only its device can use it.
+    /// The memory is the device's own, and only that device can use it.
     Device,
-    /// It stays in host memory, where its device can use it too.
+    /// The memory stays on the host, where its device can use it too.
     Host,
-    /// The host and its device both use it, and the driver moves it between them.
+    /// The host and the device can both use the memory, and the driver moves it between them.
     Shared,
 }
 
@@ -98,22 +98,27 @@ pub struct Request {
     pub placement: Option<Space>,
 }
 
-/// How a shared array is going to be used. Advice changes speed and never results, and has no
-/// effect on a device that works on the array in place.
+/// How a shared array is going to be used. Give it with `SharedArray::advise`.
+///
+/// Advice can change speed, and never changes a result. It concerns the array's *mirrors*, which
+/// are its copies in devices' own memory. So it has no effect on a device that works on the array
+/// in host memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Advice {
-    /// Data moves when it is needed. Any number of devices keep a copy for as long as nothing
-    /// writes it.
+    /// Data moves when it is needed. Any number of devices keep a mirror up to date for as long as
+    /// nothing writes the array.
     #[default]
     Default,
-    /// It is seldom written. What a device writes is sent to the host at once, so that other
-    /// readers find it there, and evicting the mirror copies nothing.
+    /// The array is seldom written. Whatever a device writes is copied to the host at once, so that
+    /// other readers find it there, and evicting the mirror copies nothing.
     ReadMostly,
-    /// Kernels use little of it. The device that it was made for works on it across the bus, if it
-    /// can. Groups, recordings and stored pointers still use a mirror.
+    /// Kernels use little of the array. The device that it was made for works on it in host memory,
+    /// across the bus, if it can. Recordings, stored pointers, and the copies and fills of a group
+    /// still use a mirror.
     PreferHost,
-    /// Its mirrors are the last to be evicted.
+    /// The array should stay on the device. When memory is short, its mirrors are the last to be
+    /// evicted.
     PreferDevice,
 }
 
@@ -279,17 +284,19 @@ pub unsafe trait Driver: Send + Sync + 'static {
     /// Compiles a kernel that needs only what the device has. It is the translation of `code`.
     fn compile(&self, code: &Code, kernel: &ir::Kernel) -> Result<Box<Native>>;
 
-    /// Whether it has a use for the optimised IR of a kernel with such work-groups. If not, that is only checked.
+    /// Whether the back end has a use for the optimised IR of a kernel with such work-groups. If
+    /// not, the kernel is only translated to check it.
     fn gains_by_optimising(&self, _code: &Code, _group: [usize; 3]) -> bool {
         true
     }
 
-    /// Whether it wants to be told what a command's pointers may lead to.
+    /// Whether the back end checks where kernels' stored pointers lead, and so needs
+    /// [`declare`](Self::declare).
     fn checks_pointers(&self) -> bool {
         false
     }
 
-    /// Tells it that, for the command that `stream` is given next.
+    /// Lists all the memory that the pointers of the next command on `stream` may lead to.
     fn declare(&self, _stream: usize, _extents: Vec<Extent>) -> Result<()> {
         Ok(())
     }

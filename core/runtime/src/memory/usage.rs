@@ -1,32 +1,36 @@
 //! What a device says about its memory.
 
-/// What a device's memory is used for, in bytes. The first three figures count its own memory:
-/// device arrays and mirrors.
+/// How many bytes of memory `usm` holds for one device. `Device::memory` returns it.
+///
+/// The first three figures count the device's own memory, which holds its device arrays and its
+/// copies of shared arrays. They count whole blocks, so each array's size is rounded up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryUsage {
-    /// Owned by arrays and recordings.
+    /// The bytes that arrays and recordings own.
     pub live: usize,
-    /// Dropped, but still used by commands that have not retired.
+    /// The bytes of dropped arrays that unfinished commands still use.
     pub pending: usize,
-    /// Unused, and kept for the next allocation.
+    /// The bytes that nothing uses, and that are kept for later allocations.
     pub pooled: usize,
-    /// The host memory that is held for the device besides.
+    /// The same figures for the host memory that is held for the device.
     pub host: HostMemoryUsage,
 }
 
-/// The host memory that is held for one device, in bytes: its host and shared arrays, and the data
-/// of uploads and downloads on its way.
+/// How many bytes of host memory `usm` holds for one device. That memory holds the device's host
+/// arrays and shared arrays, and the data of uploads and downloads on its way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct HostMemoryUsage {
-    /// Owned by arrays and recordings.
+    /// The bytes that arrays and recordings own.
     pub live: usize,
-    /// Dropped, but still used by commands that have not retired. An upload's data counts here.
+    /// The bytes of dropped arrays that unfinished commands still use, and the data of unfinished
+    /// uploads.
     pub pending: usize,
-    /// Unused, and kept for the next allocation.
+    /// The bytes that nothing uses, and that are kept for later allocations.
     pub pooled: usize,
-    /// How much of those three the driver was asked to pin.
+    /// How much of `live + pending + pooled` the driver was asked to pin, that is, to lock in place
+    /// so that the device can reach it directly.
     pub pinned: usize,
 }
 

@@ -6,31 +6,35 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use super::log;
 
-/// The result of a call into `usm`.
+/// The result of a call into `usm`, whose error is an [`Error`] unless you name another.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What kind of thing went wrong.
+/// What kind of thing went wrong. [`Error::kind`] returns it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The call cannot be right: lengths differ, an array is on another device, and the like.
-    /// Nothing was submitted.
+    /// The call cannot be right: for example, two lengths differ, or an array belongs to another
+    /// device. Nothing was submitted.
     InvalidArgument,
     /// The device, or the kernel language, lacks what was asked for.
     Unsupported,
     /// No device matches the request.
     NoDevice,
-    /// Memory ran out, even after waiting for frees and releasing caches.
+    /// Memory ran out, even after waiting for dropped arrays and freeing all that was kept for
+    /// reuse.
     OutOfMemory,
-    /// A kernel indexed out of bounds, divided by zero or panicked.
+    /// A kernel indexed out of bounds, divided by zero or panicked, or only some of its work-items
+    /// reached a barrier.
     KernelFault,
-    /// The driver's compiler rejected a kernel, and the message holds its log; or `usm`'s own failed.
+    /// A kernel could not be compiled. If the driver's compiler rejected it, the message holds that
+    /// compiler's log. If `usm`'s own compiler failed, the message asks for a report.
     Compile,
     /// A host task panicked, or returned an error.
     HostTask,
-    /// The command waited for a gate that was dropped unopened, or the process is exiting.
+    /// The command was behind a gate that was dropped without being opened, or the process is
+    /// exiting.
     Cancelled,
-    /// The driver reported that execution failed. The device runs nothing more.
+    /// The driver reported that execution failed. The device runs nothing more in this process.
     DeviceLost,
     /// The driver refused a call, or the body of a native command failed.
     Driver,
@@ -41,9 +45,19 @@ pub enum ErrorKind {
     Other,
 }
 
-/// Why a call or a command failed.
+/// The reason why a call or a command failed.
 ///
-/// Clones share one cause: every command that fails because of another reports that one's error.
+/// [`kind`](Self::kind) sorts it for a program, and its `Display` text explains it to a person. An
+/// error is cheap to clone. A command that fails because an earlier one did reports a clone of the
+/// earlier command's error, so what you see is always the original cause.
+///
+/// ```
+/// use usm::prelude::*;
+///
+/// let error = Device::select("abacus").unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::NoDevice);
+/// assert!(error.to_string().starts_with("no device matches `abacus`"));
+/// ```
 #[derive(Clone)]
 pub struct Error(Arc<Cause>);
 
@@ -68,12 +82,13 @@ pub(crate) fn log_unnoticed() {
 }
 
 impl Error {
-    /// An error of your own, for a closure that has to return this type.
+    /// Makes an error of the kind [`Other`](ErrorKind::Other) with your own message, for a closure
+    /// that has to return this type.
     pub fn other(message: impl fmt::Display) -> Self {
         ErrorKind::Other.because(message.to_string())
     }
 
-    /// What kind of thing went wrong.
+    /// Returns what kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }

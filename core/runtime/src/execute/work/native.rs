@@ -7,7 +7,8 @@ use crate::execute::Device;
 use crate::support::deferred::Deferred;
 use crate::support::{Because, ErrorKind, Result, catching};
 
-/// Where the driver finds an array, for the work of one native command.
+/// Where the driver finds one array that a native command has declared. It holds only for the work
+/// of that command.
 #[derive(Clone, Copy, Debug)]
 pub struct NativeArray {
     address: usize,
@@ -16,19 +17,19 @@ pub struct NativeArray {
 }
 
 impl NativeArray {
-    /// The address of its first byte on the device. It is null if the array is empty, or if the
-    /// device has only plain buffers.
+    /// Returns the address of the array's first byte on the device. It is null if the array is
+    /// empty, or if the device has only plain buffers.
     pub fn pointer(&self) -> *mut c_void {
         std::ptr::with_exposed_provenance_mut(self.address)
     }
 
-    /// The `cl_mem` that holds it, and its offset there in bytes, in the OpenCL memory modes that
-    /// use buffers. An empty array has none.
+    /// Returns the `cl_mem` that holds the array, and the array's offset there in bytes. It is
+    /// `None` for an empty array, and outside the OpenCL memory modes that use buffers.
     pub fn buffer(&self) -> Option<(*mut c_void, usize)> {
         self.buffer.map(|(buffer, offset)| (std::ptr::with_exposed_provenance_mut(buffer), offset))
     }
 
-    /// Its length in bytes.
+    /// Returns the length of the array, in bytes.
     pub fn bytes(&self) -> usize {
         self.bytes
     }
