@@ -58,10 +58,6 @@ pub struct Counts {
     pub bytes_to_device: usize,
     /// Bytes copied from device memory to host memory.
     pub bytes_to_host: usize,
-    /// Bytes copied within either.
-    pub bytes_within: usize,
-    /// Bytes filled.
-    pub bytes_filled: usize,
     /// Commands that are signalled and not yet reported complete.
     pub commands_in_flight: usize,
     /// Those of them that have not run.
@@ -107,8 +103,7 @@ impl Counts {
             }
             Logged::ToDevice(bytes) => self.bytes_to_device += bytes,
             Logged::ToHost(bytes) => self.bytes_to_host += bytes,
-            Logged::Within(bytes) => self.bytes_within += bytes,
-            Logged::Fill(bytes) => self.bytes_filled += bytes,
+            Logged::Within(_) | Logged::Fill(_) => {}
             Logged::Launch(_) => self.launches += 1,
             Logged::Replay => self.replays += 1,
         }

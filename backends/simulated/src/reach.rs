@@ -74,7 +74,7 @@ impl State {
                 .found(format!("`{name}` follows addresses, and there are none"));
         }
         // These include raw allocations, whose uses nothing announces.
-        launch.indirect.iter().try_for_each(|at| self.workable(info, at.address, 1).map(drop))?;
+        launch.indirect.iter().try_for_each(|at| self.workable(info, at.address, 1))?;
         for (address, bytes) in launch.arrays() {
             self.workable(info, address, bytes)?;
             if !self.streams[stream].open.declares(address..address + bytes) {

@@ -24,9 +24,10 @@ pub(crate) struct State {
     pub(crate) heap: Heap,
     pub(crate) copies: Copies,
     pub(crate) streams: Vec<Stream>,
-    /// The first panic of each command, by stream and number, until it is taken.
+    /// The message of each panic, by the stream, the command's number and the fault record, until
+    /// it is taken.
     pub(crate) panics: BTreeMap<(usize, u64, usize), String>,
-    /// When each timed command ran, likewise.
+    /// When each timed command ran, by its stream and number, until that is taken.
     pub(crate) spans: BTreeMap<(usize, u64), Range<Duration>>,
     pub(crate) origin: Instant,
     pub(crate) is_paused: bool,

@@ -5,7 +5,7 @@
 //!
 //! # Layers
 //!
-//! Each uses only those above it in this table, and `tests/layers.rs` checks that.
+//! Each uses only those that come before it in this table, and `tests/layers.rs` checks that.
 //!
 //! | Layer | Job |
 //! |---|---|
@@ -19,12 +19,20 @@
 //!
 //! # Locks
 //!
-//! There is no process-wide lock. Those that nest are taken in this order: a recording, a queue's
-//! window of postponed commands, a device's retirement,
-//! a command's job, a device's mirror list or a stream, the states of arrays in the order of their
-//! ids, a pool, a throttle or a queue, a command's watchers. The user's code runs under none of them,
-//! but for the body of a native command, which holds its job and its stream. Tasks, wakers, drops and
-//! the log each have threads of their own, so none of them waits behind another sort.
+//! There is no process-wide lock. Those that nest are taken in this order:
+//!
+//! 1. a recording;
+//! 2. a queue's window of postponed commands;
+//! 3. a device's retirement;
+//! 4. a command's job;
+//! 5. a device's list of mirrors, or a stream;
+//! 6. the states of arrays, in the order of their ids;
+//! 7. a pool, a throttle or a queue;
+//! 8. a command's watchers.
+//!
+//! The user's code runs under none of them, but for the body of a native command, which holds its
+//! job and its stream. Tasks, wakers, drops and the log each have threads of their own, so none of
+//! them waits behind another sort.
 
 mod diagnostics;
 pub mod driver;

@@ -29,12 +29,8 @@ impl Generator {
         }
         for _ in 0..self.rng.u8(2..7) {
             let verb = self.rng.choice(LINKS)?;
-            let from = match verb {
-                Verb::Blend | Verb::Copy | Verb::Gather | Verb::Sum => {
-                    self.link_span(device, len, &spans)
-                }
-                _ => None,
-            };
+            let reads = matches!(verb, Verb::Blend | Verb::Copy | Verb::Gather | Verb::Sum);
+            let from = if reads { self.link_span(device, len, &spans) } else { None };
             let to = match self.rng.u8(..3) {
                 0 => self.link_span(device, len, &spans),
                 _ => self.temporary(queue, len).inspect(|span| made.push(span.array)),
@@ -43,7 +39,6 @@ impl Generator {
             else {
                 continue;
             };
-            let reads = matches!(verb, Verb::Blend | Verb::Copy | Verb::Gather | Verb::Sum);
             if reads && from.is_none_or(|from| from.overlaps(to)) {
                 continue;
             }

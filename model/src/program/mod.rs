@@ -6,6 +6,7 @@ mod text;
 pub use operation::{Ending, Operation, Span, Verb};
 pub(crate) use operation::{PATTERN_WIDTHS, pattern};
 use usm::Advice;
+pub use usm_runtime::Fusion;
 
 use crate::set::Id;
 
@@ -21,8 +22,6 @@ pub struct Program {
     /// The steps. One is left out if it cannot be taken, as when its array was refused memory.
     pub steps: Vec<Step>,
 }
-
-pub use usm_runtime::Fusion;
 
 /// The options of a queue.
 #[derive(Clone, Copy, Debug)]

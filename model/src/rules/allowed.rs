@@ -103,9 +103,7 @@ impl Model {
             .flat_map(Operation::uses)
             .all(|(span, _)| self.reaches(device, span.array))
     }
-}
 
-impl Model {
     /// Whether a step is a replay that has to be refused, because of a guard.
     pub(crate) fn must_refuse(&self, step: &Step) -> bool {
         self.replayed(step).any(|(span, writes)| self.guards.must_refuse(span, writes))

@@ -198,7 +198,8 @@ fn hand_over(
         is_native || faults.is_out_of_reach()
     });
     let relayed = relay.zip(slot).filter(|_| work.fault_records() > 0);
-    // Each is cleared first, and copied to the host last: so many bytes for each of the two.
+    // The fault records and the print buffer in device memory, each with its copy on the host, the
+    // bytes to clear before the work, and the bytes to copy to the host after it.
     let carried = [
         relayed.map(|(from, to)| (from, to, [work.fault_records() * RECORD; 2])),
         printed.map(|[from, to]| (from, to, [print::HEADER_BYTES, print::BYTES])),

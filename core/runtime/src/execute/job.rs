@@ -100,7 +100,8 @@ impl Job {
                     || self.progress.edges.iter().any(is_bad_source))
     }
 
-    /// Why a transfer for a fused command has not brought data that was sound.
+    /// For a fused command: the error of a transfer that failed to bring it an array. A transfer
+    /// that only passes on the failure of a user's command does not count.
     pub(super) fn failed_transfer(&self) -> Option<&Error> {
         let sources =
             self.producers.iter().filter(|(_, is_source)| *is_source).map(|(node, _)| node);

@@ -34,7 +34,8 @@ pub(crate) trait Postponed: Send + Sync {
     /// Enters them if they have waited long enough. Says whether to go on looking.
     fn tick(&self) -> bool;
 
-    /// Is told, under its lock, that an array of so many bytes was dropped which they are to write.
+    /// Learns that an array of so many bytes was dropped before a postponed command has written it.
+    /// It is called under that array's lock.
     fn note_temporary(&self, bytes: usize);
 }
 
@@ -85,7 +86,7 @@ impl Marks {
     }
 }
 
-/// Those that keep back commands of one device.
+/// The windows that are keeping back commands of one device, and the timer that empties them.
 pub(crate) struct Postponements {
     /// Each that has lately had any, and whether the timer is running.
     watched: Mutex<(Vec<Weak<dyn Postponed>>, bool)>,

@@ -174,8 +174,11 @@ impl CommandQueue {
         }
     }
 
-    /// Makes a new command a member. If it `is_ordered`, it gains an edge from the last that did. If it
-    /// `prints`, it does from the last that does, unless that needs a gate or a task.
+    /// Makes a new command a member of the queue.
+    ///
+    /// If it `is_ordered`, it gains an edge from the last command that was. If it `prints`, it
+    /// gains one from the last command that prints, unless that is waiting for a gate or a host
+    /// task.
     pub(crate) fn enter(
         self: &Arc<Self>,
         node: &NodeRef,

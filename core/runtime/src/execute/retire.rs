@@ -34,15 +34,15 @@ const PAUSE: [Duration; 2] = [Duration::from_micros(50), Duration::from_millis(1
 /// Few enough commands that a full queue is refilled in time.
 const BATCH: usize = 200;
 
+/// How long the thread goes on looking at empty streams. Waking it costs a submit a system call.
+const LINGER: Duration = Duration::from_millis(10);
+
 /// What one look at the streams found.
 pub(crate) struct Found {
     retired: usize,
     /// Whether a command or a future was waiting for that.
     was_awaited: bool,
 }
-
-/// How long the thread goes on looking at empty streams. Waking it costs a submit a system call.
-const LINGER: Duration = Duration::from_millis(10);
 
 pub(crate) struct Retirement {
     /// Held while commands are retired, which keeps them in order.

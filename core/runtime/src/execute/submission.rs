@@ -23,7 +23,8 @@ pub(crate) struct Submission {
     ticket: OnceLock<(Ticket, bool)>,
     /// When it ran, if it was timed.
     pub(crate) span: OnceLock<Range<Time>>,
-    /// For a transfer that is retiring: whether what it moves is what a user's command failed to write.
+    /// Set when a transfer retires: whether the data that it moved was written by a user's command
+    /// that failed.
     pub(super) passes_users_failure: OnceLock<bool>,
 }
 

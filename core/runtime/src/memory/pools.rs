@@ -35,13 +35,6 @@ impl<H: Holder> Pools<H> {
         [&self.device, &self.host, &self.unpinned]
     }
 
-    pub(crate) fn of(&self, space: Space) -> &Arc<Pool<H>> {
-        match space {
-            Space::Device => &self.device,
-            Space::Host => &self.host,
-        }
-    }
-
     pub(crate) fn usage(&self, info: &Info) -> MemoryUsage {
         let [Usage { live, pending, pooled }, host, unpinned] = self.all().map(|p| p.usage());
         let host = HostMemoryUsage {

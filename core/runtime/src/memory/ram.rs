@@ -40,6 +40,8 @@ pub fn allocate(space: Space, bytes: usize, alignment: usize) -> Result<Allocati
     }
 }
 
+/// Gives a block back to the process's allocator.
+///
 /// # Safety
 ///
 /// It came from [`allocate`] with this alignment, and nothing uses it.

@@ -54,9 +54,12 @@ pub enum Role {
     Replaced,
     /// Its one element is replaced.
     Result,
-    /// As `Read`, in a reduction of the library's own. Each work-group reads just so many consecutive
-    /// elements, and [visits](usm_language::types::NdItem::__visit) each once before. It would do the
-    /// same with them, and its one element of a `Replaced` array, as the only work-group of a launch.
+    /// As `Read`, in a reduction of the library's own, which can then end a fused chain.
+    ///
+    /// Each work-group reads only so many consecutive elements, and first
+    /// [visits](usm_language::types::NdItem::__visit) each of them once. It writes one element of a
+    /// `Replaced` array, and would write the same if it were the only work-group of a launch over
+    /// those elements.
     Span(usize),
 }
 

@@ -50,9 +50,11 @@ fn check_source(source: Source<'_>, options: &str) -> Result<()> {
 }
 
 impl Module {
+    /// Has the device's driver build a module, with these options for its compiler.
+    ///
     /// # Safety
     ///
-    /// A binary is valid.
+    /// If the source is a binary, it is a valid one.
     pub unsafe fn build(device: &Arc<Device>, source: Source<'_>, options: &str) -> Result<Self> {
         let interop = device.interop()?;
         // SAFETY: the caller's promise.

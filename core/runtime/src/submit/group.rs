@@ -25,7 +25,8 @@ pub struct Group {
     parts: Vec<Part>,
     /// A share of each array, by its id.
     arrays: BTreeMap<u64, Buffer>,
-    /// These are kept only if the user's code lists the operations.
+    /// What the operations so far do to each array, for `listing` to check against. It is kept only
+    /// if the user's code lists the operations.
     uses: Option<Arc<Uses>>,
     /// What later kernels reach through stored pointers.
     declared: BTreeMap<(u64, [usize; 2], bool), Buffer>,
@@ -230,7 +231,7 @@ impl Command<'_> {
                 ..Operand::home(View::of(used), used.access)
             })
             .collect();
-        self.check_listing(operands.iter().map(|operand| (operand.view, operand.access)))?;
+        self.check_operands(&operands)?;
         if !window.wants(&first.work, &operands) {
             drop(operands);
             return self.whole(group, name);

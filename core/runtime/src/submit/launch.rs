@@ -1,4 +1,4 @@
-//! Launches: choosing work-groups, fitting the driver's limits, and explaining faults.
+//! Launches: choosing their work-groups and their compiled kernel, and listing what they use.
 
 use std::sync::Arc;
 

@@ -94,8 +94,13 @@ impl<'a> Command<'a> {
     }
 
     fn admit_operands(&self, operands: &[Operand<'_>]) -> Result<()> {
-        self.check_listing(operands.iter().map(|operand| (operand.view, operand.access)))?;
+        self.check_operands(operands)?;
         self.place(operands)
+    }
+
+    /// As [`check_listing`](Self::check_listing), for the uses of these operands.
+    fn check_operands(&self, operands: &[Operand<'_>]) -> Result<()> {
+        self.check_listing(operands.iter().map(|operand| (operand.view, operand.access)))
     }
 
     fn place(&self, operands: &[Operand<'_>]) -> Result<()> {
@@ -110,7 +115,7 @@ impl<'a> Command<'a> {
         work: Work,
         operands: &[Operand<'_>],
     ) -> Result<Event> {
-        self.check_listing(operands.iter().map(|operand| (operand.view, operand.access)))?;
+        self.check_operands(operands)?;
         let is_own = runner.0.is_some_and(|device| Arc::ptr_eq(device, &self.queue.device))
             && runner.1 == self.queue.stream;
         match &self.queue.window {

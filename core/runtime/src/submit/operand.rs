@@ -1,4 +1,4 @@
-//! Which copy of each array a command works on, and who runs it.
+//! Which copy of each array a command works on.
 
 use std::sync::Arc;
 

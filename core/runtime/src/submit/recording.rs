@@ -87,7 +87,8 @@ impl Recording {
             }
         }
         let plan = plan.as_ref().expect("it has just been made");
-        // An array that no operation uses is not elided. The rest of an algorithm has its input so.
+        // An array that no operation uses is not among `uses`, and so keeps its memory. An
+        // algorithm's input is one, once `Command::algorithm` has split off the first launch.
         let elided = plan.uses.iter().filter(|(array, ..)| plan.needs[*array] == Need::Nothing);
         elided.for_each(|(array, ..)| self.arrays[*array].view().storage.discard());
         plan

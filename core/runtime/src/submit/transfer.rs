@@ -73,6 +73,11 @@ impl Command<'_> {
         conflicts.starting_at(0).chain(after).chain(&last).any(|node| node.phase() < Phase::Free)
     }
 
+    /// Uploads through staging memory, with one command for each chunk.
+    ///
+    /// # Safety
+    ///
+    /// As for [`upload`](Self::upload).
     unsafe fn upload_in_chunks(&self, data: &[u8], to: View<'_>) -> Result<Event> {
         let (size, mut events) = (chunk_size(data.len()), Mutex::new(Vec::new()));
         let (begun, _whole) = (AtomicBool::new(false), (data.len() > size).then(|| to.reserve()));

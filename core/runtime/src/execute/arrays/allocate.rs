@@ -34,8 +34,8 @@ fn holders_in(pool: &Pool) -> Vec<NodeRef> {
     pending_in(pool).into_iter().flat_map(|(_, holders)| holders).collect()
 }
 
-/// Waits for the users of one pending block that have all reached `phase`, which is past `BehindHostTask`.
-/// Says whether there was such a block.
+/// Waits for the users of one pending block, if they have all reached `phase`. That phase is past
+/// `BehindHostTask`, so the wait ends without the user's help. Says whether there was such a block.
 fn finish_one(pool: &Pool, phase: Phase) -> bool {
     let holders = pool.next_to_finish(|node| node.phase() >= phase);
     holders.iter().flatten().for_each(|node| node.wait());
@@ -78,7 +78,7 @@ impl From<Error> for Lack {
 
 /// Gets the device's own memory as near to its limit as it can now.
 pub(crate) fn meet_limit(device: &Arc<Device>) {
-    let pool = device.pools.of(Space::Device);
+    let pool = &device.pools.device;
     while pool.is_over_limit()
         && (pool.trim() || finish_one(pool, Phase::Free) || evict_one(device, &[]))
     {}
@@ -159,14 +159,15 @@ pub(super) fn allocate_at_once(device: &Device, bytes: usize) -> Option<Grant> {
 
 /// A block for a raw allocation. Only one of the device's kind counts as the device's own memory.
 pub(super) fn allocate_for(device: &Arc<Device>, request: Request) -> Result<Arc<Block>> {
-    let space = if request.kind == RawKind::Device { Space::Device } else { Space::Host };
-    let (pool, purpose) = (device.pools.of(space), Purpose::Raw(request));
+    let pool =
+        if request.kind == RawKind::Device { &device.pools.device } else { &device.pools.host };
+    let purpose = Purpose::Raw(request);
     let grant = find_memory(device, pool, request.bytes, purpose, Phase::BehindHostTask, &[]);
     grant.map(|grant| grant.block).map_err(|lack| lack.error)
 }
 
-/// Memory for the runtime itself, which the limit does not count. Says with it whether kernels
-/// can reach it as they can the driver's other blocks in that space.
+/// Memory for the runtime itself, which the limit does not count. The flag is false if it is
+/// ordinary memory, which kernels cannot reach, because the driver could pin no more.
 pub(crate) fn allocate_own(
     device: &Arc<Device>,
     space: Space,
@@ -181,6 +182,10 @@ pub(crate) fn allocate_own(
     }
 }
 
+/// Finds a block in `pool`, taking the steps of `docs/memory.md`, "When memory is short".
+///
+/// It waits only for commands that have reached `wait_from`, and never evicts a mirror of an array
+/// in `keep`.
 fn find_memory(
     device: &Arc<Device>,
     pool: &Arc<Pool>,

@@ -283,8 +283,9 @@ impl View<'_> {
         self.storage.alignment >= alignment && self.start.is_multiple_of(alignment)
     }
 
-    /// As [`is_aligned_to`](Self::is_aligned_to), by the luck of its address, for an alignment that
-    /// every driver's allocations have.
+    /// As [`is_aligned_to`](Self::is_aligned_to), but judged by the home's actual address and not
+    /// by the alignment that was asked for. The answer holds for mirrors only if `alignment` is one
+    /// that every driver's allocations have.
     pub(crate) fn starts_at_multiple_of(&self, alignment: usize) -> bool {
         (self.storage.home().address | self.start).is_multiple_of(alignment)
     }

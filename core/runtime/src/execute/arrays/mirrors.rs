@@ -8,7 +8,7 @@ use super::buffer::{aligned, padded};
 use super::eviction::Residents;
 use super::storage::State;
 use super::transfers::Planner;
-use crate::driver::{Location, Space};
+use crate::driver::Location;
 use crate::execute::{Block, Device, Job, NodeRef, NodeSet, Reservation, Storage, Use, Worklist};
 use crate::graph::Phase;
 use crate::memory::{MirrorReservations, Place};
@@ -193,7 +193,7 @@ pub(super) fn pin_mirror(device: &Arc<Device>, storage: &Arc<Storage>) -> Result
 
 fn install(device: &Arc<Device>, storage: &Arc<Storage>, block: Arc<Block>) {
     let mut arrays = device.mirrors.residents.lock();
-    device.pools.of(Space::Device).note_installed();
+    device.pools.device.note_installed();
     let mut state = storage.state.lock();
     if state.mirror_on(device).is_some() {
         // It goes back before eviction can look for it.

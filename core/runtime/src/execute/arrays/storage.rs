@@ -245,7 +245,8 @@ impl Storage {
         }
     }
 
-    /// Whether only so many owners are left, and nobody can see the memory once they are gone.
+    /// Whether the array has exactly `count` owners left, and its memory is the runtime's own,
+    /// which the user cannot look at once those are gone.
     pub(crate) fn has_only_owners(&self, count: usize) -> bool {
         matches!(self.source, Home::Allocated | Home::Unpinned) && self.state.lock().owners == count
     }

@@ -145,8 +145,9 @@ impl<'a> Linked<'a> {
 }
 
 impl Array<'_> {
-    /// Whether an argument can be this array. One that is read in any way is only if it is the same
-    /// parameter of the same kernel, since it then has the same type.
+    /// Whether an argument can be this array of the chain. An argument that work-items may read
+    /// anywhere can be only if it is the same parameter of the same kernel, since only then is its
+    /// type known to be the same.
     fn is(&self, other: &Argument<'_>, origin: (Action, usize)) -> bool {
         let is_read_alike = |(a, b): (&Use, &Use)| {
             a.storage.id == b.storage.id

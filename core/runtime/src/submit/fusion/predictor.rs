@@ -69,8 +69,9 @@ impl Predictor {
         Self { credit: [0; 256], last: None, last_uses: SmallVec::new(), rounds: SmallVec::new() }
     }
 
-    /// Whether to postpone an operation that nothing is postponed before. `is_busy` says that the last
-    /// may not have ended.
+    /// Whether to postpone an operation that finds the window empty. It also learns whether this
+    /// operation could have joined the one before it. `is_busy` says that that one may not have
+    /// ended.
     pub(super) fn expects_chain(
         &mut self,
         work: &Work,
@@ -147,7 +148,8 @@ impl Predictor {
         }
     }
 
-    /// Learns that this operation was postponed in vain. That `was_costly` unless a wait came at once.
+    /// Learns that this operation was postponed in vain. The delay `was_costly` unless the program
+    /// asked for the result straight away.
     pub(super) fn charge(&mut self, work: &Work, was_costly: bool) {
         if let Ok(action) = work.action() {
             let credit = &mut self.credit[slot(action)];

@@ -20,8 +20,9 @@ use crate::submit::operand::Operand;
 use crate::support::sync::atomic::{AtomicBool, Ordering};
 use crate::support::sync::{Instant, Mutex};
 
-/// How long the timer sees one command at the front before it enters them all. A test is slower.
+/// How long the timer lets the same command stay at the front before it enters them all.
 const PATIENCE: Duration = Duration::from_micros(100);
+/// The same for a queue that fuses eagerly, so that a slow test still gets its chains.
 const PATIENCE_OF_A_TEST: Duration = Duration::from_millis(20);
 
 /// How long the timer goes on looking at an empty window. Waking it costs a launch a system call.
@@ -77,8 +78,10 @@ impl Window {
         })
     }
 
-    /// Whether to postpone an operation for the queue's own stream. Behind others, even one that cannot
-    /// be fused is: their temporaries are often dropped only after it.
+    /// Whether to postpone an operation for the queue's own stream.
+    ///
+    /// Once the window holds something, even an operation that cannot be fused is postponed, since
+    /// the temporaries of the earlier ones are often dropped only after it.
     pub(crate) fn wants(&self, work: &Work, operands: &[Operand<'_>]) -> bool {
         let is_seen = |launch: &Launch| {
             !launch.program.kernel.prints.is_empty() || launch.program.kernel.with_host
