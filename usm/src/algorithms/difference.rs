@@ -3,7 +3,8 @@
 use super::{expect_equal, run};
 use crate::{Closure, Data, Input, Item, Output, QueueOrGroup, Result, kernel};
 
-/// Sets `output[i]` to `op(input[i], input[i - 1])`, and copies the first element.
+/// Sets `output[i]` to `op(input[i], input[i - 1])`. The first element has no neighbour before it,
+/// and is copied as it is.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -15,6 +16,11 @@ use crate::{Closure, Data, Input, Item, Output, QueueOrGroup, Result, kernel};
 /// assert_eq!(gaps.to_vec()?, [3, 2, 4, 1]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if `input` and `output` differ in length.
+/// [The errors that every algorithm has](crate::algorithms#errors) apply too.
 pub fn adjacent_difference<T: Data, Q: QueueOrGroup>(
     on: &Q,
     input: &(impl Input<T> + ?Sized),

@@ -7,13 +7,14 @@ use super::sum::total;
 use super::{Scalar, submit, temporary};
 use crate::{Closure, ErrorKind, Input, Number, QueueOrGroup, Result, closure, function, kernel};
 
-/// A rank and an index. The least of them wins.
+/// An element's *rank*, which is an integer that sorts as the element does, and then its index. The
+/// least candidate wins.
 pub(super) type Candidate = [u64; 2];
 
-/// The index and the value of the least element: the first, if several are equal.
+/// Finds the least element, and returns its index and its value.
 ///
-/// A NaN wins only if there is nothing else, and -0 is less than 0. An empty array is
-/// `InvalidArgument`.
+/// If several elements are equal, the first is chosen. A NaN is chosen only if every element is a
+/// NaN, and -0 counts as less than 0.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -24,6 +25,11 @@ pub(super) type Candidate = [u64; 2];
 /// assert_eq!((index.get()?, value.get()?), (2, -7.5));
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if `input` is empty.
+/// [The errors that every algorithm has](crate::algorithms#errors) apply too.
 pub fn minimum<T: Number>(
     on: &impl QueueOrGroup,
     input: &(impl Input<T> + ?Sized),
@@ -31,7 +37,15 @@ pub fn minimum<T: Number>(
     extreme(on, input, "minimum", 0)
 }
 
-/// As [`minimum`], for the greatest element. Of equals, this too finds the first.
+/// Finds the greatest element, and returns its index and its value.
+///
+/// As in [`minimum`], which has an example, the first of several equal elements is chosen, a NaN is
+/// chosen only if every element is a NaN, and -0 counts as less than 0.
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if `input` is empty.
+/// [The errors that every algorithm has](crate::algorithms#errors) apply too.
 pub fn maximum<T: Number>(
     on: &impl QueueOrGroup,
     input: &(impl Input<T> + ?Sized),
@@ -59,7 +73,8 @@ fn extreme<T: Number>(
     Ok(found)
 }
 
-/// A rank has no more bytes than its element.
+/// Makes each element's candidate. A NaN gets the greatest rank, and a rank has no more bytes than
+/// its element.
 #[allow(clippy::eq_op, reason = "only a NaN differs from itself")]
 pub(super) fn candidate<T: Number>(flip: u64) -> impl Closure<(usize, T, T), Output = Candidate> {
     closure!(|index: usize, x: T, _: T| {

@@ -15,7 +15,8 @@ const NEAR_BINS: usize = 4096;
 /// How many loads a work-item can have under way at once.
 const BATCH: usize = 16;
 
-/// The most batches of a member of a work-group, and the elements of a member who is alone.
+/// The most batches that a member of a work-group takes, and the elements that a work-group of one
+/// member takes.
 const BATCHES: usize = 16;
 const ALONE: usize = 1 << 16;
 
@@ -25,9 +26,10 @@ const SPANS: usize = 16;
 /// A total's low and high word. Not every device has atomics of 64 bits.
 pub(super) type Total = [u32; 2];
 
-/// Sets each element of `counts` to the number of elements for which `bin` gives its index.
+/// Counts how many elements of `input` fall into each bin.
 ///
-/// A bin out of bounds is a `KernelFault`, and so is a count that its type cannot hold.
+/// `bin` maps an element to an index into `counts`. The old values of `counts` are replaced, and
+/// not added to. No element is skipped, so give outliers a bin of their own.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -40,6 +42,13 @@ pub(super) type Total = [u32; 2];
 /// assert_eq!(decades.to_vec()?, [1, 1, 0, 2, 1]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Fails only with [the errors that every algorithm has](crate::algorithms#errors).
+///
+/// Whatever reads the result gets `KernelFault` if a bin is out of bounds, or if a count is too
+/// large for the type of `counts`.
 pub fn histogram<T: Data, C: Int, Q: QueueOrGroup>(
     on: &Q,
     input: &(impl Input<T> + ?Sized),
@@ -107,8 +116,11 @@ pub(super) fn total_of([low, high]: Total) -> u64 {
     (high as u64) << 32 | low as u64
 }
 
-/// Counts this work-group's span of `input` in so many `ways`. `bin` is given an index, the element there
-/// and the number of a way, and says which total that adds to.
+/// Counts this work-group's span of `input`, first in the bins of `near` and then in `totals`.
+///
+/// Each element is counted `ways` times, which the radix sort uses to count all of a key's digits
+/// at once. `bin` is given an index, the element there and a number below `ways`. It returns the
+/// total to add to, or `None` to skip the element.
 #[function]
 pub(super) async fn count_span<T: Data, const WORDS: usize>(
     item: NdItem,

@@ -1,4 +1,4 @@
-//! Which of their two forms the algorithms take on a queue.
+//! Whether the algorithms on a queue are shaped for a CPU or for a GPU.
 
 use crate::{Device, DeviceKind, Queue};
 

@@ -1,9 +1,7 @@
-//! Parallel algorithms, on arrays of any kind and on any device.
+//! Parallel algorithms for arrays: reductions, scans, sorts, merges, selection and histograms.
 //!
-//! Each submits one command to a queue and returns without waiting for it, or
-//! [becomes a part of a group](crate::QueueOrGroup). One that computes a
-//! value returns a [`Scalar`], which stays on the device until it is read. Operators, transforms
-//! and predicates are made by [`closure!`](crate::closure).
+//! They run on every device, and take arrays of any kind or slices of them. This example keeps the
+//! readings above a threshold, sorts them and adds them up:
 //!
 //! ```
 //! use usm::algorithms::{select, sort, sum};
@@ -20,12 +18,42 @@
 //! # Ok::<(), usm::Error>(())
 //! ```
 //!
-//! Lengths that do not fit are [`InvalidArgument`](crate::ErrorKind::InvalidArgument), and nothing
-//! is submitted. What depends on the data, such as an index out of bounds, is a
-//! [`KernelFault`](crate::ErrorKind::KernelFault), which whatever reads the result reports.
+//! # Calling an algorithm
 //!
-//! How elements are grouped depends only on the device, the types and the length, so
-//! floating-point results repeat bit for bit.
+//! The first argument, `on`, says where the work goes. Given a [`Queue`](crate::Queue), the
+//! algorithm submits its kernels as one command and returns without waiting for them. It can also
+//! be given [the group of a `group` or `record` call](crate::QueueOrGroup), and then becomes a part
+//! of that group.
+//!
+//! An algorithm that computes a single value returns a [`Scalar`], which keeps the value on the
+//! device until you read it. The others return the command's [`Event`](crate::Event), or `()` in a
+//! group.
+//!
+//! Operators, transforms, predicates and comparators run on the device, so you write them with
+//! [`closure!`](crate::closure). A closure may be called more than once for an element. The order
+//! in which elements are combined depends only on the device, the types and the length, so
+//! floating-point results repeat bit for bit on one device.
+//!
+//! The manual's page `docs/algorithms.md` compares the algorithms, and gives their costs and
+//! limits.
+//!
+//! # Errors
+//!
+//! If a call returns an error, it has submitted nothing. Each function lists the errors of its own
+//! arguments. Besides those, every algorithm may return:
+//!
+//! - [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if a device array or a host array
+//!   belongs to another device, or if the call is given the queue inside the closure of that
+//!   queue's `group` or `record`.
+//! - [`Unsupported`](crate::ErrorKind::Unsupported) if the device lacks something that your types
+//!   or closures need, such as `f64`.
+//! - [`OutOfMemory`](crate::ErrorKind::OutOfMemory) if there is no room for a temporary array.
+//! - Any other error of [a launch](crate::Queue::launch), such as
+//!   [`Compile`](crate::ErrorKind::Compile).
+//!
+//! A mistake that depends on the data, such as an index out of bounds or a panic in your closure,
+//! is found only when the kernels run. It is a [`KernelFault`](crate::ErrorKind::KernelFault), and
+//! is reported by the event and by whatever reads the result.
 
 // No kernel needs another work-group to be running: see `look_back`.
 // Every kernel is generic, so a program compiles only those that it uses.

@@ -3,7 +3,7 @@
 use super::{expect_equal, run};
 use crate::{Cell, Data, Input, Int, Number, Output, QueueOrGroup, Result, kernel};
 
-/// Sets `output[i]` to `input[indices[i]]`. An index out of bounds is a `KernelFault`.
+/// Sets `output[i]` to `input[indices[i]]`, for each `i`.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -16,6 +16,13 @@ use crate::{Cell, Data, Input, Int, Number, Output, QueueOrGroup, Result, kernel
 /// assert_eq!(output.to_vec()?, [30, 30, 10, 20]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if `indices` and `output` differ in length.
+/// [The errors that every algorithm has](crate::algorithms#errors) apply too.
+///
+/// Whatever reads the result gets `KernelFault` if an index is out of bounds.
 pub fn gather<T: Data, I: Int, Q: QueueOrGroup>(
     on: &Q,
     input: &(impl Input<T> + ?Sized),
@@ -26,10 +33,11 @@ pub fn gather<T: Data, I: Int, Q: QueueOrGroup>(
     run(on, "gather", |group| group.launch(indices.len(), gather_elements(input, indices, output)))
 }
 
-/// Sets `output[indices[i]]` to `input[i]`, and leaves the other elements as they are. An index out
-/// of bounds is a `KernelFault`.
+/// Sets `output[indices[i]]` to `input[i]`, for each `i`. The other elements of `output` keep their
+/// values.
 ///
-/// Where an index repeats, each number in that element comes from one of those that were sent to it.
+/// If an index appears more than once, it is not specified which element is written there. A struct
+/// or an array may then get each of its numbers from a different one of those elements.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -42,6 +50,13 @@ pub fn gather<T: Data, I: Int, Q: QueueOrGroup>(
 /// assert_eq!(output.to_vec()?, [20, 0, 0, 10]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if `input` and `indices` differ in length.
+/// [The errors that every algorithm has](crate::algorithms#errors) apply too.
+///
+/// Whatever reads the result gets `KernelFault` if an index is out of bounds.
 pub fn scatter<T: Data, I: Int, Q: QueueOrGroup>(
     on: &Q,
     input: &(impl Input<T> + ?Sized),

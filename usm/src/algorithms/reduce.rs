@@ -14,7 +14,11 @@ use crate::{
 /// The most elements for each member.
 pub(super) const DEPTH: usize = 15;
 
-/// `init` and all the elements, combined by `op`. That has to be associative, but need not commute.
+/// Combines `init` and all the elements into one value with `op`.
+///
+/// The result is that of a fold from the left, provided that `op` is associative. It need not be
+/// commutative, and `init` need not be its identity, since `init` is used exactly once. An empty
+/// input gives `init`.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -32,6 +36,10 @@ pub(super) const DEPTH: usize = 15;
 /// assert_eq!(usm::algorithms::reduce(&q, &a, 0, closure!(gcd))?.get()?, 12);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Fails only with [the errors that every algorithm has](crate::algorithms#errors).
 pub fn reduce<T: Data>(
     on: &impl QueueOrGroup,
     input: &(impl Input<T> + ?Sized),
@@ -41,7 +49,8 @@ pub fn reduce<T: Data>(
     in_order(on, "reduce", input, init, op, same())
 }
 
-/// As [`reduce`], of what `transform` makes of each element.
+/// Applies `transform` to each element, and combines `init` and the results with `op`, as
+/// [`reduce`] does. The transformed elements need no array of their own.
 ///
 /// ```
 /// use usm::algorithms::transform_reduce;
@@ -53,6 +62,10 @@ pub fn reduce<T: Data>(
 /// assert_eq!(transform_reduce(&q, &bytes, 0, closure!(|a, b| a + b), is_space)?.get()?, 3);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Fails only with [the errors that every algorithm has](crate::algorithms#errors).
 pub fn transform_reduce<T: Data, U: Data>(
     on: &impl QueueOrGroup,
     input: &(impl Input<T> + ?Sized),

@@ -5,8 +5,11 @@ use std::fmt;
 use crate::array::{Elements, Flat, Operand, Sealed};
 use crate::{Data, DeviceArray, Input, Result};
 
-/// The result of an algorithm, on the device. It is an [`Input`] of one element, so a kernel can
-/// take it as a `&[T]` while the host waits for nothing.
+/// A single value that an algorithm computes, which stays on the device until you read it.
+///
+/// [`get`](Self::get) waits for the value and returns it. A `Scalar` is also an [`Input`] of one
+/// element, so you can pass it to a kernel's `&[T]` parameter or to another algorithm, and the host
+/// then waits for nothing.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -28,11 +31,17 @@ pub struct Scalar<T>(pub(super) DeviceArray<T>);
 
 impl<T: Data> Scalar<T> {
     /// Waits for the value, and copies it to the host.
+    ///
+    /// # Errors
+    ///
+    /// If the algorithm has failed, or a command that wrote its input has, this returns the cause,
+    /// such as a `KernelFault`. It returns `InvalidArgument` inside the closure of the group that
+    /// is to compute the value, since nothing has run yet.
     pub fn get(&self) -> Result<T> {
         Ok(self.0.to_vec()?[0])
     }
 
-    /// The array of one element that holds it.
+    /// Returns the array of one element that holds the value. It does not wait.
     pub fn into_array(self) -> DeviceArray<T> {
         self.0
     }

@@ -15,8 +15,9 @@ use crate::{
 /// The most elements for each member. The longer a tile is, the less its wait counts.
 const DEPTH: usize = 31;
 
-/// Sets each element of `output` to those of `input` up to it, combined by `op`. That has to be
-/// associative, but need not commute.
+/// Computes running totals: `output[i]` is all of `input[..=i]`, combined by `op`.
+///
+/// `op` has to be associative, but it need not be commutative.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -28,6 +29,11 @@ const DEPTH: usize = 31;
 /// assert_eq!(records.to_vec()?, [1.0, 3.0, 3.0, 5.0]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if `input` and `output` differ in length.
+/// [The errors that every algorithm has](crate::algorithms#errors) apply too.
 pub fn inclusive_scan<T: Data, Q: QueueOrGroup>(
     on: &Q,
     input: &(impl Input<T> + ?Sized),
@@ -38,7 +44,10 @@ pub fn inclusive_scan<T: Data, Q: QueueOrGroup>(
     run(on, "inclusive_scan", |group| scan(group, input, output, no_init(), op))
 }
 
-/// As [`inclusive_scan`], of `init` and the elements before each.
+/// Computes running totals that leave out the element itself: `output[i]` is `init` and all of
+/// `input[..i]`, combined by `op`.
+///
+/// So `output[0]` is `init`. `op` has to be associative, but it need not be commutative.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -50,6 +59,11 @@ pub fn inclusive_scan<T: Data, Q: QueueOrGroup>(
 /// assert_eq!(starts.to_vec()?, [0, 2, 2, 5]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if `input` and `output` differ in length.
+/// [The errors that every algorithm has](crate::algorithms#errors) apply too.
 pub fn exclusive_scan<T: Data, Q: QueueOrGroup>(
     on: &Q,
     input: &(impl Input<T> + ?Sized),
@@ -61,7 +75,9 @@ pub fn exclusive_scan<T: Data, Q: QueueOrGroup>(
     run(on, "exclusive_scan", |group| scan(group, input, output, init_of(init), op))
 }
 
-/// As [`inclusive_scan`], with the results in the place of the elements. It reads them twice.
+/// Replaces each element by the running total that [`inclusive_scan`] would give for it.
+///
+/// It needs no second array, but it reads the elements twice.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -72,6 +88,10 @@ pub fn exclusive_scan<T: Data, Q: QueueOrGroup>(
 /// assert_eq!(a.to_vec()?, [2, 2, 5, 6]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Fails only with [the errors that every algorithm has](crate::algorithms#errors).
 pub fn inclusive_scan_in_place<T: Data, Q: QueueOrGroup>(
     on: &Q,
     array: &mut (impl Output<T> + ?Sized),
@@ -80,7 +100,13 @@ pub fn inclusive_scan_in_place<T: Data, Q: QueueOrGroup>(
     run(on, "inclusive_scan_in_place", |group| scan_in_place(group, array, no_init(), op))
 }
 
-/// As [`exclusive_scan`], with the results in the place of the elements. It reads them twice.
+/// Replaces each element by the running total that [`exclusive_scan`] would give for it.
+///
+/// It needs no second array, but it reads the elements twice.
+///
+/// # Errors
+///
+/// Fails only with [the errors that every algorithm has](crate::algorithms#errors).
 pub fn exclusive_scan_in_place<T: Data, Q: QueueOrGroup>(
     on: &Q,
     array: &mut (impl Output<T> + ?Sized),

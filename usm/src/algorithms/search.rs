@@ -5,10 +5,12 @@ use usm_runtime::Because;
 use super::{expect_equal, run};
 use crate::{Closure, Data, ErrorKind, Input, Int, Number, Output, QueueOrGroup, Result, kernel};
 
-/// Sets `places[i]` to the number of elements of `sorted` that are less than `values[i]`. That is the
-/// first place where the value could go. `sorted` is in the order of `less`.
+/// Finds, for each of `values`, the first place where it could be inserted into `sorted` without
+/// breaking the order.
 ///
-/// It is `InvalidArgument` if the type of `places` cannot hold the length of `sorted`.
+/// So `places[i]` becomes the number of elements of `sorted` that are less than `values[i]`.
+/// `sorted` has to be in the order of `less`, which says whether its first argument goes before its
+/// second.
 ///
 /// ```
 /// use usm::algorithms::{lower_bound, upper_bound};
@@ -24,6 +26,12 @@ use crate::{Closure, Data, ErrorKind, Input, Int, Number, Output, QueueOrGroup, 
 /// assert_eq!(places.to_vec()?, [3, 0, 4]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if `values` and `places` differ in length, or if the type of `places`
+/// cannot hold the length of `sorted`.
+/// [The errors that every algorithm has](crate::algorithms#errors) apply too.
 pub fn lower_bound<T: Data, I: Int, Q: QueueOrGroup>(
     on: &Q,
     sorted: &(impl Input<T> + ?Sized),
@@ -34,7 +42,16 @@ pub fn lower_bound<T: Data, I: Int, Q: QueueOrGroup>(
     bounds::<T, I, Q, false>(on, "lower_bound", sorted, values, places, less)
 }
 
-/// As [`lower_bound`], for the last place where each value could go: after its equals.
+/// Finds, for each of `values`, the last place where it could be inserted into `sorted` without
+/// breaking the order.
+///
+/// That place is after all the elements that equal the value. [`lower_bound`] has an example.
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if `values` and `places` differ in length, or if the type of `places`
+/// cannot hold the length of `sorted`.
+/// [The errors that every algorithm has](crate::algorithms#errors) apply too.
 pub fn upper_bound<T: Data, I: Int, Q: QueueOrGroup>(
     on: &Q,
     sorted: &(impl Input<T> + ?Sized),

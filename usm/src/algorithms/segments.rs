@@ -16,11 +16,14 @@ use crate::{
 /// The longest segment that one member totals alone.
 const SHORT: usize = 64;
 
-/// Sets `output[i]` to `init` and the elements from `offsets[i]` up to `offsets[i + 1]`, combined by
-/// `op`. That has to be associative, but need not commute.
+/// Reduces each segment of `input` to one element of `output`.
 ///
-/// There is one offset more than there are segments. One that is less than the one before it, or out
-/// of bounds, is a `KernelFault`.
+/// Segment `i` is `input[offsets[i]..offsets[i + 1]]`, so `offsets` has one element more than
+/// `output`. Each total starts from `init`, which is also the total of an empty segment. `op` has
+/// to be associative, but it need not be commutative.
+///
+/// One work-group totals a whole segment. If you have only a few very long ones,
+/// [`reduce`](super::reduce()) on slices is faster.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -33,6 +36,14 @@ const SHORT: usize = 64;
 /// assert_eq!(sums.to_vec()?, [3, 0, 12]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` unless `offsets` has exactly one element more than `output`.
+/// [The errors that every algorithm has](crate::algorithms#errors) apply too.
+///
+/// Whatever reads the result gets `KernelFault` if an offset is past the end of `input`, or is less
+/// than the offset before it.
 pub fn reduce_segments<T: Data, I: Int, Q: QueueOrGroup>(
     on: &Q,
     input: &(impl Input<T> + ?Sized),
@@ -63,7 +74,8 @@ pub fn reduce_segments<T: Data, I: Int, Q: QueueOrGroup>(
     })
 }
 
-/// The other kernels clamp what they are given, so that they need no checks.
+/// Faults if the offsets are wrong. The other kernels clamp the offsets, so that they need no
+/// checks.
 #[kernel]
 pub(super) fn check_offsets<I: Int>(item: Item, offsets: &[I], len: usize) {
     let [i] = item.id();

@@ -14,11 +14,11 @@ use crate::{
 /// The most elements for each member.
 const DEPTH: usize = 27;
 
-/// Copies the elements for which `predicate` holds to the start of `output`, in order, and returns
-/// their number. The rest of `output` keeps its values.
+/// Copies the elements for which `predicate` holds to the start of `output`, in their order, and
+/// returns how many there are.
 ///
-/// `output` may be shorter than `input`. If it is too short for what is selected, that is a
-/// `KernelFault`, which both it and the number report.
+/// The rest of `output` keeps its values. `output` may be shorter than `input`, provided that it
+/// has room for what is selected.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -30,6 +30,12 @@ const DEPTH: usize = 27;
 /// assert_eq!(output.slice(..count.get()?).to_vec()?, [12, 30]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Fails only with [the errors that every algorithm has](crate::algorithms#errors).
+///
+/// If `output` turns out to be too short, reading it or the count gives `KernelFault`.
 pub fn select<T: Data>(
     on: &impl QueueOrGroup,
     input: &(impl Input<T> + ?Sized),
@@ -41,7 +47,10 @@ pub fn select<T: Data>(
     submit(on, "select", list).map(|(_, count)| count)
 }
 
-/// As [`select`], and copies the other elements to the start of `rest`, also in order.
+/// Splits `input` in two. The elements for which `predicate` holds go to the start of `output`, and
+/// the others to the start of `rest`.
+///
+/// Both parts keep their order. It returns the number of elements that went to `output`.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -54,6 +63,12 @@ pub fn select<T: Data>(
 /// assert_eq!((count.get()?, even.to_vec()?, odd.to_vec()?), (2, vec![12, 30], vec![5, 7, 1]));
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Fails only with [the errors that every algorithm has](crate::algorithms#errors).
+///
+/// Whatever reads the result gets `KernelFault` if `output` or `rest` turns out to be too short.
 pub fn partition<T: Data>(
     on: &impl QueueOrGroup,
     input: &(impl Input<T> + ?Sized),
@@ -65,7 +80,11 @@ pub fn partition<T: Data>(
     submit(on, "partition", list).map(|(_, count)| count)
 }
 
-/// As [`select`], of the first element of each run of equal ones.
+/// Copies `input` to the start of `output` without its consecutive repeats, and returns how many
+/// elements are left.
+///
+/// As with [`Vec::dedup`], the first of each run of equal elements is kept. Sort the input first to
+/// remove every repeat. The rest of `output` keeps its values.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -77,6 +96,12 @@ pub fn partition<T: Data>(
 /// assert_eq!(output.slice(..count.get()?).to_vec()?, b"abca");
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Fails only with [the errors that every algorithm has](crate::algorithms#errors).
+///
+/// Whatever reads the result gets `KernelFault` if `output` turns out to be too short.
 pub fn unique<T: Data + PartialEq>(
     on: &impl QueueOrGroup,
     input: &(impl Input<T> + ?Sized),

@@ -23,11 +23,14 @@ const VECTOR: usize = 4;
 /// The batches in a block.
 const BLOCK: usize = 16;
 
-/// The fewest batches of each member of a work-group, who has at most one block; and the batches of a
-/// member who is alone.
+/// The fewest batches that a member of a work-group takes, and the batches that a work-group of one
+/// member takes. A member of a wider work-group takes at most one block.
 const BATCHES: [usize; 2] = [2, BLOCK * BLOCK];
 
-/// The sum of the elements, or zero if there are none. Integers wrap, and `f16` is summed as `f32`.
+/// Adds up the elements. The sum of an empty input is zero.
+///
+/// Integers wrap on overflow. Floats are added pairwise, so the error grows only with the logarithm
+/// of the length. `f16` is added as `f32`, and rounded once.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -37,6 +40,10 @@ const BATCHES: [usize; 2] = [2, BLOCK * BLOCK];
 /// assert_eq!(usm::algorithms::sum(&q, &a.slice(1..))?.get()?, 9);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Fails only with [the errors that every algorithm has](crate::algorithms#errors).
 pub fn sum<T: Number>(
     on: &impl QueueOrGroup,
     input: &(impl Input<T> + ?Sized),
@@ -44,7 +51,9 @@ pub fn sum<T: Number>(
     add_up(on, "sum", (input, input), widened::<T, T::__Wide>())
 }
 
-/// The sum of the products of the elements of two arrays of one length. Integers wrap.
+/// Computes the dot product, which is the sum of `left[i] * right[i]` over all `i`.
+///
+/// Integers wrap on overflow, and floats are added as in [`sum`].
 ///
 /// ```
 /// use usm::prelude::*;
@@ -55,6 +64,11 @@ pub fn sum<T: Number>(
 /// assert_eq!(usm::algorithms::dot(&q, &x, &y)?.get()?, 8.5);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if `left` and `right` differ in length.
+/// [The errors that every algorithm has](crate::algorithms#errors) apply too.
 pub fn dot<T: Number>(
     on: &impl QueueOrGroup,
     left: &(impl Input<T> + ?Sized),
@@ -106,7 +120,8 @@ fn product<T: Number, W: Number>() -> impl Closure<(usize, T, T), Output = W> {
     closure!(|_: usize, a: T, b: T| W::cast(a).__join(Combine::Mul, W::cast(b)))
 }
 
-/// Combines what `term` makes of each index and the two elements there. Of nothing, it is all zero.
+/// Combines what `term` makes of each index and the two elements there. The total of an empty input
+/// has all its bytes zero.
 pub(super) fn total<T: Data, U: Data>(
     group: &mut CommandGroup,
     inputs: (&(impl Input<T> + ?Sized), &(impl Input<T> + ?Sized)),

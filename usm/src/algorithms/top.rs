@@ -28,11 +28,11 @@ struct Limit {
     wanted: usize,
 }
 
-/// Writes the greatest `values.len()` elements to `values`, from the greatest down, and where each was
-/// to `indices`. Of equal elements, the first come first. As in [`maximum`](super::maximum), a NaN
-/// comes after all else, and -0 is less than 0.
+/// Finds the `values.len()` greatest elements of `input`, without sorting all of it.
 ///
-/// It is `InvalidArgument` if `input` has fewer elements, or the type of `indices` is too narrow for it.
+/// They are written to `values` from the greatest down, and `indices` gets the index that each has
+/// in `input`. Equal elements keep their order. As in [`maximum`](super::maximum), a NaN comes
+/// after everything else, and -0 counts as less than 0.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -44,6 +44,12 @@ struct Limit {
 /// assert_eq!((best.to_vec()?, who.to_vec()?), (vec![4.0, 4.0, 2.5], vec![1, 4, 3]));
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if `values` and `indices` differ in length, if `values` is longer than
+/// `input` or than `u32::MAX`, or if the type of `indices` cannot hold the last index of `input`.
+/// [The errors that every algorithm has](crate::algorithms#errors) apply too.
 pub fn top_k<T: Number, I: Int, Q: QueueOrGroup>(
     on: &Q,
     input: &(impl Input<T> + ?Sized),
@@ -53,7 +59,14 @@ pub fn top_k<T: Number, I: Int, Q: QueueOrGroup>(
     choose(on, "top_k", input, (values, indices), u64::MAX)
 }
 
-/// As [`top_k`], for the least elements, from the least up. Here too a NaN comes after all else.
+/// Finds the `values.len()` least elements of `input`, and writes them from the least up.
+///
+/// In all else it is like [`top_k`], which has an example. Here too a NaN comes after everything
+/// else.
+///
+/// # Errors
+///
+/// It has the same errors as [`top_k`].
 pub fn bottom_k<T: Number, I: Int, Q: QueueOrGroup>(
     on: &Q,
     input: &(impl Input<T> + ?Sized),

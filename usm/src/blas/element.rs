@@ -4,24 +4,26 @@ use usm_runtime::driver::library::Format;
 
 use crate::{Data, Float, Number, Reducible, bf16, f16, function};
 
-/// What the matrices of [`gemm`](super::gemm) hold: `f32`, `f64`, `f16` or `bf16`. The trait is sealed.
+/// A type that the matrices of [`gemm`](super::gemm()) can hold: `f32`, `f64`, `f16` or `bf16`. The
+/// trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "a matrix holds `f32`, `f64`, `f16` or `bf16`, not `{Self}`"
 )]
 pub trait Element: Data + Stored<Self::Sum> + ProductIn<Self> + ProductIn<Self::Sum> {
-    /// What products are summed in, and the type of `alpha` and `beta`: `f64` for `f64`, and otherwise `f32`.
+    /// The type that products are summed in, which is also that of `alpha` and `beta`. It is `f64`
+    /// for `f64`, and `f32` for the other types.
     type Sum: Real;
 }
 
-/// Says that a product of matrices of this type can be stored as `C`: its own type, or its
-/// [`Sum`](Element::Sum).
+/// Says that a product of matrices of this type can be stored in a matrix of `C`. That holds if `C`
+/// is the type itself or its [`Sum`](Element::Sum), so a product of `f16` can be stored as `f32`.
 #[diagnostic::on_unimplemented(message = "a product of `{Self}` cannot be stored as `{C}`")]
 pub trait ProductIn<C> {}
 
 impl ProductIn<f32> for f16 {}
 impl ProductIn<f32> for bf16 {}
 
-/// What the other functions take: `f32` or `f64`. The trait is sealed.
+/// A type that every function of this module takes: `f32` or `f64`. The trait is sealed.
 #[diagnostic::on_unimplemented(message = "this takes `f32` or `f64`, not `{Self}`")]
 pub trait Real: Float + Reducible + Element<Sum = Self> {
     /// A power of two, about the cube root of the greatest value.
@@ -85,7 +87,7 @@ impl Real for f64 {
     const __LARGE: Self = Self::from_bits((1023 + 358) << 52);
 }
 
-/// `term + beta * old()`, where a `beta` of zero hides the old value.
+/// `term + beta * old()`. If `beta` is zero, `old` is not called, so a NaN there does not spread.
 #[function]
 #[inline]
 pub(super) fn blend<S: Number>(term: S, beta: S, old: impl FnOnce() -> S) -> S {

@@ -20,10 +20,10 @@ const WHOLE: usize = 2 * SHORTEST;
 /// The work-items that keep a GPU's compute unit busy.
 const RESIDENT: usize = 2048;
 
-/// The shares with which a GPU joins all loads along a row.
+/// With a multiple of this many shares, a GPU joins all the loads along a row.
 pub(super) const NEIGHBOURS: usize = 32;
 
-/// `y = alpha * a * x + beta * y`.
+/// Multiplies a matrix by a vector: `y = alpha * a * x + beta * y`.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -36,6 +36,12 @@ pub(super) const NEIGHBOURS: usize = 32;
 /// assert_eq!(y.to_vec()?, [6.0, 16.0]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` unless `a` is a single matrix whose shape fits its array, `x` has an
+/// element for each of its columns, and `y` has one for each of its rows.
+/// [The errors that every function here has](crate::blas#errors) apply too.
 pub fn gemv<Q: QueueOrGroup, T: Real>(
     on: &Q,
     alpha: T,

@@ -10,13 +10,13 @@ use super::mismatch;
 use crate::array::{Cells, Elements, Flat, Operand, Sealed, Shareable, indices};
 use crate::{Data, GridMut, GridRef, Input, Result};
 
-/// A matrix to read, or a batch of them. The trait is sealed.
+/// A matrix that a function reads, or a batch of matrices of one shape. The trait is sealed.
 ///
 /// | You pass | It is |
 /// |---|---|
 /// | `&a.grid([rows, columns])` | a matrix that is stored by rows |
-/// | `&a.grid([count, rows, columns])` | a batch of those, one after another |
-/// | `&grid.transposed()`, `&grid.block(rows, columns)` | a [view](MatrixView) of either |
+/// | `&a.grid([count, rows, columns])` | a batch of `count` such matrices, one after another |
+/// | `&grid.transposed()`, `&grid.block(rows, columns)` | a [view](MatrixView) of a matrix or a batch |
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a matrix of `{T}`",
     note = "pass `&array.grid([rows, columns])`"
@@ -26,14 +26,18 @@ pub trait Matrix<T>: Sealed {
     fn __view(&self) -> MatrixView<'_, T>;
 }
 
-/// A [`Matrix`] to write, which starts from [`grid_mut`](crate::ReshapeMut::grid_mut). The trait is sealed.
+/// A [`Matrix`] that a function writes: the result of [`grid_mut`](crate::ReshapeMut::grid_mut), or
+/// [a view](MatrixViewMut) of that. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a matrix of `{T}` that can be written",
     note = "pass `&mut array.grid_mut([rows, columns])`"
 )]
 pub trait MatrixMut<T>: Matrix<T> {}
 
-/// The transpose of a matrix, or a block of it, or the same of each matrix of a batch. Nothing is copied.
+/// A view of a matrix as its transpose, or as a block of its rows and columns. Nothing is copied.
+///
+/// Call `transposed` or `block` on a grid to make one. A view of a batch applies to each of its
+/// matrices.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -54,7 +58,7 @@ pub struct MatrixView<'a, T> {
     marker: PhantomData<fn() -> T>,
 }
 
-/// A [`MatrixView`] to write. Elements outside it keep their values.
+/// A [`MatrixView`] that can be written. The array's elements outside the view keep their values.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -75,12 +79,16 @@ impl<'a, T: Data> MatrixView<'a, T> {
         Self { grid, start: 0, layout: Layout::dense(shape), marker: PhantomData }
     }
 
-    /// The matrix with its rows as columns.
+    /// Returns the transpose of the matrix, whose rows are the columns of this one.
     pub fn transposed(self) -> Self {
         Self { layout: self.layout.transposed(), ..self }
     }
 
-    /// Some of its rows and columns. It panics if a range is out of bounds, as slicing does.
+    /// Returns the part of the matrix that lies in the given rows and columns.
+    ///
+    /// # Panics
+    ///
+    /// Panics if a range is out of bounds, or ends before it starts, as slicing does.
     #[track_caller]
     pub fn block(self, rows: impl RangeBounds<usize>, columns: impl RangeBounds<usize>) -> Self {
         let Layout { shape, steps } = self.layout;
@@ -94,7 +102,8 @@ impl<'a, T: Data> MatrixView<'a, T> {
         }
     }
 
-    /// What a kernel takes of it, if its grid's shape fits the array. It is that argument of that function.
+    /// Checks that the grid's shape fits its array, and returns the part of the array that a kernel
+    /// takes. `function` and `argument` name the matrix in the error.
     pub(super) fn checked(self, function: &str, argument: &str) -> Result<Part<'a, T>> {
         let Self { grid, layout, marker, .. } = self;
         let whole = Self::of(grid).layout;
@@ -111,13 +120,17 @@ impl<'a, T: Data> MatrixView<'a, T> {
 macro_rules! views {
     ($($ty:ty => $made:ident, |$this:ident| $view:expr, $wrap:expr;)*) => {$(
         impl<'a, T: Data> $ty {
-            /// See [`MatrixView::transposed`].
+            /// Returns a view of the transpose, as [`MatrixView::transposed`] does.
             pub fn transposed(self) -> $made<'a, T> {
                 let $this = self;
                 $wrap($view.transposed())
             }
 
-            /// See [`MatrixView::block`].
+            /// Returns a view of some rows and columns, as [`MatrixView::block`] does.
+            ///
+            /// # Panics
+            ///
+            /// Panics if a range is out of bounds, or ends before it starts, as slicing does.
             #[track_caller]
             pub fn block(
                 self,
@@ -176,7 +189,7 @@ impl<T> Part<'_, T> {
         Self { layout: self.layout.transposed(), ..self }
     }
 
-    /// The matrix, `count` times over. If it is a batch already, that has so many.
+    /// A single matrix as a batch of `count` that all share its elements. A batch is left as it is.
     pub(super) fn repeated(mut self, count: usize) -> Self {
         if self.layout.shape[0] == 1 {
             (self.layout.shape[0], self.layout.steps[0]) = (count, 0);

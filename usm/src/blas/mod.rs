@@ -1,8 +1,9 @@
-//! Linear algebra, on arrays of any kind and on any device.
+//! Linear algebra: products of matrices and vectors, on every device.
 //!
-//! A matrix is an array with a [shape](crate::Reshape::grid), stored by rows. Each function submits
-//! one command to a queue, or joins a [group](crate::QueueOrGroup), and returns without waiting.
-//! The manual's page `docs/blas.md` has the rules.
+//! The functions have the names that they have in BLAS, and take arrays of any kind. A vector is an
+//! array or a slice of one. A matrix is an array that has been given a shape with
+//! [`grid`](crate::Reshape::grid), and is stored by rows. This example multiplies a matrix by its
+//! own transpose:
 //!
 //! ```
 //! use usm::blas;
@@ -16,9 +17,30 @@
 //! # Ok::<(), usm::Error>(())
 //! ```
 //!
-//! Shapes that do not match are [`InvalidArgument`](crate::ErrorKind::InvalidArgument), and nothing
-//! is submitted. With `beta` zero the output is not read, and with `alpha` zero the factors are not.
-//! So a NaN there does not spread.
+//! | Function | Computes |
+//! |---|---|
+//! | [`gemm()`] | `c = alpha * a * b + beta * c`, for matrices or batches of them |
+//! | [`gemv()`] | `y = alpha * a * x + beta * y`, for a matrix `a` |
+//! | [`spmv`] | the same product, for a sparse matrix `a` |
+//! | [`axpy`] | `y = alpha * x + y` |
+//! | [`scal`] | `x = alpha * x` |
+//! | [`nrm2`] | the Euclidean norm of `x` |
+//!
+//! Each function submits one command to a queue, or becomes a part of
+//! [a group](crate::QueueOrGroup), and returns without waiting. If `beta` is zero, the old values
+//! of the output are not read, and if `alpha` is zero, the factors are not read. So a NaN there
+//! does not reach the result.
+//!
+//! The manual's page `docs/blas.md` describes precision, temporaries and the use of cuBLAS.
+//!
+//! # Errors
+//!
+//! If a call returns an error, it has submitted nothing. Shapes that do not match are
+//! [`InvalidArgument`](crate::ErrorKind::InvalidArgument), and each function says which shapes it
+//! needs. Every function may also return
+//! [the errors that every algorithm has](crate::algorithms#errors): `InvalidArgument` for an array
+//! of another device, `Unsupported` for `f64` on a device without it, and `OutOfMemory` if there is
+//! no room for a temporary array.
 
 // Every kernel is generic, so a program compiles only those that it uses.
 #![deny(unsafe_code)]

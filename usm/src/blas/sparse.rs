@@ -15,14 +15,16 @@ use crate::{
 /// On a GPU, a row of the mean length is dealt into shares of about so many entries.
 const SHARE: usize = 8;
 
-/// A sparse matrix in compressed rows (CSR), whose indices count from zero and are any integers.
-/// [`spmv`] has an example.
+/// A sparse matrix in the format of compressed sparse rows (CSR). [`spmv`] has an example.
+///
+/// The entries of row `r` are those at `starts[r]..starts[r + 1]` in `columns` and `values`.
+/// Indices count from zero, and may be of any integer type.
 pub struct Csr<'a, T: Data, I: Int> {
-    /// The numbers of its rows and columns.
+    /// The number of rows, and the number of columns.
     pub shape: [usize; 2],
-    /// Where each row starts among the entries, and at last where the last row ends.
+    /// The index of each row's first entry, and then the index at which the last row ends.
     pub starts: &'a dyn Input<I>,
-    /// The column of each entry. A row may have them in any order, and one more than once.
+    /// The column of each entry. Within a row, the columns may come in any order, and may repeat.
     pub columns: &'a dyn Input<I>,
     /// The value of each entry.
     pub values: &'a dyn Input<T>,
@@ -38,10 +40,9 @@ impl<T: Data, I: Int> fmt::Debug for Csr<'_, T, I> {
     }
 }
 
-/// `y = alpha * a * x + beta * y`, for a sparse `a`.
+/// Multiplies a sparse matrix by a vector: `y = alpha * a * x + beta * y`.
 ///
-/// A column that is out of bounds, or a row that ends before its start or after the last entry, is a
-/// [`KernelFault`](crate::ErrorKind::KernelFault), which whatever reads `y` reports.
+/// Every row gets the same number of work-items, so a few very long rows among short ones are slow.
 ///
 /// ```
 /// use usm::blas::{Csr, spmv};
@@ -60,6 +61,15 @@ impl<T: Data, I: Int> fmt::Debug for Csr<'_, T, I> {
 /// assert_eq!(y.to_vec()?, [201.0, 30.0]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` unless `x` has an element for each column of `a`, `y` has one for each
+/// row, `a.starts` has one more than there are rows, and `a.columns` is as long as `a.values`.
+/// [The errors that every function here has](crate::blas#errors) apply too.
+///
+/// Whatever reads `y` gets [`KernelFault`](crate::ErrorKind::KernelFault) if a column is out of
+/// bounds, or if a row ends before its start or after the last entry.
 pub fn spmv<Q: QueueOrGroup, T: Real, I: Int>(
     on: &Q,
     alpha: T,

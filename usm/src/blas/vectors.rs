@@ -10,7 +10,8 @@ use crate::{
 /// The squares that a work-item sums by itself. `Sum` is more exact, and slower.
 const BATCH: usize = 8;
 
-/// `y = alpha * x + y`.
+/// Adds a multiple of one vector to another: `y = alpha * x + y`. If `alpha` is zero, `y` does not
+/// change.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -22,6 +23,11 @@ const BATCH: usize = 8;
 /// assert_eq!(y.to_vec()?, [8.0, 16.0]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if `x` and `y` differ in length.
+/// [The errors that every function here has](crate::blas#errors) apply too.
 pub fn axpy<Q: QueueOrGroup, T: Real>(
     on: &Q,
     alpha: T,
@@ -41,7 +47,7 @@ fn add_multiple<T: Real>(alpha: T, x: &T, y: &mut T) {
     *y = if alpha == T::ZERO { *y } else { alpha * *x + *y };
 }
 
-/// `x = alpha * x`. A NaN stays one, even if `alpha` is zero.
+/// Scales a vector: `x = alpha * x`. A NaN stays a NaN, even if `alpha` is zero.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -52,6 +58,10 @@ fn add_multiple<T: Real>(alpha: T, x: &T, y: &mut T) {
 /// assert_eq!(x.to_vec()?, [1.0, 1.0, 1.5]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Fails only with [the errors that every function here has](crate::blas#errors).
 pub fn scal<Q: QueueOrGroup, T: Real>(
     on: &Q,
     alpha: T,
@@ -65,8 +75,10 @@ fn scale<T: Real>(alpha: T, x: &mut T) {
     *x *= alpha;
 }
 
-/// The square root of the sum of the squares, or zero if there are none. It overflows or underflows
-/// only if the result itself does.
+/// Computes the Euclidean norm of a vector, which is the square root of the sum of its squares.
+///
+/// Very small and very large elements are scaled before they are squared, so the computation
+/// overflows or underflows only if the norm itself does. The norm of an empty vector is zero.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -76,6 +88,10 @@ fn scale<T: Real>(alpha: T, x: &mut T) {
 /// assert!((usm::blas::nrm2(&q, &x)?.get()? / 5e30 - 1.0).abs() < 1e-6);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Fails only with [the errors that every function here has](crate::blas#errors).
 pub fn nrm2<Q: QueueOrGroup, T: Real>(on: &Q, x: &(impl Input<T> + ?Sized)) -> Result<Scalar<T>> {
     let (_, norm) = submit(on, "nrm2", |group| {
         let mut sums = DeviceArray::zeroed(&group.queue, 1)?;

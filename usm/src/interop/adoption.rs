@@ -7,38 +7,57 @@ use usm_runtime::interop::Lent;
 use super::Handles;
 use crate::{Data, Device, DeviceArray, Queue, Result};
 
-/// The driver's own handles for a device. The host has none.
+/// Returns the driver's own handles for a device, such as its context, for a library that needs
+/// them.
+///
+/// # Errors
+///
+/// Returns `Unsupported` for the host device, which has no driver. Returns the driver's error if
+/// the device's context has to be created and cannot be.
 pub fn handles(device: &Device) -> Result<Handles> {
     device.inner.interop()?.handles()
 }
 
-/// How an adopted OpenCL context holds arrays. Each is a value of `USM_OPENCL_MEMORY`.
+/// The memory mode of an adopted OpenCL context, which says what kind of OpenCL memory holds its
+/// arrays.
+///
+/// The modes are those that the variable `USM_OPENCL_MEMORY` chooses from, and the manual's page
+/// `docs/devices.md` compares them. SVM is OpenCL's shared virtual memory.
 #[cfg(feature = "opencl")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum OpenClMemory {
-    /// Whichever the device would have in [`Device::all`].
+    /// The mode that the device would have in [`Device::all`].
     #[default]
     Best,
-    /// Intel's unified shared memory.
+    /// Arrays are in Intel's unified shared memory.
     Usm,
-    /// Fine-grained system SVM.
+    /// Arrays are in fine-grained system SVM.
     System,
-    /// Fine-grained buffer SVM.
+    /// Arrays are in fine-grained buffer SVM.
     Fine,
-    /// Coarse-grained SVM.
+    /// Arrays are in coarse-grained SVM.
     Coarse,
-    /// Buffers with device addresses.
+    /// Arrays are buffers that have addresses on the device.
     Address,
-    /// Plain buffers, which every device has.
+    /// Arrays are plain buffers, which every device has.
     Buffers,
 }
 
-/// A device in the caller's own OpenCL context, which it retains.
+/// Makes a [`Device`] that works in your own OpenCL context.
+///
+/// `usm` retains the context and releases it when it has finished, so you may release your own
+/// reference at any time. The device is not listed by [`Device::all`].
+///
+/// # Errors
+///
+/// - `InvalidArgument` if a handle is null, or if the device is not one of the context's.
+/// - `Unsupported` if the device lacks the memory mode, or something else that `usm` needs.
+/// - `Driver` if a call to the driver fails.
 ///
 /// # Safety
 ///
-/// `context` is a valid `cl_context`, and `device` a valid `cl_device_id`.
+/// `context` must be a valid `cl_context`, and `device` a valid `cl_device_id`.
 #[cfg(feature = "opencl")]
 pub unsafe fn opencl_device(
     context: *mut c_void,
@@ -50,15 +69,24 @@ pub unsafe fn opencl_device(
     unsafe { usm_opencl::adopt(context, device, mode.as_deref()) }.map(Device::adopted)
 }
 
-/// A device in the caller's own CUDA context. `cuda:0` and its like already use the primary
-/// contexts, which the CUDA runtime and most libraries share.
+/// Makes a [`Device`] that works in your own CUDA context.
 ///
-/// `release` is called, on another thread, once the device and all that was made for it are
-/// dropped and unused. It is not called if this fails, or once the process is exiting.
+/// You need this only for a context that you created yourself. The devices `cuda:0`, `cuda:1` and
+/// so on already use the primary contexts, which the CUDA runtime and most libraries share.
+///
+/// `release` tells you when the context may be destroyed. It is called on another thread, once the
+/// device and everything that was made for it have been dropped and are no longer in use. It is not
+/// called if this function fails, or once the process is exiting.
+///
+/// # Errors
+///
+/// - `InvalidArgument` if `context` is null.
+/// - `NoDevice` if NVIDIA's driver cannot be loaded, or has no device.
+/// - The driver's error, usually of the kind `Driver`, if a call to it fails.
 ///
 /// # Safety
 ///
-/// `context` is a `CUcontext` that stays valid until then.
+/// `context` must be a `CUcontext` that stays valid until `release` is called.
 #[cfg(feature = "cuda")]
 pub unsafe fn cuda_device(
     context: *mut c_void,
@@ -68,19 +96,32 @@ pub unsafe fn cuda_device(
     unsafe { usm_cuda::adopt(context, release) }.map(Device::adopted)
 }
 
-/// An array over `len` elements of the caller's own allocation: a `CUdeviceptr`, or a pointer of
-/// Level Zero, of SVM or of Intel's extension, whichever the queue's device uses.
+/// Makes a [`DeviceArray`] of `len` elements over memory that you allocated with the driver.
 ///
-/// `release` is called, on another thread, once the array is dropped and its last use has retired.
-/// It is not called if this fails, if the device is lost under a use, or once the process is exiting.
+/// `pointer` is whatever the queue's device uses: a `CUdeviceptr`, or a pointer of Level Zero, of
+/// OpenCL's SVM or of Intel's extension for unified shared memory.
 ///
-/// On Level Zero and with Intel's extension, a kernel that may follow pointers uses every allocation.
-/// None runs while `release` does, so `release` must not wait for commands of this device.
+/// `release` tells you when the memory may be freed. It is called on another thread, once the array
+/// has been dropped and the last command that uses it has finished. It is not called if this
+/// function fails, if the device is lost while a command uses the array, or once the process is
+/// exiting.
+///
+/// On Level Zero and with Intel's extension, a kernel that may follow pointers counts as using
+/// every allocation, so no such kernel runs while `release` does. `release` must therefore not wait
+/// for commands of this device.
+///
+/// # Errors
+///
+/// - `InvalidArgument` if `len` is zero, if the pointer is null or not aligned for `T`, or if the
+///   array would be larger than [`Device::max_allocation`].
+/// - `Unsupported` on the host device, and on an OpenCL device that uses buffers.
+/// - `OutOfMemory` if the size in bytes overflows.
 ///
 /// # Safety
 ///
-/// The memory belongs to the device's context, and earlier work on it has ended. Until `release` is
-/// called it stays valid, and only this array uses it.
+/// The memory must have room for `len` elements and belong to the device's context, and all earlier
+/// work on it must have ended. Until `release` is called, it must stay valid, and nothing but this
+/// array may use it.
 pub unsafe fn adopt_pointer<T: Data>(
     queue: &Queue,
     pointer: *mut c_void,
@@ -91,11 +132,24 @@ pub unsafe fn adopt_pointer<T: Data>(
     unsafe { DeviceArray::lent(queue, Lent::Pointer(pointer.expose_provenance()), len, release) }
 }
 
-/// As [`adopt_pointer`], for the first `len` elements of a `cl_mem`, on a device that uses buffers.
+/// Makes a [`DeviceArray`] over the first `len` elements of your own `cl_mem`.
+///
+/// The queue's device has to be an OpenCL device that uses buffers. `release` is called as it is
+/// for [`adopt_pointer`].
+///
+/// # Errors
+///
+/// - `InvalidArgument` if `len` is zero, if the buffer is null, too short or of another context, or
+///   if the array would be larger than [`Device::max_allocation`].
+/// - `InvalidArgument` in the mode `Address`, if the buffer has no address on the device.
+/// - `Unsupported` if the device does not use buffers.
+/// - `OutOfMemory` if the size in bytes overflows.
+/// - `Driver` if a call to the driver fails.
 ///
 /// # Safety
 ///
-/// As for [`adopt_pointer`].
+/// `buffer` must be a valid `cl_mem`, and all earlier work on it must have ended. Until `release`
+/// is called, it must stay valid, and nothing but this array may use it.
 pub unsafe fn adopt_buffer<T: Data>(
     queue: &Queue,
     buffer: *mut c_void,

@@ -1,7 +1,15 @@
-//! What you already have: kernels in a driver's own language, and your contexts and allocations.
+//! Using `usm` beside existing CUDA, OpenCL or Level Zero code.
 //!
-//! They join the same graph as Rust kernels, with the uses that you declare. For vendor libraries,
-//! see [`Command::native`](crate::Command::native). The manual's page `docs/interop.md` has the rules.
+//! | You have | Use |
+//! |---|---|
+//! | kernels in OpenCL C, CUDA C++, PTX or SPIR-V | [`Module`] |
+//! | a vendor's library, or your own calls to the driver | [`Command::native`](crate::Command::native) and [`handles`] |
+//! | a context of the driver | `opencl_device` or `cuda_device` |
+//! | memory that you allocated with the driver | [`adopt_pointer`] or [`adopt_buffer`] |
+//!
+//! `usm` cannot see what such code does, so you declare which arrays it reads and which it writes.
+//! It is then ordered among your Rust kernels like any other command, and its arrays stay alive
+//! until it has finished. Nothing can check the declarations, which is why the calls are `unsafe`.
 //!
 //! ```no_run
 //! use usm::interop::{Module, Source};
@@ -18,6 +26,9 @@
 //! assert_eq!(a.to_vec()?, [2, 4]);
 //! # Ok::<(), usm::Error>(())
 //! ```
+//!
+//! The host device has no driver, so it supports none of this. The manual's page `docs/interop.md`
+//! has more examples, and says what differs between the back ends.
 
 mod adoption;
 mod kernels;

@@ -9,19 +9,54 @@ use crate::command::with_causes;
 use crate::{Command, ErrorKind, Event, Result};
 
 impl Command<'_> {
-    /// Has `body` put work on the driver's own queue, and tracks that work as this command.
+    /// Submits a command that consists of your own calls to the driver, or to a library such as
+    /// cuFFT.
     ///
-    /// It is given a `CUstream` whose context is current, a `cl_command_queue` or an immediate
-    /// `ze_command_list_handle_t`, and the first `N` arrays of [`reads`](Self::reads) and
-    /// [`writes`](Self::writes), in the order of those calls. It is called once, on any thread, or
-    /// not at all if the command is skipped. What it has captured lives until the command retires.
-    /// An error or a panic fails the command. [The module's page](crate::interop) has an example.
+    /// `usm` calls `body` when it hands the command to the driver. Whatever `body` enqueues is then
+    /// the command's work, and is ordered by the arrays that were declared with
+    /// [`reads`](Self::reads) and [`writes`](Self::writes). `body` is given two things:
+    ///
+    /// - The driver's own queue. That is a `CUstream` whose context is current, a
+    ///   `cl_command_queue`, or an immediate `ze_command_list_handle_t`.
+    /// - A [`NativeArray`] for each of the first `N` declared arrays, in the order of their
+    ///   declaration.
+    ///
+    /// `body` is called once, on any thread, or not at all if the command is skipped because
+    /// something that it depends on has failed. What it has captured lives until the command has
+    /// finished. Other commands of the queue wait while it runs, so it should only enqueue work.
+    ///
+    /// ```no_run
+    /// use usm::prelude::*;
+    /// # unsafe fn vendor_fft(_: *mut std::ffi::c_void, _: *const f32, _: *mut f32) -> std::io::Result<()> { Ok(()) }
+    ///
+    /// let q = Queue::new(&Device::select("cuda")?)?;
+    /// let signal = DeviceArray::<f32>::zeroed(&q, 8)?;
+    /// let mut spectrum = DeviceArray::<f32>::zeroed(&q, 8)?;
+    /// // SAFETY: the library works only on that stream, and within the two arrays.
+    /// unsafe {
+    ///     q.command().reads(&signal).writes(&mut spectrum).native(|stream, [from, to]| {
+    ///         Ok(vendor_fft(stream, from.pointer().cast(), to.pointer().cast())?)
+    ///     })?;
+    /// }
+    /// # Ok::<(), usm::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// - `InvalidArgument` if fewer than `N` arrays are declared, if one belongs to another device,
+    ///   or if the call is inside the closure of the queue's `group` or `record`.
+    /// - `Unsupported` on the host device, which has no driver.
+    /// - `OutOfMemory` if an array cannot be given its memory.
+    ///
+    /// If `body` returns an error or panics, the command fails with `Driver`.
     ///
     /// # Safety
     ///
-    /// The body neither calls `usm` nor drops its handles, and waits for nothing that needs `usm`
-    /// to go on. All its work is on that queue, or is waited for by that queue. The work touches
-    /// arrays only as they are declared. Neither the queue nor the arrays' places are used later.
+    /// - `body` must not call `usm`, drop any of its handles, or wait for anything that needs `usm`
+    ///   to make progress.
+    /// - All of its work must be on the queue that it is given, or be waited for by that queue.
+    /// - That work must touch arrays only as they are declared.
+    /// - Neither the queue nor the arrays' pointers and buffers may be used for any later work.
     pub unsafe fn native<const N: usize>(
         self,
         mut body: impl FnMut(

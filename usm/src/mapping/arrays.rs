@@ -23,8 +23,11 @@ fn spans<T: Data>(ranges: Vec<Listed<impl AsRef<[u8]>>>) -> Vec<Span> {
     chosen.map(|range| span_of(range.bytes.as_ref())).collect()
 }
 
-/// Where each slice of `T` in a structure starts in its [`flat`](Environment::flat) array, and then
-/// where the last one ends. Slice `i` is `offsets[i]..offsets[i + 1]`; empty ones count.
+/// Returns the index at which each slice of `T` in a structure starts in its
+/// [`flat`](Environment::flat) array, followed by the index at which the last slice ends.
+///
+/// So slice `i` is `offsets[i]..offsets[i + 1]`. Empty slices are counted too. The data need not be
+/// mapped.
 ///
 /// ```
 /// let rows = vec![vec![1u8, 2], vec![], vec![3]];
@@ -39,20 +42,31 @@ pub fn offsets<T: Data>(data: &(impl Mapper + ?Sized)) -> Vec<usize> {
 }
 
 impl Environment {
-    /// Whether every range of the data lies inside a mapped one.
+    /// Says whether all of the data has a copy on the device, which means that each of its ranges
+    /// lies inside a mapped one.
     pub fn is_present(&self, data: &(impl Mapper + ?Sized)) -> bool {
         let (ranges, table) = (flatten(data), self.table.lock());
         let mut spans = ranges.iter().map(|range| span_of(range.bytes));
         spans.all(|span| span.is_empty() || matches!(table.find(&span), Ok(Some(_))))
     }
 
-    /// The device's copy of a slice, which goes wherever an array does. The slice may be any part of
-    /// a mapped one; otherwise this is `InvalidArgument`.
+    /// Returns the device's copy of a mapped slice, or of any part of one. You can use it wherever
+    /// you would use a slice of a [`DeviceArray`].
+    ///
+    /// # Errors
+    ///
+    /// Returns `InvalidArgument` if the slice does not lie inside a mapped range, or if its copy is
+    /// not aligned for `T`, which can happen only to data that was mapped as another type.
     pub fn get<'a, T: Data>(&'a self, data: &'a [T]) -> Result<Slice<'a, T, kind::Device>> {
         self.joined(&[span_of(as_bytes(data))])
     }
 
-    /// As [`get`](Self::get), to write.
+    /// Returns the device's copy of a mapped slice, as [`get`](Self::get) does, for a command to
+    /// write.
+    ///
+    /// # Errors
+    ///
+    /// It has the same errors as [`get`](Self::get).
     pub fn get_mut<'a, T: Data>(
         &'a self,
         data: &'a mut [T],
@@ -62,11 +76,12 @@ impl Environment {
         self.get(data).map(|slice| unsafe { slice.assume_exclusive() })
     }
 
-    /// All the slices of `T` in a structure, end to end in the order that they are listed, as one
-    /// array. So one launch reaches them all, and [`offsets`] tells it where each begins.
+    /// Returns the copies of all the slices of `T` in a structure as one array, so that one launch
+    /// can reach them all.
     ///
-    /// They have to be end to end on the device already. They are if one clause has mapped them all,
-    /// or a larger structure with them in it. If not, this is `InvalidArgument`.
+    /// The slices come in the order in which the mapper lists them, and [`offsets`] says where each
+    /// begins. Nothing is copied, so they have to lie end to end on the device already. They do if
+    /// one clause has mapped this structure, or a larger one that contains it.
     ///
     /// ```
     /// use usm::mapping::{Environment, tofrom};
@@ -86,6 +101,11 @@ impl Environment {
     /// assert_eq!(rows, [vec![2, 4], vec![6]]);
     /// # Ok::<(), usm::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// Returns `InvalidArgument` if one of the slices is not mapped, or if their copies do not lie
+    /// end to end.
     pub fn flat<'a, T: Data>(
         &'a self,
         data: &'a (impl Mapper + ?Sized),
@@ -93,7 +113,11 @@ impl Environment {
         self.joined(&spans::<T>(flatten(data)))
     }
 
-    /// As [`flat`](Self::flat), to write.
+    /// Returns the same array as [`flat`](Self::flat), for a command to write.
+    ///
+    /// # Errors
+    ///
+    /// It has the same errors as [`flat`](Self::flat).
     pub fn flat_mut<'a, T: Data>(
         &'a self,
         data: &'a mut (impl Mapper + ?Sized),

@@ -13,45 +13,54 @@ pub(super) struct Mode {
     pub(super) present: bool,
 }
 
-/// A borrow of host data, with the way to map it. [`to`], [`from`], [`tofrom`] and [`alloc`] make
-/// one. Kernels can write the data only if the borrow is a `&mut`.
+/// A borrow of host data, together with the directions in which it is to be copied.
+///
+/// [`to`], [`from`], [`tofrom`] and [`alloc`] each make one. Kernels can write the device's copy
+/// only if the borrow is a `&mut`.
 #[must_use = "a clause does nothing until it is given to an `Environment`"]
 pub struct Clause<B> {
     pub(super) data: B,
     pub(super) mode: Mode,
 }
 
-/// Copies the data to the device, unless it is present. It takes a `&` or a `&mut` of a
-/// [`Mapper`](trait@Mapper).
+/// Makes a clause that copies the data to the device, unless it is present there already. Nothing
+/// is copied back.
+///
+/// `data` is a `&` or a `&mut` of a [`Mapper`](trait@Mapper). Pass a `&mut` if kernels are to write
+/// the copy.
 pub fn to<B>(data: B) -> Clause<B> {
     Clause { data, mode: Mode { to: true, ..Mode::default() } }
 }
 
-/// Copies the data back when its last reference ends. On the device it starts as zeros, unless it
-/// is present.
+/// Makes a clause that copies the data back to the host when its last reference ends.
+///
+/// The device's copy starts as zeros, unless the data is present there already.
 pub fn from<M: Mapper + ?Sized>(data: &mut M) -> Clause<&mut M> {
     Clause { data, mode: Mode { from: true, ..Mode::default() } }
 }
 
-/// Copies the data both ways, as [`to`] and [`from`] do.
+/// Makes a clause that copies the data to the device as [`to`] does, and back as [`from`] does.
 pub fn tofrom<M: Mapper + ?Sized>(data: &mut M) -> Clause<&mut M> {
     Clause { data, mode: Mode { to: true, from: true, ..Mode::default() } }
 }
 
-/// Copies nothing. On the device the data starts as zeros, unless it is present. It takes a `&` or
+/// Makes a clause that gives the data memory on the device, and copies nothing either way.
+///
+/// The device's copy starts as zeros, unless the data is present there already. `data` is a `&` or
 /// a `&mut` of a [`Mapper`](trait@Mapper).
 pub fn alloc<B>(data: B) -> Clause<B> {
     Clause { data, mode: Mode::default() }
 }
 
 impl<B> Clause<B> {
-    /// Makes the copies of the map type whatever the reference count is.
+    /// Makes the clause copy the data whatever its reference count is. So `to` copies even data
+    /// that is present, and `from` copies back even while other references remain.
     pub fn always(mut self) -> Self {
         self.mode.always = true;
         self
     }
 
-    /// Makes it an error if any of the data is not on the device already.
+    /// Makes it an `InvalidArgument` error if any of the data is not on the device already.
     pub fn present(mut self) -> Self {
         self.mode.present = true;
         self

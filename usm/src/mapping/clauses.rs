@@ -31,8 +31,8 @@ mod private {
 
 use private::{Lend, Listing};
 
-/// What one construct maps: a [`Clause`], or a tuple of up to eight clauses or such tuples. The
-/// trait is sealed.
+/// The clauses that one call of an [`Environment`](super::Environment) takes: a single [`Clause`],
+/// or a tuple of up to eight. Tuples may be nested. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a clause that can be mapped",
     note = "pass `to(&data)`, `from(&mut data)`, `tofrom(&mut data)`, `alloc(&mut data)` or a tuple of those"
@@ -49,8 +49,10 @@ pub trait Clauses: for<'t> Lend<'t> {
         Self: 'a;
 }
 
-/// The host data of the clauses `C`, borrowed again for `'t`: the reference that a clause was made
-/// from, or a tuple of those.
+/// The host data that the clauses `C` borrow, lent back for `'t`.
+///
+/// For a single clause it is the kind of reference that the clause was made from, and for a tuple
+/// it is a tuple of those. So `(to(&x), tofrom(&mut y))` gives `(&X, &mut Y)`.
 pub type HostData<'t, C> = <C as Lend<'t>>::Data;
 
 pub(super) fn list(clauses: &impl Clauses) -> Vec<Item<&[u8]>> {

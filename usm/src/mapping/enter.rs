@@ -10,11 +10,15 @@ use super::transfer::{Piece, upload};
 use super::{Clauses, Environment, HostData};
 use crate::{DeviceArray, Result};
 
-/// The references of one [`enter`](Environment::enter). It keeps the clauses' borrows, so the data
-/// cannot be dropped or moved while it is mapped.
+/// The data that one call of [`enter`](Environment::enter) has mapped. Pass it to
+/// [`exit`](Environment::exit) to end the mapping.
 ///
-/// Dropping it ends the references, as [`release`](Environment::release) does, but the device's
-/// memory is then kept until the environment next maps, unmaps or updates something.
+/// It keeps the clauses' borrows, so the data cannot be dropped or moved while it is mapped.
+/// [`host`](Self::host) lends the data back to you.
+///
+/// Dropping it ends its references without copying anything back, as
+/// [`release`](Environment::release) does. The device's memory is then kept until the environment
+/// next maps, unmaps or updates something.
 #[must_use = "dropping it unmaps the data, and copies nothing back"]
 pub struct Mapped<C> {
     pub(super) clauses: C,
@@ -44,7 +48,8 @@ impl Drop for References {
 }
 
 impl<C: Clauses> Mapped<C> {
-    /// The data on the host: to read, to change, or to name to the environment.
+    /// Lends you the data on the host. You can read it, change it, or pass it to a method such as
+    /// [`Environment::get`] to reach its copy.
     pub fn host(&mut self) -> HostData<'_, C> {
         self.clauses.lend()
     }
@@ -57,8 +62,13 @@ impl<C> fmt::Debug for Mapped<C> {
 }
 
 impl Environment {
-    /// Counts a reference to each range, gives those that are new a place on the device, and submits
-    /// the copies to it. It waits for no command, and after an error nothing more is mapped.
+    /// Maps the data of `clauses` until the result is passed to [`exit`](Self::exit), or is
+    /// dropped.
+    ///
+    /// Each range that is present gets one more reference. Each other range gets memory on the
+    /// device, and is copied there if its clause is [`to`](super::to) or [`tofrom`](super::tofrom).
+    /// The device gets the values that the host holds during this call, and the call waits for no
+    /// command.
     ///
     /// ```
     /// use usm::mapping::{Environment, tofrom};
@@ -74,6 +84,15 @@ impl Environment {
     /// assert_eq!(data, [9, 9, 3]);
     /// # Ok::<(), usm::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// - `InvalidArgument` if a range overlaps a present one without lying inside it, or if a
+    ///   clause says [`present`](super::Clause::present) and its data is not.
+    /// - `OutOfMemory` if there is no room for the device's copy, or for the host memory that the
+    ///   data is packed into on its way.
+    ///
+    /// After an error, this call has mapped nothing.
     pub fn enter<C: Clauses>(&mut self, clauses: C) -> Result<Mapped<C>> {
         self.drop_emptied();
         let (mut entries, mut pieces, mut absent) = (Vec::new(), Vec::new(), Vec::new());

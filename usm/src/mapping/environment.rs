@@ -13,12 +13,13 @@ use super::transfer::{Blocks, Download, Piece, upload};
 use super::{Clauses, HostData};
 use crate::{DeviceArray, ErrorKind, Queue, Result};
 
-/// The host data that has a copy on one device, known by its address.
+/// The copies that one device has of host data. OpenMP calls this a device data environment.
 ///
-/// Mapping a range that lies inside a present one counts a reference to that, and moves nothing
-/// unless the clause says [`always`](super::Clause::always). One that overlaps a present range
-/// without lying inside it is `InvalidArgument`. Dropping the environment never waits, and copies
-/// nothing back.
+/// Data is known by its address. Mapping a range that lies inside a present one adds a reference to
+/// that range, and copies nothing unless the clause says [`always`](super::Clause::always). A range
+/// that overlaps a present one without lying inside it is refused, so map a whole before its parts.
+///
+/// Two environments share nothing. Dropping one never waits, and copies nothing back.
 ///
 /// ```
 /// use usm::mapping::{Environment, tofrom};
@@ -50,22 +51,34 @@ pub struct Environment {
 }
 
 impl Environment {
-    /// An empty environment for the device of `queue`, to which it submits its copies.
+    /// Makes an empty environment for the device of `queue`. It submits its copies to that queue.
     pub fn new(queue: &Queue) -> Self {
         let (table, blocks, next_block, nothing) = Default::default();
         Self { queue: queue.clone(), table, blocks, next_block, nothing }
     }
 
-    /// The queue that it was made with. Kernels may come from any queue of that device.
+    /// Returns the queue that the environment was made with. Kernels that use mapped data may come
+    /// from any queue of the same device.
     pub fn queue(&self) -> &Queue {
         &self.queue
     }
 
-    /// [Enters](Self::enter), runs `body` with [the host data](HostData), and [exits](Self::exit).
-    /// It waits once if anything is copied back, and otherwise not at all.
+    /// Maps the data of `clauses`, runs `body`, and unmaps the data again.
     ///
-    /// If `body` fails or panics, or a copy back does, the references end all the same, and the exit
-    /// writes nothing on the host.
+    /// `body` is given the environment and [the host data](HostData) that the clauses borrow, and
+    /// its value is returned. This is [`enter`](Self::enter), then `body`, then
+    /// [`exit`](Self::exit) and its wait. So the call waits once if anything is copied back, and
+    /// otherwise not at all. [`Environment`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// Returns the error of [`enter`](Self::enter), `body`, [`exit`](Self::exit) or
+    /// [`Exit::wait`](super::Exit::wait), whichever fails first. The references end all the same,
+    /// and the exit writes nothing on the host.
+    ///
+    /// # Panics
+    ///
+    /// If `body` panics, the references end, nothing is copied back, and the panic continues.
     pub fn region<C: Clauses, R>(
         &mut self,
         clauses: C,
@@ -82,11 +95,35 @@ impl Environment {
         }
     }
 
-    /// Copies present data in the direction of each clause, which is [`to`](super::to) or
-    /// [`from`](super::from), and changes no count. It waits once if anything is copied back.
+    /// Copies data that is already mapped, without changing any reference count.
     ///
-    /// Data that is not present is passed over, unless the clause says
-    /// [`present`](super::Clause::present).
+    /// A [`to`](super::to) clause copies the host's values to the device, and a
+    /// [`from`](super::from) clause copies the device's values back. Data that is not present is
+    /// skipped. The call waits once if anything is copied back.
+    ///
+    /// ```
+    /// use usm::mapping::{Environment, from, to};
+    /// use usm::prelude::*;
+    ///
+    /// let q = Queue::new(&Device::best()?)?;
+    /// let mut data = vec![1, 2, 3];
+    /// Environment::new(&q).region(to(&mut data), |env, data| {
+    ///     q.fill(&mut env.get_mut(data)?, 7)?;
+    ///     env.update(from(&mut data[..1]))
+    /// })?;
+    /// assert_eq!(data, [7, 2, 3]);
+    /// # Ok::<(), usm::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// - `InvalidArgument` if a clause is `tofrom` or `alloc`, if a range overlaps a present one
+    ///   without lying inside it, or if a clause says [`present`](super::Clause::present) and its
+    ///   data is not.
+    /// - `OutOfMemory` if there is no room for the host memory that the data is packed into on its
+    ///   way.
+    /// - The cause of the failure, if a command that wrote data for a `from` clause has failed.
+    ///   Nothing is then written on the host.
     pub fn update(&mut self, clauses: impl Clauses) -> Result<()> {
         self.drop_emptied();
         let items = list(&clauses);

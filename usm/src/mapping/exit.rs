@@ -11,20 +11,25 @@ use super::transfer::{Download, Piece};
 use super::{Clauses, Environment, Mapped};
 use crate::{ErrorKind, Result};
 
-/// The copies back of one [`exit`](Environment::exit), on their way. It borrows the host data that
-/// they are for, and only [`wait`](Self::wait) writes that. Dropping it never waits, and discards
-/// them.
+/// The copies back to the host that one call of [`exit`](Environment::exit) has submitted.
+///
+/// It borrows the host data that they are for, and only [`wait`](Self::wait) writes that data.
+/// Dropping it never waits, and discards the copies.
 #[must_use = "the host's data is written only by `wait`"]
 pub struct Exit<'a>(Download<'a>);
 
 impl Exit<'_> {
-    /// Waits for the copies, if there are any, and writes the host's data. If one has failed, or a
-    /// command that wrote what it read, this returns the cause and writes nothing.
+    /// Waits for the copies, if there are any, and writes their values into the host's data.
+    ///
+    /// # Errors
+    ///
+    /// If a copy has failed, or a command that wrote the device's data has, this returns the cause,
+    /// such as a `KernelFault`. Nothing is then written on the host.
     pub fn wait(self) -> Result<()> {
         self.0.finish()
     }
 
-    /// Whether the copies have ended, well or not. It does not wait.
+    /// Says whether the copies have ended, successfully or not. It does not wait.
     pub fn is_complete(&self) -> bool {
         self.0.is_complete()
     }
@@ -37,9 +42,22 @@ impl fmt::Debug for Exit<'_> {
 }
 
 impl Environment {
-    /// Ends the references of `mapped`, and submits the copies back that its clauses ask for. Device
-    /// memory that nothing refers to is dropped, and freed when its commands retire. It does not
-    /// wait, and the references end even if it fails.
+    /// Ends a mapping, and submits the copies back that its clauses ask for. It does not wait: call
+    /// [`Exit::wait`] to get the values.
+    ///
+    /// Each range loses a reference. A `from` or `tofrom` clause copies its data back if that was
+    /// the last reference, or if it says [`always`](super::Clause::always). Device memory with no
+    /// reference left is freed once the commands that use it have finished. [`enter`](Self::enter)
+    /// has an example.
+    ///
+    /// # Errors
+    ///
+    /// - `InvalidArgument` if `mapped` comes from another environment, or if the data that is to be
+    ///   copied back has a vector that was added, grown or replaced while it was mapped.
+    /// - `OutOfMemory` if there is no room for the host memory that the data is packed into on its
+    ///   way.
+    ///
+    /// The references end even if the call fails.
     pub fn exit<'a, C: Clauses + 'a>(&mut self, mapped: Mapped<C>) -> Result<Exit<'a>> {
         let Mapped { clauses, references, .. } = mapped;
         let pieces = self.end(references, |references| references.copies_back(list_back(clauses)));
@@ -49,15 +67,28 @@ impl Environment {
         download.map(Exit)
     }
 
-    /// As [`exit`](Self::exit), but it copies nothing back, whatever the clauses say.
+    /// Ends a mapping as [`exit`](Self::exit) does, but copies nothing back, whatever its clauses
+    /// say.
+    ///
+    /// # Errors
+    ///
+    /// Returns `InvalidArgument` if `mapped` comes from another environment. Its references there
+    /// end all the same.
     pub fn release<C>(&mut self, mapped: Mapped<C>) -> Result<()> {
         let ended = self.end(mapped.references, |_| Ok(()));
         self.drop_emptied();
         ended
     }
 
-    /// As [`release`](Self::release), but it ends every other reference to the same ranges too. The
-    /// exits of those then do nothing for them.
+    /// Removes the ranges of `mapped` from the device, however many references they have, and
+    /// copies nothing back.
+    ///
+    /// The exits of their other references then do nothing for those ranges.
+    ///
+    /// # Errors
+    ///
+    /// Returns `InvalidArgument` if `mapped` comes from another environment. Only its own
+    /// references there end.
     pub fn delete<C>(&mut self, mapped: Mapped<C>) -> Result<()> {
         let ended = self.end(mapped.references, |References { table, entries }| {
             let mut table = table.lock();

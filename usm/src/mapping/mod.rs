@@ -1,8 +1,8 @@
-//! Gives ordinary slices and structs a copy on a device, by the rules of OpenMP's `map` clause.
+//! Runs kernels on data that lives in ordinary slices, vectors and structs.
 //!
-//! An [`Environment`] knows which ranges of host memory are present on its device, and counts the
-//! references to each. A [`Mapper`](trait@Mapper) lists the ranges of a structure, so a whole tree
-//! moves in a few large copies, with one wait. `docs/mapping.md` sets OpenMP's clauses beside these.
+//! To *map* host data is to give it a copy on a device for a while. An [`Environment`] keeps those
+//! copies, and follows the rules of OpenMP's `map` clause. This example maps two vectors, launches
+//! a kernel on their copies, and copies one of them back:
 //!
 //! ```
 //! use usm::mapping::{Environment, to, tofrom};
@@ -21,6 +21,19 @@
 //! assert_eq!(y, [2.5, 4.5]);
 //! # Ok::<(), usm::Error>(())
 //! ```
+//!
+//! A *clause* names some data and says which way it is copied: [`to`] the device, back [`from`] it,
+//! both ways with [`tofrom`], or not at all with [`alloc`]. [`Environment::region`] maps the
+//! clauses for as long as its closure runs. [`Environment::enter`] and [`Environment::exit`] do the
+//! same in two steps.
+//!
+//! Data that has a copy is said to be *present*. Mapping it again only raises a reference count, so
+//! a function can map its arguments without knowing whether its caller has. The data is copied back
+//! when the last reference ends.
+//!
+//! A clause takes any [`Mapper`](trait@Mapper), which is a type that can list the ranges of memory
+//! that it holds. So a whole tree of vectors moves in a few large copies, and the host waits once.
+//! The manual's page `docs/mapping.md` has the rules in full, and sets them beside OpenMP's.
 
 // Why it is sound: the table holds addresses only as numbers. Host memory is read and written by the
 // calling thread alone, through a borrow that it was given, and commands use only arrays that they
@@ -45,7 +58,9 @@ pub use exit::Exit;
 pub use usm_language::mapper::{Mapper, Ranges, RangesMut};
 
 /// Implements [`Mapper`](trait@Mapper) for a struct or an enum, by listing its fields in order.
-/// A field with `#[mapper(skip)]` stays on the host.
+///
+/// Every field has to be a mapper itself, unless it is marked `#[mapper(skip)]`. Such a field stays
+/// on the host.
 ///
 /// ```
 /// use usm::mapping::Mapper;

@@ -25,15 +25,26 @@ pub(super) fn labelled<'a>(command: Command<'a>, default: &str) -> Command<'a> {
 }
 
 impl World {
-    /// Sends an array of any kind to the rank `to`, with a tag of up to 32,767. `command` is a
-    /// `&Queue`, or a [`Command`] with events or a label.
+    /// Sends an array of any kind to the rank `to`, and returns without waiting.
     ///
-    /// It reads the array as a copy does, so later commands can overwrite that while the message is
-    /// on its way. Its event completes when MPI has finished with it, which may be only once it is
-    /// being received. If the array's data has failed, so does the receive, with the same words.
+    /// `command` is a `&Queue`, or a [`Command`] with events or a label. Between two ranks, the
+    /// sends and the receives with the same `tag` are matched in the order of their submission.
+    /// [`World`] has an example.
     ///
-    /// Between two ranks, the sends and the receives of one tag are matched in the order of
-    /// submission. An array of more than 2³¹ − 2 bytes is `Unsupported`.
+    /// The command first copies the array, so later commands can overwrite it while the message is
+    /// on its way. The event completes when MPI has finished with the message, which may not be
+    /// until the other rank receives it. If a command that wrote the array has failed, the send
+    /// fails, and so does the receive, which quotes the cause.
+    ///
+    /// # Errors
+    ///
+    /// - `InvalidArgument` if there is no such rank, if `tag` is above 32,767, if the command
+    ///   declares an array with `reads` or `writes`, or if the call is inside the closure of the
+    ///   queue's `group` or `record`.
+    /// - `Unsupported` if the array has more than 2³¹ − 2 bytes.
+    /// - `OutOfMemory` if there is no room for the message in host memory.
+    ///
+    /// After an error, nothing is sent.
     pub fn send<'a, T: Data>(
         &self,
         command: impl Into<Command<'a>>,
@@ -51,11 +62,19 @@ impl World {
         Ok(Event(ending.after(&copied).after(&done).inner().marker("send")))
     }
 
-    /// Receives into an array of any kind from the rank `from`: see [`send`](Self::send).
+    /// Receives a message from the rank `from` into an array of any kind, and returns without
+    /// waiting.
     ///
-    /// It overwrites the array as a copy does, once the message has come. If that has another number
-    /// of bytes, the command fails with [`ErrorKind::Communication`]. One that fails or is cancelled
-    /// still takes its message.
+    /// The command overwrites the array once the message has come. [`send`](Self::send) says how
+    /// messages are matched. A receive that fails or is cancelled still takes its message, so the
+    /// later ones are matched as they would have been.
+    ///
+    /// # Errors
+    ///
+    /// The call has the same errors as [`send`](Self::send), and then takes no message.
+    ///
+    /// The command fails later with [`ErrorKind::Communication`] if the message does not have as
+    /// many bytes as the array, or if the sender's data had failed.
     pub fn receive<'a, T: Data>(
         &self,
         command: impl Into<Command<'a>>,

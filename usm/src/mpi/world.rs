@@ -11,7 +11,11 @@ use super::progress::{self, Mailbox, Note};
 use super::session::{Position, Session};
 use crate::{Device, ErrorKind, Result};
 
-/// This process's part in an MPI job. A process can make only one.
+/// This process's part in an MPI job, through which it sends, receives and takes part in
+/// collectives.
+///
+/// A process can make only one. In this example, each rank sends its number to the next rank of a
+/// ring:
 ///
 /// ```no_run
 /// use usm::mpi::World;
@@ -29,8 +33,9 @@ use crate::{Device, ErrorKind, Result};
 /// # Ok::<(), usm::Error>(())
 /// ```
 ///
-/// Dropping it never waits and cancels nothing, but it leaves MPI unfinalised. `mpirun` takes that
-/// for a failure and ends the job, so a rank that returns early does not leave the others hanging.
+/// End with [`finalize`](Self::finalize). Dropping a `World` never waits and cancels nothing, but
+/// it leaves MPI unfinalised. `mpirun` takes that for a failure and ends the job, so a rank that
+/// returns early does not leave the others hanging.
 pub struct World {
     pub(super) position: Position,
     pub(super) mailbox: Mailbox,
@@ -38,10 +43,16 @@ pub struct World {
 }
 
 impl World {
-    /// Initialises MPI, together with the other ranks. Without `mpirun`, the job is this process.
+    /// Initialises MPI, together with the other ranks. If the process was not started by `mpirun`,
+    /// it is the job's only rank.
     ///
-    /// It is `Unsupported` if the library lacks `MPI_THREAD_MULTIPLE`. It is `InvalidArgument` if MPI
-    /// has been initialised before, since whatever did that could finalise it under a request.
+    /// # Errors
+    ///
+    /// - `InvalidArgument` if MPI has been initialised before, by this function or by other code.
+    ///   That code could finalise MPI while a message is on its way.
+    /// - `Unsupported` if the MPI library does not offer `MPI_THREAD_MULTIPLE`.
+    /// - `Communication` if MPI reports an error, or if the thread that calls MPI cannot be
+    ///   started.
     pub fn initialize() -> Result<Self> {
         let ((mailbox, inbox), (started, start)) = (progress::mailbox(), mpsc::channel());
         // MPI has to be finalised by the thread that initialised it.
@@ -60,31 +71,46 @@ impl World {
         Ok(Self { position, mailbox, thread })
     }
 
-    /// The number of this process, from zero.
+    /// Returns the rank of this process, which is its number in the job, counting from zero.
     pub fn rank(&self) -> usize {
         self.position.rank
     }
 
-    /// How many processes the job has.
+    /// Returns the number of processes in the job.
     pub fn size(&self) -> usize {
         self.position.size
     }
 
-    /// The number of this process among those on its machine.
+    /// Returns the number of this process among the job's processes on the same machine, counting
+    /// from zero.
     pub fn local_rank(&self) -> usize {
         self.position.local_rank
     }
 
-    /// This rank's device. A machine's ranks take turns over its devices of the same back end and
-    /// kind as [`Device::best`]. A `USM_DEVICE` with an index, such as `cuda:1`, gives all that one.
+    /// Chooses a device for this rank, so that the ranks of one machine spread over its devices.
+    ///
+    /// The candidates are the devices with the same back end and kind as [`Device::best`], and the
+    /// ranks take them in turn, by their [local rank](Self::local_rank). If `USM_DEVICE` has an
+    /// index, as `cuda:1` does, every rank gets that device.
+    ///
+    /// # Errors
+    ///
+    /// It has the errors of [`Device::best`], such as `NoDevice` if `USM_DEVICE` names a device
+    /// that does not exist.
     pub fn device(&self) -> Result<Device> {
         placement::device_for(self.local_rank())
     }
 
-    /// Waits until MPI has finished with every message and collective, and finalises it, together with
-    /// the other ranks. The failures of those commands are reported by their queues, and not here.
+    /// Waits until MPI has finished with every message and collective, and then finalises MPI,
+    /// together with the other ranks.
     ///
-    /// A collective that other ranks submit, and that this one has not, fails on them.
+    /// If other ranks submit a collective that this rank has not submitted, it fails on those
+    /// ranks.
+    ///
+    /// # Errors
+    ///
+    /// Returns `Communication` if the thread that calls MPI has panicked. The failures of messages
+    /// and collectives are reported by their events and queues, and not here.
     pub fn finalize(self) -> Result<()> {
         self.mailbox.post(Note::Finalize);
         self.thread.join().map_err(|_| progress::stopped())

@@ -18,9 +18,11 @@ use crate::{
 /// The blocks of a work-item. With only one, a GPU would spend more time starting work-groups than drawing.
 const BLOCKS: usize = 8;
 
-/// Sets each element in turn to [`rng.uniform()`](Rng::uniform), and moves `rng` past those draws.
+/// Fills an array with uniform floats from 0 up to, but not including, 1.
 ///
-/// It returns without waiting. In a recording, every replay writes the same numbers.
+/// The elements are those that a loop over [`rng.uniform()`](Rng::uniform) would draw, and `rng`
+/// moves on as far as that loop would take it. The device computes them, and the call returns
+/// without waiting. In a recording, every replay writes the same numbers.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -34,6 +36,11 @@ const BLOCKS: usize = 8;
 /// assert_eq!(rng.word(), on_the_host.word());
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Fails only with [the errors that every algorithm has](crate::algorithms#errors), and then leaves
+/// `rng` as it was.
 pub fn fill_uniform<T: Float, Q: QueueOrGroup>(
     on: &Q,
     rng: &mut Rng,
@@ -42,8 +49,11 @@ pub fn fill_uniform<T: Float, Q: QueueOrGroup>(
     fill(on, "fill_uniform", rng, output.len(), output, two_uniform())
 }
 
-/// As [`fill_uniform`], with each two elements from [`rng.normal_pair()`](Rng::normal_pair). An odd
-/// length uses up its last pair.
+/// Fills an array with normal floats of mean 0 and standard deviation 1.
+///
+/// It works as [`fill_uniform`] does, and takes each two elements from
+/// [`rng.normal_pair()`](Rng::normal_pair). If the length is odd, the second number of the last
+/// pair is drawn and discarded.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -56,6 +66,11 @@ pub fn fill_uniform<T: Float, Q: QueueOrGroup>(
 /// assert!((variance - 1.0).abs() < 0.05);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Fails only with [the errors that every algorithm has](crate::algorithms#errors), and then leaves
+/// `rng` as it was.
 pub fn fill_normal<T: Float, Q: QueueOrGroup>(
     on: &Q,
     rng: &mut Rng,
@@ -64,7 +79,9 @@ pub fn fill_normal<T: Float, Q: QueueOrGroup>(
     fill(on, "fill_normal", rng, output.len().next_multiple_of(2), output, two_normal())
 }
 
-/// As [`fill_uniform`], with [`rng.bits()`](Rng::bits).
+/// Fills an array with integers, of which every value of the type is equally likely.
+///
+/// It works as [`fill_uniform`] does, and takes each element from [`rng.bits()`](Rng::bits).
 ///
 /// ```
 /// use usm::prelude::*;
@@ -76,6 +93,11 @@ pub fn fill_normal<T: Float, Q: QueueOrGroup>(
 /// assert_eq!(words.to_vec()?, philox([0, 0, 3, 0], [7, 0]));
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Fails only with [the errors that every algorithm has](crate::algorithms#errors), and then leaves
+/// `rng` as it was.
 pub fn fill_bits<T: Int, Q: QueueOrGroup>(
     on: &Q,
     rng: &mut Rng,
@@ -84,7 +106,9 @@ pub fn fill_bits<T: Int, Q: QueueOrGroup>(
     fill(on, "fill_bits", rng, output.len(), output, two_of_any_bits())
 }
 
-/// As [`fill_uniform`], with [`rng.range(range)`](Rng::range). An empty range is `InvalidArgument`.
+/// Fills an array with integers, of which every value in `range` is equally likely.
+///
+/// It works as [`fill_uniform`] does, and takes each element from [`rng.range(range)`](Rng::range).
 ///
 /// ```
 /// use usm::prelude::*;
@@ -96,6 +120,12 @@ pub fn fill_bits<T: Int, Q: QueueOrGroup>(
 /// assert!(steps.to_vec()?.iter().all(|step| step.abs() <= 1));
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if the range is empty.
+/// [The errors that every algorithm has](crate::algorithms#errors) apply too. After an error, `rng`
+/// is as it was.
 pub fn fill_range<T: Int, Q: QueueOrGroup>(
     on: &Q,
     rng: &mut Rng,

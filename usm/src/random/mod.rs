@@ -1,7 +1,13 @@
 //! Random numbers, for kernels and for the host.
 //!
-//! An [`Rng`] is made from a seed and the number of a stream, and needs no state from an earlier
-//! launch. Give each work-item a stream of its own, or fill an array from one stream.
+//! There is one generator, [`Rng`]. It is made from a seed and the number of a *stream*, which is
+//! one of the seed's many independent sequences. Making one is cheap and needs no stored state, so
+//! there are two ways to use it:
+//!
+//! - In a kernel, give each work-item a stream of its own, by using its index as the stream's
+//!   number.
+//! - On the host, fill a whole array from one stream with [`fill_uniform`], [`fill_normal`],
+//!   [`fill_range`] or [`fill_bits`].
 //!
 //! ```
 //! use usm::prelude::*;
@@ -20,8 +26,11 @@
 //! # Ok::<(), usm::Error>(())
 //! ```
 //!
-//! Integers and uniform floats are the same on every device. The numbers are not fit for
-//! cryptography. See `docs/random.md`.
+//! The same seed and stream always give the same numbers, so pass a new seed to each launch that
+//! needs fresh ones. Integers and uniform floats are also the same on every device. The numbers are
+//! not fit for cryptography.
+//!
+//! The manual's page `docs/random.md` defines each number exactly.
 
 // Every kernel is generic, so a program compiles only those that it uses.
 #![forbid(unsafe_code)]

@@ -19,11 +19,15 @@ const REPLACEMENT: u64 = 1 << 63;
 /// The most replacements for one draw. Each is rejected less than half of the time.
 const REPLACEMENTS: u32 = 128;
 
-/// A generator: one of a seed's 2⁶⁴ streams of 2⁶⁴ words, and a place in it.
+/// A random number generator that works in kernels and on the host.
 ///
-/// A number of up to 32 bits always takes one word, and a wider one takes two. So what is drawn
-/// depends only on the seed, the stream and the place. An `Rng` is [`Data`]: it can be a kernel's
-/// argument, or stay in an array between launches. A copy repeats the numbers of its original.
+/// Each seed has 2⁶⁴ independent *streams*, and each stream is a sequence of 2⁶⁴ random 32-bit
+/// *words*. An `Rng` is a position in one of those streams. A number of up to 32 bits always takes
+/// one word, and a wider number takes two, so what is drawn depends only on the seed, the stream
+/// and the position.
+///
+/// An `Rng` is [`Data`], so it can be a kernel's argument, or stay in an array between launches. A
+/// copy draws the same numbers as its original.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -77,20 +81,21 @@ fn halves(number: u64) -> [u32; 2] {
 
 #[function]
 impl Rng {
-    /// The start of a stream. Different seeds, and different streams, give independent numbers.
+    /// Makes a generator at the start of a stream. Different seeds, and different streams of one
+    /// seed, give independent numbers.
     #[inline]
     pub fn new(seed: u64, stream: u64) -> Self {
         Self { seed, stream, position: 0, ready: 0, words: [0; 4] }
     }
 
-    /// Passes over so many words, in constant time.
+    /// Moves on by so many words without computing them. It takes constant time.
     #[inline]
     pub fn skip(&mut self, words: u64) {
         self.position = self.position.wrapping_add(words);
         self.ready = 0;
     }
 
-    /// The next word.
+    /// Draws the stream's next word.
     #[inline]
     pub fn word(&mut self) -> u32 {
         if self.ready == 0 {
@@ -108,7 +113,8 @@ impl Rng {
         word
     }
 
-    /// Any integer of the type, all equally likely. Of two words, the first is the low half.
+    /// Draws an integer, of which every value of the type is equally likely. A 64-bit integer takes
+    /// two words, and the first is its low half.
     #[inline]
     pub fn bits<T: Int>(&mut self) -> T {
         let low = self.word();
@@ -119,17 +125,20 @@ impl Rng {
         }
     }
 
-    /// A float from 0 up to 1, and never 1. All multiples of `T::EPSILON / 2` are equally likely.
+    /// Draws a float from 0 up to, but not including, 1. All multiples of `T::EPSILON / 2` in that
+    /// range are equally likely.
+    ///
+    /// The result may be 0, so subtract it from 1 before you take its logarithm.
     #[inline]
     pub fn uniform<T: Float>(&mut self) -> T {
         if size_of::<T>() > 4 { unit(self.bits::<u64>()) } else { unit(self.word()) }
     }
 
-    /// An integer in a range, all equally likely.
+    /// Draws an integer, of which every value in the range is equally likely.
     ///
     /// # Panics
     ///
-    /// If the range is empty. In a kernel that is a `KernelFault`.
+    /// Panics if the range is empty. In a kernel, the panic is a `KernelFault`.
     #[inline]
     pub fn range<T: Int>(&mut self, range: Range<T>) -> T {
         assert!(range.start < range.end, "cannot draw from an empty range");
@@ -142,15 +151,19 @@ impl Rng {
         range.start.wrapping_add(offset)
     }
 
-    /// A normal float, with mean 0 and deviation 1. It is the first of a
-    /// [`normal_pair`](Self::normal_pair), and so takes the words of two numbers.
+    /// Draws a normal float of mean 0 and standard deviation 1.
+    ///
+    /// It is the first number of a [`normal_pair`](Self::normal_pair), and so takes the words of
+    /// two numbers.
     #[inline]
     pub fn normal<T: Float>(&mut self) -> T {
         self.normal_pair::<T>()[0]
     }
 
-    /// Two independent normal floats, with mean 0 and deviation 1. They are always finite: within
-    /// ±6.8, or ±9.5 for `f64`. Their last digits differ between devices, as those of `ln` do.
+    /// Draws two independent normal floats of mean 0 and standard deviation 1.
+    ///
+    /// They are always finite: they lie within ±6.8, or ±9.5 for `f64`. Their last digits may
+    /// differ between devices, as those of `ln` do.
     #[inline]
     pub fn normal_pair<T: Float>(&mut self) -> [T; 2] {
         if size_of::<T>() > 4 {
@@ -161,11 +174,11 @@ impl Rng {
         }
     }
 
-    /// Makes the next four words ready, wherever in a block they start. A compiler then sees that
-    /// drawing them needs no test.
+    /// Skips so many blocks, and makes the next four words ready, wherever in a block they start. A
+    /// compiler then sees that drawing them needs no test.
     ///
-    /// It first skips so many blocks. It shifts the position, since the compiler fits a division to the size
-    /// of its operand, and would compile the kernel again and again as a generator moves on.
+    /// The position is shifted and not divided. The compiler fits a division to the size of its
+    /// operand, and so would compile the kernel again and again as a generator moves on.
     #[inline]
     pub(super) fn prepare_four(&mut self, blocks: u64) {
         let passed = self.position as u32 & 3;

@@ -7,9 +7,10 @@ const MULTIPLIERS: [u32; 2] = [0xd251_1f53, 0xcd9e_8d57];
 /// What each round adds to the key: the fractions of the golden ratio and of √3.
 const KEY_STEPS: [u32; 2] = [0x9e37_79b9, 0xbb67_ae85];
 
-/// Philox4x32-10: four random words for each counter and key.
+/// Computes Philox4x32-10, which maps a counter and a key to four random words.
 ///
-/// It is from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3" (2011).
+/// [`Rng`](super::Rng) draws all its words from this function. It is from Salmon, Moraes, Dror and
+/// Shaw, "Parallel random numbers: as easy as 1, 2, 3" (2011).
 ///
 /// ```
 /// let words = usm::random::philox([0; 4], [0; 2]);

@@ -9,13 +9,13 @@ use super::Kind;
 use crate::array::{alignment_of, bytes_of};
 use crate::{Data, Device, ErrorKind, Ptr, Result};
 
-/// Where a shared allocation's data can be.
+/// One of the two places where a shared allocation's data can be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Place {
-    /// In the host's memory.
+    /// The data is in the host's memory.
     Host,
-    /// In the memory of its device.
+    /// The data is in the memory of the allocation's device.
     Device,
 }
 
@@ -25,7 +25,8 @@ impl Place {
     }
 }
 
-/// The alignment and the flags of an allocation. The flags are hints, which a driver may ignore.
+/// The alignment and the flags that [`allocate_with`] gives an allocation. The flags are hints,
+/// which a driver may ignore.
 #[derive(Clone, Copy, Debug, Default)]
 #[must_use]
 pub struct Options {
@@ -35,56 +36,85 @@ pub struct Options {
 }
 
 impl Options {
-    /// No flags, and an alignment of 128 bytes, or of the element if that is stricter.
+    /// Returns the default options: no flags, and an alignment of 128 bytes, or that of the element
+    /// if it is stricter.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Makes the allocation start at a multiple of `bytes`, which is any power of two.
+    /// Makes the allocation start at a multiple of `bytes`, which has to be a power of two.
     pub fn alignment(self, bytes: usize) -> Self {
         Self { alignment: Some(bytes), ..self }
     }
 
-    /// Whether the host will write the memory and seldom read it, so that it need not be cached.
+    /// Says whether the host will write the memory and seldom read it, so that it need not be
+    /// cached.
     pub fn write_combined(self, write_combined: bool) -> Self {
         Self { write_combined, ..self }
     }
 
-    /// Where a shared allocation starts out. It is an error for the other kinds.
+    /// Says where a shared allocation's data starts out. [`allocate_with`] refuses this option for
+    /// the other kinds.
     pub fn placement(self, place: Place) -> Self {
         Self { placement: Some(place), ..self }
     }
 }
 
-/// What [`query`] knows of an allocation.
+/// The description of a raw allocation that [`query`] returns.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Allocation {
-    /// Its kind.
+    /// The kind of memory that it has.
     pub kind: Kind,
-    /// Its first byte.
+    /// The address of its first byte.
     pub base: Ptr<u8>,
-    /// Its size, as it was asked for.
+    /// The size in bytes that was asked for.
     pub bytes: usize,
     /// The device that it was made for.
     pub device: Device,
-    /// See [`Options::write_combined`].
+    /// Whether it was made with [`Options::write_combined`].
     pub write_combined: bool,
-    /// See [`Options::placement`].
+    /// The [`Options::placement`] that it was made with, if there was one.
     pub placement: Option<Place>,
 }
 
-/// Whether `device` has allocations of this kind.
+/// Says whether `device` can make raw allocations of this kind.
 pub fn offers(device: &Device, kind: Kind) -> bool {
     device.inner.offers(kind)
 }
 
-/// `len` elements of any contents, or [`Ptr::NULL`] if `len` is zero. They last until they are freed.
+/// Allocates memory for `len` elements, whose values are not specified.
+///
+/// The memory stays allocated until you [`free`](super::free) it. If `len` is zero, the result is
+/// [`Ptr::NULL`].
+///
+/// # Errors
+///
+/// Returns `Unsupported` if the device does not [offer](offers) this kind, and `OutOfMemory` if
+/// there is no room for the allocation or its size overflows.
 pub fn allocate<T: Data>(device: &Device, kind: Kind, len: usize) -> Result<Ptr<T>> {
     allocate_with(device, kind, len, Options::new())
 }
 
-/// As [`allocate`], with an alignment and flags.
+/// Allocates memory as [`allocate`] does, with the alignment and the flags of `options`.
+///
+/// ```
+/// use usm::prelude::*;
+/// use usm::raw::{self, Kind, Options};
+///
+/// let q = Queue::new(&Device::select("host")?)?;
+/// let page = raw::allocate_with::<u8>(q.device(), Kind::Host, 100, Options::new().alignment(4096))?;
+/// assert_eq!(page.addr() % 4096, 0);
+/// assert_eq!(raw::query(q.device(), page.add(99)).unwrap().bytes, 100);
+/// // SAFETY: nothing uses the allocation.
+/// unsafe { raw::free_blocking(&q, page) }?;
+/// # Ok::<(), usm::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if the alignment is not a power of two, or if a placement is given for
+/// a kind other than [`Kind::Shared`]. The errors of [`allocate`] apply too.
 pub fn allocate_with<T: Data>(
     device: &Device,
     kind: Kind,
@@ -107,8 +137,11 @@ pub fn allocate_with<T: Data>(
         .map(Ptr::from_addr)
 }
 
-/// The allocation that `pointer` points into, unless there is none or it is freed. It may be another
-/// device's, but those of `device` come first: two devices can have the same address.
+/// Describes the raw allocation that `pointer` points into. It returns `None` if there is none, or
+/// if it has been freed.
+///
+/// The allocation may belong to any device. Two devices can use the same address, and the
+/// allocation of `device` is then preferred.
 pub fn query<T>(device: &Device, pointer: Ptr<T>) -> Option<Allocation> {
     let found = usm_runtime::find_raw(pointer.addr());
     let (device, RawAllocation { start, request }) =
@@ -124,12 +157,17 @@ pub fn query<T>(device: &Device, pointer: Ptr<T>) -> Option<Allocation> {
     })
 }
 
-/// The same address, as that of another type.
+/// Converts a pointer to one of another element type, with the same address.
 pub fn cast<T, U>(pointer: Ptr<T>) -> Ptr<U> {
     Ptr::from_addr(pointer.addr())
 }
 
-/// The same address, for the host to follow. It fails unless that is in a host or shared allocation.
+/// Converts a pointer into a host or shared allocation to a pointer that the host can follow.
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if `pointer` points into a device allocation, or into no raw
+/// allocation at all.
 pub fn to_host<T>(pointer: Ptr<T>) -> Result<*mut T> {
     let kinds = usm_runtime::find_raw(pointer.addr()).map(|(_, found)| found.request.kind);
     let problem = match kinds.min_by_key(|&kind| kind == Kind::Device) {
@@ -143,8 +181,10 @@ pub fn to_host<T>(pointer: Ptr<T>) -> Result<*mut T> {
         .because(format!("the host cannot follow {pointer:?}: {problem}")))
 }
 
-/// The same address, for a kernel to follow. One can if it is in a host or shared allocation of its
-/// device, or if that has [`SystemMemory`](crate::Capability::SystemMemory).
+/// Converts a pointer of the host to a [`Ptr`], which a kernel can take.
+///
+/// Nothing is checked. A kernel may follow the result if it points into a host or shared allocation
+/// of the kernel's device, or if that device has [`SystemMemory`](crate::Capability::SystemMemory).
 pub fn from_host<T>(pointer: *const T) -> Ptr<T> {
     Ptr::from_addr(pointer.expose_provenance())
 }

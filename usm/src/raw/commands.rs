@@ -8,7 +8,8 @@ use super::Place;
 use crate::array::bytes_of;
 use crate::{Advice, Command, Data, ErrorKind, Event, Ptr, Queue, Result};
 
-/// The bytes of a range that is said to exist, so that an overflow is no lack of memory.
+/// The bytes of `len` elements. The caller says that they exist, so an overflow is a wrong
+/// argument, and not a lack of memory.
 fn length<T: Data>(len: usize) -> Result<usize> {
     bytes_of::<T>(len).map_err(|_| {
         ErrorKind::InvalidArgument.because(format!("no allocation has {len} elements of this type"))
@@ -23,11 +24,17 @@ unsafe fn transfer<T: Data>(command: Command<'_>, from: End, to: End, len: usize
     unsafe { command.direct()?.copy_raw(from, to, length::<T>(len)?) }.map(Event)
 }
 
-/// Copies `len` elements between allocations of the queue's device, of any kinds.
+/// Submits a copy of `len` elements between raw allocations of the queue's device. They may be of
+/// any kinds.
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if the two ranges overlap.
+/// [The errors that every raw command has](crate::raw#errors) apply too.
 ///
 /// # Safety
 ///
-/// Until the command has ended, nothing else writes the source or uses the destination.
+/// Until the command has ended, nothing else may write the source or use the destination.
 pub unsafe fn copy<'a, T: Data>(
     command: impl Into<Command<'a>>,
     from: Ptr<T>,
@@ -38,12 +45,20 @@ pub unsafe fn copy<'a, T: Data>(
     unsafe { transfer::<T>(command.into(), End::Raw(from.addr()), End::Raw(to.addr()), len) }
 }
 
-/// As [`copy`], from any memory of the host. It returns at once, and not when the source has been read.
+/// Submits a copy of `len` elements from any memory of the host into a raw allocation.
+///
+/// It returns at once, possibly before the source has been read.
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if `from` is null, or if the two ranges overlap.
+/// [The errors that every raw command has](crate::raw#errors) apply too.
 ///
 /// # Safety
 ///
-/// As for [`copy`], and the source stays valid until then, even if the command fails. If that is
-/// with [`DeviceLost`](ErrorKind::DeviceLost), nothing says that the copy has stopped: leak the source.
+/// Until the command has ended, even if it fails, the source must stay valid, and nothing else may
+/// write the source or use the destination. If the command fails with
+/// [`DeviceLost`](ErrorKind::DeviceLost), the copy may still be running, so leak the source.
 pub unsafe fn upload<'a, T: Data>(
     command: impl Into<Command<'a>>,
     from: *const T,
@@ -56,11 +71,20 @@ pub unsafe fn upload<'a, T: Data>(
     }
 }
 
-/// As [`copy`], to any memory of the host. It returns at once, and not when the data has arrived.
+/// Submits a copy of `len` elements from a raw allocation into any memory of the host.
+///
+/// It returns at once, so wait for its event before you read the destination.
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if `to` is null, or if the two ranges overlap.
+/// [The errors that every raw command has](crate::raw#errors) apply too.
 ///
 /// # Safety
 ///
-/// As for [`upload`], of the destination.
+/// Until the command has ended, even if it fails, the destination must stay valid, and nothing else
+/// may write the source or use the destination. If the command fails with
+/// [`DeviceLost`](ErrorKind::DeviceLost), the copy may still be running, so leak the destination.
 pub unsafe fn download<'a, T: Data>(
     command: impl Into<Command<'a>>,
     from: Ptr<T>,
@@ -73,11 +97,15 @@ pub unsafe fn download<'a, T: Data>(
     }
 }
 
-/// Sets `len` elements, of any size.
+/// Submits a command that sets `len` elements to `value`. The elements may be of any size.
+///
+/// # Errors
+///
+/// Fails only with [the errors that every raw command has](crate::raw#errors).
 ///
 /// # Safety
 ///
-/// Until the command has ended, nothing else uses them.
+/// Until the command has ended, nothing else may use those elements.
 pub unsafe fn fill<'a, T: Data>(
     command: impl Into<Command<'a>>,
     to: Ptr<T>,
@@ -89,8 +117,14 @@ pub unsafe fn fill<'a, T: Data>(
         .map(Event)
 }
 
-/// Starts to move `len` elements of a shared allocation ahead of their use. It is a hint, and does
-/// nothing to the other kinds.
+/// Starts to move `len` elements of a shared allocation to the host or the device, ahead of their
+/// use there.
+///
+/// This is only a hint, and it does nothing to the other kinds of allocation.
+///
+/// # Errors
+///
+/// Fails only with [the errors that every raw command has](crate::raw#errors).
 pub fn migrate<'a, T: Data>(
     command: impl Into<Command<'a>>,
     start: Ptr<T>,
@@ -104,8 +138,13 @@ pub fn migrate<'a, T: Data>(
         .map(Event)
 }
 
-/// Says how `len` elements of a shared allocation are going to be used. It is a hint, and does
-/// nothing to the other kinds.
+/// Tells the driver how `len` elements of a shared allocation are going to be used.
+///
+/// This is only a hint, and it does nothing to the other kinds of allocation.
+///
+/// # Errors
+///
+/// Fails only with [the errors that every raw command has](crate::raw#errors).
 pub fn advise<'a, T: Data>(
     command: impl Into<Command<'a>>,
     start: Ptr<T>,
@@ -115,23 +154,36 @@ pub fn advise<'a, T: Data>(
     command.into().direct()?.hint(start.addr(), length::<T>(len)?, Hint::Advise(advice)).map(Event)
 }
 
-/// Frees an allocation once every earlier command of `queue` has ended, and every one that may use it
-/// on the device's other queues: raw commands, kernels that follow a [`Ptr`], and host tasks.
+/// Frees an allocation once the commands that may be using it have ended. It returns without
+/// waiting for them.
 ///
-/// It returns at once. Freeing [`Ptr::NULL`] does nothing.
+/// Those commands are all the earlier ones of `queue`, and on the device's other queues, the
+/// earlier raw commands, kernels that follow a [`Ptr`], and host tasks. If one of them may stay
+/// behind a closed gate, use [`free_after`]. Freeing [`Ptr::NULL`] does nothing.
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` unless `base` is the start of a raw allocation of the queue's device
+/// that has not been freed yet. It also does so inside the closure of the queue's `group` or
+/// `record`.
 ///
 /// # Safety
 ///
-/// Only those commands use the allocation from now on.
+/// From this call on, nothing but those commands may use the allocation.
 pub unsafe fn free<T>(queue: &Queue, base: Ptr<T>) -> Result<Event> {
     queue.command().inner().free_raw(base.addr(), true).map(Event)
 }
 
-/// As [`free`], once these events have ended, well or not.
+/// Frees an allocation once the given events have ended, whether or not they have succeeded. It
+/// returns without waiting for them.
+///
+/// # Errors
+///
+/// It has the same errors as [`free`].
 ///
 /// # Safety
 ///
-/// Nothing uses the allocation after that.
+/// Nothing may use the allocation after those events have ended.
 pub unsafe fn free_after<T>(queue: &Queue, base: Ptr<T>, events: &[Event]) -> Result<Event> {
     events
         .iter()
@@ -141,11 +193,16 @@ pub unsafe fn free_after<T>(queue: &Queue, base: Ptr<T>, events: &[Event]) -> Re
         .map(Event)
 }
 
-/// As [`free`], and waits for those commands.
+/// Frees an allocation as [`free`] does, and waits for the commands that it follows.
+///
+/// # Errors
+///
+/// It has the same errors as [`free`]. It also returns `InvalidArgument` in a host task that would
+/// be waiting for itself. The failures of the commands that it waits for are not reported here.
 ///
 /// # Safety
 ///
-/// As for [`free`].
+/// From this call on, nothing but those commands may use the allocation.
 pub unsafe fn free_blocking<T>(queue: &Queue, base: Ptr<T>) -> Result<()> {
     // SAFETY: the caller's promise.
     unsafe { free(queue, base) }?.wait()

@@ -1,8 +1,10 @@
-//! Raw pointers: `cl_intel_unified_shared_memory` as it stands, for porting code line by line.
+//! Raw allocations and pointers, for porting code that uses unified shared memory line by line.
 //!
-//! The runtime does not know what uses a raw allocation. You order its commands, with events or an
-//! in-order queue, and you free it. Arrays do both for you. The manual's page `docs/raw.md` sets
-//! each call beside SYCL's, and says what is checked.
+//! The functions follow OpenCL's extension `cl_intel_unified_shared_memory` and SYCL's
+//! `malloc_device`, `memcpy` and `free`. As in those, the runtime does not know which commands use
+//! an allocation. You order the commands yourself, with events or an in-order queue, and you free
+//! the allocation. Arrays such as [`DeviceArray`](crate::DeviceArray) do both for you, so prefer
+//! them in new code.
 //!
 //! ```
 //! use usm::prelude::*;
@@ -19,6 +21,25 @@
 //! assert_eq!(seen, [7, 7]);
 //! # Ok::<(), usm::Error>(())
 //! ```
+//!
+//! A function that submits a command returns without waiting for it. Its parameter `command` is a
+//! `&Queue`, or a [`Command`](crate::Command) with events or a label. Lengths count elements, and
+//! not bytes. The manual's page `docs/raw.md` sets each function beside its counterpart in SYCL and
+//! OpenCL.
+//!
+//! # Errors
+//!
+//! Every function with a parameter `command` returns
+//! [`InvalidArgument`](crate::ErrorKind::InvalidArgument), and submits nothing, in these cases:
+//!
+//! - A [`Ptr`](crate::Ptr) does not point into a raw allocation of the queue's device. It may have
+//!   been freed, or belong to another device or to an array.
+//! - The range goes past the end of its allocation.
+//! - The command declares an array with `reads` or `writes`.
+//! - The call is inside the closure of the queue's `group` or `record`.
+//!
+//! The pointers of an empty range are not checked, and neither is what a kernel does with a
+//! pointer.
 
 mod allocation;
 mod commands;

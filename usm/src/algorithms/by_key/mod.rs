@@ -17,11 +17,12 @@ use crate::{
 /// The most elements for each member.
 const DEPTH: usize = 21;
 
-/// For each run of consecutive equal keys, writes its first key to `run_keys`, and its values
-/// combined by `op` to `totals`. Returns the number of runs.
+/// Reduces the values of each run of consecutive equal keys, and returns the number of runs.
 ///
-/// `op` has to be associative, but need not commute. The two outputs have one length, and keep their
-/// values beyond the runs. If they are too short, that is a `KernelFault`.
+/// For run number `i`, `run_keys[i]` gets the run's first key, and `totals[i]` gets its values
+/// combined by `op`. Beyond the last run, both outputs keep their values. `op` has to be
+/// associative, but it need not be commutative. To get one total for each distinct key, call
+/// [`sort_pairs`](super::sort_pairs) first.
 ///
 /// ```
 /// use usm::algorithms::reduce_by_key;
@@ -35,6 +36,14 @@ const DEPTH: usize = 21;
 /// assert_eq!((runs.get()?, &names.to_vec()?[..], totals.to_vec()?), (3, &b"aba"[..], vec![3, 12, 6]));
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if `keys` and `values` differ in length, or if `run_keys` and `totals`
+/// do. [The errors that every algorithm has](crate::algorithms#errors) apply too.
+///
+/// Whatever reads the result gets `KernelFault` if there are more runs than the outputs have room
+/// for.
 pub fn reduce_by_key<K: Data + PartialEq, T: Data>(
     on: &impl QueueOrGroup,
     keys: &(impl Input<K> + ?Sized),
@@ -49,8 +58,10 @@ pub fn reduce_by_key<K: Data + PartialEq, T: Data>(
     submit(on, "reduce_by_key", list).map(|(_, count)| count)
 }
 
-/// As [`reduce_by_key`], with the length of each run as its total. A length that its type cannot hold
-/// is a `KernelFault`.
+/// Finds the runs of consecutive equal elements, and returns how many there are.
+///
+/// For run number `i`, `run_keys[i]` gets the run's first element, and `lengths[i]` gets its
+/// length. Beyond the last run, both outputs keep their values.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -62,6 +73,14 @@ pub fn reduce_by_key<K: Data + PartialEq, T: Data>(
 /// assert_eq!((runs.get()?, &letters.to_vec()?[..], lengths.to_vec()?), (3, &b"aba"[..], vec![2, 3, 1]));
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if `run_keys` and `lengths` differ in length.
+/// [The errors that every algorithm has](crate::algorithms#errors) apply too.
+///
+/// Whatever reads the result gets `KernelFault` if there are more runs than the outputs have room
+/// for, or if a run is too long for the type of `lengths`.
 pub fn run_length_encode<K: Data + PartialEq, C: Int>(
     on: &impl QueueOrGroup,
     input: &(impl Input<K> + ?Sized),
@@ -87,7 +106,8 @@ fn add_lengths<C: Int>(len: usize) -> impl Closure<(C, C), Output = C> {
     })
 }
 
-/// As [`inclusive_scan`](super::inclusive_scan), starting afresh at each run of equal keys.
+/// Computes running totals of `values` as [`inclusive_scan`](super::inclusive_scan) does, but
+/// starts afresh at each run of consecutive equal keys.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -100,6 +120,11 @@ fn add_lengths<C: Int>(len: usize) -> impl Closure<(C, C), Output = C> {
 /// assert_eq!(totals.to_vec()?, [1, 3, 3, 7, 12, 6]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` unless `keys`, `values` and `output` have the same length.
+/// [The errors that every algorithm has](crate::algorithms#errors) apply too.
 pub fn inclusive_scan_by_key<K: Data + PartialEq, T: Data, Q: QueueOrGroup>(
     on: &Q,
     keys: &(impl Input<K> + ?Sized),
@@ -110,7 +135,13 @@ pub fn inclusive_scan_by_key<K: Data + PartialEq, T: Data, Q: QueueOrGroup>(
     scan(on, "inclusive_scan_by_key", (keys, values), output, no_init(), op)
 }
 
-/// As [`exclusive_scan`](super::exclusive_scan), starting from `init` at each run of equal keys.
+/// Computes running totals of `values` as [`exclusive_scan`](super::exclusive_scan) does, but
+/// starts again from `init` at each run of consecutive equal keys.
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` unless `keys`, `values` and `output` have the same length.
+/// [The errors that every algorithm has](crate::algorithms#errors) apply too.
 pub fn exclusive_scan_by_key<K: Data + PartialEq, T: Data, Q: QueueOrGroup>(
     on: &Q,
     keys: &(impl Input<K> + ?Sized),

@@ -17,8 +17,11 @@ struct Sides<'a, T> {
     tile: [usize; 2],
 }
 
-/// At the level 0, the sides are the two arrays. At any other those are one array, in which each 2^level
-/// tiles are two sides.
+/// The two sides that the tile with the number `tile` is merged from.
+///
+/// At level 0, which is a plain `merge`, they are the whole of `left` and `right`. The other levels
+/// are the rounds of a sort. There `left` and `right` are the same array, and each 2^level tiles of
+/// it make two sides.
 #[function]
 fn sides<'a, T, I: Int, const SEGMENTS: bool>(
     [left, right]: [&'a [T]; 2],

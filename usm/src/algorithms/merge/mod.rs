@@ -21,10 +21,11 @@ use crate::{
 /// The most elements that a member merges in a row.
 const DEPTH: usize = 15;
 
-/// Merges two arrays that are in the order of `less` into `output`, which is as long as both. Of equal
-/// elements, those of `left` come first.
+/// Merges two sorted arrays into `output`.
 ///
-/// If they are not in that order, or `less` is no order, `output` still gets each element once.
+/// `less` says whether its first argument goes before its second, and both inputs have to be in
+/// that order. Where elements are equal, those of `left` come first. If an input is not sorted, or
+/// `less` is not a consistent order, `output` still gets each element exactly once.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -36,6 +37,11 @@ const DEPTH: usize = 15;
 /// assert_eq!(both.to_vec()?, [1, 2, 4, 4, 9]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` unless `output` is as long as `left` and `right` together.
+/// [The errors that every algorithm has](crate::algorithms#errors) apply too.
 pub fn merge<T: Data, Q: QueueOrGroup>(
     on: &Q,
     left: &(impl Input<T> + ?Sized),
@@ -51,10 +57,14 @@ pub fn merge<T: Data, Q: QueueOrGroup>(
     })
 }
 
-/// Sorts by `less`, which says whether its first argument goes before its second. Equal elements keep
-/// their order. It takes a temporary array as large as `array`.
+/// Sorts elements of any type with the comparator `less`, which says whether its first argument
+/// goes before its second.
 ///
-/// If `less` is no order, as `<` is none for floats with a NaN, the result is some permutation.
+/// The sort is stable: equal elements keep their order. It takes a temporary array as large as
+/// `array`. For numbers in ascending order, [`sort`](fn@super::sort) is faster.
+///
+/// If `less` is not a consistent order, as with `<` on floats that include a NaN, the result is
+/// some permutation of the input.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -65,6 +75,10 @@ pub fn merge<T: Data, Q: QueueOrGroup>(
 /// assert_eq!(a.to_vec()?, [31, 35, 20, 12, 14]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Fails only with [the errors that every algorithm has](crate::algorithms#errors).
 pub fn sort_by<T: Data, Q: QueueOrGroup>(
     on: &Q,
     array: &mut (impl Output<T> + ?Sized),
@@ -73,10 +87,10 @@ pub fn sort_by<T: Data, Q: QueueOrGroup>(
     run(on, "sort_by", |group| sort::<T, u8, false>(group, array, &nothing(on)?, less))
 }
 
-/// Sorts each segment, from `offsets[i]` up to `offsets[i + 1]`, as [`sort`](fn@super::sort) would.
+/// Sorts each segment of `keys` separately, in the order that [`sort`](fn@super::sort) uses.
 ///
-/// Elements before the first offset and from the last stay where they are. An offset that is less than
-/// the one before it, or out of bounds, is a `KernelFault`.
+/// Segment `i` is `keys[offsets[i]..offsets[i + 1]]`. Elements that are in no segment stay where
+/// they are.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -88,6 +102,13 @@ pub fn sort_by<T: Data, Q: QueueOrGroup>(
 /// assert_eq!(columns.to_vec()?, [2, 7, 1, 4, 9]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Fails only with [the errors that every algorithm has](crate::algorithms#errors).
+///
+/// Whatever reads the result gets `KernelFault` if an offset is past the end of `keys`, or is less
+/// than the offset before it.
 pub fn sort_segments<K: Number, I: Int, Q: QueueOrGroup>(
     on: &Q,
     keys: &mut (impl Output<K> + ?Sized),
@@ -96,7 +117,13 @@ pub fn sort_segments<K: Number, I: Int, Q: QueueOrGroup>(
     run(on, "sort_segments", |group| sort::<K, I, true>(group, keys, offsets, by_rank()))
 }
 
-/// As [`sort_segments`], with each segment sorted as [`sort_by`] would.
+/// Sorts each segment of `array` separately, with the comparator `less`.
+///
+/// The segments are those of [`sort_segments`], and each is sorted stably, as by [`sort_by`].
+///
+/// # Errors
+///
+/// It has the same errors as [`sort_segments`].
 pub fn sort_segments_by<T: Data, I: Int, Q: QueueOrGroup>(
     on: &Q,
     array: &mut (impl Output<T> + ?Sized),
@@ -152,7 +179,7 @@ struct Plan {
     /// The elements that a member merges in a row. A lone member has several such runs.
     depth: usize,
     splits: DeviceArray<usize>,
-    /// A word that is set once the comparator has been seen to be no order.
+    /// A word that is set once the comparator has been found not to be a consistent order.
     disorder: DeviceArray<u32>,
 }
 

@@ -43,7 +43,8 @@ pub(super) fn steps_for(len: usize) -> u32 {
     usize::BITS - len.leading_zeros()
 }
 
-/// The start and the end of the segment that has the element `at`, or of none but that one.
+/// The start and the end of the segment that has the element `at`. An element that is in no segment
+/// counts as a segment by itself.
 #[function]
 pub(super) fn segment_of<I: Int, const SEGMENTS: bool>(offsets: &[I], at: usize) -> [usize; 2] {
     if !SEGMENTS {

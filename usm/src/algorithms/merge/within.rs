@@ -41,8 +41,10 @@ impl<'a, T: Data> Room<'a, T> {
     }
 }
 
-/// Merges the first `len` elements of a tile into the other, as the pairs that `pair_of` gives for each
-/// run. No pair has two sides of more than `side`. Says whether this member saw two runs that do not fit together. It ends in a barrier.
+/// Merges the first `len` elements of one tile into the other tile, and ends in a barrier.
+///
+/// `pair_of` gives the pair of sides that each run comes from, and the shorter side of a pair has
+/// at most `side` elements. It returns whether this member saw two runs that do not fit together.
 #[function]
 pub(super) async fn merge_pairs<
     T: Data,

@@ -20,8 +20,10 @@ const PAIR: usize = 32;
 /// A tile is short if long ones would not give each multiprocessor this many.
 const TILES: usize = 2;
 
-/// Sorts numbers in ascending order; floats as by `total_cmp`, so that -0 comes before 0 and each
-/// NaN goes to the end that its sign says. It takes a temporary array as large as `keys`.
+/// Sorts numbers in ascending order, with a radix sort.
+///
+/// Floats are ordered as by [`f32::total_cmp`]. So -0 comes before 0, a negative NaN goes to the
+/// start, and a positive NaN to the end. It takes a temporary array as large as `keys`.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -32,6 +34,10 @@ const TILES: usize = 2;
 /// assert_eq!(keys.to_vec()?, [-8, -1, 2, 3]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Fails only with [the errors that every algorithm has](crate::algorithms#errors).
 pub fn sort<K: Number, Q: QueueOrGroup>(
     on: &Q,
     keys: &mut (impl Output<K> + ?Sized),
@@ -39,7 +45,10 @@ pub fn sort<K: Number, Q: QueueOrGroup>(
     run(on, "sort", |group| sort_all::<K, u8, false>(group, keys, &mut nothing(on)?))
 }
 
-/// As [`sort`], and moves each of `values` with its key. Those with equal keys keep their order.
+/// Sorts `keys` as [`sort`] does, and moves each element of `values` along with its key.
+///
+/// The sort is stable: values with equal keys keep their order. It takes temporary arrays as large
+/// as `keys` and `values`.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -51,6 +60,11 @@ pub fn sort<K: Number, Q: QueueOrGroup>(
 /// assert_eq!(names.to_vec()?, b"bdac");
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` if `keys` and `values` differ in length.
+/// [The errors that every algorithm has](crate::algorithms#errors) apply too.
 pub fn sort_pairs<K: Number, V: Data, Q: QueueOrGroup>(
     on: &Q,
     keys: &mut (impl Output<K> + ?Sized),

@@ -1,7 +1,8 @@
 //! The kernels of a matrix product.
 //!
 //! A work-item keeps `ROWS` × `COLUMNS` sums in registers. For each place along its lines, it adds
-//! the products of `ROWS` elements of `a` with `COLUMNS` of `b`. [`share`](super::share) has the words.
+//! the products of `ROWS` elements of `a` with `COLUMNS` of `b`. [`share`](super::share) says what
+//! lines, places and panels are.
 
 use std::mem::replace;
 
@@ -17,7 +18,7 @@ pub(super) struct Problem<S> {
     pub(super) alpha: S,
     pub(super) beta: S,
     pub(super) a: Layout,
-    /// That of its transpose, whose rows are its lines.
+    /// The layout of the transpose of `b`, so that the lines of both factors are rows.
     pub(super) b: Layout,
     /// It is stored by rows.
     pub(super) c: Layout,
@@ -37,7 +38,8 @@ impl<S: Real, const ROWS: usize, const COLUMNS: usize> Sums<S, ROWS, COLUMNS> {
         }
     }
 
-    /// Stores those that lie within `c`. They are so far `apart`, from the element `first`.
+    /// Stores the sums that lie within `c`. The first belongs at the matrix, row and column
+    /// `first`, and the others follow at steps of `apart` rows and columns.
     #[inline]
     fn store<C: Stored<S>>(
         &self,

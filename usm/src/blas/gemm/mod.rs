@@ -13,13 +13,16 @@ use super::matrix::{Part, PartMut};
 use super::{Matrix, MatrixMut, mismatch};
 use crate::{Cell, CommandGroup, Item, Number, QueueOrGroup, Result, kernel};
 
-/// `c = alpha * a * b + beta * c`, for matrices or for [batches](Matrix) of them.
+/// Multiplies two matrices: `c = alpha * a * b + beta * c`.
 ///
-/// A factor that is one matrix serves a whole batch. `f16` and `bf16` are summed in `f32` and
-/// rounded once, and their `c` may also hold `f32`.
+/// Each argument may also be [a batch](Matrix) of matrices. If `c` is a batch and a factor is a
+/// single matrix, that factor is used for every product. Factors of `f16` or `bf16` are summed in
+/// `f32` and rounded once, and their `c` may hold `f32`.
 ///
-/// Unless [the queue says otherwise](crate::QueueBuilder::libraries), cuBLAS computes it where that
-/// can be loaded, and the crate `matrixmultiply` on the host. The command's name then says so.
+/// The product is computed by cuBLAS on CUDA, if that library can be loaded, and for `f32` and
+/// `f64` by the crate `matrixmultiply` on the host. The command's name then says so, as in
+/// `gemm (cuBLAS)`. Otherwise, or if the queue
+/// [has libraries turned off](crate::QueueBuilder::libraries), a kernel of `usm`'s computes it.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -34,6 +37,17 @@ use crate::{Cell, CommandGroup, Item, Number, QueueOrGroup, Result, kernel};
 /// assert_eq!(turned.to_vec()?, [-2.0, 1.0, -4.0, 3.0]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` in these cases:
+///
+/// - The shape given to `grid` or `grid_mut` does not have as many elements as its array.
+/// - `a` does not have as many columns as `b` has rows.
+/// - `c` does not have the rows of `a` and the columns of `b`.
+/// - A factor is neither a single matrix nor a batch as long as `c`.
+///
+/// [The errors that every function here has](crate::blas#errors) apply too.
 pub fn gemm<Q: QueueOrGroup, T: Element + ProductIn<C>, C: Element<Sum = T::Sum>>(
     on: &Q,
     alpha: T::Sum,

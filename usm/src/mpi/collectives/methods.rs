@@ -7,13 +7,12 @@ use crate::{Combine, Command, Data, Event, HostArray, Input, Number, Output, Res
 
 /// # Collectives
 ///
-/// Every rank calls the same collectives in the same order, with the same root, type, length and
-/// [`Combine`]. Each returns without waiting, and is ordered by its arrays as a copy is. `command` is
-/// a `&Queue`, or a [`Command`] with events or a label.
+/// A collective is an operation that all ranks take part in. Every rank has to call the same
+/// collectives in the same order, with the same root, type, length and [`Combine`]. The *root* is
+/// the rank that a collective's data comes from or goes to.
 ///
-/// If the ranks disagree, it fails on all with [`ErrorKind::Communication`](crate::ErrorKind). If one
-/// rank's input has failed, or its command is cancelled, or its call returns an error, the others
-/// fail so too, and quote that cause. Later collectives are not affected.
+/// Each call returns without waiting, and its command is ordered by its arrays as a copy is.
+/// `command` is a `&Queue`, or a [`Command`] with events or a label.
 ///
 /// ```no_run
 /// use usm::mpi::World;
@@ -28,10 +27,33 @@ use crate::{Combine, Command, Data, Event, HostArray, Input, Number, Output, Res
 /// world.finalize()?;
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors of collectives
+///
+/// Each method lists the errors of its own arguments. Besides those, a call returns:
+///
+/// - `InvalidArgument` if the command declares an array with `reads` or `writes`, or if the call is
+///   inside the closure of the queue's `group` or `record`.
+/// - `Unsupported` if an array of any rank would have more than 2³¹ − 2 bytes.
+/// - `OutOfMemory` if there is no room for the data in host memory.
+///
+/// A collective fails on all ranks or on none. If one rank's call returns an error, or its input
+/// has failed, or its command is cancelled, the commands of the other ranks fail with
+/// [`Communication`](crate::ErrorKind::Communication), and quote that cause. If the ranks'
+/// arguments disagree, all fail with `Communication`.
+///
+/// Later collectives are not affected. A call that returns an error still counts as that rank's
+/// part, so do not repeat it on that rank alone.
 impl World {
-    /// A command that completes once every rank has submitted its own, and the events of all those
-    /// have completed. It uses no array, so it holds back only what waits for its event, or follows
-    /// it in an in-order queue.
+    /// Submits a command that completes once every rank's barrier is ready to run.
+    ///
+    /// A barrier is ready when it has been submitted and the events that it was given have
+    /// completed. It uses no array, so it holds back only what waits for its event, or follows it
+    /// in an in-order queue.
+    ///
+    /// # Errors
+    ///
+    /// Fails only with [the errors that every collective has](World#errors-of-collectives).
     pub fn barrier<'a>(&self, command: impl Into<Command<'a>>) -> Result<Event> {
         let signature = Signature::new::<u8>(Operation::Barrier, 0);
         self.take_part(
@@ -42,7 +64,12 @@ impl World {
         )
     }
 
-    /// Copies the root's `array` over that of every other rank.
+    /// Copies the `array` of the rank `root` over the `array` of every other rank.
+    ///
+    /// # Errors
+    ///
+    /// Returns `InvalidArgument` if there is no rank `root`.
+    /// [The errors that every collective has](World#errors-of-collectives) apply too.
     pub fn broadcast<'a, T: Data>(
         &self,
         command: impl Into<Command<'a>>,
@@ -55,8 +82,16 @@ impl World {
         self.take_part(command.into(), signature, input, output)
     }
 
-    /// As [`all_reduce`](Self::all_reduce), into the root's `output` alone. That of any other rank
-    /// is not used, and may be empty.
+    /// Combines the inputs of all ranks as [`all_reduce`](Self::all_reduce) does, but gives the
+    /// result only to the rank `root`.
+    ///
+    /// The `output` of any other rank is not used, and may be empty.
+    ///
+    /// # Errors
+    ///
+    /// Returns `InvalidArgument` if there is no rank `root`, or if the root's `output` is not as
+    /// long as its `input`. Returns `Unsupported` for `And`, `Or` or `Xor` of floats.
+    /// [The errors that every collective has](World#errors-of-collectives) apply too.
     pub fn reduce<'a, T: Number>(
         &self,
         command: impl Into<Command<'a>>,
@@ -71,10 +106,17 @@ impl World {
         self.take_part(command.into(), signature, Some(input), output)
     }
 
-    /// Combines the inputs of all ranks, element by element, into every rank's `output`.
+    /// Combines the inputs of all ranks, element by element, and gives every rank the result in its
+    /// `output`.
     ///
-    /// Integers wrap, and `Min` and `Max` pass over a NaN. MPI chooses the order in which floats are
-    /// added or multiplied. `And`, `Or` and `Xor` of floats are `Unsupported`.
+    /// Integers wrap on overflow, and `Min` and `Max` ignore a NaN. MPI chooses the order in which
+    /// floats are added or multiplied.
+    ///
+    /// # Errors
+    ///
+    /// Returns `InvalidArgument` if `input` and `output` differ in length, and `Unsupported` for
+    /// `And`, `Or` or `Xor` of floats.
+    /// [The errors that every collective has](World#errors-of-collectives) apply too.
     pub fn all_reduce<'a, T: Number>(
         &self,
         command: impl Into<Command<'a>>,
@@ -87,8 +129,16 @@ impl World {
         self.take_part(command.into(), signature, Some(input), Some(output))
     }
 
-    /// As [`all_gather`](Self::all_gather), into the root's `output` alone. That of any other rank
-    /// is not used, and may be empty.
+    /// Joins the inputs of all ranks as [`all_gather`](Self::all_gather) does, but gives the result
+    /// only to the rank `root`.
+    ///
+    /// The `output` of any other rank is not used, and may be empty.
+    ///
+    /// # Errors
+    ///
+    /// Returns `InvalidArgument` if there is no rank `root`, or if the root's `output` is not
+    /// [`size`](Self::size) times as long as its `input`.
+    /// [The errors that every collective has](World#errors-of-collectives) apply too.
     pub fn gather<'a, T: Data>(
         &self,
         command: impl Into<Command<'a>>,
@@ -100,8 +150,13 @@ impl World {
         self.take_part(command.into(), signature, Some(input), self.if_root(root, output))
     }
 
-    /// Joins the inputs of all ranks, in the order of the ranks, in every rank's `output`. That is
-    /// [`size`](Self::size) times as long as `input`.
+    /// Joins the inputs of all ranks, in the order of the ranks, and gives every rank the result in
+    /// its `output`.
+    ///
+    /// # Errors
+    ///
+    /// Returns `InvalidArgument` unless `output` is [`size`](Self::size) times as long as `input`.
+    /// [The errors that every collective has](World#errors-of-collectives) apply too.
     pub fn all_gather<'a, T: Data>(
         &self,
         command: impl Into<Command<'a>>,
@@ -112,8 +167,16 @@ impl World {
         self.take_part(command.into(), signature, Some(input), Some(output))
     }
 
-    /// Cuts the root's `input` into an equal share for each rank, and copies share `r` into the
-    /// `output` of rank `r`. The `input` of any other rank is not used, and may be empty.
+    /// Cuts the `input` of the rank `root` into an equal share for each rank, and copies share `r`
+    /// into the `output` of rank `r`.
+    ///
+    /// The `input` of any other rank is not used, and may be empty.
+    ///
+    /// # Errors
+    ///
+    /// Returns `InvalidArgument` if there is no rank `root`, or if the root's `input` is not
+    /// [`size`](Self::size) times as long as its `output`.
+    /// [The errors that every collective has](World#errors-of-collectives) apply too.
     pub fn scatter<'a, T: Data>(
         &self,
         command: impl Into<Command<'a>>,
@@ -125,8 +188,16 @@ impl World {
         self.take_part(command.into(), signature, self.if_root(root, input), Some(output))
     }
 
-    /// Cuts both arrays into an equal share for each rank. Share `j` of the `input` of rank `i` becomes
-    /// share `i` of the `output` of rank `j`.
+    /// Sends each rank a different part of `input`, and receives a part of `output` from each rank.
+    ///
+    /// Both arrays are cut into an equal share for each rank. Share `j` of the `input` of rank `i`
+    /// becomes share `i` of the `output` of rank `j`.
+    ///
+    /// # Errors
+    ///
+    /// Returns `InvalidArgument` unless `input` and `output` have the same length, which is a
+    /// multiple of [`size`](Self::size).
+    /// [The errors that every collective has](World#errors-of-collectives) apply too.
     pub fn all_to_all<'a, T: Data>(
         &self,
         command: impl Into<Command<'a>>,
