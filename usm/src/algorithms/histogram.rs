@@ -9,7 +9,8 @@ use crate::{
     function, kernel, local,
 };
 
-/// The most bins that a work-group counts in local memory. Any others go straight to the totals.
+/// The most bins that a work-group counts in local memory, which the kernels call `near`. Any others go
+/// straight to the totals.
 const NEAR_BINS: usize = 4096;
 
 /// How many loads a work-item can have under way at once.

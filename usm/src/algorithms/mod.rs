@@ -55,6 +55,18 @@
 //! is found only when the kernels run. It is a [`KernelFault`](crate::ErrorKind::KernelFault), and
 //! is reported by the event and by whatever reads the result.
 
+// The words that these files share:
+//
+// - A *member* is a work-item of a work-group, and the group's *width* is how many it has.
+// - A *span* is the consecutive elements that one work-group takes. It is a *tile* if the group keeps
+//   it in local memory (`shape`, `tile`).
+// - A member's *run* is its own consecutive elements of a tile, and the tile's *depth* is their
+//   number (`runs`). In `by_key`, a run is also a stretch of equal keys, as it is in the API.
+// - A *total* is some elements combined by the operator, and a *slot* is a place for one in local
+//   memory (`slots`).
+// - A queue's *manner* says whether work-groups are shaped for a GPU or for a CPU (`manner`). The
+//   host has kernels of its own for the commonest algorithms (`host`).
+//
 // No kernel needs another work-group to be running: see `look_back`.
 // Every kernel is generic, so a program compiles only those that it uses.
 #![forbid(unsafe_code)]
@@ -102,10 +114,12 @@ pub use top::{bottom_k, top_k};
 use usm_runtime::Because;
 
 use crate::queue_or_group::submit;
-use crate::{CommandGroup, Data, DeviceArray, ErrorKind, Int, QueueOrGroup, Result, kernel};
+use crate::{
+    CommandGroup, Data, DeviceArray, ErrorKind, Int, Number, QueueOrGroup, Result, kernel,
+};
 
 /// As [`submit`], for an algorithm without a value.
-fn run<Q: QueueOrGroup>(
+pub(crate) fn run<Q: QueueOrGroup>(
     on: &Q,
     name: &'static str,
     list: impl FnOnce(&mut CommandGroup) -> Result<()>,
@@ -147,5 +161,16 @@ fn expect_equal(algorithm: &str, (one, len): (&str, usize), other: (&str, usize)
         "cannot run `{algorithm}`: `{one}` has {len} elements and `{}` has {}; make them equal, or \
          pass a slice",
         other.0, other.1
+    )))
+}
+
+/// Checks that the elements of an output of `algorithm` can hold an index of up to `most`.
+fn expect_room<I: Int>(algorithm: &str, output: &str, most: usize) -> Result<()> {
+    if most <= usize::cast(I::MAX) {
+        return Ok(());
+    }
+    Err(ErrorKind::InvalidArgument.because(format!(
+        "cannot run `{algorithm}`: `{output}` may have to hold {most}, which is too large for `{}`",
+        std::any::type_name::<I>()
     )))
 }

@@ -6,7 +6,8 @@ use super::shape::place_in_group;
 use super::slots::{Plain, Slots, join};
 use crate::{Cell, Closure, Data, NdItem, function};
 
-/// How many slots one member goes through in [`meet`]. It is odd, as a tile's depth is.
+/// How many slots one member goes through in [`meet`]. It is odd, so that the members' reads fall
+/// into different banks of local memory.
 const STRETCH: usize = 17;
 
 /// Visits this member's run, as far as it is among the first `len` of a tile of `span` elements.

@@ -1,9 +1,7 @@
 //! A binary search for each of many values.
 
-use usm_runtime::Because;
-
-use super::{expect_equal, run};
-use crate::{Closure, Data, ErrorKind, Input, Int, Number, Output, QueueOrGroup, Result, kernel};
+use super::{expect_equal, expect_room, run};
+use crate::{Closure, Data, Input, Int, Number, Output, QueueOrGroup, Result, kernel};
 
 /// Finds, for each of `values`, the first place where it could be inserted into `sorted` without
 /// breaking the order.
@@ -75,17 +73,6 @@ fn bounds<T: Data, I: Int, Q: QueueOrGroup, const UPPER: bool>(
     run(on, name, |group| {
         group.launch(values.len(), search::<T, I, _, UPPER>(sorted, values, less, places))
     })
-}
-
-/// Checks that the elements of an output of `algorithm` can hold an index of up to `most`.
-pub(super) fn expect_room<I: Int>(algorithm: &str, output: &str, most: usize) -> Result<()> {
-    if most <= usize::cast(I::MAX) {
-        return Ok(());
-    }
-    Err(ErrorKind::InvalidArgument.because(format!(
-        "cannot run `{algorithm}`: `{output}` may have to hold {most}, which is too large for `{}`",
-        std::any::type_name::<I>()
-    )))
 }
 
 #[kernel]

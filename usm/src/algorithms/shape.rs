@@ -38,10 +38,10 @@ pub(super) struct Shape {
 pub(super) struct Tiling {
     /// The bytes for each element of the tile.
     pub(super) element: usize,
-    /// The bytes for each member. Up to two more count as members.
+    /// The bytes for each member. Room is also kept for up to two spare ones.
     pub(super) member: usize,
     /// The most elements for each member. It is odd, so that members who each walk that many
-    /// consecutive elements meet in no bank.
+    /// consecutive elements never read the same bank of local memory at once.
     pub(super) depth: usize,
 }
 

@@ -8,9 +8,8 @@ use usm_runtime::Because;
 
 use super::extremes::{Candidate, candidate, precedes};
 use super::histogram::{Total, count_span, counting_shape, total_of};
-use super::search::expect_room;
 use super::tile::put;
-use super::{cleared, expect_equal, merge, nothing, run, temporary};
+use super::{cleared, expect_equal, expect_room, merge, nothing, run, temporary};
 use crate::{
     Cell, Closure, Data, ErrorKind, Input, Int, Item, NdItem, Number, Output, QueueOrGroup, Result,
     closure, function, kernel, local,

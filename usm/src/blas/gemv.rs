@@ -7,7 +7,7 @@ use super::element::{Real, blend};
 use super::layout::Layout;
 use super::matrix::Part;
 use super::{Matrix, mismatch};
-use crate::queue_or_group::submit;
+use crate::algorithms::run;
 use crate::{
     CommandGroup, Device, DeviceArray, DeviceKind, Input, Item, Output, QueueOrGroup, Reshape,
     Result, function, kernel,
@@ -52,12 +52,10 @@ pub fn gemv<Q: QueueOrGroup, T: Real>(
 ) -> Result<Q::Submitted> {
     let a = a.__view().checked("gemv", "a")?;
     check_vectors("gemv", a.layout, x.len(), y.len())?;
-    let (submitted, ()) =
-        submit(on, "gemv", |group| match alpha == T::ZERO || a.layout.len() == 0 {
-            true => keep_part(group, beta, y),
-            false => weigh_rows(group, alpha, a, x, beta, y),
-        })?;
-    Ok(submitted)
+    run(on, "gemv", |group| match alpha == T::ZERO || a.layout.len() == 0 {
+        true => scale_output(group, beta, y),
+        false => multiply_rows(group, alpha, a, x, beta, y),
+    })
 }
 
 /// Checks that one matrix takes a vector of the length `x` to one of the length `y`.
@@ -74,7 +72,7 @@ pub(super) fn check_vectors(function: &str, a: Layout, x: usize, y: usize) -> Re
 }
 
 /// `y = beta * y`, for a product that adds nothing.
-pub(super) fn keep_part<T: Real>(
+pub(super) fn scale_output<T: Real>(
     group: &mut CommandGroup,
     beta: T,
     y: &mut (impl Output<T> + ?Sized),
@@ -99,7 +97,7 @@ fn shares(device: &Device, a: Layout) -> usize {
 }
 
 /// Lists `y = alpha * a * x + beta * y`, for an `a` that is not empty.
-fn weigh_rows<T: Real>(
+fn multiply_rows<T: Real>(
     group: &mut CommandGroup,
     alpha: T,
     a: Part<'_, T>,
@@ -128,7 +126,7 @@ pub(super) fn add_rows<T: Real>(
     beta: T,
     y: &mut (impl Output<T> + ?Sized),
 ) -> Result<()> {
-    weigh_rows::<T>(group, alpha, sums, &DeviceArray::zeroed(&group.queue, 0)?, beta, y)
+    multiply_rows::<T>(group, alpha, sums, &DeviceArray::zeroed(&group.queue, 0)?, beta, y)
 }
 
 /// The sum over every `shares`th column from `first`. An empty `x` stands for all ones.

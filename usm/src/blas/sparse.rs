@@ -3,10 +3,10 @@
 use std::fmt;
 
 use super::element::{Real, blend};
-use super::gemv::{NEIGHBOURS, add_rows, check_vectors, keep_part};
+use super::gemv::{NEIGHBOURS, add_rows, check_vectors, scale_output};
 use super::layout::Layout;
 use super::{Matrix, mismatch};
-use crate::queue_or_group::submit;
+use crate::algorithms::run;
 use crate::{
     Data, DeviceArray, DeviceKind, Input, Int, Item, Number, Output, QueueOrGroup, Reshape, Result,
     function, kernel,
@@ -96,9 +96,9 @@ pub fn spmv<Q: QueueOrGroup, T: Real, I: Int>(
         return Err(mismatch("spmv", problem));
     }
 
-    let (submitted, ()) = submit(on, "spmv", |group| {
+    run(on, "spmv", |group| {
         if alpha == T::ZERO || rows == 0 {
-            return keep_part(group, beta, y);
+            return scale_output(group, beta, y);
         }
         let is_gpu = group.queue.device().kind() == DeviceKind::Gpu;
         let shares = if is_gpu {
@@ -115,8 +115,7 @@ pub fn spmv<Q: QueueOrGroup, T: Real, I: Int>(
             shares_of_sparse_rows(shares, starts, columns, values, x, &mut sums),
         )?;
         add_rows(group, alpha, sums.grid([rows, shares]).__view().checked("spmv", "sums")?, beta, y)
-    })?;
-    Ok(submitted)
+    })
 }
 
 /// The sum over every `shares`th entry of a row, from `first`.

@@ -1,7 +1,7 @@
 //! Sums, multiples and norms of vectors.
 
 use super::{Real, mismatch};
-use crate::algorithms::{Scalar, transform_reduce};
+use crate::algorithms::{Scalar, run, transform_reduce};
 use crate::queue_or_group::submit;
 use crate::{
     Closure, DeviceArray, Input, Item, Output, QueueOrGroup, Result, Sum, closure, function, kernel,
@@ -39,7 +39,7 @@ pub fn axpy<Q: QueueOrGroup, T: Real>(
             format!("`x` is [{}] and `y` is [{}]; they have to be as long", x.len(), y.len());
         return Err(mismatch("axpy", problem));
     }
-    Ok(submit(on, "axpy", |group| group.launch(x.len(), add_multiple(alpha, x, y)))?.0)
+    run(on, "axpy", |group| group.launch(x.len(), add_multiple(alpha, x, y)))
 }
 
 #[kernel(fp_contract)]
@@ -67,7 +67,7 @@ pub fn scal<Q: QueueOrGroup, T: Real>(
     alpha: T,
     x: &mut (impl Output<T> + ?Sized),
 ) -> Result<Q::Submitted> {
-    Ok(submit(on, "scal", |group| group.launch(x.len(), scale(alpha, x)))?.0)
+    run(on, "scal", |group| group.launch(x.len(), scale(alpha, x)))
 }
 
 #[kernel]

@@ -93,6 +93,7 @@ impl Environment {
     ///   data is packed into on its way.
     ///
     /// After an error, this call has mapped nothing.
+    #[expect(clippy::missing_panics_doc, reason = "`lay_out` covers every absent item")]
     pub fn enter<C: Clauses>(&mut self, clauses: C) -> Result<Mapped<C>> {
         self.drop_emptied();
         let (mut entries, mut pieces, mut absent) = (Vec::new(), Vec::new(), Vec::new());

@@ -17,9 +17,10 @@ use crate::{Command, Data, ErrorKind, Event, HostArray, Input, Output, Queue, Re
 /// The greatest tag that every MPI library accepts.
 const MAX_TAG: u32 = 32_767;
 
-/// MPI counts in an `int`, and the mark takes a byte.
+/// MPI counts in an `int`, and a message ends in a byte that says whether it is data or a failure.
 pub(super) const MAX_BYTES: usize = c_int::MAX as usize - 1;
 
+/// Gives a command a label, unless it has one.
 pub(super) fn labelled<'a>(command: Command<'a>, default: &str) -> Command<'a> {
     if command.label.is_some() { command } else { command.label(default) }
 }
@@ -84,7 +85,8 @@ impl World {
     ) -> Result<Event> {
         let (command, bytes) = (labelled(command.into(), "receive"), array.len() * size_of::<T>());
         let mut message = self.message::<T>(command.queue, bytes, from, tag)?;
-        // The guard makes the array's home current, and no command reads that before the gate opens.
+        // Taking a guard marks the array as written on the host. MPI writes it after the guard is gone,
+        // which is sound because no command reads it before the gate opens.
         let room = message.staging.write().map(|mut bytes| Room(&raw mut *bytes))?;
         let arrived = command.after(&Event(message.done.event()));
         let copied = arrived.copy(&message.staging.slice(..bytes).cast()?, array)?;

@@ -34,7 +34,7 @@ mod world;
 
 pub use world::World;
 
-/// Compiles the manual's example.
+/// Compiles the manual's examples.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/mpi.md")]
 struct Manual;

@@ -101,7 +101,7 @@ impl Session {
     ///
     /// They number less than 2^31, and stay valid and unchanged until the request is complete.
     pub(super) unsafe fn send(&self, bytes: *const [u8], to: Address) -> Result<Request> {
-        let (count, world) = (bytes.len() as c_int, self.communicator.as_raw());
+        let (count, world) = (bytes.len() as c_int, self.communicator());
         // SAFETY: the caller's promise.
         unsafe {
             let (byte, mut request) = (ffi::RSMPI_UINT8_T, ffi::RSMPI_REQUEST_NULL);
@@ -113,7 +113,7 @@ impl Session {
 
     /// Matches the oldest message from an address, if one has come.
     pub(super) fn probe(&self, Address { rank, tag }: Address) -> Result<Option<Arrival>> {
-        let (world, mut status) = (self.communicator.as_raw(), MaybeUninit::uninit());
+        let (world, mut status) = (self.communicator(), MaybeUninit::uninit());
         let (status, mut found, mut count) = (status.as_mut_ptr(), 0, 0);
         // SAFETY: each result is valid to write, and the status is read only after a match.
         unsafe {

@@ -9,7 +9,7 @@ use usm_runtime::Because;
 
 use super::Rng;
 use super::rng::words_of;
-use crate::queue_or_group::submit;
+use crate::algorithms::run;
 use crate::{
     Cell, Closure, ErrorKind, Float, Int, Item, Number, Output, QueueOrGroup, Result, closure,
     function, kernel,
@@ -169,7 +169,7 @@ fn fill<T: Number, Q: QueueOrGroup>(
     two: impl Closure<(Rng,), Output = [T; 2]>,
 ) -> Result<Q::Submitted> {
     let blocks = output.len().div_ceil(in_a_block::<T>());
-    let (submitted, ()) = submit(on, name, |group| {
+    let submitted = run(on, name, |group| {
         let items = blocks.div_ceil(BLOCKS);
         group.launch(items, draw_blocks(*rng, two, items, output).replacing(&["output"]))
     })?;

@@ -11,7 +11,7 @@ use super::philox;
 use crate::{Data, Float, Int, Number, function};
 
 /// The words of a block.
-pub(super) const BLOCK: u64 = 4;
+const BLOCK: u64 = 4;
 
 /// Marks the counters of replacements for rejected draws. No block of a stream has this bit.
 const REPLACEMENT: u64 = 1 << 63;

@@ -141,7 +141,8 @@ pub(super) async fn find_places<K: Number, V: Data>(
     start
 }
 
-/// Gives back the places that have been taken. Each sub-group's end where the next one's start.
+/// Gives back the places that have been taken, so that the tile can be ranked again. A sub-group's places
+/// for a digit start where those of the sub-group before it have ended.
 #[function]
 pub(super) async fn rewind<K: Number, V: Data>(item: NdItem, tile: Tile<'_, K, V>, start: u32) {
     let mut place = start;

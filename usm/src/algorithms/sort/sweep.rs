@@ -27,7 +27,8 @@ use crate::{
 const COUNT_BITS: u32 = 30;
 const COUNT: u32 = (1 << COUNT_BITS) - 1;
 
-/// The kinds. Each pass counts on from the last one's `RUNNING`, which so stands for a word not yet written.
+/// The kinds of word: a tile's own count, and the count up to its end. Each pass adds these to the last
+/// pass's `RUNNING`, modulo 4. So a word that is left from that pass reads as not yet written.
 const OWN: u32 = 1;
 const RUNNING: u32 = 2;
 
@@ -99,7 +100,7 @@ impl<K: Number, V: Data, const PAIRS: bool, const DEPTH: usize> Pass<K, V> for S
     }
 }
 
-/// It also clears the words.
+/// Counts the keys with each digit, for all passes at once. It also clears the tiles' words.
 #[kernel]
 async fn count_all_digits<K: Number>(
     item: NdItem,

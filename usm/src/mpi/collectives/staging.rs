@@ -133,7 +133,8 @@ fn stage<T: Data>(
         HostArray::zeroed_aligned(queue, shares * signature.share * size_of::<T>(), align_of::<T>())
     });
     let (mut given, mut taken, done) = (given?, taken?, Gate::named("MPI"));
-    // The guard makes the array's home current, and no command reads that before the gate opens.
+    // Taking a guard marks the array as written on the host. MPI writes it after the guard is gone,
+    // which is sound because no command reads it before the gate opens.
     let room = taken.write().map(|mut bytes| Room(&raw mut *bytes))?;
 
     let (command, mut ending) =
