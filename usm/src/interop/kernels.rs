@@ -133,8 +133,8 @@ impl<'a> KernelCall<'a> {
     /// # Safety
     ///
     /// Each argument must have the type of its parameter, and the kernel must have no undefined
-    /// behaviour over this range. It may touch only the arrays and slices that the call or the
-    /// command declares, and may write only those that are declared with `writes`.
+    /// behaviour over this range. It may touch an array only within the ranges that the call or the
+    /// command declares, and may write only the ranges that are declared with `writes`.
     pub unsafe fn launch<'q, const D: usize>(
         self,
         command: impl Into<Command<'q>>,
