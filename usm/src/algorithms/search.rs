@@ -1,7 +1,7 @@
 //! A binary search for each of many values.
 
 use super::{expect_equal, expect_room, run};
-use crate::{Closure, Data, Input, Int, Number, Output, QueueOrGroup, Result, kernel};
+use crate::{Closure, Data, Input, Int, Output, QueueOrGroup, Result, kernel};
 
 /// Finds, for each of `values`, the first place where it could be inserted into `sorted` without
 /// breaking the order.
