@@ -7,7 +7,7 @@ use super::element::{Real, blend};
 use super::layout::Layout;
 use super::matrix::Part;
 use super::{Matrix, mismatch};
-use crate::queue_or_group::submit;
+use crate::algorithms::run;
 use crate::{
     CommandGroup, Device, DeviceArray, DeviceKind, Input, Item, Output, QueueOrGroup, Reshape,
     Result, function, kernel,
@@ -20,10 +20,10 @@ const WHOLE: usize = 2 * SHORTEST;
 /// The work-items that keep a GPU's compute unit busy.
 const RESIDENT: usize = 2048;
 
-/// The shares with which a GPU joins all loads along a row.
+/// With a multiple of this many shares, a GPU joins all the loads along a row.
 pub(super) const NEIGHBOURS: usize = 32;
 
-/// `y = alpha * a * x + beta * y`.
+/// Multiplies a matrix by a vector: `y = alpha * a * x + beta * y`.
 ///
 /// ```
 /// use usm::prelude::*;
@@ -36,6 +36,12 @@ pub(super) const NEIGHBOURS: usize = 32;
 /// assert_eq!(y.to_vec()?, [6.0, 16.0]);
 /// # Ok::<(), usm::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns `InvalidArgument` unless `a` is a single matrix whose shape fits its array, `x` has an
+/// element for each of its columns, and `y` has one for each of its rows.
+/// [The errors that every function here has](crate::blas#errors) apply too.
 pub fn gemv<Q: QueueOrGroup, T: Real>(
     on: &Q,
     alpha: T,
@@ -46,12 +52,10 @@ pub fn gemv<Q: QueueOrGroup, T: Real>(
 ) -> Result<Q::Submitted> {
     let a = a.__view().checked("gemv", "a")?;
     check_vectors("gemv", a.layout, x.len(), y.len())?;
-    let (submitted, ()) =
-        submit(on, "gemv", |group| match alpha == T::ZERO || a.layout.len() == 0 {
-            true => keep_part(group, beta, y),
-            false => weigh_rows(group, alpha, a, x, beta, y),
-        })?;
-    Ok(submitted)
+    run(on, "gemv", |group| match alpha == T::ZERO || a.layout.len() == 0 {
+        true => scale_output(group, beta, y),
+        false => multiply_rows(group, alpha, a, x, beta, y),
+    })
 }
 
 /// Checks that one matrix takes a vector of the length `x` to one of the length `y`.
@@ -68,7 +72,7 @@ pub(super) fn check_vectors(function: &str, a: Layout, x: usize, y: usize) -> Re
 }
 
 /// `y = beta * y`, for a product that adds nothing.
-pub(super) fn keep_part<T: Real>(
+pub(super) fn scale_output<T: Real>(
     group: &mut CommandGroup,
     beta: T,
     y: &mut (impl Output<T> + ?Sized),
@@ -93,7 +97,7 @@ fn shares(device: &Device, a: Layout) -> usize {
 }
 
 /// Lists `y = alpha * a * x + beta * y`, for an `a` that is not empty.
-fn weigh_rows<T: Real>(
+fn multiply_rows<T: Real>(
     group: &mut CommandGroup,
     alpha: T,
     a: Part<'_, T>,
@@ -122,7 +126,7 @@ pub(super) fn add_rows<T: Real>(
     beta: T,
     y: &mut (impl Output<T> + ?Sized),
 ) -> Result<()> {
-    weigh_rows::<T>(group, alpha, sums, &DeviceArray::zeroed(&group.queue, 0)?, beta, y)
+    multiply_rows::<T>(group, alpha, sums, &DeviceArray::zeroed(&group.queue, 0)?, beta, y)
 }
 
 /// The sum over every `shares`th column from `first`. An empty `x` stands for all ones.
