@@ -109,7 +109,8 @@ fn main() -> Result<()> {
         removals::unnamed(&gone, &changelog).iter().for_each(|line| println!("{line}"));
         return Ok(());
     }
-    let folder = PathBuf::from(std::env::args_os().nth(1).context("usage: usm-api FOLDER")?);
+    let usage = "usage: usm-api FOLDER, or usm-api --unnamed-in CHANGELOG";
+    let folder = PathBuf::from(std::env::args_os().nth(1).context(usage)?);
     let usm = Crate::read(&folder, "usm")?;
     let exported = Vec::from_iter(usm.re_exports());
     let own = usm.items.iter().filter(|item| !usm.is_detail(item, &exported));

@@ -1,5 +1,11 @@
 //! Which lines that are gone from the API the changelog accounts for.
 
+/// The words that can come before the path that a line is about.
+const KEYWORDS: [&str; 13] = [
+    "unsafe", "async", "const", "impl", "fn", "struct", "enum", "trait", "type", "use", "mod",
+    "macro", "proc",
+];
+
 /// A line without its generic parameters and arguments.
 fn without_generics(line: &str) -> String {
     let mut depth = 0;
@@ -17,8 +23,7 @@ fn subject(line: &str) -> (String, Option<String>) {
     let is_in_path = |c: char| c.is_alphanumeric() || c == '_' || c == ':';
     let after_attributes = line.split("pub ").nth(1).unwrap_or(&line);
     let words = after_attributes.split(|c| !is_in_path(c)).map(|word| word.trim_end_matches(':'));
-    let keywords = "unsafe async const impl fn struct enum trait type use mod macro proc ";
-    let words = Vec::from_iter(words.filter(|word| !keywords.split(' ').any(|own| own == *word)));
+    let words = Vec::from_iter(words.filter(|word| !word.is_empty() && !KEYWORDS.contains(word)));
     match words[..] {
         [implemented, "for", ty, ..] => (ty.into(), Some(implemented.into())),
         _ => (words.first().copied().unwrap_or_default().into(), None),
