@@ -80,7 +80,7 @@ fn compose(first: Affine, then: Affine) -> Affine {
     Affine(first.0.wrapping_mul(then.0), first.1.wrapping_mul(then.0).wrapping_add(then.1))
 }
 
-/// One type for every kind of array.
+/// A function, so that all kinds of array share one closure type, and so one set of kernels.
 fn composition() -> impl Closure<(Affine, Affine), Output = Affine> {
     closure!(compose)
 }
@@ -305,7 +305,8 @@ fn the_greatest_come_with_their_places(q: &Queue) -> Result<()> {
     Ok(())
 }
 
-/// A GPU seldom gets here by itself, and a CPU has other kernels.
+/// Makes the tiles of a scan or a sort give up waiting for earlier ones. A GPU seldom does that by
+/// itself, and a CPU has other kernels.
 fn tiles_that_wait_in_vain_fall_back(q: &Queue) -> Result<()> {
     let q = &in_manner(q, Manner::Stalled);
     select_keeps_the_order_or_faults(q)?;

@@ -5,8 +5,9 @@
 
 #![deny(unsafe_code)]
 
-/// Lists the cases of a module. `name<K>` is one case for each kind of array, and `name if Capability`
-/// is skipped, aloud, on a device without it.
+/// Lists the cases of a module. `name<Kind>` is one case for each kind of array, and
+/// `name<HostVisible>` one for each kind that the host can reach. `name if Capability` is reported
+/// as skipped on a device without that capability.
 macro_rules! cases {
     ($($name:ident $(<$kinds:ident>)? $(if $needs:ident)?,)*) => {
         pub(crate) fn cases(list: &mut Vec<$crate::Case>) {$(
@@ -36,7 +37,7 @@ mod runner;
 mod runtime;
 mod support;
 
-pub use runner::{Outcome, Selection, Tally, run, silence_planned_panics};
+pub use runner::{Outcome, RUNS_4_BILLION_ITEMS, Selection, Tally, run, silence_planned_panics};
 pub use support::is_small;
 use usm::{Capability, Queue};
 

@@ -11,10 +11,11 @@ use crate::support::is_small;
 /// A case that takes longer than this has hung. PoCL 3.1 needs minutes to compile one of the kernels.
 const TIME_LIMIT: Duration = Duration::from_secs(900);
 
+/// The case that fills more than 4 GiB. It has no small form.
 const TOUCHES_4_GIB: &str = "runtime::limits::a_range_has_more_than_four_gibibytes";
 
-/// It has no small form either.
-const RUNS_4_BILLION_ITEMS: &str = "runtime::ranges::a_range_of_more_than_four_billion_items";
+/// The case that launches more than 2³² work-items. It has no small form either.
+pub const RUNS_4_BILLION_ITEMS: &str = "runtime::ranges::a_range_of_more_than_four_billion_items";
 
 /// How many cases ended in each way.
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,12 +46,13 @@ pub struct Selection {
     pub device: Device,
     /// What the names of its cases start with.
     pub prefix: &'static str,
-    /// The full names of cases that cost too much there, and are skipped aloud.
+    /// The full names of cases that cost too much there, and are reported as skipped.
     pub too_costly: &'static [&'static str],
 }
 
 impl Selection {
-    /// Every case, but for one that would take 4 GiB of the host's own memory.
+    /// Every case that the device can afford. A CPU skips the one that would take 4 GiB of the host's
+    /// own memory, and a small run skips the two that have no small form.
     pub fn whole(device: Device) -> Self {
         let too_costly: &[_] = match device.kind() {
             _ if is_small() => &[TOUCHES_4_GIB, RUNS_4_BILLION_ITEMS],

@@ -24,7 +24,7 @@ pub fn is_small() -> bool {
     std::env::var_os("USM_CONFORMANCE_SMALL").is_some_and(|value| !value.is_empty())
 }
 
-/// The size of a heavy case: `small` if the suite [is to be](is_small), and otherwise `full`.
+/// The size of a heavy case: `small` if [`is_small`], and otherwise `full`.
 pub(crate) fn sized<T>(full: T, small: T) -> T {
     if is_small() { small } else { full }
 }
@@ -54,7 +54,8 @@ pub(crate) fn expect_refusal(q: &Queue, call: Call<'_>, words: &[&str]) -> usm::
     Ok(())
 }
 
-/// Launches a kernel whose last argument is its output, and returns that.
+/// Launches `$call` over `$range`, with `$out` bound to a zeroed array of `$len` elements, and returns
+/// what that array then holds.
 macro_rules! output_of {
     ($q:expr, $range:expr, $len:expr, |$out:ident| $call:expr) => {{
         let mut array = DeviceArray::zeroed($q, $len)?;

@@ -1,4 +1,5 @@
-//! Properties of the generated source that no result shows reliably.
+//! What only a hook in the compiler can show: properties of the generated source that no result
+//! shows reliably, and what becomes of a panic there.
 
 use std::collections::HashSet;
 use std::sync::mpsc;

@@ -6,11 +6,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use usm::Device;
-use usm_conformance::Selection;
+use usm_conformance::{RUNS_4_BILLION_ITEMS, Selection};
 use usm_simulated::{Mode, Simulated, lack_of_ptxas};
-
-/// A simulated device runs it on one thread, and its memory mode makes no difference.
-const RUNS_4_BILLION_ITEMS: &str = "runtime::ranges::a_range_of_more_than_four_billion_items";
 
 /// Each habit of a driver is on in some modes, and off in others.
 fn simulate(mode: Mode) -> Arc<Simulated> {
@@ -50,6 +47,7 @@ fn main() -> ExitCode {
         let device = usm::__private::device_on(driver.clone());
         match mode {
             Mode::Discrete => Selection::whole(device),
+            // A simulated device runs that case on one thread, and its mode makes no difference.
             _ => Selection { device, prefix: "runtime::", too_costly: &[RUNS_4_BILLION_ITEMS] },
         }
     });

@@ -17,7 +17,6 @@ cases! {
     sub_groups_combine,
     every_type_goes_through_a_group,
     sub_groups_have_the_required_size,
-    a_single_task,
 }
 
 fn a_tile_is_transposed_through_local_memory(q: &Queue) -> Result<()> {
@@ -338,20 +337,5 @@ fn sub_groups_have_the_required_size(q: &Queue) -> Result<()> {
             expected.collect::<Vec<_>>()
         );
     }
-    Ok(())
-}
-
-fn a_single_task(q: &Queue) -> Result<()> {
-    #[kernel]
-    fn fibonacci(all: &mut [u64]) {
-        for i in 0..all.len() {
-            all[i] = if i < 2 { 1 } else { all[i - 1] + all[i - 2] };
-        }
-    }
-
-    assert_eq!(
-        output_of!(q, 1, 8, |out| fibonacci(&mut out.chunks_mut(8))),
-        [1, 1, 2, 3, 5, 8, 13, 21]
-    );
     Ok(())
 }

@@ -105,7 +105,7 @@ fn a_loop_divides_by_what_was_loaded_before_it(q: &Queue) -> Result<()> {
     Ok(())
 }
 
-fn a_search_gives_each_work_item_its_own_element(q: &Queue) -> usm::Result<()> {
+fn a_search_gives_each_work_item_its_own_element(q: &Queue) -> Result<()> {
     #[kernel]
     fn look_up(item: Item<2>, table: &[[u32; 2]], out: &mut u32) {
         let [row, column] = item.id();
@@ -116,7 +116,7 @@ fn a_search_gives_each_work_item_its_own_element(q: &Queue) -> usm::Result<()> {
     let table =
         DeviceArray::from_slice(q, &Vec::from_iter((0..8).map(|k| [k % 4 * 8 + 8, 100 + k])))?;
     let expected = Vec::from_iter((0..64).map(|at| 100 + at / 8));
-    assert_eq!(crate::support::output_of!(q, [2, 32], 64, |out| look_up(&table, out)), expected);
+    assert_eq!(output_of!(q, [2, 32], 64, |out| look_up(&table, out)), expected);
     Ok(())
 }
 

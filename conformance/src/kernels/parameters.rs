@@ -9,6 +9,7 @@ use crate::support::{expect_error, output_of, ramp, sized};
 cases! {
     elements_slices_and_cells<Kind>,
     grids_and_chunks<Kind>,
+    a_single_task,
     reductions<Kind>,
     a_struct_of_parameters<Kind>,
     stored_pointers<Kind> if Addresses,
@@ -83,7 +84,7 @@ fn short_kernels_touch_only_their_elements(q: &Queue) -> Result<()> {
         Ok(())
     }
 
-    /// The shortest range that is bundled.
+    /// The shortest range over which a GPU gives a thread several work-items.
     fn enough(q: &Queue) -> usize {
         256 * q.device().compute_units()
     }
@@ -124,6 +125,21 @@ fn grids_and_chunks<K: Kind>(q: &Queue) -> Result<()> {
         q.launch(2, reverse(&mut out.chunks_mut(5))),
         ErrorKind::InvalidArgument,
         &["12 elements", "chunk of 5"],
+    );
+    Ok(())
+}
+
+fn a_single_task(q: &Queue) -> Result<()> {
+    #[kernel]
+    fn fibonacci(all: &mut [u64]) {
+        for i in 0..all.len() {
+            all[i] = if i < 2 { 1 } else { all[i - 1] + all[i - 2] };
+        }
+    }
+
+    assert_eq!(
+        output_of!(q, 1, 8, |out| fibonacci(&mut out.chunks_mut(8))),
+        [1, 1, 2, 3, 5, 8, 13, 21]
     );
     Ok(())
 }
@@ -377,7 +393,7 @@ fn local_memory_counts_even_if_it_is_not_used(q: &Queue) -> Result<()> {
     Ok(())
 }
 
-fn neighbouring_vectors_are_each_stored_in_their_place(q: &Queue) -> usm::Result<()> {
+fn neighbouring_vectors_are_each_stored_in_their_place(q: &Queue) -> Result<()> {
     #[kernel]
     fn store(item: Item, words: &[Cell<Vec4<u32>>], bytes: &[Cell<Vec4<u8>>]) {
         let ([i], mut value) = (item.id(), item.id()[0] as u32);

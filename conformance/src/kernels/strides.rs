@@ -90,7 +90,7 @@ fn a_stride_that_suits_the_padding_runs(q: &Queue) -> Result<()> {
     Ok(())
 }
 
-fn strided_visits_each_index_once(q: &Queue) -> usm::Result<()> {
+fn strided_visits_each_index_once(q: &Queue) -> Result<()> {
     #[kernel]
     fn visit<const D: usize>(item: NdItem<D>, counts: &[Cell<u32>]) {
         for index in item.strided(counts.len()) {

@@ -29,7 +29,7 @@ fn an_in_order_queue_orders_what_shares_nothing<K: Kind>(q: &Queue) -> Result<()
         let (earlier, gate) = (Array::<u32, K>::from_slice(q, &[8])?, Gate::new());
         q.command().after(&gate.event()).launch(2, increment(&mut a))?;
         let later = [q.upload(&[1, 2], &mut b)?, q.fill(&mut c, 3)?, q.host_task((), |()| ())?];
-        // Reading back takes no turn.
+        // Reading back does not wait for the queue's earlier commands.
         assert_eq!(earlier.to_vec()?, [8]);
         assert!(later.iter().all(|event| !event.is_complete()));
         gate.open();

@@ -1,7 +1,7 @@
 //! Recording operations, and replaying them.
 
 use usm::Result;
-use usm::kind::{HostVisible, Kind};
+use usm::kind::Kind;
 use usm::prelude::*;
 
 use crate::support::{add, expect_error, increment};
@@ -10,7 +10,6 @@ cases! {
     replays_take_turns_with_other_commands<Kind>,
     a_reduction_can_be_replayed,
     a_fault_belongs_to_its_own_replay,
-    a_replay_is_refused_only_under_a_conflicting_guard<HostVisible>,
     a_replay_finds_mirrors_that_have_moved,
     replays_and_launches_on_many_threads_never_wait_for_each_other,
 }
@@ -70,33 +69,6 @@ fn a_fault_belongs_to_its_own_replay(q: &Queue) -> Result<()> {
     [0, 1, 3, 4].into_iter().try_for_each(|round| replays[round].wait())?;
     assert_eq!(y.to_vec()?, [5]);
     Ok(())
-}
-
-fn a_replay_is_refused_only_under_a_conflicting_guard<K: HostVisible>(q: &Queue) -> Result<()> {
-    let (mut x, mut y) = (Array::<u32, K>::from_slice(q, &[1, 2])?, Array::<u32, K>::zeroed(q, 3)?);
-    let step = q.record(|g| g.launch(2, add(&x, &mut y.slice_mut(..2))))?;
-    let expect_refusal = || expect_error(step.replay(), ErrorKind::InvalidArgument, &["guard"]);
-    let reading = y.slice(1..).read()?;
-    expect_refusal();
-    drop(reading);
-    let writing = x.write()?;
-    expect_refusal();
-    drop(writing);
-
-    let harmless = (x.read()?, y.slice_mut(2..).write()?);
-    step.replay()?.wait()?;
-    drop(harmless);
-
-    std::mem::forget(x.write()?);
-    expect_refusal();
-    // A borrow shows that the guard is gone.
-    assert_eq!(x.to_vec()?, [1, 2]);
-    step.replay()?;
-    assert_eq!(y.to_vec()?, [2, 4, 0]);
-
-    std::mem::forget(y.read()?);
-    drop(y);
-    step.replay()?.wait()
 }
 
 fn a_replay_finds_mirrors_that_have_moved(q: &Queue) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::support::{add, expect_error, increment};
 
 cases! {
     a_recording_keeps_its_temporaries_until_its_last_replay<Kind>,
-    a_replay_is_refused_under_a_guard_that_it_conflicts_with<HostVisible>,
+    a_replay_is_refused_only_under_a_conflicting_guard<HostVisible>,
     a_borrow_frees_replays_from_a_forgotten_guard<HostVisible>,
     a_replay_never_writes_under_another_threads_guard<HostVisible>,
 }
@@ -58,24 +58,35 @@ fn expect_refusal(recording: &Recording) {
     expect_error(recording.replay(), ErrorKind::InvalidArgument, &["guard"]);
 }
 
-fn a_replay_is_refused_under_a_guard_that_it_conflicts_with<K: HostVisible>(
-    q: &Queue,
-) -> Result<()> {
-    let (mut x, mut y) = (Array::<u32, K>::from_slice(q, &[1])?, Array::<u32, K>::zeroed(q, 2)?);
-    let recording = q.record(|g| g.launch(1, add(&x, &mut y.slice_mut(..1))))?;
-    let reading = y.read()?;
-    expect_refusal(&recording);
-    assert_eq!(*reading, [0, 0]);
-    drop(reading);
+fn a_replay_is_refused_only_under_a_conflicting_guard<K: HostVisible>(q: &Queue) -> Result<()> {
+    let (mut x, mut y) = (Array::<u32, K>::from_slice(q, &[1, 2])?, Array::<u32, K>::zeroed(q, 3)?);
+    let recording = q.record(|g| g.launch(2, add(&x, &mut y.slice_mut(..2))))?;
+
+    // The first guard covers all that the recording writes, and the second only a part.
+    for start in [0, 1] {
+        let reading = y.slice(start..).read()?;
+        expect_refusal(&recording);
+        assert_eq!(*reading, [0; 3][start..]);
+    }
     let writing = x.write()?;
     expect_refusal(&recording);
     drop(writing);
 
-    let harmless = (x.read()?, y.slice_mut(1..).write()?);
+    let harmless = (x.read()?, y.slice_mut(2..).write()?);
     recording.replay()?.wait()?;
     drop(harmless);
-    assert_eq!(y.to_vec()?, [1, 0]);
-    Ok(())
+    assert_eq!(y.to_vec()?, [1, 2, 0]);
+
+    std::mem::forget(x.write()?);
+    expect_refusal(&recording);
+    // A borrow shows that the guard is gone.
+    assert_eq!(x.to_vec()?, [1, 2]);
+    recording.replay()?;
+    assert_eq!(y.to_vec()?, [2, 4, 0]);
+    // So does a drop.
+    std::mem::forget(y.read()?);
+    drop(y);
+    recording.replay()?.wait()
 }
 
 fn a_borrow_frees_replays_from_a_forgotten_guard<K: HostVisible>(q: &Queue) -> Result<()> {

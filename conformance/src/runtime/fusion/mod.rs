@@ -44,8 +44,8 @@ fn bits(array: &(impl Input<f32> + ?Sized), q: &Queue) -> Result<Vec<u32>> {
     Ok(values.into_iter().map(f32::to_bits).collect())
 }
 
-/// Runs `program` without fusion and with it, and returns what both gave. So many of its operations
-/// have to be fused, and so many bytes never stored.
+/// Runs `program` without fusion and with it, and returns the result, which has to be the same.
+/// With fusion, exactly `operations` have to be fused, and `bytes` of temporaries never stored.
 #[track_caller]
 fn compare<T: Debug + PartialEq>(
     q: &Queue,

@@ -43,7 +43,8 @@ fn a_chain_stores_only_what_is_kept<K: Kind>(q: &Queue) -> Result<()> {
     Ok(())
 }
 
-/// A GPU bundles these, and the last bundle is short. The host takes many blocks.
+/// A GPU gives each thread several work-items, and its last thread fewer. The host cuts the range into
+/// many blocks.
 fn a_long_chain_on_a_long_range_is_the_same(q: &Queue) -> Result<()> {
     let n = sized(200_003, 2051);
     let out = compare(q, [9, 8 * 4 * n], |q| {
