@@ -24,8 +24,8 @@ enum Command {
     Bench(bench::Options),
     /// Run the conformance suite on each device, in each of its memory modes
     ///
-    /// USM_OPENCL_MEMORY chooses one mode. The exit status
-    /// is 1 if a case fails, crashes or hangs. Please paste the report into bug reports.
+    /// USM_OPENCL_MEMORY chooses one mode. The exit status is 1 if a case fails, crashes or hangs.
+    /// Please paste the report into bug reports.
     Check(check::Options),
     #[command(hide = true)]
     CheckChild(check::Order),

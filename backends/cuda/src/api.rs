@@ -91,10 +91,10 @@ fn name_of(status: u32) -> Option<String> {
     }
 }
 
-/// While this lives, a stream that another library is capturing forbids this thread nothing.
+/// Puts this thread in the driver's relaxed capture mode, until it is dropped.
 ///
-/// By default such a capture fails every thread's queries, waits, allocations and frees, and is
-/// spoilt by them.
+/// Another library in the process may be capturing a stream into a graph. In the default mode, that
+/// makes every thread's queries, waits, allocations and frees fail, and they spoil the capture.
 pub(crate) struct Relaxed(u32);
 
 impl Relaxed {

@@ -12,7 +12,8 @@ use crate::stream::Stream;
 use crate::sys::{CUcontext, CUdevice, CUevent};
 use crate::{call, timer};
 
-/// Whatever is made in a context holds this. Destroying that may block, so it is deferred.
+/// Each object that is made in a context holds one of these. Destroying the context's streams may
+/// block, so the last drop is left to another thread.
 pub(crate) type Shared = Arc<Deferred<Context>>;
 
 /// A primary context is never released: its device lasts as long as the process.

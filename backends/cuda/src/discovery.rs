@@ -1,4 +1,4 @@
-//! Finding the libraries and the devices.
+//! Finding the devices, and adopting a context of the user's.
 
 use std::ffi::{CStr, c_void};
 use std::sync::{Arc, OnceLock};
@@ -26,11 +26,12 @@ pub fn discover() -> Discovery {
     Discovery::of(count_devices().map(|count| (0..count).map(attempt).collect()))
 }
 
-/// The device of a context of the user's. `release` is called once nothing of ours is left in that.
+/// A device that works in a context of the user's. `release` is called once all that `usm` made in
+/// the context has been destroyed.
 ///
 /// # Safety
 ///
-/// The context is null, or stays valid until then.
+/// The context is null, or stays valid until `release` is called.
 pub unsafe fn adopt(
     context: *mut c_void,
     release: impl FnOnce() + Send + 'static,

@@ -11,8 +11,9 @@ use std::time::{Duration, Instant};
 use usm_runtime::sync::{Condvar, Mutex};
 use usm_runtime::system;
 
-/// So many launches within so long, and with nothing else between them, are a burst.
-const BURST: (u32, Duration) = (16, Duration::from_micros(250));
+/// A *burst* is this many launches within `BURST_TIME`, with no other call between them.
+const BURST_LAUNCHES: u32 = 16;
+const BURST_TIME: Duration = Duration::from_micros(250);
 
 /// How long the thread spins for more, and how long it then sleeps before it ends.
 const LINGER: [Duration; 2] = [Duration::from_micros(100), Duration::from_millis(200)];
@@ -20,7 +21,9 @@ const LINGER: [Duration; 2] = [Duration::from_micros(100), Duration::from_millis
 /// With fewer cores than this, the thread would only take time from the others.
 const CORES: usize = 4;
 
-/// One thread at a time offers it packets, which are issued in that order.
+/// A *packet* is a launch or a signal, and to *issue* it is to make its calls of the driver. One
+/// thread at a time offers packets. They are issued in that order: by the feeder's thread if it
+/// takes them, and otherwise by the thread that offered them.
 pub(crate) struct Feeder<P> {
     state: Mutex<State<P>>,
     woken: Condvar,
@@ -29,6 +32,7 @@ pub(crate) struct Feeder<P> {
     issued: AtomicU64,
     /// The launches since anything else happened.
     streak: AtomicU32,
+    /// Whether the machine has enough cores for the thread.
     is_wanted: bool,
     linger: [Duration; 2],
 }
@@ -36,8 +40,10 @@ pub(crate) struct Feeder<P> {
 struct State<P> {
     phase: Phase,
     packets: Vec<P>,
-    /// When the latest launches began, and whether those before them were a burst.
-    window: (Instant, bool),
+    /// Launches are timed in windows of `BURST_LAUNCHES`. This is when the current one began.
+    window_began: Instant,
+    /// Whether the last whole window was a burst.
+    is_burst: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,9 +60,14 @@ impl<P: Send + 'static> Feeder<P> {
     }
 
     fn with(is_wanted: bool, linger: [Duration; 2]) -> Arc<Self> {
-        let window = (Instant::now(), false);
+        let state = State {
+            phase: Phase::Absent,
+            packets: Vec::new(),
+            window_began: Instant::now(),
+            is_burst: false,
+        };
         Arc::new(Self {
-            state: Mutex::new(State { phase: Phase::Absent, packets: Vec::new(), window }),
+            state: Mutex::new(state),
             woken: Condvar::default(),
             taken: AtomicU64::new(0),
             issued: AtomicU64::new(0),
@@ -79,15 +90,16 @@ impl<P: Send + 'static> Feeder<P> {
     ) -> Option<P> {
         let streak = self.streak.load(Ordering::Relaxed).wrapping_add(1);
         self.streak.store(streak, Ordering::Relaxed);
-        if !self.is_wanted || streak < BURST.0 {
+        if !self.is_wanted || streak < BURST_LAUNCHES {
             return self.offer(packet);
         }
         let mut state = self.state.lock();
-        if streak.is_multiple_of(BURST.0) {
+        if streak.is_multiple_of(BURST_LAUNCHES) {
             let now = Instant::now();
-            state.window = (now, streak > BURST.0 && now - state.window.0 < BURST.1);
+            state.is_burst = streak > BURST_LAUNCHES && now - state.window_began < BURST_TIME;
+            state.window_began = now;
         }
-        match (state.phase, state.window.1) {
+        match (state.phase, state.is_burst) {
             (Phase::Spinning, is_burst) if is_burst || self.is_behind() => {
                 return self.take(&mut state, packet);
             }
@@ -194,6 +206,6 @@ mod tests {
             assert!(log.lock().iter().copied().eq(0..next));
             std::thread::sleep(Duration::from_millis(pause));
         }
-        assert!(own >= 5 * BURST.0, "launches before a burst were taken");
+        assert!(own >= 5 * BURST_LAUNCHES, "launches before a burst were taken");
     }
 }

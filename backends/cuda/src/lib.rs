@@ -46,19 +46,19 @@ struct Cuda {
     device: sys::CUdevice,
     /// Its compute capability, such as 90 for 9.0.
     capability: usize,
-    /// The driver's version of CUDA.
+    /// The major and the minor version of CUDA that the driver has.
     version: [usize; 2],
     target: Target,
     /// Looked for when the user first builds CUDA C++.
     nvrtc: OnceLock<Result<nvrtc::Compiler>>,
     /// Made on first use, since it takes a third of a second and some of the card's memory.
     context: OnceLock<Shared>,
-    /// Held while that is tried. A failure is not kept, since the card may only have been full.
+    /// Held while the context is made. A failure is not kept, as the card may only have been full.
     opening: Mutex<()>,
 }
 
 impl Cuda {
-    /// The flags are those of pinned memory.
+    /// `flags` are passed to `cuMemHostAlloc`, and mean nothing for the device's own memory.
     fn allocate_with(&self, space: Space, bytes: usize, flags: u32) -> Result<Allocation> {
         let _context = (self.enter()?, Relaxed::new());
         let (mut on_device, mut on_host) = (0, ptr::null_mut());

@@ -73,8 +73,8 @@ impl Drop for Module {
 }
 
 impl Function {
-    /// Lets a launch ask for as much local memory as makes `total` with what the function declares.
-    /// Unless it is told, the driver stops at 48 KiB.
+    /// Lets the function have `total` bytes of local memory, counting both what it declares and
+    /// what a launch asks for. By default the driver allows only 48 KiB.
     pub(crate) fn allow_local_memory(self, _: &Entered<'_>, total: usize) -> Result<()> {
         let (mut declared, _relaxed) = (0, Relaxed::new());
         let (own, most) = (

@@ -26,11 +26,11 @@ use crate::timer::{self, Timer};
 use crate::{call, check, status};
 
 /// The most commands that share an event.
-const RUN: u64 = 64;
+const LONGEST_RUN: u64 = 64;
 
 #[derive(Default)]
 struct Slot {
-    /// The number of the command after which the event that covers this one stands.
+    /// The last command of this one's run. The run's event is in that command's slot.
     covered_by: AtomicU64,
     /// It is made when it is first needed.
     event: AtomicPtr<CUevent_st>,
@@ -46,8 +46,9 @@ enum Packet {
 pub(crate) struct Stream {
     handle: CUstream,
     feeder: Arc<Feeder<Packet>>,
-    /// What the driver refused the feeder or a signal. Nothing more is launched after that, and
-    /// nobody can be told but by the loss of the device.
+    /// The first error from a call that had no caller to return it to: one by the feeder, or a
+    /// signal. Nothing more is launched after it, and the runtime takes it as the loss of the
+    /// device.
     failure: OnceLock<Error>,
     pub(crate) timer: Timer,
     slots: Box<[Slot]>,
@@ -55,7 +56,7 @@ pub(crate) struct Stream {
     is_long: AtomicBool,
     /// The last command that is wholly in the stream.
     signalled: AtomicU64,
-    /// Written under the lock of `covering`.
+    /// The last command that an event covers. It is written under the lock of `covering`.
     covered: AtomicU64,
     covering: Mutex<()>,
     completed: AtomicU64,
@@ -150,6 +151,7 @@ impl Stream {
         self.begin(is_brief).map(|()| self.handle)
     }
 
+    /// Starts an operation. Before one that may take long, the earlier commands get their event.
     fn begin(&self, is_brief: bool) -> Result<()> {
         if is_brief {
             return Ok(());
@@ -208,6 +210,7 @@ impl Stream {
         self.feeder.offer(Packet::Signal(number)).map_or(Ok(()), |packet| self.issue(packet))
     }
 
+    /// Ends a command, and records an event after it unless it can share a later one.
     fn close(&self, number: u64) -> Result<()> {
         let stopped = self.timer.stop(self.handle, number);
         self.signalled.store(number, Ordering::Release);
@@ -216,7 +219,7 @@ impl Stream {
         self.is_long.store(false, Ordering::Relaxed);
         // A command that is alone in the stream is likely to be waited for.
         let is_alone = self.completed.load(Ordering::Relaxed) + 1 == number;
-        if is_long || is_alone || number - self.covered.load(Ordering::Relaxed) >= RUN {
+        if is_long || is_alone || number - self.covered.load(Ordering::Relaxed) >= LONGEST_RUN {
             return self.cover(number);
         }
         Ok(())

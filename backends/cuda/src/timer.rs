@@ -82,7 +82,8 @@ impl Timer {
         }
     }
 
-    /// The length is measured on its own, since the driver's figures have only seven digits.
+    /// The driver gives times as `f32`, which is coarse long after the origin. So the length is
+    /// asked for separately, and is not the difference of two such times.
     pub(crate) fn take_span(&self, origin: CUevent, number: u64) -> Result<Range<Duration>> {
         let mut events = self.0.lock();
         let (_, [start, end]) =

@@ -1,7 +1,11 @@
 //! Finds the fastest of the strategies that a kernel may run by, by timing them.
 //!
-//! Now and then a launch is a *trial*. Some of its parts then run by the strategies that have been slower,
-//! and the rest by whichever is ahead. Trials grow rarer, and more so the more they cost.
+//! Each kernel has a [`Contest`], with an *entrant* for each strategy. The *leader* is the one that
+//! has been fastest, and most launches use only that. A launch is a [`Heat`], and is cut into
+//! parts, whose lengths are counted in *units*: work-items, or work-groups if the kernel has those.
+//!
+//! Now and then another entrant gets a *trial*: one part of a launch. The remaining parts then run
+//! by whichever entrant is ahead. Trials grow rarer, and more so the more they cost.
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
@@ -58,7 +62,7 @@ pub(crate) struct Heat<'a> {
 }
 
 impl Contest {
-    /// One among up to four strategies, of which the first is likely to win.
+    /// A contest among up to four strategies, of which the first is likely to win.
     pub(crate) fn new(strategies: impl IntoIterator<Item = Strategy>) -> Self {
         let entrants = strategies.into_iter().map(|strategy| Entrant {
             strategy,
@@ -80,7 +84,8 @@ impl Contest {
         let is_due = |&number: &usize| {
             number != leader && self.entrants[number].due.load(Relaxed) <= launches
         };
-        // The leader has the first part to compare with, or else has had an earlier launch.
+        // Trials need a time of the leader's to compare with, so it keeps the first part. If there
+        // is only one part, its time from an earlier launch has to do.
         let free = usize::from(parts > 1 || launches == 0)..parts;
         let trials = (0..self.entrants.len()).filter(is_due).zip(free).collect();
         Heat { contest: self, leader, trials, tallies: Default::default() }
@@ -88,7 +93,8 @@ impl Contest {
 }
 
 impl Heat<'_> {
-    /// Runs a part of so many units, by the strategy that it is given. That returns how long it took.
+    /// Chooses the strategy for a part of `units` units, and passes it to `run`, which runs the
+    /// part and returns how long that took.
     pub(crate) fn run(&self, part: usize, units: usize, run: impl FnOnce(Strategy) -> Duration) {
         let ahead =
             || (0..MOST_ENTRANTS).filter_map(|own| Some((self.tallies[own].cost()?, own))).min();
@@ -117,7 +123,7 @@ impl Heat<'_> {
         let all = self.trials.iter().map(|&(own, _)| own).chain([self.leader]);
         let winner = all.clone().min_by_key(|&own| cost(own)).unwrap_or(self.leader);
         for own in all {
-            // An upset may be an accident, so it is looked into soon.
+            // If the leader has lost, that may be an accident, so it is tried again soon.
             let gap = if own == self.leader { 1 } else { launches.min(LONGEST_GAP) };
             entrants[own].due.store(launches + gap * (cost(own) / cost(winner)).min(16), Relaxed);
         }

@@ -14,10 +14,13 @@ use crate::contest::Contest;
 use crate::{pool, strategy};
 
 /// The fewest nanoseconds of work that are worth another thread.
-const SHARE: u64 = 3_000;
+const SHARE_NANOSECONDS: u64 = 3_000;
 
-/// A thread has several parts, so that uneven work-items even out: of so many nanoseconds, or at most so many.
-const PART: u64 = 10_000;
+/// A thread's share is cut into parts, so that others can help if its work-items are slow. A part
+/// takes at least about this many nanoseconds.
+const PART_NANOSECONDS: u64 = 10_000;
+
+/// The most parts in one thread's share.
 const PARTS_PER_THREAD: u64 = 16;
 
 /// The most bytes of stack that a kernel may take from a thread of the user's.
@@ -33,7 +36,7 @@ pub(crate) struct Program {
     contest: Contest,
     /// How many race detectors may watch a launch side by side, if any has to.
     detectors: Option<usize>,
-    /// Whether any thread has stack enough for it.
+    /// Whether it needs so little stack that a waiting thread of the user's may run it.
     pub(crate) is_light: bool,
 }
 
@@ -59,7 +62,8 @@ impl Program {
             |input: &&ir::Value| matches!(kernel[**input].op, ir::Op::Input(ir::Input::Array(_)));
         let detectors = match () {
             () if !settings.checks_races => None,
-            // What such work-items do may depend on their order, and a report must not.
+            // What such work-items do may depend on the order in which they run. One detector runs
+            // them in a fixed order, so that its report is the same each time.
             () if kernel.follows_pointers || kernel.reads_shared => Some(1),
             () if kernel.inputs.iter().filter(is_cells).any(is_shared) => Some(MOST_DETECTORS),
             () => (kernel.local_bytes() > 0).then_some(usize::MAX),
@@ -78,10 +82,11 @@ impl Program {
         })
     }
 
-    /// How many threads so many units are worth, and the nanoseconds of each, if any have run before.
+    /// How many threads a launch of `units` work-items or work-groups is worth. If the kernel has
+    /// run before, also how many nanoseconds each thread should take.
     fn shares(&self, units: usize) -> (usize, Option<u64>) {
         let (time, most) = (self.contest.estimate(units), units.min(pool::threads()).max(1) as u64);
-        let threads = time.map_or(most, |time| (time / SHARE).clamp(1, most));
+        let threads = time.map_or(most, |time| (time / SHARE_NANOSECONDS).clamp(1, most));
         (threads as usize, time.map(|time| time / threads))
     }
 
@@ -96,7 +101,8 @@ impl Program {
         }
     }
 
-    /// Runs a launch to its end, and returns what [`Parts::end`] does. Its pointers may lead to what is `declared`.
+    /// Runs a launch to its end, and returns what [`Parts::end`] does. `declared` is the memory
+    /// that its pointers may lead to, for the race detector.
     ///
     /// # Safety
     ///
@@ -109,7 +115,8 @@ impl Program {
         let launch = Parts::new(&self.code, arguments);
         let (units, stage) = (launch.units(0, 1).len().max(1), arguments.stage);
         let (threads, time) = self.shares(units);
-        let each = (time.unwrap_or(u64::MAX) / PART).clamp(1, PARTS_PER_THREAD) as usize;
+        let each =
+            (time.unwrap_or(u64::MAX) / PART_NANOSECONDS).clamp(1, PARTS_PER_THREAD) as usize;
         let parts = stage.map_or(units.min(threads * each), |stage| stage.partials);
         // SAFETY: the caller's promise. Each part is run once, by a strategy that is allowed.
         unsafe {
@@ -129,6 +136,11 @@ impl Program {
         }
     }
 
+    /// Runs each part by the strategy that the contest chooses, or by `only`, and times it.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::run`].
     unsafe fn run_timed(
         &self,
         launch: &Parts<'_>,

@@ -19,7 +19,7 @@ pub(crate) const STACK: usize = 16 << 20;
 /// How long a thread looks for more work before it sleeps. Waking it takes about as long.
 pub(crate) const LINGER: Duration = Duration::from_micros(60);
 
-/// How many others each thread passes a job on to.
+/// How many others each thread wakes for a job, so that no one thread has to wake them all.
 const FAN_OUT: usize = 4;
 
 /// A value with a line of the cache to itself.
@@ -51,13 +51,14 @@ struct Mailbox {
     job: Mutex<Option<Arc<Job>>>,
 }
 
-/// The helper with the number `n` is at `n - 1`, as the owner of a job has zero. Each starts when it is
-/// first needed. If it cannot, the others take its share.
+/// A thread of the pool. It starts when it is first needed. If it cannot, the others take its
+/// share.
 struct Helper {
     mailbox: Apart<Mailbox>,
     thread: std::sync::OnceLock<Option<Thread>>,
 }
 
+/// The owner of a job has the number zero, so the helper with the number `n` is at `n - 1`.
 static HELPERS: LazyLock<Box<[Helper]>> = LazyLock::new(|| {
     (1..system::cores())
         .map(|_| Helper { mailbox: Apart::default(), thread: Default::default() })
@@ -69,7 +70,7 @@ pub(crate) fn threads() -> usize {
     HELPERS.len() + 1
 }
 
-/// Keeps this thread awake until something holds, and says whether it did in time.
+/// Spins until `holds` is true, or for about `limit`. Returns whether it became true.
 pub(crate) fn linger(limit: Duration, holds: impl Fn() -> bool) -> bool {
     let mut began = None;
     loop {

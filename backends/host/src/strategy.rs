@@ -48,8 +48,8 @@ fn has(code: &Code, strategy: Strategy) -> bool {
     }
 }
 
-/// Whether it is worth the compiler's time to prove a kernel's checks, so that it may run in lockstep.
-/// That gains nothing without members to vectorise.
+/// Whether it is worth the compiler's time to prove a kernel's checks, so that it may run in
+/// lockstep. That vectorises across a work-group, so it gains nothing for work-groups of one.
 pub(crate) fn wants_proofs(code: &Code, group: [usize; 3]) -> bool {
     let is_wanted = |own: Settings| {
         !own.checks_races && own.forced.is_none_or(|forced| forced == Strategy::Lockstep)

@@ -1,9 +1,11 @@
 //! In-order queues.
 //!
-//! Each has a thread, but a thread that waits for a command runs it itself if nobody else has begun. So a
-//! small launch and its wait never leave the user's thread. For that, a command that should take less time
-//! than waking the stream's thread is left *unannounced*, until more gather or the runtime asks how far the
-//! stream has got. A submit itself runs nothing.
+//! Each stream has a thread. But a thread that waits for a command runs the command itself, if no
+//! other has begun it. So a small launch and its wait never leave the user's thread.
+//!
+//! For that to work, the stream's thread must not get there first. So a command that should take
+//! less time than waking that thread is left *unannounced*, until more gather or the runtime asks
+//! how far the stream has got. Submitting never runs anything.
 
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
@@ -20,8 +22,11 @@ use usm_runtime::{Because, ErrorKind, Result, panic_message};
 use crate::pool::{LINGER, STACK, linger};
 use crate::task::Task;
 
-/// The most work that is left unannounced; and the most in one command, if the last was waited for.
+/// The most work that is left unannounced.
 const SHORT: Duration = Duration::from_micros(25);
+
+/// The same, for a command that follows one which was waited for, and so is likely to be waited for
+/// too. A task whose length is unknown is taken to last this long.
 const AWAITED: Duration = Duration::from_millis(1);
 
 /// The streams, and the origin of their clock.
@@ -30,7 +35,7 @@ pub(crate) struct Streams(Box<[Stream]>, Instant);
 #[derive(Default)]
 struct Stream {
     state: Mutex<State>,
-    /// These two are written under the lock of `state`.
+    /// This and `signalled` are numbers of commands, and are written under the lock of `state`.
     completed: AtomicU64,
     signalled: AtomicU64,
     has_unannounced: AtomicBool,
@@ -62,7 +67,7 @@ struct State {
 type Guard<'a> = MutexGuard<'a, State>;
 
 impl Stream {
-    /// Has its thread look at the tasks.
+    /// Wakes the stream's thread if it is needed, and unlocks the state.
     fn announce(&self, mut state: Guard<'_>) {
         state.unannounced = Duration::ZERO;
         self.has_unannounced.store(false, Ordering::Relaxed);
@@ -128,7 +133,7 @@ impl Streams {
             return stream.announce(state);
         }
         stream.announce(state);
-        // The work may have all other cores, so this is brief.
+        // The kernel may be using every other core, so this thread spins only briefly.
         if !linger(LINGER / 8, is_complete) {
             let mut state = stream.state.lock();
             state.waiters += 1;
@@ -152,7 +157,8 @@ impl Streams {
             });
             let before = stream.completed.load(Ordering::Relaxed);
             drop(self.perform(stream, state, |_| true));
-            // After several commands, more are likely. After one, its submitter may be about to run the next.
+            // After several commands, more are likely, so this thread stays awake. After a single
+            // one, the submitter may be about to wait for the next and run it itself.
             let completed = stream.completed.load(Ordering::Relaxed);
             if completed > before + 1 {
                 linger(LINGER / 4, || stream.signalled.load(Ordering::Relaxed) > completed + 1);

@@ -17,8 +17,9 @@ use crate::layers;
 /// The events in one of the driver's pools.
 const POOL_SIZE: usize = 256;
 
-/// The most nanoseconds that a wait holds up other threads, where calls [are made one at a time](layers::lock_calls).
-const LONGEST_CALLS: u64 = 200_000;
+/// The most nanoseconds in one call that waits, where [calls hold a lock](layers::lock_calls).
+/// Other threads get the lock between such calls.
+const LONGEST_LOCKED_WAIT: u64 = 200_000;
 
 pub(crate) struct Events {
     pub(crate) context: Arc<Context>,
@@ -100,10 +101,13 @@ impl Event {
         self.handle.0
     }
 
-    /// Whether it is signalled within so many nanoseconds. A query would do for zero, but this call
-    /// is also where Intel's driver shows what a kernel printed. It may give up early.
+    /// Whether it is signalled within `timeout` nanoseconds. This may give up earlier.
+    ///
+    /// `zeEventQueryStatus` would do for a timeout of zero, but Intel's driver shows the `printf`
+    /// output of a user's own kernel during this call.
     pub(crate) fn wait(&self, timeout: u64) -> Result<bool> {
-        let timeout = if layers::need_a_lock() { timeout.min(LONGEST_CALLS) } else { timeout };
+        let timeout =
+            if layers::need_a_lock() { timeout.min(LONGEST_LOCKED_WAIT) } else { timeout };
         // SAFETY: the event is alive, and its pool is visible to the host.
         match unsafe { status!(zeEventHostSynchronize(self.handle(), timeout)) } {
             ZE_RESULT_NOT_READY => Ok(false),

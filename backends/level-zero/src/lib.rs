@@ -152,7 +152,7 @@ unsafe impl Driver for LevelZero {
     fn signal(&self, ticket: Ticket) -> Result<()> {
         let Opened { streams, timer, .. } = &*self.open()?;
         let stream = &streams[ticket.stream];
-        stream.close(ticket.number)?;
+        stream.end_enclosure(ticket.number)?;
         timer.stop(stream, ticket)?;
         stream.signal(ticket.number)
     }

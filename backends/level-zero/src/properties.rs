@@ -49,7 +49,6 @@ impl Properties {
         let compute = answers.engines(true).next().ok_or_else(|| lacks("engine for kernels"))?;
         let requirements = [
             (answers.module.spirvVersionSupported >= SPIRV_1_2, "compiler for SPIR-V 1.2"),
-            (usize::BITS == 64, "use in a program that is not 64-bit"),
             (access.allows(RawKind::Host, ZE_MEMORY_ACCESS_CAP_FLAG_RW), "access to host memory"),
             (access.allows(RawKind::Device, ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC), "atomics"),
             (answers.compute.maxTotalGroupSize > 0, "work-groups"),

@@ -15,11 +15,12 @@ use crate::api::{Handle, call, structure};
 use crate::context::Context;
 use crate::events::{Event, Events, as_list};
 
-/// How long a stream may stand still before the driver is asked whether its device is lost.
-const SUSPICION: Duration = Duration::from_millis(100);
+/// While polls find no progress, the driver is asked this often whether the device is lost.
+const HEALTH_CHECK_INTERVAL: Duration = Duration::from_millis(100);
 
-/// Until a list is reset, Intel's driver keeps memory for each fill with a wide pattern, and keeps
-/// the indirect-access flags of each kernel. An idle list is reset once it has this much residue.
+/// Some operations leave *residue* in a list until it is reset. Intel's driver keeps memory for
+/// each fill with a pattern of several bytes, which counts as one. It also keeps a kernel's
+/// indirect-access flags, which count as this whole amount. An idle list is reset at this amount.
 pub(crate) const MOST_RESIDUE: u32 = 256;
 
 type Waits = SmallVec<[Arc<Event>; 2]>;
@@ -46,7 +47,7 @@ struct Flight {
     /// The operations that are not known to be complete, oldest first.
     operations: VecDeque<Appended>,
     signalled: u64,
-    last_sign_of_life: Instant,
+    last_health_check: Instant,
 }
 
 struct Appended {
@@ -88,7 +89,7 @@ impl Stream {
             ))
         })?;
         let flight =
-            Flight { operations: VecDeque::new(), signalled: 0, last_sign_of_life: Instant::now() };
+            Flight { operations: VecDeque::new(), signalled: 0, last_health_check: Instant::now() };
         let stream = Self {
             events: events.clone(),
             open: Mutex::new(Open {
@@ -121,7 +122,8 @@ impl Stream {
         self.open.lock().after.extend(event);
     }
 
-    /// Has `append` add one operation of a command. `pattern` is kept until that is complete.
+    /// Has `append` add one operation of the command `number`. `pattern` is kept alive until the
+    /// operation is complete, and `residue` counts towards [`MOST_RESIDUE`].
     pub(crate) fn append_keeping(
         &self,
         number: u64,
@@ -130,7 +132,8 @@ impl Stream {
         append: impl FnOnce(Slot, &[u8]) -> Result<()>,
     ) -> Result<()> {
         let (mut open, event) = (self.open.lock(), self.events.take()?);
-        // Only between commands does every operation have an event, or come before one that has.
+        // Within a command, the list may have operations without events, whose end cannot be seen.
+        // So it is reset only before a command's first operation.
         if open.residue >= MOST_RESIDUE && open.last < number && self.event_of(number).is_none() {
             // SAFETY: the list is locked, and all that was appended is complete.
             unsafe { call!(zeCommandListReset(open.list.0)) }?;
@@ -158,7 +161,7 @@ impl Stream {
         self.append_keeping(number, Box::default(), 0, |slot, _| append(slot))
     }
 
-    /// Nothing after it starts until it has waited.
+    /// Appends an operation that only waits, and that holds back all later ones.
     fn append_barrier(&self, number: u64) -> Result<()> {
         // SAFETY: the slot's handles are alive, and its list is locked.
         self.append(number, |Slot { list, signal, count, waits }| unsafe {
@@ -180,7 +183,7 @@ impl Stream {
     }
 
     /// Ends what [`enclose`](Self::enclose) began, if anything.
-    pub(crate) fn close(&self, number: u64) -> Result<()> {
+    pub(crate) fn end_enclosure(&self, number: u64) -> Result<()> {
         if !self.open.lock().is_enclosing {
             return Ok(());
         }
@@ -192,7 +195,7 @@ impl Stream {
         Ok(())
     }
 
-    /// A command with no operation needs one only to wait for other streams.
+    /// Ends a command. If it had no operation, a barrier takes over its waits for other streams.
     pub(crate) fn signal(&self, number: u64) -> Result<()> {
         if !self.open.lock().after.is_empty() {
             self.append_barrier(number)?;
@@ -202,16 +205,16 @@ impl Stream {
     }
 
     pub(crate) fn progress(&self) -> Result<u64> {
-        let Flight { operations, signalled, last_sign_of_life } = &mut *self.flight.lock();
+        let Flight { operations, signalled, last_health_check } = &mut *self.flight.lock();
         let before = operations.len();
         while operations.front().map_or(Ok(false), |oldest| oldest.event.wait(0))? {
             operations.pop_front();
         }
         let Some(oldest) = operations.front() else { return Ok(*signalled) };
         let is_stuck = operations.len() == before;
-        if is_stuck && last_sign_of_life.elapsed() > SUSPICION {
+        if is_stuck && last_health_check.elapsed() > HEALTH_CHECK_INTERVAL {
             // The events of a device that has hung may only stay unsignalled.
-            *last_sign_of_life = Instant::now();
+            *last_health_check = Instant::now();
             self.context().check()?;
         }
         Ok((oldest.number - 1).min(*signalled))

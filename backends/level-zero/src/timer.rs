@@ -30,7 +30,8 @@ struct State {
     origin: Option<u128>,
 }
 
-/// The count that ends in the `bits` bits of `stamp`, and is nearest to `expected`.
+/// Restores the high bits of a counter that has only `bits` bits. Of all the counts whose low bits
+/// are those of `stamp`, this is the nearest to `expected`.
 fn unwrap(stamp: u64, bits: u32, expected: u128) -> u128 {
     let period = 1_u128 << bits;
     let earliest = expected - period / 2;

@@ -90,7 +90,7 @@ pub unsafe fn adopt(
     }
 }
 
-/// That of the driver, if its version starts with a number.
+/// The major version of the device's driver, if its version starts with a number.
 fn major_version(device: &Device) -> Result<Option<u32>, ClError> {
     Ok(device.driver_version()?.split('.').next().and_then(|major| major.parse().ok()))
 }
@@ -170,7 +170,7 @@ fn open(
         last_uses: (mode.is_in_buffers() || mode == Mode::Coarse).then(Default::default),
         alone: abilities.is_oclgrind().then(Default::default),
         language,
-        takes_spirv: spirv_versions(&device, &abilities).next().is_some(),
+        takes_spirv: !spirv_versions(&device, &abilities).is_empty(),
         emitter,
         newest_language: match abilities.version.0 {
             ..2 => "",

@@ -73,7 +73,8 @@ pub(crate) fn describe(
         local_memory: device.local_mem_size()? as usize,
         // A driver for the CPU runs a whole work-group on one thread, whose stack may be 2 MiB.
         private_memory: if kind == DeviceKind::Cpu { 1 << 20 } else { usize::MAX },
-        // Intel's lowers a kernel's largest work-group to fit. PoCL overflows, and keeps values of its own too.
+        // Intel's driver lowers a kernel's largest work-group to fit the stack. PoCL overflows it
+        // instead. It keeps values of its own there too, so a kernel gets only half.
         stack_memory: if kind == DeviceKind::Cpu && abilities.is_pocl() {
             system::thread_stack() / 2
         } else {

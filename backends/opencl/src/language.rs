@@ -19,20 +19,18 @@ pub(crate) enum Language {
 }
 
 /// The versions of SPIR-V that a device takes.
-pub(crate) fn spirv_versions(
-    device: &Device,
-    abilities: &Abilities,
-) -> impl Iterator<Item = String> {
+pub(crate) fn spirv_versions(device: &Device, abilities: &Abilities) -> Vec<String> {
     let list = (abilities.callable >= (2, 1)).then(|| device.il_version().ok()).flatten();
     let list = list.unwrap_or_default();
     let versions = list.split_whitespace().filter_map(|name| name.strip_prefix("SPIR-V_"));
-    versions.map(String::from).collect::<Vec<_>>().into_iter()
+    versions.map(String::from).collect()
 }
 
 impl Language {
     /// OpenCL C, unless the environment asks for SPIR-V and the driver takes version 1.2 of that.
     pub(crate) fn choose(device: &Device, abilities: &Abilities) -> Result<Self, String> {
-        let takes_spirv = || spirv_versions(device, abilities).any(|version| version == "1.2");
+        let takes_spirv =
+            || spirv_versions(device, abilities).iter().any(|version| version == "1.2");
         match &*std::env::var_os(VARIABLE)
             .unwrap_or_default()
             .to_string_lossy()

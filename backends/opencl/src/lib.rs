@@ -45,9 +45,10 @@ struct OpenCl {
     streams: Vec<Stream>,
     memory: Box<dyn Memory>,
     context: Arc<Owned<Context>>,
-    /// It grows after each allocation, and before each free.
+    /// It grows after each allocation, and before each free. While it stays the same, a kernel's
+    /// pointer argument need not be set again.
     generation: AtomicU64,
-    /// Present where the driver tracks whole allocations.
+    /// Present in the modes where two streams may not use even disjoint parts of one allocation.
     last_uses: Option<LastUses>,
     /// Held during every call, if the driver cannot take calls from several threads at once.
     alone: Option<Mutex<()>>,
@@ -70,6 +71,7 @@ fn failed<E: Into<ClError>>(call: &'static str) -> impl Fn(E) -> Error {
 }
 
 impl OpenCl {
+    /// Makes some calls of the driver, under the lock if it needs one.
     fn calling<T>(&self, calls: impl FnOnce() -> T) -> T {
         let _alone = self.alone.as_ref().map(Mutex::lock);
         calls()

@@ -11,8 +11,8 @@ use super::pattern::Pattern;
 use super::strategy::Strategy;
 use super::workload::{CHUNKS, HOPS, PASSES, SPARSENESS, TEMPORARIES, TURNS, WALKERS, Workload};
 
-/// About how many seconds a batch of launches on resident data lasts, and its bounds in launches.
-const BATCH: (f64, u32, u32) = (0.005, 2, 200);
+/// Launches on resident data are timed in a batch, which should last about this long.
+const BATCH_SECONDS: f64 = 0.005;
 
 pub(super) struct Trial {
     pub(super) strategy: Strategy,
@@ -72,7 +72,7 @@ impl Trial {
         self.produce()?;
         let upload = self.time(Self::upload)?;
         let kernel = self.time(|trial| trial.passes(1))?;
-        let launches = ((BATCH.0 / kernel) as u32).clamp(BATCH.1, BATCH.2);
+        let launches = ((BATCH_SECONDS / kernel) as u32).clamp(2, 200);
         let resident = self.time(|trial| trial.passes(launches))? / f64::from(launches);
         let download = self.time(Self::download)?;
         self.memory.verify(self.expected)?;

@@ -11,7 +11,7 @@ pub(super) const TEMPORARIES: usize = 4;
 pub(super) const WALKERS: usize = 256;
 pub(super) const HOPS: u32 = 1024;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 #[value(rename_all = "snake_case")]
 pub(super) enum Workload {

@@ -25,7 +25,6 @@ impl Case {
         !matches!(self.outcome, Outcome::Passed | Outcome::Skipped)
     }
 
-    /// The module that it is in.
     /// Its module, to a depth of two.
     fn area(&self) -> &str {
         let ends = self.name.match_indices("::").take(2);
@@ -58,11 +57,11 @@ pub(super) struct Report {
 fn tally<'a>(cases: impl IntoIterator<Item = &'a Case>) -> [usize; 3] {
     let mut counts = [0; 3];
     for case in cases {
-        counts[if case.is_failure() {
-            1
-        } else {
-            2 * usize::from(case.outcome == Outcome::Skipped)
-        }] += 1;
+        match case.outcome {
+            Outcome::Passed => counts[0] += 1,
+            Outcome::Failed | Outcome::Crashed | Outcome::TimedOut => counts[1] += 1,
+            Outcome::Skipped => counts[2] += 1,
+        }
     }
     counts
 }

@@ -187,7 +187,7 @@ async fn last_reads_all(
     }
 }
 
-/// Each work-item adds to a total under a lock, and hands on a flag of its own.
+/// Each work-item adds to a total under a lock. Unless it `releases`, its unlocking orders nothing.
 #[kernel]
 fn in_turn(item: NdItem, releases: bool, cells: &[Cell<u32>]) {
     let ([id], lock) = (item.global_id(), cells[0].atomic(Acquire, Scope::Device));

@@ -13,10 +13,10 @@ use usm_runtime::driver::{Native, Operation};
 use usm_runtime::sync::Mutex;
 use usm_runtime::{Because, ErrorKind, Result};
 
+use crate::Cuda;
 use crate::api::Relaxed;
 use crate::context::{Entered, Shared};
 use crate::sys::CUstream;
-use crate::{Cuda, call};
 
 /// A handle of cuBLAS. It has a current stream, hence the lock. Destroying it waits for the device.
 struct Handle {
@@ -82,11 +82,9 @@ impl Library for Cuda {
     }
 
     fn open(&self) -> Result<Arc<Native>> {
-        let (context, _relaxed, mut version) = (self.enter()?, Relaxed::new(), 0);
-        // SAFETY: the result is valid to write.
-        unsafe { call!(cuDriverGetVersion(&mut version)) }?;
+        let (context, _relaxed) = (self.enter()?, Relaxed::new());
         // Version 13 has no code for a capability below 7.5.
-        let newest = (version / 1000).min(if self.capability < 75 { 12 } else { i32::MAX });
+        let newest = (self.version[0] as i32).min(if self.capability < 75 { 12 } else { i32::MAX });
         let mut problem = None;
         for cublas in Cublas::installed(newest) {
             match Handle::new(cublas, &context) {
@@ -110,8 +108,10 @@ fn data_type(format: Format) -> u32 {
     }
 }
 
-/// A matrix with so many columns, as cuBLAS finds its transpose: whether it has to transpose what
-/// is stored, the leading dimension, and the stride.
+/// Describes a matrix to cuBLAS, from its steps and its number of columns. cuBLAS stores by
+/// columns, so it is given the transpose. The result says whether it has to transpose what is
+/// stored to get that, and gives the leading dimension and the stride between the matrices of a
+/// batch.
 fn stored([matrix, row, column]: [usize; 3], columns: usize) -> (u32, c_int, i64) {
     // The step of a lone row may be less than its length, which cuBLAS refuses.
     let leading = if column == 1 { row.max(columns) } else { column };

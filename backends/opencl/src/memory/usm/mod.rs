@@ -199,7 +199,8 @@ impl Memory for Usm {
         checked("clSetKernelArgMemPointerINTEL", code)
     }
 
-    /// Intel's driver refuses a list of allocations without these flags, which make one needless.
+    /// Sets the flags that let a kernel reach every allocation. Intel's driver refuses a list of
+    /// allocations without them, and with them no list is needed.
     unsafe fn declare(&self, kernel: &Kernel, indirect: &[Location], _: usize) -> Result<()> {
         let flags = [
             (RawKind::Device, CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL),
