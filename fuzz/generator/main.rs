@@ -30,6 +30,8 @@ fn seeds() -> [Range<u64>; 2] {
     let is_quick = FAMILIES.iter().all(|(variable, _)| env::var_os(variable).is_none());
     FAMILIES.map(|(variable, quick_set)| {
         println!("cargo::rerun-if-env-changed={variable}");
+        // The generated code is not linted, and checking all of it would take clippy a minute.
+        let quick_set = if cfg!(clippy) { 0..1 } else { quick_set };
         let Ok(text) = env::var(variable) else { return if is_quick { quick_set } else { 0..0 } };
         let parse = |(start, end): (&str, &str)| Some(start.parse().ok()?..end.parse().ok()?);
         let seeds = text.split_once("..").and_then(parse).filter(|seeds| seeds.start <= seeds.end);

@@ -20,7 +20,10 @@ macro_rules! one_expression {
     };
 }
 
-// 10,240 terms.
+// 10,240 terms. Clippy gets five, since checking them all takes half a minute.
+#[cfg(clippy)]
+doubled!(one_expression x [] + 0.5 * x + 1.5 * x - x + x * x + 2.0);
+#[cfg(not(clippy))]
 doubled!(one_expression x [. . . . . . . . . . .] + 0.5 * x + 1.5 * x - x + x * x + 2.0);
 
 #[test]

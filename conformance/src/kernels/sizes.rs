@@ -126,9 +126,9 @@ macro_rules! reverse_through {
         #[kernel]
         async fn reverse(item: NdItem, chunk: &mut [u64; VALUES]) {
             let mut at = 0;
-            $(let $name = chunk[at]; at += 1;)*
+            $(let $name = { at += 1; chunk[at - 1] };)*
             item.barrier().await;
-            $(at -= 1; chunk[at] = $name;)*
+            $(chunk[{ at -= 1; at }] = $name;)*
         }
     };
 }

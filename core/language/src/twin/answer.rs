@@ -30,7 +30,8 @@ pub enum Answer {
 /// Answers, in order.
 #[derive(Debug)]
 pub enum Tree {
-    /// One of them.
+    /// One of them. A user's crate has a copy of this function for each question, so it should only call
+    /// others that are less generic. Closures and combinators in it are copied too, and slow the build.
     Leaf(fn() -> Answer),
     /// Several.
     Fork(&'static [Tree]),

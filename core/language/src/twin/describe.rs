@@ -105,6 +105,10 @@ impl<T: ?Sized, O: Outcome<T>> Described<T, O> {
         Description { identity: Identity::of::<T>(), ty: O::ty() }
     }
 
+    fn answer() -> Answer {
+        Answer::Type(Self::get())
+    }
+
     /// The type.
     pub fn ty(self) -> Ty {
         O::ty()
@@ -112,7 +116,7 @@ impl<T: ?Sized, O: Outcome<T>> Described<T, O> {
 }
 
 impl<T: ?Sized, O: Outcome<T>> Answers for Described<T, O> {
-    const TREE: Tree = Tree::Leaf(|| Answer::Type(Self::get()));
+    const TREE: Tree = Tree::Leaf(Self::answer);
 }
 
 #[diagnostic::on_unimplemented(
@@ -173,18 +177,31 @@ pub fn constant<T, O, F>(_: Described<T, O>, _: Probe<F>) -> Computed<T, O, F> {
     Computed(PhantomData)
 }
 
+/// What shows a constant to the function that it is given.
+type Shows<'a, T> = &'a dyn Fn(&mut dyn FnMut(&T));
+
+impl<T, O: Outcome<T>> Described<T, O> {
+    #[inline(never)]
+    fn bits(show: Shows<'_, T>, ty: &Ty) -> Option<Vec<u64>> {
+        let mut bits = None;
+        show(&mut |value| bits = Reader::read(value, ty).or_else(|| O::bits(value)));
+        bits
+    }
+}
+
+impl<T, O: Outcome<T>, F: Fn(&mut dyn FnMut(&T))> Computed<T, O, F> {
+    fn bits(ty: &Ty) -> Option<Vec<u64>> {
+        // SAFETY: `reader` was given the closure, which names only items.
+        Described::<T, O>::bits(&unsafe { stateless::<F>() }, ty)
+    }
+
+    fn answer() -> Answer {
+        Answer::Constant(Constant { description: Described::<T, O>::get(), bits: Self::bits })
+    }
+}
+
 impl<T, O: Outcome<T>, F: Fn(&mut dyn FnMut(&T))> Answers for Computed<T, O, F> {
-    const TREE: Tree = Tree::Leaf(|| {
-        let bits = |ty: &Ty| {
-            let mut bits = None;
-            // SAFETY: `reader` was given the closure, which names only items.
-            (unsafe { stateless::<F>() })(&mut |value| {
-                bits = Reader::read(value, ty).or_else(|| O::bits(value))
-            });
-            bits
-        };
-        Answer::Constant(Constant { description: Described::<T, O>::get(), bits })
-    });
+    const TREE: Tree = Tree::Leaf(Self::answer);
 }
 
 /// A field of a constant.

@@ -31,9 +31,11 @@ pub(crate) fn dead() -> ! {
 /// `F` is a closure or a function item, which captures nothing but probes.
 #[inline(always)]
 pub(crate) unsafe fn stateless<F>() -> F {
-    const { assert!(size_of::<F>() == 0, "only variables with lower-case names can be captured") };
-    // SAFETY: the caller's promise.
-    unsafe { std::mem::zeroed() }
+    const {
+        assert!(size_of::<F>() == 0, "only variables with lower-case names can be captured");
+        // SAFETY: the caller's promise.
+        unsafe { std::mem::zeroed() }
+    }
 }
 
 /// Watches a value.

@@ -10,6 +10,7 @@
 //! Safe code can write a function with a sibling's name, and even one that returns another's link. So
 //! the link of a method also has to be for this name and this type.
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 
 use usm_syntax::hash;
@@ -62,18 +63,46 @@ impl<W, A, B, C, S, Proof> HasNeeds for Checked<W, (A, B, C), S, Proof> {
     type Others = C;
 }
 
+/// What has to be true of a link, for it to be the function that rustc has chosen.
+pub enum Claim {
+    Path { item: TypeId, names_a_trait: bool },
+    Method { name: u64, base: TypeId, is_users: bool },
+}
+
 pub trait Proves {
-    /// Why the link may be the wrong one.
-    fn objection<W>(linked: &Linked<W>) -> Option<&'static str>;
+    fn claim() -> Claim;
+}
+
+/// What a call runs, or why it is refused. A user's crate has a copy of this for each `W` only.
+#[inline(never)]
+fn checked<W>(linked: Option<Linked<W>>, claim: Claim) -> Answer {
+    let refused = |reason| Answer::Callee(Callee::plain(Target::Refused(reason)));
+    let Some(Linked { callee, item: linked_item, is_hidden, .. }) = linked else {
+        return refused(NOT_MARKED);
+    };
+    match claim {
+        Claim::Path { item, names_a_trait } if linked_item.map_or(names_a_trait, |own| own != item) => {
+            refused(
+                "here is not the function of that name that kernels can run; mark this one with \
+                 `#[function]`, or rename one of them",
+            )
+        }
+        Claim::Method { name, base, .. } if hash(callee.name) != name || callee.owner.id != base => {
+            refused(NOT_MARKED)
+        }
+        Claim::Method { is_users: true, .. } if is_hidden => refused(
+            "is an inherent method here, which hides the trait's; mark its `impl` block with `#[function]`",
+        ),
+        _ => Answer::Callee(callee),
+    }
+}
+
+fn callee<W, S: Source<W>, Proof: Proves>() -> Answer {
+    checked(S::linked(), Proof::claim())
 }
 
 impl<W, Needs, S: Source<W>, Proof: Proves> Answers for Probe<Checked<W, Needs, S, Proof>> {
-    const TREE: Tree = Tree::Leaf(|| {
-        let refused = |reason| Callee::plain(Target::Refused(reason));
-        Answer::Callee(S::linked().map_or(refused(NOT_MARKED), |linked| {
-            Proof::objection(&linked).map_or(linked.callee, refused)
-        }))
-    });
+    const TREE: Tree = Tree::Leaf(callee::<W, S, Proof>);
 }
 
 /// The proof for a call by path: the path means the function `F`. `NAMES_A_TRAIT` is true if it is
@@ -81,12 +110,8 @@ impl<W, Needs, S: Source<W>, Proof: Proves> Answers for Probe<Checked<W, Needs, 
 pub struct ByPath<F, const NAMES_A_TRAIT: bool>(F);
 
 impl<F, const NAMES_A_TRAIT: bool> Proves for ByPath<F, NAMES_A_TRAIT> {
-    fn objection<W>(linked: &Linked<W>) -> Option<&'static str> {
-        let is_right = linked.item.map_or(!NAMES_A_TRAIT, |item| item == typeid::of::<F>());
-        (!is_right).then_some(
-            "here is not the function of that name that kernels can run; mark this one with \
-             `#[function]`, or rename one of them",
-        )
+    fn claim() -> Claim {
+        Claim::Path { item: typeid::of::<F>(), names_a_trait: NAMES_A_TRAIT }
     }
 }
 
@@ -277,13 +302,8 @@ pub struct Site<R: ?Sized, Base: ?Sized, Depth>(PhantomData<(Probe<R>, Probe<Bas
 pub struct ByMethod<const NAME: u64, Base: ?Sized, const IS_USERS: bool>(Probe<Base>);
 
 impl<const NAME: u64, B: ?Sized, const IS_USERS: bool> Proves for ByMethod<NAME, B, IS_USERS> {
-    fn objection<W>(Linked { callee, is_hidden, .. }: &Linked<W>) -> Option<&'static str> {
-        if hash(callee.name) != NAME || callee.owner.id != typeid::of::<B>() {
-            return Some(NOT_MARKED);
-        }
-        (IS_USERS && *is_hidden).then_some(
-            "is an inherent method here, which hides the trait's; mark its `impl` block with `#[function]`",
-        )
+    fn claim() -> Claim {
+        Claim::Method { name: NAME, base: typeid::of::<B>(), is_users: IS_USERS }
     }
 }
 
