@@ -5,7 +5,7 @@
 //! that is the least part of a translation.
 
 use nanoserde::{DeBin, SerBin};
-use usm_ir::{Block, Builder, Input, Kernel, Op, Value};
+use usm_ir::{Block, Builder, Input, Kernel, Op};
 
 use crate::lower::{Frame, Outline};
 use crate::{Conditions, Reading, Request, Translation};
@@ -42,8 +42,7 @@ impl<'a> Entry<'a> {
             *request;
         let store = store.filter(|_| optimises && observer.is_none())?;
         // Which checks go depends on the launch. A float matters only if it is to be a constant.
-        let values = (0..b.values.borrow().len()).map(Value);
-        let inputs = values.filter_map(|value| match b.op(value) {
+        let inputs = b.all_values().filter_map(|value| match b.op(value) {
             Op::Input(input) if !b.scalar(value).is_float() => Reading::of(input, b.scalar(value)),
             _ => None,
         });

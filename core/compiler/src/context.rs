@@ -35,7 +35,7 @@ pub(crate) struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub(crate) fn new(b: &'a Builder, request: &Request<'a>, frame: &'a Frame) -> Self {
-        let values = (0..b.values.borrow().len()).map(Value);
+        let is_len = |&value: &Value| matches!(b.op(value), Op::Input(Input::Len(_)));
         Self {
             b,
             variant: request.variant,
@@ -43,7 +43,7 @@ impl<'a> Context<'a> {
             features: request.features,
             frame,
             premises: Premises::new(request.launch),
-            lens: values.filter(|&value| matches!(b.op(value), Op::Input(Input::Len(_)))).collect(),
+            lens: b.all_values().filter(is_len).collect(),
             fallbacks: RefCell::default(),
             joined: RefCell::default(),
             keeps_links_apart: Cell::new(request.code.chain().is_some()),

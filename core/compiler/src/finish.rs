@@ -9,16 +9,8 @@ use usm_ir::{
 use usm_language::launch::Form;
 
 use crate::Request;
+use crate::analysis::statements::used_values;
 use crate::lower::Frame;
-
-/// The values that a body uses or computes, in order.
-pub(crate) fn used_values(b: &Builder, body: &[Statement]) -> Vec<Value> {
-    let mut used = Vec::new();
-    walk(body, &mut |statement| used.extend(statement.defines().chain(b.reads(statement))));
-    used.sort_unstable();
-    used.dedup();
-    used
-}
 
 /// The regions that are loaded from, and that neither this work-item nor any other writes.
 fn unchanging(b: &Builder, body: &[Statement]) -> HashSet<Region> {

@@ -29,6 +29,7 @@ mod pipeline;
 mod report;
 mod rewrite;
 mod scoped;
+mod team;
 mod workarounds;
 
 pub use cached::Store;

@@ -3,13 +3,13 @@
 use usm_ir::{Block, Builder, Kernel, Stage, Statement, size, text, verify};
 
 use crate::analysis::spinning;
+use crate::analysis::statements::has_loops;
 use crate::assembly::*;
 use crate::cached::Entry;
 use crate::finish::finish;
 use crate::lower::{Bundle, Frame, Outline, lower};
 use crate::passes::*;
 use crate::report::{note_checks, report};
-use crate::rewrite::has_loops;
 use crate::workarounds::{
     flatten_barriers, hide_counts, hide_leaving_pointers, hide_zeros, keep_arrays_apart,
     narrow_switches,

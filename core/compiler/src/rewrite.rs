@@ -1,7 +1,7 @@
 //! The ways in which passes change code.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use usm_ir::{Binary, Block, Builder, Label, Op, Statement, Value, walk, walk_mut};
+use rustc_hash::FxHashMap;
+use usm_ir::{Block, Builder, Label, Statement, Value, walk_mut};
 
 /// Rebuilds `block`, with whatever `replace` emits for each statement that has no block inside.
 pub(crate) fn rewrite(b: &Builder, block: Block, replace: &mut impl FnMut(Statement)) -> Block {
@@ -85,22 +85,6 @@ pub(crate) fn copy(
     block
 }
 
-/// Whether a value can be computed where it was not before: it reads no memory, and cannot fail.
-pub(crate) fn is_total(b: &Builder, value: Value) -> bool {
-    let operands = b.operands(value);
-    match b.op(value) {
-        Op::Binary(Binary::Div | Binary::Rem) if b.scalar(value).is_integer() => {
-            b.known(operands[1]).is_some_and(|bits| b.scalar(value).integer(bits) > 0)
-        }
-        Op::Convert => !b.scalar(operands[0]).is_float() || b.scalar(value).is_float(),
-        Op::Binary(_) | Op::Not | Op::Negate | Op::Math(_) | Op::Select | Op::Bitcast => {
-            !b.ty(value).is_pointer()
-        }
-        Op::Expect | Op::Uniform(_) | Op::Aggregate | Op::Extract(_) => true,
-        _ => false,
-    }
-}
-
 /// Emits an access, to run only if it is `allowed`. A load of a scalar that does not run gives zero.
 pub(crate) fn guard(b: &Builder, allowed: Option<Value>, access: Statement) {
     match (allowed, access) {
@@ -114,30 +98,4 @@ pub(crate) fn guard(b: &Builder, allowed: Option<Value>, access: Statement) {
         }
         (Some(allowed), store) => b.when(allowed, || b.emit(store)),
     }
-}
-
-pub(crate) fn is_check(statement: &Statement) -> bool {
-    matches!(statement, Statement::Check { .. })
-}
-
-pub(crate) fn has_checks(block: &[Statement]) -> bool {
-    block.iter().any(|statement| statement.contains(&is_check))
-}
-
-pub(crate) fn has_loops(block: &[Statement]) -> bool {
-    block.iter().any(|statement| statement.contains(&|inner| matches!(inner, Statement::Loop(..))))
-}
-
-/// Whether a break in a statement may go past its end.
-pub(crate) fn escapes(statement: &Statement) -> bool {
-    let (mut inside, mut found) = (FxHashSet::default(), false);
-    walk(std::slice::from_ref(statement), &mut |inner| {
-        inside.extend(inner.exit().map(|exit| exit.label));
-        found |= matches!(inner, Statement::Break(to, _) if !inside.contains(to));
-    });
-    found
-}
-
-pub(crate) fn breaks_to(statement: &Statement, label: Label) -> bool {
-    statement.contains(&|inner| matches!(inner, Statement::Break(to, _) if *to == label))
 }

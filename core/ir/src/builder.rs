@@ -110,6 +110,11 @@ impl SerBin for Builder {
 }
 
 impl Builder {
+    /// Every value that has been defined so far, whether or not any statement uses it.
+    pub fn all_values(&self) -> impl Iterator<Item = Value> + use<> {
+        (0..self.values.borrow().len()).map(Value)
+    }
+
     /// How a value is computed.
     pub fn definition(&self, value: Value) -> Definition {
         self.values.borrow()[value.0].clone()
@@ -303,7 +308,7 @@ impl Builder {
     /// A pointer to a constant with these bits. Those that are equal share one variable.
     pub fn constant_table(&self, name: &str, ty: &Type, bits: Vec<u64>) -> Value {
         let is_equal = |&known: &Value| {
-            let Op::Address(variable) = self.definition(known).op else { return false };
+            let Op::Address(variable) = self.op(known) else { return false };
             let known = &self.variables.borrow()[variable.0];
             known.ty == *ty && known.contents == bits
         };

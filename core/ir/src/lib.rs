@@ -122,6 +122,14 @@ pub struct Declaration {
     pub contents: Vec<u64>,
 }
 
+impl Declaration {
+    /// The contents of a constant, as they lie in a device's memory.
+    pub fn bytes(&self) -> impl Iterator<Item = u8> {
+        let scalars = self.ty.scalars().into_iter().zip(&self.contents);
+        scalars.flat_map(|(ty, bits)| bits.to_le_bytes().into_iter().take(ty.bytes()))
+    }
+}
+
 /// A line of the user's source.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Line {

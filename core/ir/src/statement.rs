@@ -115,6 +115,9 @@ macro_rules! blocks {
 }
 
 impl Statement {
+    /// A barrier of the whole work-group that the compiler adds, and so has no site of its own.
+    pub const BARRIER: Self = Self::Barrier { level: Level::Group, mask: None, site: 0 };
+
     /// A break that gives no results.
     pub fn leave(label: Label) -> Self {
         Self::Break(label, Vec::new())

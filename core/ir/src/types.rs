@@ -64,6 +64,11 @@ impl Scalar {
         [Self::U8, Self::U16, Self::U32, Self::U64][self.bytes().ilog2() as usize]
     }
 
+    /// The unsigned integer of 32 or 64 bits that has room for its bits.
+    pub fn word(self) -> Self {
+        if self.bytes() == 8 { Self::U64 } else { Self::U32 }
+    }
+
     /// The signed integer of the same size.
     pub fn signed(self) -> Self {
         [Self::I8, Self::I16, Self::I32, Self::I64][self.bytes().ilog2() as usize]

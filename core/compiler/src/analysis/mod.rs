@@ -7,6 +7,7 @@ pub(crate) mod polynomial;
 pub(crate) mod ranges;
 pub(crate) mod rounds;
 pub(crate) mod spinning;
+pub(crate) mod statements;
 pub(crate) mod steering;
 pub(crate) mod strides;
 mod sub_groups;

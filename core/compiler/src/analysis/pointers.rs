@@ -47,8 +47,8 @@ pub(crate) fn conditions(b: &Builder, pointer: Value) -> Vec<Value> {
 
 /// How many variables each region has. It tells of a variable only if it holds no other.
 pub(crate) fn tenants(b: &Builder) -> FxHashMap<Region, usize> {
-    let (values, mut tenants) = (b.values.borrow().len(), FxHashMap::default());
-    for address in (0..values).map(Value).filter(|&value| matches!(b.op(value), Op::Address(_))) {
+    let mut tenants = FxHashMap::default();
+    for address in b.all_values().filter(|&value| matches!(b.op(value), Op::Address(_))) {
         *tenants.entry(b.target(address).0).or_default() += 1;
     }
     tenants

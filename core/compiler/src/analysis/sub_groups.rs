@@ -6,7 +6,7 @@
 
 use usm_ir::{Binary, Builder, Input, Level, Op, Value};
 
-use crate::passes::Team;
+use crate::team::Team;
 
 /// How far a value is followed back.
 const DEPTH: usize = 8;

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use usm_ir::{Builder, Collective, Exit, Label, Level, Op, Region, Statement, Value, walk};
 
 use super::sub_groups::{is_shared_by_alignment, is_shared_id};
-use crate::passes::Team;
+use crate::team::Team;
 
 pub(crate) struct Uniformity<'a> {
     b: &'a Builder,
@@ -164,7 +164,12 @@ impl<'a> Uniformity<'a> {
     }
 }
 
-/// Who meets at a statement, and its site.
+/// Whether there is a meeting anywhere in a block.
+pub(crate) fn has_meetings(b: &Builder, block: &[Statement]) -> bool {
+    block.iter().any(|each| each.contains(&|inner| meeting(b, inner).is_some()))
+}
+
+/// If a statement is a meeting: whether a work-group or a sub-group meets there, and its site.
 pub(crate) fn meeting(builder: &Builder, statement: &Statement) -> Option<(Level, usize)> {
     match statement {
         Statement::Barrier { level, site, .. } => Some((*level, *site)),

@@ -6,6 +6,7 @@ use usm_ir::{Binary, Block, Builder, Counter, Op, Scalar, Statement, Value};
 
 use crate::Context;
 use crate::analysis::intervals::{Interval, mask};
+use crate::analysis::statements::test_of;
 use crate::rewrite::rewrite;
 
 /// The bounds of each integer, wherever it is used.
@@ -79,11 +80,6 @@ impl<'a> Bounds<'a> {
         let all = Interval::new(first.low, first.high.max(last));
         (step.low >= 0 && all.is_within(Interval::of(self.b.scalar(counter.value)))).then_some(all)
     }
-}
-
-/// The place in the body of a counted loop of the branch that ends it.
-pub(super) fn test_of(body: &[Statement]) -> usize {
-    body.iter().take_while(|each| !matches!(each, Statement::If(..))).count()
 }
 
 pub(crate) fn use_bounds(context: &Context<'_>, body: Block) -> Block {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use usm_ir::{Binary, Block, Builder, Label, Math, Op, Scalar, Statement, Value, walk};
 
 use crate::Context;
-use crate::rewrite::escapes;
+use crate::analysis::statements::escapes;
 
 /// A block with this many operations and branches keeps them.
 const TOO_MANY: usize = 15;

@@ -50,7 +50,7 @@ fn of_integers(b: &Builder, op: Binary, x: Value, y: Value) -> Option<Value> {
     if op == Binary::Rem && !ty.is_signed() && divisor.count_ones() == 1 {
         return Some(b.and(x, b.like(x, divisor - 1)));
     }
-    let word = if ty.bytes() == 8 { Scalar::U64 } else { Scalar::U32 };
+    let word = ty.word();
     let quotient = match ty.is_signed() {
         true => signed_quotient(b, b.convert(x, word.signed()), divisor.unsigned_abs()),
         false => quotient(b, b.convert(x, word), divisor.unsigned_abs()),

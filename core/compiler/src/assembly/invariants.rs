@@ -6,7 +6,8 @@ use usm_ir::{Binary, Block, Builder, Label, Op, Region, Statement, Value, walk, 
 
 use super::is_rare;
 use crate::Context;
-use crate::rewrite::{escapes, has_loops, replace_reads, rewrite_loops};
+use crate::analysis::statements::{escapes, has_loops};
+use crate::rewrite::{replace_reads, rewrite_loops};
 
 pub(crate) fn hoist_invariants(context: &Context<'_>, body: Block) -> Block {
     let b = context.b;

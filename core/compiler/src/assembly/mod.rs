@@ -29,7 +29,7 @@ pub(crate) use unrolling::{unroll_partly, unroll_wholly};
 use usm_ir::{Block, Bounds, Level, Op, Space, Statement, Value, walk};
 
 use crate::Context;
-use crate::finish::used_values;
+use crate::analysis::statements::used_values;
 
 /// Whether an arm is taken only for a fault.
 fn is_rare(arm: &[Statement]) -> bool {

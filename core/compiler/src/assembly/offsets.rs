@@ -35,35 +35,37 @@ fn index_of(b: &Builder, statement: &Statement) -> Option<(Value, Value)> {
     }
 }
 
-/// The first step. Each integer with a constant in it gets a twin without, which goes if it is not used.
+/// The first step. Each integer with a constant in it is computed again without that constant.
+/// `dead_code` removes the copies that no index uses.
 pub(crate) fn expose_constants(context: &Context<'_>, body: Block) -> Block {
-    let (b, mut twins) = (context.b, FxHashMap::<Value, (Value, i128)>::default());
+    let (b, mut sums) = (context.b, FxHashMap::<Value, (Value, i128)>::default());
     rewrite(b, body, &mut |statement| {
         if let Some((pointer, index)) = index_of(b, &statement)
-            && let Some(&(twin, constant)) = twins.get(&index)
+            && let Some(&(rest, constant)) = sums.get(&index)
         {
-            let sum = b.convert(b.add(twin, b.like(twin, constant)), Scalar::U64);
+            let sum = b.convert(b.add(rest, b.like(rest, constant)), Scalar::U64);
             b.change(pointer, b.op(pointer), &[b.operands(pointer)[0], sum]);
         }
         let defined = if let Statement::Let(value) = statement { Some(value) } else { None };
         b.emit(statement);
-        twins.extend(defined.and_then(|value| Some((value, twin(b, &twins, value)?))));
+        sums.extend(defined.and_then(|value| Some((value, as_sum(b, &sums, value)?))));
     })
 }
 
-fn twin(
+/// An integer as the sum of a value and a constant. `sums` has those of the integers before it.
+fn as_sum(
     b: &Builder,
-    twins: &FxHashMap<Value, (Value, i128)>,
+    sums: &FxHashMap<Value, (Value, i128)>,
     value: Value,
 ) -> Option<(Value, i128)> {
     let ty = b.ty(value).scalar().filter(|ty| ty.is_integer() && ty.bytes() >= 4)?;
     let parts = |value: Value| match b.known(value) {
         Some(bits) => (b.number(ty, 0), ty.signed().integer(bits)),
-        None => twins.get(&value).copied().unwrap_or((value, 0)),
+        None => sums.get(&value).copied().unwrap_or((value, 0)),
     };
-    let (twin, constant) = match (b.op(value), &b.operands(value)[..]) {
+    let (rest, constant) = match (b.op(value), &b.operands(value)[..]) {
         (Op::Convert, &[x]) if b.scalar(x).bytes() >= ty.bytes() => {
-            twins.get(&x).map(|&(twin, constant)| (b.convert(twin, ty), constant))?
+            sums.get(&x).map(|&(rest, constant)| (b.convert(rest, ty), constant))?
         }
         (Op::Binary(op), &[left, right]) => {
             let ((x, first), (y, second)) = (parts(left), parts(right));
@@ -81,7 +83,7 @@ fn twin(
         }
         _ => return None,
     };
-    (constant.abs() <= MOST).then_some((twin, constant))
+    (constant.abs() <= MOST).then_some((rest, constant))
 }
 
 /// The second step.

@@ -14,7 +14,8 @@ use rustc_hash::FxHashSet;
 use usm_ir::{Binary, Block, Bounds, Builder, Carried, Op, Scalar, Space, Statement, Value, walk};
 
 use crate::Context;
-use crate::rewrite::{has_loops, rewrite_loops};
+use crate::analysis::statements::has_loops;
+use crate::rewrite::rewrite_loops;
 
 /// A loop that would need more pointers gets none, since each takes two registers.
 const MOST_POINTERS: usize = 6;

@@ -8,11 +8,12 @@ use usm_ir::{
     Binary, Block, Builder, Carried, Counter, Exit, Math, Op, Space, Statement, Value, walk,
 };
 
-use super::bounds::{Bounds, test_of};
+use super::bounds::Bounds;
 use crate::Context;
 use crate::analysis::rounds::rounds;
+use crate::analysis::statements::{escapes, has_loops, test_of};
 use crate::passes::write_out;
-use crate::rewrite::{copy, escapes, has_loops, rewrite_loops};
+use crate::rewrite::{copy, rewrite_loops};
 
 /// The most rounds and the most instructions of a loop that is written out.
 const MOST_ROUNDS: usize = 64;

@@ -9,8 +9,8 @@ use super::reduction::{Reduction, reduces};
 use super::{Flow, Instance, Lowerer, Position, Stop, reached};
 use crate::analysis::first_store::stores_first;
 use crate::analysis::strides::find_strides;
-use crate::analysis::uniformity::meeting;
-use crate::passes::Team;
+use crate::analysis::uniformity::has_meetings;
+use crate::team::Team;
 use crate::{Refusal, Request};
 use usm_ir::{
     Block, Bounds, Builder, Features, Input, Label, Line, Op, Scalar, Space, Statement, Type,
@@ -269,9 +269,8 @@ impl KernelFrame<'_> {
 
         let label = b.label();
         self.contracted.extend(entry.options.fp_contract.then_some(label));
-        let item = Statement::Item(label.into(), position.id, body);
-        self.carries_on |= item.contains(&|statement| meeting(b, statement).is_some());
-        Ok((item, lowerer.visits))
+        self.carries_on |= has_meetings(b, &body);
+        Ok((Statement::Item(label.into(), position.id, body), lowerer.visits))
     }
 }
 

@@ -38,7 +38,7 @@ use rustc_hash::FxHashMap;
 use value::{Place, Slot, Val};
 
 use crate::Refusal;
-use crate::passes::Team;
+use crate::team::Team;
 use usm_ir::{Builder, Features, Label, Value};
 use usm_language::twin::Ty;
 use usm_syntax::{Expr, Id};

@@ -61,7 +61,7 @@ pub(super) fn arithmetic(b: &Builder, op: Binary, left: Value, right: Value) -> 
 }
 
 /// The IR's name for an operator.
-pub(super) fn binary_of(op: Operator) -> Binary {
+fn binary_of(op: Operator) -> Binary {
     macro_rules! table {
         ($($same:ident)*; $($own:ident $ir:ident),*) => {
             match op { $(Operator::$same => Binary::$same,)* $(Operator::$own => Binary::$ir,)* }

@@ -122,7 +122,7 @@ impl Lowerer<'_> {
         )
     }
 
-    pub(super) fn checked_element(&self, slice: &Place, index: Value) -> Place {
+    fn checked_element(&self, slice: &Place, index: Value) -> Place {
         let ok = self.b.lt(index, self.len(slice));
         self.b.check(
             ok,
@@ -144,7 +144,7 @@ impl Lowerer<'_> {
         Place::memory(slice.ty.clone(), leaves)
     }
 
-    pub(super) fn checked_sub_slice(&self, slice: &Place, start: Value, end: Value) -> Place {
+    fn checked_sub_slice(&self, slice: &Place, start: Value, end: Value) -> Place {
         let (b, len) = (self.b, self.len(slice));
         let (ordered, inside) = (b.le(start, end), b.le(end, len));
         b.check(ordered, "slice index starts at {0} but ends at {1}", &[start, end]);

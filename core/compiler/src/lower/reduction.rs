@@ -11,8 +11,9 @@ use std::array::from_fn;
 
 use super::Flow;
 use super::entry::{KernelFrame, for_each_scalar};
-use usm_ir::Combine;
-use usm_ir::{Bounds, Builder, Collective, Input, Level, Math, Op, Scalar, Statement, Value};
+use usm_ir::{
+    Bounds, Builder, Collective, Combine, Input, Level, Math, Op, Scalar, Statement, Value,
+};
 use usm_language::twin::Parameter;
 
 pub(super) struct Reduction {
@@ -83,7 +84,7 @@ impl KernelFrame<'_> {
                 self.work_item(id, self.index(id))?;
                 if self.entry.needs_groups {
                     // The next round uses the same local memory.
-                    b.emit(Statement::Barrier { level: Level::Group, mask: None, site: 0 });
+                    b.emit(Statement::BARRIER);
                 }
                 Ok(())
             })

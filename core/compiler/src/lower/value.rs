@@ -80,7 +80,7 @@ pub(super) fn lives_in_memory(ty: &Ty) -> bool {
 }
 
 /// The types of the IR values of a `ty`. Each pointer gets a region of its own.
-pub(super) fn leaf_types(b: &Builder, ty: &Ty) -> Vec<Type> {
+fn leaf_types(b: &Builder, ty: &Ty) -> Vec<Type> {
     let pointers = |ty| {
         leaf_types(b, ty).into_iter().map(|t| Type::Pointer(b.region(None, false), Arc::new(t)))
     };

@@ -17,8 +17,9 @@ use rustc_hash::FxHashSet;
 use usm_ir::{Block, Builder, Collective, Level, Op, Scalar, Statement, Value, walk};
 
 use crate::Context;
+use crate::analysis::statements::escapes;
 use crate::analysis::uniformity::{Uniformity, meeting};
-use crate::rewrite::{escapes, rewrite};
+use crate::rewrite::rewrite;
 
 /// The value of a statement that asks whether all are there.
 pub(super) fn attendance(b: &Builder, statement: &Statement) -> Option<Value> {

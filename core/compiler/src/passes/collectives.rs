@@ -6,90 +6,16 @@
 
 use std::collections::HashMap;
 
-use usm_ir::Combine;
 use usm_ir::{
-    Block, Bounds, Builder, Collective, Features, Level, Op, Scalar, Space, Statement, Type, Value,
+    Block, Bounds, Builder, Collective, Combine, Level, Op, Scalar, Space, Statement, Type, Value,
 };
 
 use crate::Context;
 use crate::rewrite::rewrite;
+use crate::team::{Run, Team};
 
 /// The length of the runs of a work-group's operation on hardware without shuffles.
 const RUN: usize = 32;
-
-/// The shape of a work-group, and what the hardware does for it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Team {
-    pub(crate) group: [usize; 3],
-    pub(crate) sub_group_size: usize,
-    /// How many consecutive work-items the hardware can shuffle among, or zero.
-    pub(crate) lanes: usize,
-    /// Whether one core runs them all. Every step of a parallel scan then costs as much as a serial one.
-    is_serial: bool,
-    /// Whether the hardware has [`Op::Ballot`].
-    has_ballot: bool,
-}
-
-/// The consecutive work-items that this one is among. All of these are `U32`.
-pub(crate) struct Run {
-    pub(crate) first: Value,
-    pub(crate) len: Value,
-    /// This work-item's place in it.
-    pub(crate) lane: Value,
-    width: usize,
-}
-
-impl Team {
-    pub(crate) fn new(group: [usize; 3], sub_group_size: usize, features: Features) -> Self {
-        // Drivers agree on which work-items form a sub-group only if each row holds whole ones.
-        let can_require = features.sub_group_sizes & sub_group_size != 0
-            && group[2].is_multiple_of(sub_group_size);
-        Self {
-            group,
-            sub_group_size,
-            lanes: if can_require { sub_group_size } else { features.lanes },
-            is_serial: features.is_serial,
-            has_ballot: features.lanes > 0,
-        }
-    }
-
-    pub(crate) fn size(&self) -> usize {
-        self.group.iter().product()
-    }
-
-    /// Whom the device needs at a meeting of this level: the whole work-group, if it emulates sub-groups.
-    pub(crate) fn needed_for(&self, level: Level) -> Level {
-        if self.sub_group_size <= self.lanes { level } else { Level::Group }
-    }
-
-    pub(crate) fn local_id(&self, b: &Builder, axis: usize) -> Value {
-        if self.group[axis] == 1 {
-            b.size(0)
-        } else {
-            b.define(Scalar::U64, Op::LocalId(axis), &[])
-        }
-    }
-
-    /// The work-item's place in its group, as a `U32`.
-    pub(crate) fn member(&self, b: &Builder) -> Value {
-        let step = |sum, axis| b.add(b.mul(sum, b.size(self.group[axis])), self.local_id(b, axis));
-        b.convert((0..3).fold(b.size(0), step), Scalar::U32)
-    }
-
-    pub(crate) fn run(&self, b: &Builder, width: usize) -> Run {
-        let member = self.member(b);
-        let [full, size] = [width, self.size()].map(|n| b.like(member, n as i128));
-        if width >= self.size() {
-            // A driver for the CPU is several times as fast if it sees that all have one run.
-            return Run { first: b.like(member, 0), len: size, lane: member, width };
-        }
-        let lane = b.rem(member, full);
-        let first = b.sub(member, lane);
-        let even = self.size().is_multiple_of(width);
-        let len = if even { full } else { b.combine(Combine::Min, full, b.sub(size, first)) };
-        Run { first, len, lane, width }
-    }
-}
 
 /// Rewrites `body` without collectives, and with barriers that the hardware has.
 pub(crate) fn expand_collectives(context: &Context<'_>, body: Block) -> Block {
@@ -328,7 +254,7 @@ impl Expander<'_> {
 
     fn shuffle(&self, run: &Run, value: Value, member: Value) -> Value {
         let (b, ty) = (self.b, self.b.scalar(value));
-        let word = if ty.bytes() == 8 { Scalar::U64 } else { Scalar::U32 };
+        let word = ty.word();
         let bits = b.convert(b.bitcast(value, ty.unsigned()), word);
         let lane = b.rem(member, b.like(member, self.team.lanes as i128));
         let moved = b.define(word, Op::Shuffle, &[bits, lane, self.mask(run)]);

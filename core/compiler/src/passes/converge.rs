@@ -21,13 +21,13 @@
 
 use usm_ir::{Block, Bounds, Builder, Label, Level, Op, Scalar, Statement, walk};
 
-use super::Team;
 use super::attendance::attendance;
 use super::votes::{Tally, Votes};
 use crate::Context;
+use crate::analysis::statements::escapes;
 use crate::analysis::uniformity::{Uniformity, meeting};
 use crate::pieces::Pieces;
-use crate::rewrite::escapes;
+use crate::team::Team;
 
 /// Whether a kernel needs this pass.
 pub(crate) fn may_hang(context: &Context<'_>, body: &[Statement]) -> bool {

@@ -23,8 +23,9 @@ use usm_ir::{
 use crate::Context;
 use crate::analysis::pointers::{conditions, is_opaque};
 use crate::analysis::ranges::{Ranges, Teachers, When};
+use crate::analysis::statements::{exits, is_check};
 use crate::analysis::uniformity::meeting;
-use crate::rewrite::{guard, is_check, rewrite, rewrite_loops};
+use crate::rewrite::{guard, rewrite, rewrite_loops};
 
 /// With more, their bookkeeping costs what their exits did.
 const MOST_CHECKS: usize = 8;
@@ -78,19 +79,16 @@ pub(crate) fn defer(context: &Context<'_>, mut body: Block) -> Block {
 /// Whether it is an innermost loop of the user's with checks, which only one test ends.
 fn is_suitable(b: &Builder, repeated: &Statement) -> bool {
     let Statement::Loop(_, _, body) = repeated else { return false };
-    let (mut checks, mut exits, mut inner) = (0, 0, FxHashSet::default());
-    let mut is_plain = true;
+    let (mut checks, mut is_plain) = (0, true);
     walk(body, &mut |statement| {
-        inner.extend(statement.exit().map(|exit| exit.label));
         checks += usize::from(is_check(statement));
-        exits += usize::from(matches!(statement, Statement::Break(to, _) if !inner.contains(to)));
         is_plain &= meeting(b, statement).is_none()
             && !matches!(
                 statement,
                 Statement::Loop(..) | Statement::Item(..) | Statement::Print(..)
             );
     });
-    is_plain && exits == 1 && (1..=MOST_CHECKS).contains(&checks)
+    is_plain && (1..=MOST_CHECKS).contains(&checks) && exits(body) == 1
 }
 
 /// A value of a check that sticks from the first fault on.

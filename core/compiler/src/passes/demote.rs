@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use usm_ir::{Block, Builder, Label, Op, Statement, Value};
 
 use crate::Context;
-use crate::rewrite::breaks_to;
+use crate::analysis::statements::breaks_to;
 
 /// The most early exits of a block that become `else`s, each of which nests the rest deeper.
 const MOST_ELSES: usize = 4;

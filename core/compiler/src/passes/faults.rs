@@ -23,8 +23,9 @@ use usm_ir::{
 use super::attendance::attendance;
 use crate::Context;
 use crate::analysis::pointers::{conditions, is_opaque};
-use crate::analysis::uniformity::{Uniformity, meeting};
-use crate::rewrite::{guard, has_checks, is_check};
+use crate::analysis::statements::{has_checks, is_check};
+use crate::analysis::uniformity::{Uniformity, has_meetings, meeting};
+use crate::rewrite::guard;
 use crate::scoped::Scoped;
 use crate::workarounds::own_address;
 
@@ -120,7 +121,7 @@ pub(crate) fn resolve_checks(context: &Context<'_>, mut body: Block) -> Block {
     walk(&body, &mut |item| {
         if let Statement::Item(_, _, body) = item
             && has_checks(body)
-            && waits(b, body)
+            && has_meetings(b, body)
         {
             waiting = Some(item);
             walk(body, &mut |statement| match statement {
@@ -154,15 +155,11 @@ pub(crate) fn resolve_checks(context: &Context<'_>, mut body: Block) -> Block {
         }
     }
     items(b, &body, &mut |exit, id, body| match &uniformity {
-        Some(uniformity) if has_checks(body) && waits(b, body) => {
+        Some(uniformity) if has_checks(body) && has_meetings(b, body) => {
             carry_on(context, exit, id, body, uniformity, &long_loops)
         }
         _ => leave(context, exit, id, body),
     })
-}
-
-fn waits(b: &Builder, body: &[Statement]) -> bool {
-    body.iter().any(|each| each.contains(&|statement| meeting(b, statement).is_some()))
 }
 
 /// Emits an item that a fault simply ends.
@@ -220,7 +217,7 @@ fn carry_on(
     let alarm = (listens || !long_loops.is_empty()).then(|| {
         let alarm = b.declare("alarm", Scalar::U32.into(), Space::Local, Vec::new());
         b.store(alarm, b.constant(Scalar::U32, 0));
-        b.emit(Statement::Barrier { level: Level::Group, mask: None, site: 0 });
+        b.emit(Statement::BARRIER);
         alarm
     });
     let flags = ["group_faulted", "sub_group_faulted", "faulted"]
@@ -416,11 +413,10 @@ impl Survivor<'_> {
     fn vote(&self, level: Level) {
         let (b, own) = (self.b, self.b.load(self.flags[Level::Item as usize]));
         if level == Level::Group {
-            let barrier = || b.emit(Statement::Barrier { level, mask: None, site: 0 });
             b.when(own, || self.sound_alarm());
-            barrier();
+            b.emit(Statement::BARRIER);
             self.hear_alarm(level);
-            barrier();
+            b.emit(Statement::BARRIER);
         } else {
             let vote = Op::Collective(level, Collective::Reduce(Combine::Max), 0);
             let any = b.define(Scalar::U32, vote, &[b.convert(own, Scalar::U32)]);

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use usm_ir::{Block, Builder, Statement, Value};
 
 use crate::Context;
-use crate::rewrite::is_total;
+use crate::analysis::statements::is_total;
 
 /// Checks with nothing but loads and arithmetic between them.
 #[derive(Default)]

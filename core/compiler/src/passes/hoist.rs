@@ -9,7 +9,8 @@ use usm_ir::{Block, Builder, Op, Region, Statement, Value, walk};
 
 use crate::Context;
 use crate::analysis::pointers::conjuncts;
-use crate::rewrite::{is_total, rewrite_loops};
+use crate::analysis::statements::is_total;
+use crate::rewrite::rewrite_loops;
 
 pub(crate) fn hoist(context: &Context<'_>, body: Block) -> Block {
     let b = context.b;

@@ -5,13 +5,13 @@
 //! the first has stored. So until this pass each link is an item that `simplify` does not open, and
 //! each temporary is a variable in global memory, which no pass promotes or finds dead.
 
-use usm_ir::{Block, Op, Space, Value};
+use usm_ir::{Block, Op, Space};
 
 use crate::Context;
 
 pub(crate) fn join_links(context: &Context<'_>, body: Block) -> Block {
-    let (b, values) = (context.b, context.b.values.borrow().len());
-    for value in (0..values).map(Value) {
+    let b = context.b;
+    for value in b.all_values() {
         if let Op::Address(variable) = b.op(value)
             && let own = &mut b.variables.borrow_mut()[variable.0]
             && own.space == Space::Global

@@ -9,13 +9,14 @@
 //! The driver vectorises across work-items. Where each has a counter of its own, it masks and gathers
 //! every access; in the first loop they are plain vectors.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use usm_ir::{Binary, Block, Builder, Carried, Counter, Exit, Op, Statement, Value, size, walk};
+use rustc_hash::FxHashMap;
+use usm_ir::{Binary, Block, Builder, Carried, Counter, Exit, Op, Statement, Value, size};
 
 use crate::Context;
+use crate::analysis::statements::{exits, has_checks, has_loops, test_of};
 use crate::analysis::steering::sources;
-use crate::analysis::uniformity::meeting;
-use crate::rewrite::{copy, has_checks, has_loops, rewrite_loops};
+use crate::analysis::uniformity::has_meetings;
+use crate::rewrite::{copy, rewrite_loops};
 
 const MOST_STATEMENTS: usize = 100;
 
@@ -45,14 +46,9 @@ fn is_common(b: &Builder, values: Vec<Value>) -> bool {
 /// Whether it is a small innermost loop that only its counter ends, at the same place for all.
 fn is_suitable(b: &Builder, repeated: &Statement, counter: &Counter, width: usize) -> bool {
     let Statement::Loop(_, _, body) = repeated else { return false };
-    let (mut inner, mut exits, mut waits) = (FxHashSet::default(), 0, false);
-    walk(body, &mut |statement| {
-        inner.extend(statement.exit().map(|exit| exit.label));
-        exits += usize::from(matches!(statement, Statement::Break(to, _) if !inner.contains(to)));
-        waits |= meeting(b, statement).is_some();
-    });
     let strides = b.known(counter.step).is_none_or(|step| step >= width as u64);
-    (exits == 1 && !waits && !has_loops(body) && !has_checks(body) && size(body) <= MOST_STATEMENTS)
+    let is_plain = !has_meetings(b, body) && !has_loops(body) && !has_checks(body);
+    (is_plain && exits(body) == 1 && size(body) <= MOST_STATEMENTS)
         && (strides && !counter.is_inclusive && b.scalar(counter.value).bytes() >= 4)
         && is_common(b, vec![counter.end, counter.step])
 }
@@ -88,10 +84,9 @@ fn divide(b: &Builder, mut rest: Statement, counter: Counter, first: Value, widt
     let (common, next) = b.capture(|| {
         b.when(b.ge(start, end), || b.emit(Statement::Break(exit.label, values.clone())));
         renamed.insert(counter.value, b.add(start, own));
-        let test = body.iter().position(|statement| matches!(statement, Statement::If(..)));
-        let round =
-            body.iter().enumerate().filter(|(at, _)| Some(*at) != test).map(|x| x.1.clone());
-        copy(b, &Vec::from_iter(round), &mut renamed).into_iter().for_each(|each| b.emit(each));
+        let test = test_of(body);
+        let round = [&body[..test], &body[test + 1..]].concat();
+        copy(b, &round, &mut renamed).into_iter().for_each(|each| b.emit(each));
         b.add(start, counter.step)
     });
     let carry = |(old, value): (&Carried, Value)| match value == start {

@@ -33,7 +33,7 @@ mod votes;
 mod widen;
 
 pub(crate) use attendance::{check_attendance, prove_attendance};
-pub(crate) use collectives::{Team, expand_collectives};
+pub(crate) use collectives::expand_collectives;
 pub(crate) use contract::contract;
 pub(crate) use converge::{converge, may_hang};
 pub(crate) use dead_code::dead_code;

@@ -51,7 +51,7 @@ impl Survey {
                     if let Op::Load { .. } = definition.op {
                         let from = definition.operands[0];
                         self.touch(b, from, false);
-                        if definition.ty.parts() > 0 && b.definition(from).op.is_ambient() {
+                        if definition.ty.parts() > 0 && b.op(from).is_ambient() {
                             self.loads.insert(value, (from, self.place));
                         }
                     }
@@ -97,7 +97,7 @@ pub(crate) fn remove_moves(context: &Context<'_>, body: Block) -> Block {
     let (b, mut survey) = (context.b, Survey::default());
     survey.block(b, &body, None);
     let tenants = tenants(b);
-    let space = |pointer| match b.definition(pointer).op {
+    let space = |pointer| match b.op(pointer) {
         Op::Address(variable) => Some(b.variables.borrow()[variable.0].space),
         Op::Input(Input::Table(_)) => Some(Space::Global),
         _ => None,
@@ -135,8 +135,7 @@ pub(crate) fn remove_moves(context: &Context<'_>, body: Block) -> Block {
                 source,
                 Life { last: after.last, stores: before.stores + after.stores, ..before },
             );
-            if let (Op::Address(kept), Op::Address(gone), false) =
-                (b.definition(from).op, b.definition(to).op, is_table)
+            if let (Op::Address(kept), Op::Address(gone), false) = (b.op(from), b.op(to), is_table)
             {
                 let mut variables = b.variables.borrow_mut();
                 variables[kept.0].name = variables[gone.0].name.clone();

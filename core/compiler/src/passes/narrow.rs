@@ -1,8 +1,8 @@
 //! Moves index arithmetic to 32 bits, where a GPU needs half the instructions and registers.
 //!
-//! Each 64-bit value gets a *twin* that computes its low half, which is always right. Where the
-//! value is proved to fit, its users take the twin, and removing dead code leaves one of the two.
-//! A twin that cannot overflow is [`Op::Exact`], as is such an operation of the user's on 32 bits.
+//! Each 64-bit value gets an `I32` that computes its low *half*, which is always right. Where the
+//! value is proved to fit, its users take the half, and removing dead code leaves one of the two.
+//! A half that cannot overflow is [`Op::Exact`], as is such an operation of the user's on 32 bits.
 //! The driver may then step an address through a loop, as it does for C's `int`.
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,7 +18,7 @@ use Scalar::{I32, U32, U64};
 /// What is proved, each where its value is defined.
 #[derive(Default)]
 struct Plan {
-    /// The values that are their twins, with the sign extended.
+    /// The values that are their halves, with the sign extended.
     fitting: FxHashSet<Value>,
     /// The operations that do not overflow an `I32`.
     exact: FxHashSet<Value>,
@@ -40,8 +40,8 @@ pub(crate) fn narrow(context: &Context<'_>, mut body: Block) -> Block {
             plan.decide(b, ranges, value, wanted.contains(&value));
         }
     });
-    let (twins, results) = (FxHashMap::default(), FxHashMap::default());
-    Narrower { b, plan, wanted, twins, results }.block(body, &mut [])
+    let (halves, results) = (FxHashMap::default(), FxHashMap::default());
+    Narrower { b, plan, wanted, halves, results }.block(body, &mut [])
 }
 
 /// The values that go into an index, a loop's test or a comparison of 64 bits. The rest is data.
@@ -155,36 +155,36 @@ struct Narrower<'a> {
     b: &'a Builder,
     plan: Plan,
     wanted: FxHashSet<Value>,
-    twins: FxHashMap<Value, Value>,
+    halves: FxHashMap<Value, Value>,
     /// Which results of each exit are narrowed.
     results: FxHashMap<Label, Vec<bool>>,
 }
 
 impl Narrower<'_> {
     fn low(&self, value: Value) -> Value {
-        self.twins.get(&value).copied().unwrap_or_else(|| self.b.convert(value, I32))
+        self.halves.get(&value).copied().unwrap_or_else(|| self.b.convert(value, I32))
     }
 
-    /// Computes a value from its twin.
-    fn widen(&mut self, value: Value, twin: Value) {
-        if let Some(name) = self.b.definition(value).name.filter(|_| !self.b.op(twin).is_ambient())
+    /// Computes a value from its half.
+    fn extend(&mut self, value: Value, half: Value) {
+        if let Some(name) = self.b.definition(value).name.filter(|_| !self.b.op(half).is_ambient())
         {
-            self.b.name(twin, &name);
+            self.b.name(half, &name);
         }
-        self.twins.insert(value, twin);
+        self.halves.insert(value, half);
         let op = if self.b.scalar(value) == I32 {
             Op::Uniform(usm_ir::Level::Item)
         } else {
             Op::Convert
         };
-        self.b.change(value, op, &[twin]);
+        self.b.change(value, op, &[half]);
         self.b.emit(Statement::Let(value));
     }
 
-    /// Replaces a join that fits with its twin, and returns the two.
+    /// Replaces a join that fits with its half, and returns the two.
     fn narrow_join(&self, join: &mut Value) -> Option<[Value; 2]> {
-        let twin = self.plan.fitting.contains(join).then(|| self.b.define(I32, Op::Join, &[]))?;
-        Some([std::mem::replace(join, twin), twin])
+        let half = self.plan.fitting.contains(join).then(|| self.b.define(I32, Op::Join, &[]))?;
+        Some([std::mem::replace(join, half), half])
     }
 
     fn block(&mut self, block: Block, carried: &mut [Carried]) -> Block {
@@ -192,8 +192,8 @@ impl Narrower<'_> {
         let write = || {
             let mut narrowed = Vec::new();
             for own in carried {
-                if let Some([value, twin]) = self.narrow_join(&mut own.value) {
-                    self.widen(value, twin);
+                if let Some([value, half]) = self.narrow_join(&mut own.value) {
+                    self.extend(value, half);
                     narrowed.push(own);
                 }
             }
@@ -224,7 +224,7 @@ impl Narrower<'_> {
             other => other.blocks_mut().for_each(|x| *x = self.block(std::mem::take(x), &mut [])),
         }
         self.b.emit(statement);
-        results.into_iter().flatten().for_each(|[value, twin]| self.widen(value, twin));
+        results.into_iter().flatten().for_each(|[value, half]| self.extend(value, half));
     }
 
     fn value(&mut self, value: Value) {
@@ -232,8 +232,8 @@ impl Narrower<'_> {
         let (b, moved) = (self.b, self.plan.moved.get(&value).copied());
         let (op, x) = (b.op(value), b.operands(value));
         let as_moved = |operand| b.convert(self.low(operand), moved.unwrap_or(I32));
-        let has_twin = is_wide(b, value) && self.wanted.contains(&value);
-        let twin = match op {
+        let has_half = is_wide(b, value) && self.wanted.contains(&value);
+        let half = match op {
             Op::Binary(Shl) if self.plan.exact.contains(&value) => {
                 let factor = b.constant(I32, 1 << b.known(x[1]).unwrap_or(0));
                 Some(b.define(I32, Op::Exact(Mul), &[self.low(x[0]), factor]))
@@ -265,7 +265,7 @@ impl Narrower<'_> {
                 b.change(value, op, &[low]);
                 None
             }
-            _ if !has_twin => None,
+            _ if !has_half => None,
             Op::Binary(op @ (Add | Sub | Mul | And | Or | Xor)) => {
                 Some(b.binary(op, self.low(x[0]), self.low(x[1])))
             }
@@ -273,12 +273,12 @@ impl Narrower<'_> {
             Op::Select => Some(b.select(x[0], self.low(x[1]), self.low(x[2]))),
             _ => None,
         };
-        match twin {
-            Some(twin) if self.plan.fitting.contains(&value) || !is_wide(b, value) => {
-                self.widen(value, twin)
+        match half {
+            Some(half) if self.plan.fitting.contains(&value) || !is_wide(b, value) => {
+                self.extend(value, half)
             }
             _ => {
-                self.twins.extend(twin.map(|twin| (value, twin)));
+                self.halves.extend(half.map(|half| (value, half)));
                 b.emit(Statement::Let(value));
             }
         }

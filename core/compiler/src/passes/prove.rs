@@ -11,7 +11,8 @@ use super::unroll::write_out;
 use crate::Context;
 use crate::analysis::pointers::conjuncts;
 use crate::analysis::ranges::{Ranges, Teachers, When};
-use crate::rewrite::{has_checks, rewrite, rewrite_loops};
+use crate::analysis::statements::{has_checks, test_of};
+use crate::rewrite::{rewrite, rewrite_loops};
 
 pub(crate) fn prove(context: &Context<'_>, body: Block) -> Block {
     prove_with(context, body, Teachers::OutsideLoops)
@@ -82,8 +83,7 @@ fn prove_with(context: &Context<'_>, mut body: Block, teachers: Teachers) -> Blo
         b.emit(statement);
     });
     rewrite_loops(b, body, &mut |repeated| {
-        let is_branch = |statement: &Statement| matches!(statement, Statement::If(..));
-        let test = repeated.blocks().flatten().position(is_branch);
+        let test = repeated.blocks().next().map(|body| test_of(body));
         match test.filter(|_| repeated.exit().is_some_and(|exit| runs_once.contains(&exit.label))) {
             Some(test) => write_out(b, repeated, 1, test),
             None => b.emit(repeated),

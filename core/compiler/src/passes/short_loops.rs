@@ -6,7 +6,7 @@ use usm_ir::{Block, SHORT_LOOP};
 use crate::Context;
 use crate::analysis::ranges::{Ranges, Teachers, When};
 use crate::analysis::rounds::{HALVINGS, rounds};
-use crate::rewrite::{has_checks, has_loops};
+use crate::analysis::statements::{has_checks, has_loops};
 
 pub(crate) fn short_loops(context: &Context<'_>, mut body: Block) -> Block {
     if !context.frame.carries_on || !has_checks(&body) || !has_loops(&body) {

@@ -2,14 +2,14 @@
 //!
 //! Results must not change by that, which [`hide_inexact`](super::hide_inexact) sees to.
 
-use usm_ir::{Binary, Block, Op, Statement, Value, walk};
+use usm_ir::{Binary, Block, Op, Statement, walk};
 
 use crate::Context;
 use crate::conditions::Reading;
 
 pub(crate) fn specialise(context: &Context<'_>, body: Block) -> Block {
-    let (b, values) = (context.b, context.b.values.borrow().len());
-    for value in (0..values).map(Value) {
+    let b = context.b;
+    for value in b.all_values() {
         if let Op::Input(input) = b.op(value)
             && let Some(reading) = Reading::of(input, b.scalar(value))
             && let Some(bits) = context.constant(reading)

@@ -5,7 +5,7 @@ use usm_ir::{Block, Builder, Contents, Op, Region, Space, Statement, Value, walk
 
 use crate::Context;
 use crate::analysis::pointers::tenants;
-use crate::finish::used_values;
+use crate::analysis::statements::used_values;
 use crate::rewrite::rewrite;
 
 /// OpenCL promises 64 KiB, of which a driver takes some for its own functions.
@@ -68,10 +68,8 @@ pub(crate) fn move_large_tables(context: &Context<'_>, body: Block) -> Block {
         return body;
     }
     for (address, table) in tables {
-        let scalars = table.ty.scalars().into_iter().zip(table.contents);
-        let bytes = scalars.flat_map(|(ty, bits)| bits.to_le_bytes().into_iter().take(ty.bytes()));
-        let input = b.table(&table.name, &table.ty, Contents::Constant(bytes.collect()), arrays);
-        let input = b.definition(input);
+        let contents = Contents::Constant(table.bytes().collect());
+        let input = b.definition(b.table(&table.name, &table.ty, contents, arrays));
         let own = &mut b.values.borrow_mut()[address.0];
         (own.op, own.name) = (input.op, input.name);
     }

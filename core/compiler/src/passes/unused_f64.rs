@@ -3,7 +3,7 @@
 use usm_ir::{Block, Definition, Op, Scalar, Type};
 
 use crate::Context;
-use crate::finish::used_values;
+use crate::analysis::statements::used_values;
 
 /// Makes each `f64` its bits, unless the kernel computes with any.
 pub(crate) fn keep_f64_as_bits(context: &Context<'_>, body: Block) -> Block {

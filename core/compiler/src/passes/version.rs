@@ -19,8 +19,9 @@ use usm_ir::{
 
 use super::prove;
 use crate::Context;
-use crate::analysis::uniformity::meeting;
-use crate::rewrite::{copy, has_loops, rewrite_loops};
+use crate::analysis::statements::has_loops;
+use crate::analysis::uniformity::has_meetings;
+use crate::rewrite::{copy, rewrite_loops};
 
 /// A longer loop gains too little for its copy.
 const MOST_STATEMENTS: usize = 400;
@@ -36,7 +37,7 @@ const MOST_DEPTH: usize = 12;
 pub(crate) fn version(context: &Context<'_>, body: Block) -> Block {
     let (b, mut versioned) = (context.b, FxHashMap::default());
     let body = rewrite_loops(b, body, &mut |repeated| {
-        let Some(test) = test_of(b, &repeated) else { return b.emit(repeated) };
+        let Some(test) = choosing_test(b, &repeated) else { return b.emit(repeated) };
         let Some(Exit { label: slow, results }) = repeated.exit().cloned() else { return };
         let exit = Exit { label: b.label(), results };
         let [fast, checked] = [(); 2].map(|()| {
@@ -79,11 +80,10 @@ fn checks(b: &Builder, block: &[Statement]) -> usize {
 }
 
 /// Emits the test of an innermost counted loop, if there is a check that one could stand for.
-fn test_of(b: &Builder, repeated: &Statement) -> Option<Value> {
+fn choosing_test(b: &Builder, repeated: &Statement) -> Option<Value> {
     let counter = repeated.counter(&b.values.borrow())?;
     let body = repeated.blocks().next()?;
-    let waits = repeated.contains(&|statement| meeting(b, statement).is_some());
-    if waits || has_loops(body) || size(body) > MOST_STATEMENTS {
+    if has_meetings(b, body) || has_loops(body) || size(body) > MOST_STATEMENTS {
         return None;
     }
     let (inner, mut all) = (repeated.inner_values(), None);

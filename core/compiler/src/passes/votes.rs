@@ -10,7 +10,7 @@ use usm_ir::{
     Block, Bounds, Builder, Collective, Level, Math, Op, Scalar, Space, Statement, Type, Value,
 };
 
-use super::Team;
+use crate::team::Team;
 
 /// Whose answer was yes.
 #[derive(Clone, Copy)]
@@ -32,8 +32,6 @@ pub(super) struct Votes<'a> {
     /// For the work-group, and for its sub-groups.
     boxes: [OnceCell<BallotBox>; 2],
 }
-
-const BARRIER: Statement = Statement::Barrier { level: Level::Group, mask: None, site: 0 };
 
 impl<'a> Votes<'a> {
     pub(super) fn new(b: &'a Builder, team: Team) -> Self {
@@ -72,7 +70,7 @@ impl<'a> Votes<'a> {
         let first = b.add(b.mul(own, b.size(4)), b.mul(b.and(number, b.size(1)), b.size(2)));
         let word = |answer| ballot_box.word(b, b.add(first, answer));
         b.store(word(b.select(answer, b.size(1), b.size(0))), number);
-        b.emit(BARRIER);
+        b.emit(Statement::BARRIER);
         let [no, yes] = [0, 1].map(|answer| b.load(word(b.size(answer))));
         Tally { anybody: b.eq(yes, number), everybody: b.ne(no, number) }
     }
@@ -91,7 +89,7 @@ impl<'a> Votes<'a> {
         };
         let (mut block, ()) =
             b.capture(|| self.boxes.iter().filter_map(OnceCell::get).for_each(clear));
-        block.extend((!block.is_empty()).then_some(BARRIER));
+        block.extend((!block.is_empty()).then_some(Statement::BARRIER));
         block
     }
 }

@@ -9,9 +9,10 @@
 //! start it does not know, so that start is hidden. A loop with no clear count has its comparisons hidden.
 
 use rustc_hash::FxHashSet;
-use usm_ir::{Binary, Block, Builder, Op, Statement, Value, walk};
+use usm_ir::{Binary, Block, Builder, Op, Statement, Value};
 
 use crate::Context;
+use crate::analysis::statements::exits;
 use crate::passes::hidden;
 use crate::rewrite::{rewrite, rewrite_loops};
 
@@ -21,11 +22,11 @@ pub(crate) fn hide_counts(context: &Context<'_>, body: Block) -> Block {
     }
     let (b, mut comparisons) = (context.b, FxHashSet::default());
     let body = rewrite_loops(b, body, &mut |mut repeated| {
-        let (counter, exits) = (repeated.counter(&b.values.borrow()), exits(&repeated));
+        let counter = repeated.counter(&b.values.borrow());
         if let Statement::Loop(_, carried, code) = &mut repeated {
             match counter {
                 // The driver knows how often this one runs.
-                Some(counter) if exits == 1 && b.known(counter.end).is_some() => {}
+                Some(counter) if exits(code) == 1 && b.known(counter.end).is_some() => {}
                 Some(counter) => {
                     // A sum keeps neighbouring work-items' starts side by side.
                     let first = b.add(counter.first, hidden(b, b.like(counter.first, 0)));
@@ -46,19 +47,6 @@ pub(crate) fn hide_counts(context: &Context<'_>, body: Block) -> Block {
         }
         b.emit(statement);
     })
-}
-
-/// How many jumps leave a loop.
-fn exits(repeated: &Statement) -> usize {
-    let (mut inner, mut count) = (FxHashSet::default(), 0);
-    for code in repeated.blocks() {
-        walk(code, &mut |statement| {
-            inner.extend(statement.exit().map(|exit| exit.label));
-            count +=
-                usize::from(matches!(statement, Statement::Break(to, _) if !inner.contains(to)));
-        });
-    }
-    count
 }
 
 /// Those that order two integers, neither of which is a constant, outside any inner loop.

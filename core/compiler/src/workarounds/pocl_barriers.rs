@@ -22,14 +22,12 @@
 //! The whole group goes round such a loop or none of it does: `converge` has seen to that. The
 //! [pieces](crate::pieces) hide proofs from the verifier, so this comes after that.
 
-use usm_ir::{Block, Builder, Level, Scalar, Statement};
+use usm_ir::{Block, Builder, Scalar, Statement};
 
 use super::pocl_loops::{hide_loops, own_zero};
 use crate::Context;
 use crate::passes::dead_code;
 use crate::pieces::Pieces;
-
-const BARRIER: Statement = Statement::Barrier { level: Level::Group, mask: None, site: 0 };
 
 pub(crate) fn flatten_barriers(context: &Context<'_>, body: Block) -> Block {
     if !context.features.needs_flat_barriers {
@@ -90,7 +88,7 @@ impl Flattener<'_> {
                 Statement::Loop(exit, _, body) => {
                     self.pieces.end_piece();
                     let (label, mut round) = (exit.label, self.whole(body));
-                    round.push(BARRIER);
+                    round.push(Statement::BARRIER);
                     round.extend(b.capture(|| b.break_if(b.not(self.pieces.skips(None)), label)).0);
                     b.emit(Statement::Loop(exit, Vec::new(), round));
                     self.pieces.arrive(label);

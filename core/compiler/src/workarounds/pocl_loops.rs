@@ -5,6 +5,7 @@
 use usm_ir::{Block, Builder, Op, Scalar, Statement, Value};
 
 use crate::Context;
+use crate::analysis::statements::has_loops;
 
 /// Zero, as a `U32` that is computed from the work-item's place in its group.
 pub(super) fn own_zero(b: &Builder) -> Value {
@@ -15,8 +16,8 @@ pub(super) fn own_zero(b: &Builder) -> Value {
 
 /// For a kernel without barriers. In one with them, the tests of `skip` do this job.
 pub(super) fn hide_loops(context: &Context<'_>, body: Block) -> Block {
-    let (b, is_loop) = (context.b, |inner: &Statement| matches!(inner, Statement::Loop(..)));
-    if !body.iter().any(|statement| statement.contains(&is_loop)) {
+    let b = context.b;
+    if !has_loops(&body) {
         return body;
     }
     let write = || {

@@ -16,7 +16,7 @@ pub(crate) fn hide_zeros(context: &Context<'_>, body: Block) -> Block {
     }
     let is_arithmetic = |value| {
         use Binary::{Add, Div, Mul, Sub};
-        let op = b.definition(value).op;
+        let op = b.op(value);
         matches!(op, Op::Binary(Add | Sub | Mul | Div) | Op::Math(Math::Fma))
             && b.scalar(value).is_float()
     };
@@ -25,8 +25,7 @@ pub(crate) fn hide_zeros(context: &Context<'_>, body: Block) -> Block {
         if let Statement::Let(value) = statement
             && is_arithmetic(value)
         {
-            let operands = b.definition(value).operands.into_iter().map(hide).collect();
-            b.values.borrow_mut()[value.0].operands = operands;
+            b.change(value, b.op(value), &Vec::from_iter(b.operands(value).into_iter().map(hide)));
         }
         b.emit(statement);
     })

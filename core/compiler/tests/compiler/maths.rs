@@ -75,12 +75,12 @@ fn every_function_becomes_arithmetic_that_cannot_fault() {
 #[test]
 fn each_function_takes_the_operations_and_the_branches_that_are_on_record() {
     let cost = |kernel: &Kernel| {
-        let is_float =
+        let is_arithmetic =
             |op| matches!(op, Op::Math(_) | Op::Binary(_) | Op::Select | Op::Estimate(_));
         let mut branches = 0;
         walk(&kernel.body, &mut |each| branches += usize::from(matches!(each, Statement::If(..))));
         // One of them tests the range.
-        format!("{:4} {}", count(kernel, is_float), branches - 1)
+        format!("{:4} {}", count(kernel, is_arithmetic), branches - 1)
     };
     let both = each::<f32>(|_| ()).into_iter().zip(each::<f64>(|_| ()));
     let rows = both

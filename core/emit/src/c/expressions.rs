@@ -141,14 +141,13 @@ impl Writer<'_> {
     /// A volatile read, one scalar at a time.
     fn volatile(&mut self, ty: &Type, pointer: &Type, place: &str) -> String {
         let Type::Pointer(region, _) = pointer else { unreachable!("loads take a pointer") };
-        if let Type::Scalar(scalar) = ty {
-            if self.is_scoped(self.kernel[*region]) && scalar.bytes() >= 4 {
-                return scoped::load(*scalar, place);
-            }
-            let space = spelling::qualifier(self.kernel[*region]);
-            return format!("(*({} volatile{space}*)&{place})", spelling::scalar(*scalar));
+        if let Type::Scalar(scalar) = ty
+            && self.is_scoped(self.kernel[*region])
+            && scalar.bytes() >= 4
+        {
+            return scoped::load(*scalar, place);
         }
-        if ty.is_pointer() {
+        if let Type::Scalar(_) | Type::Pointer(..) = ty {
             let space = spelling::qualifier(self.kernel[*region]);
             return format!("(*({} volatile{space}*)&{place})", self.type_name(ty));
         }
@@ -176,7 +175,7 @@ impl Writer<'_> {
         // Signed overflow is undefined in C, so what may wrap is done without a sign.
         let is_signed_in_c = ty.is_signed() || ty.is_integer() && ty.bytes() < 4;
         if is_signed_in_c && matches!(op, Add | Sub | Mul | Shl) {
-            let word = if ty.bytes() == 8 { Scalar::U64 } else { Scalar::U32 };
+            let word = ty.word();
             let wide = spelling::scalar(word);
             return self.convert(word, ty, &format!("(({wide}){left} {symbol} ({wide}){right})"));
         }

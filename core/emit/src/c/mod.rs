@@ -15,8 +15,7 @@ pub(crate) use types::selector;
 
 use super::{Options, entry_point, identifier};
 use crate::workarounds::nvidia_fences;
-use usm_ir::Scope;
-use usm_ir::{Exit, Kernel, Label, Op, Space, Statement, Type, Value, walk};
+use usm_ir::{Exit, Kernel, Label, Op, Scope, Space, Statement, Type, Value, walk};
 
 /// A whole translation unit for one kernel.
 pub fn source(kernel: &Kernel, options: Options) -> String {

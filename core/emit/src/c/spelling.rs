@@ -132,8 +132,7 @@ pub(super) fn atomic(
         Atomic::Swap => "xchg",
         Atomic::CompareSwap => "cmpxchg",
     };
-    let keeps_type = ty.is_float() || matches!(op, Atomic::Min | Atomic::Max);
-    let word = scalar(if keeps_type { ty } else { ty.unsigned() });
+    let word = scalar(if matches!(op, Atomic::Min | Atomic::Max) { ty } else { ty.unsigned() });
     let values: String = operands[1..].iter().map(|value| format!(", ({word}){value}")).collect();
     let (at, prefix) = (&operands[0], if ty.bytes() == 8 { "atom" } else { "atomic" });
     let call = match is_scoped {

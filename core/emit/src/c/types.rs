@@ -65,15 +65,14 @@ impl Writer<'_> {
     /// Declares a constant table.
     pub(crate) fn declare_table(&mut self, table: &Declaration, name: &str) {
         let (storage, ty) = (spelling::storage(table.space), self.type_name(&table.ty));
-        let scalars = table.ty.scalars().into_iter().zip(&table.contents);
-        if scalars.clone().all(|(ty, &bits)| has_literal(ty, bits)) {
+        let mut scalars = table.ty.scalars().into_iter().zip(&table.contents);
+        if scalars.all(|(ty, &bits)| has_literal(ty, bits)) {
             let value = self.initialiser(&table.ty, &mut table.contents.iter().copied());
             let _ = writeln!(self.declarations, "{storage}{ty} {name} = {value};");
             return;
         }
         // No constant expression gives an infinity or a NaN on every driver, but its bytes do.
-        let bytes = scalars.flat_map(|(ty, bits)| bits.to_le_bytes().into_iter().take(ty.bytes()));
-        let bytes: Vec<_> = bytes.map(|byte| byte.to_string()).collect();
+        let bytes: Vec<_> = table.bytes().map(|byte| byte.to_string()).collect();
 
         let union = format!("union {{ uchar bytes[{}]; {ty} value; }}", bytes.len());
         let _ = writeln!(

@@ -133,10 +133,7 @@ impl Writer<'_> {
             }
             // Constant memory is slow when work-items read different addresses.
             Space::Constant => {
-                let scalars = own.ty.scalars().into_iter().zip(&own.contents);
-                let all =
-                    scalars.flat_map(|(ty, bits)| bits.to_le_bytes().into_iter().take(ty.bytes()));
-                let all = Vec::from_iter(all.map(|byte| byte.to_string())).join(",");
+                let all = Vec::from_iter(own.bytes().map(|byte| byte.to_string())).join(",");
                 let _ = writeln!(
                     self.outside,
                     ".global .align {alignment} .b8 {name}[{bytes}] = {{{all}}};\n"

@@ -8,8 +8,7 @@ use rspirv::spirv::{
 
 use super::types::storage;
 use super::{Writer, ids};
-use usm_ir::Scope;
-use usm_ir::{Atomic, Scalar, Space, Type, Value, Variable};
+use usm_ir::{Atomic, Scalar, Scope, Space, Type, Value, Variable};
 
 /// What barriers and fences promise.
 const ORDERS_ALL: MemorySemantics = MemorySemantics::SEQUENTIALLY_CONSISTENT

@@ -37,8 +37,7 @@ impl Writer<'_> {
             Op::Bitcast if ty.is_pointer() => self.compute(Code::ConvertUToPtr, result, &x),
             Op::Bitcast => self.bitcast(first, scalar, x[0]),
             Op::Select if self.options.masks(ty) => self.select_byte(result, x[0], [x[1], x[2]]),
-            Op::Select if ty.parts() == 0 || is_long(ty) => self.compute(Code::Select, result, &x),
-            Op::Select => self.select_composite(result, x[0], [x[1], x[2]]),
+            Op::Select => self.compute(Code::Select, result, &x),
             Op::Aggregate if is_long(ty) => {
                 let holder = self.holder(ty);
                 for (index, part) in x.into_iter().enumerate() {
@@ -78,23 +77,8 @@ impl Writer<'_> {
         }
     }
 
-    /// `OpSelect` takes no composite before SPIR-V 1.4.
-    fn select_composite(&mut self, ty: Word, test: Word, values: [Word; 2]) -> Word {
-        let [yes, no, after] = [(); 3].map(|()| self.globals.id());
-        self.perform(Code::BranchConditional, ids(&[test, yes, no]));
-        for label in [yes, no] {
-            self.begin(label);
-            self.jump(after);
-        }
-        self.begin(after);
-        self.compute(Code::Phi, ty, &[values[0], yes, values[1], no])
-    }
-
     fn binary(&mut self, op: Binary, ty: Scalar, result: Word, mut operands: [Word; 2]) -> Word {
         use Code::*;
-        if ty.is_float() && op == Binary::Rem {
-            return self.call(Library::fmod, result, ids(&operands));
-        }
         // Each has its instruction for unsigned and signed integers, for floats, and for truth values.
         let [unsigned, signed, float, truth] = match op {
             Binary::Add => [IAdd, IAdd, FAdd, Nop],

@@ -21,7 +21,7 @@ use crate::c::Writer;
 impl Writer<'_> {
     /// The functions that the kernel's workarounds call.
     pub(crate) fn helpers(&self) -> String {
-        let nvidia = self.short_helper().into_iter().chain(self.remainder_helper());
-        nvidia.chain(self.magnitude_helpers()).flat_map(|text| ["static ", text]).collect()
+        let helpers = self.short_helper().into_iter().chain(self.remainder_helper());
+        helpers.chain(self.magnitude_helpers()).flat_map(|text| ["static ", text]).collect()
     }
 }

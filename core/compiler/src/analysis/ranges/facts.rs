@@ -9,7 +9,7 @@ use crate::analysis::polynomial::{Atom, Polynomial};
 use crate::conditions::Premises;
 
 /// The conditions on the launch that something rests on. They bind a translation only if a pass
-/// [relies](super::Ranges::rely_on) on it.
+/// [accepts](super::Ranges::accept) it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Reason(usize);
 

@@ -153,7 +153,7 @@ impl<'a> Ranges<'a> {
     }
 
     /// Makes the conditions behind a reason those of the translation.
-    pub(crate) fn rely_on(&mut self, reason: Reason) {
+    fn rely_on(&mut self, reason: Reason) {
         self.reasons.require(reason, &self.context.premises);
     }
 

@@ -4,8 +4,7 @@ use std::sync::atomic::Ordering;
 
 use super::{Flow, Lowerer, Method, Place, Val};
 use crate::analysis::pointers::{chain, root};
-use usm_ir::{Atomic, Op, Scalar, Space, Statement, Type, Value};
-use usm_ir::{Combine, Scope};
+use usm_ir::{Atomic, Combine, Op, Scalar, Scope, Space, Statement, Type, Value};
 use usm_language::twin::{Record, Ty};
 
 impl Lowerer<'_> {

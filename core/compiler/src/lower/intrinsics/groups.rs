@@ -4,8 +4,7 @@ use std::array::from_fn;
 use std::cell::Cell;
 
 use super::{Flow, Lowerer, Method, Val};
-use usm_ir::Combine;
-use usm_ir::{Builder, Collective, Level, Op, Scalar, Statement, Stride, Type, Value};
+use usm_ir::{Builder, Collective, Combine, Level, Op, Scalar, Statement, Stride, Type, Value};
 use usm_language::twin::Record;
 
 /// The methods that are awaited.

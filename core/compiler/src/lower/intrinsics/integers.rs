@@ -163,7 +163,7 @@ fn unary(b: &Builder, name: &str, x: Value) -> Option<Value> {
 
 fn bit_pattern(b: &Builder, name: &str, x: Value) -> Option<Value> {
     let ty = b.scalar(x);
-    let word = if ty.bytes() == 8 { Scalar::U64 } else { Scalar::U32 };
+    let word = ty.word();
     let apply = |function, x| {
         b.convert(b.math(function, &[b.convert(b.convert(x, ty.unsigned()), word)]), Scalar::U32)
     };

@@ -13,8 +13,7 @@ use super::entry::for_each_scalar;
 use super::operators::cast;
 use super::reduction::accumulate;
 use super::{Flow, Lowerer, Place, Val};
-use usm_ir::Combine;
-use usm_ir::{Binary, Builder, Scalar, Type, Value};
+use usm_ir::{Binary, Builder, Combine, Scalar, Type, Value};
 use usm_language::twin::{Callee, Record, Ty, Way};
 use usm_syntax::Call;
 
@@ -25,7 +24,7 @@ type Method = Flow<Option<Val>>;
 /// negative float.
 fn rank(b: &Builder, x: Value) -> Value {
     let ty = b.scalar(x);
-    let word = if ty.bytes() == 8 { Scalar::U64 } else { Scalar::U32 };
+    let word = ty.word();
     let bits = b.convert(b.bitcast(x, ty.unsigned()), word);
     let (sign, all) = (b.like(bits, 1 << (ty.bits() - 1)), b.like(bits, ty.unsigned().limits().1));
     let flipped = match ty {

@@ -7,6 +7,7 @@ use usm_syntax::Call;
 use super::{Flow, Lowerer, Method, Place, Val};
 use crate::lower::counted::is_counted;
 use crate::lower::operators::cast;
+use crate::lower::parameters::linear;
 
 impl Lowerer<'_> {
     pub(super) fn primitive(
@@ -190,8 +191,7 @@ impl Lowerer<'_> {
 
     fn place_in_range(&self) -> [Value; 2] {
         let (b, at) = (self.b, self.position);
-        let place =
-            (0..3).fold(b.size(0), |sum, axis| b.add(b.mul(sum, at.size[axis]), at.index[axis]));
+        let place = linear(b, at.index, at.size);
         let size = at.size.into_iter().fold(b.size(1), |all, size| b.mul(all, size));
         let inside = (0..3)
             .fold(b.boolean(true), |all, axis| b.and(all, b.lt(at.index[axis], at.size[axis])));

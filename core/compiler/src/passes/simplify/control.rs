@@ -1,9 +1,9 @@
 //! The rules for branches, blocks and loops.
 
+use crate::analysis::statements::{breaks_to, has_checks, is_total};
 use usm_ir::{Block, Carried, Exit, Op, Statement, Value, leaves, walk};
 
 use super::Simplifier;
-use crate::rewrite::{breaks_to, has_checks, is_total};
 
 /// The most operations that are done in vain so that a branch can go.
 const MOST_SPECULATED: usize = 6;
