@@ -25,7 +25,7 @@ pub enum Reading {
 }
 
 impl Reading {
-    /// That of an input, if the host knows it before a kernel is chosen.
+    /// The reading of an input, if the host knows that input before it chooses a translation.
     pub(crate) fn of(input: Input, ty: Scalar) -> Option<Self> {
         use Input::{Len, Shape, Size, Start, Value};
         matches!(input, Value { .. } | Len(_) | Shape(..) | Start(_) | Size(_))
@@ -123,7 +123,7 @@ impl Conditions {
 /// The conditions of a translation that is under way, and the fixed atoms that they are made of.
 #[derive(Default)]
 pub(crate) struct Premises<'a> {
-    /// Without a launch, there can be none.
+    /// The launch that is being compiled for. Without one, there can be no conditions.
     launch: Option<Launch<'a>>,
     /// For each atom: its formula, its bounds in every launch, and its value in this one.
     atoms: RefCell<Vec<(Formula, Interval, Option<i128>)>>,
@@ -156,7 +156,7 @@ impl<'a> Premises<'a> {
         self.atoms.borrow()[atom.0 as usize].2
     }
 
-    /// Makes it a condition that a fixed polynomial is not negative, as it is not in this launch.
+    /// Makes it a condition that a fixed polynomial is not negative. That holds in this launch.
     pub(crate) fn require(&self, natural: &Polynomial) {
         let (rest, constant) = natural.apart();
         let mut all = self.least.borrow_mut();

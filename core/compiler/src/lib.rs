@@ -8,11 +8,29 @@
 //! | `pipeline` | lists the passes in order: start there |
 //! | `passes` | each rewrites the kernel in one way |
 //! | `assembly` | more passes, for a driver that takes PTX and optimises little |
+//! | `workarounds` | more passes, each of which avoids one fault of a driver |
 //! | `analysis` | each finds something out, for passes to use |
+//! | `rewrite`, `pieces` | the tools with which passes change code |
 //! | `cached` | keeps a translation for the next run of the program |
 //! | `conditions` | what a translation takes for granted about a launch, which the host tests |
 //!
-//! `docs/architecture.md` follows one kernel through all of it.
+//! `docs/internals/compiler.md` follows one kernel through all of it, and `docs/architecture.md` says
+//! how to add a pass.
+//!
+//! # Words
+//!
+//! `usm-ir` explains the IR's own terms. These are used throughout this crate:
+//!
+//! | Word | Means |
+//! |---|---|
+//! | `b` | the kernel's [`Builder`](usm_ir::Builder), which holds its values and writes statements |
+//! | round | one iteration of a loop |
+//! | fault | the failure of a check, which would be a panic on the host |
+//! | member | a work-item, as one of its work-group or sub-group |
+//! | meeting | a barrier or a group operation, which all members have to reach. A kernel with one *waits*. |
+//! | carry on | what a work-item does after a fault if the kernel waits: it still goes to each meeting |
+//! | chain, link | kernels that are fused into one, and each of those kernels |
+//! | bundle | the neighbouring work-items that one thread of a GPU runs |
 
 #![forbid(unsafe_code)]
 

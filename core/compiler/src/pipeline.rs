@@ -110,10 +110,12 @@ pub fn translate(request: &Request<'_>) -> Result<Translation, Refusal> {
     }
 }
 
-/// Optimising never gets a kernel refused. It could, by nesting its code deeper.
+/// Optimising can nest code beyond the limit. Such a kernel is translated again without, so that
+/// optimising never gets a kernel refused.
 fn translate_as(request: &Request<'_>, bundle: Option<&Bundle>) -> Outcome {
     match attempt(request, bundle) {
-        // A chain can be done without, and would not round as its optimised links do.
+        // A chain is not tried again. Its links can run unfused, and without optimising it would
+        // not round as they do.
         Err(refusal)
             if request.optimises && !refusal.is_defect && request.code.chain().is_none() =>
         {

@@ -15,7 +15,7 @@ pub(crate) struct Team {
     pub(crate) has_ballot: bool,
 }
 
-/// The consecutive work-items that this one is among. All of these are `U32`.
+/// The consecutive work-items that this one is among, such as its sub-group. The values are `U32`s.
 pub(crate) struct Run {
     pub(crate) first: Value,
     pub(crate) len: Value,

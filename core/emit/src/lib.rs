@@ -1,4 +1,5 @@
-//! From a finished kernel of `usm-ir` to what drivers compile.
+//! Writes a finished kernel of `usm-ir` in the language that a driver takes: OpenCL C ([`c`]), PTX
+//! ([`ptx`]) or, with the feature of that name, SPIR-V (`spirv`).
 //!
 //! This crate is internal and has no stable API; depend on `usm`.
 
@@ -32,8 +33,8 @@ pub struct Options {
     pub copy_loops: bool,
     /// Rusticl's: a choice between two bytes is made with masks, and a byte becomes a float in two steps.
     pub masked_bytes: bool,
-    /// The code goes through NVIDIA's assembler, which gets some integer arithmetic wrong, and may
-    /// have PTX in it.
+    /// NVIDIA's: some integer arithmetic is disguised, since its assembler gets that wrong, and
+    /// fences are inline PTX.
     pub nvidia: bool,
 }
 

@@ -73,7 +73,7 @@ struct RegionState {
     shared: bool,
 }
 
-/// All that a pass can learn from it.
+/// Writes all that a pass can learn from it, as a key for the cache of translations.
 impl SerBin for Builder {
     fn ser_bin(&self, out: &mut Vec<u8>) {
         // Lowering is done with the conflict and the strides, and with the block.

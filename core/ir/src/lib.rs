@@ -116,7 +116,9 @@ pub struct Declaration {
     pub alignment: usize,
     /// Whether it starts as zero. A private one does, unless all of it is written before any is read.
     pub is_zeroed: bool,
-    /// Where it lives. One that is said to be in global memory becomes private before the end.
+    /// Where it lives. No variable of a finished kernel is in global memory. Lowering puts a
+    /// temporary there to hide it from the first passes, and the pass `join_links` then makes it
+    /// private.
     pub space: Space,
     /// The bits of each scalar of a constant, in order.
     pub contents: Vec<u64>,
@@ -188,7 +190,7 @@ impl Site {
     }
 }
 
-/// What a kernel may use only if the device has it.
+/// What a device offers to kernels, and which faults of its driver the compiler has to work round.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, SerBin, DeBin)]
 pub struct Features {
     /// `f64`.
@@ -209,8 +211,8 @@ pub struct Features {
     pub loose_maths: bool,
     /// How many consecutive work-items the hardware shuffles among, in any subset; or zero.
     pub lanes: usize,
-    /// Failing that, the sizes that a kernel can require its sub-groups to have, added up. Each is
-    /// a power of two, and such a sub-group shuffles only as a whole.
+    /// If `lanes` is zero, the sizes that a kernel can require its sub-groups to have. Each is a
+    /// power of two, and so one bit of this number. Such a sub-group shuffles only as a whole.
     pub sub_group_sizes: usize,
     /// Whether one core runs a whole work-group, as a loop that its driver vectorises.
     pub is_serial: bool,
@@ -272,9 +274,9 @@ pub struct Kernel {
     pub follows_pointers: bool,
     /// Whether it reads an array that other work-items may write, or uses one atomically.
     pub reads_shared: bool,
-    /// Whether a call that is given only values may still have an effect. It does so if a function
-    /// that does not wait prints, follows a stored address or has local memory; or if there is a
-    /// `std::cell::Cell`.
+    /// Whether a call may have an effect that its arguments do not show, which the host's loops
+    /// cannot allow for. That is so if a function that is not `async` prints, follows a stored
+    /// address or has local memory; or if there is a `std::cell::Cell`.
     pub hides_effects: bool,
     /// Whether a work-item may go round a loop until another has done something, as on a lock.
     pub may_spin: bool,

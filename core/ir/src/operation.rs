@@ -42,7 +42,8 @@ pub enum Input {
 }
 
 /// An operation on two scalars of one type. Integers wrap. A divisor is not zero, a division does
-/// not overflow, and a shift is by less than the width: the code before sees to that.
+/// not overflow, and a shift is by less than the width: the code before sees to that. `Rem` is for
+/// integers only, since floats have [`Math::Fmod`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 #[expect(missing_docs, reason = "the variants are Rust's operators")]
 pub enum Binary {
@@ -193,33 +194,36 @@ impl Level {
     }
 }
 
-/// How a work-group or a sub-group combines its values.
+/// Says how a reduction or a scan combines the values of a work-group or a sub-group.
+///
+/// For example, `item.reduce(x, Combine::Add).await` gives each work-item the sum of `x` over its
+/// work-group. In a kernel, the way to combine has to be a constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Combine {
-    /// The sum. Integers wrap.
+    /// Adds the values. Integers wrap on overflow.
     Add,
-    /// The product. Integers wrap.
+    /// Multiplies the values. Integers wrap on overflow.
     Mul,
-    /// The least, as by `min`.
+    /// Takes the least value, as `min` does.
     Min,
-    /// The greatest, as by `max`.
+    /// Takes the greatest value, as `max` does.
     Max,
-    /// The bits that are set in every value. It is for integers and `bool`.
+    /// Keeps the bits that are set in every value. It is for integers and `bool`.
     And,
-    /// The bits that are set in any value. It is for integers and `bool`.
+    /// Keeps the bits that are set in any value. It is for integers and `bool`.
     Or,
-    /// The bits that are set in an odd number of values. It is for integers and `bool`.
+    /// Keeps the bits that are set in an odd number of values. It is for integers and `bool`.
     Xor,
 }
 
-/// The work-items that an ordering is promised to.
+/// Says which other work-items a fence or an ordered atomic operation synchronises with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Scope {
-    /// Those of one work-group.
+    /// The ordering holds among the work-items of one work-group.
     WorkGroup,
-    /// All on the device.
+    /// The ordering holds among all the work-items on the device.
     Device,
 }
 
@@ -332,7 +336,8 @@ pub enum Op {
     /// A `U32` with a bit for each hardware lane, of the mask in the second operand, whose first is
     /// true. Only a device with [`lanes`](crate::Features::lanes) has it.
     Ballot,
-    /// The operand, which is known to be the same at this level.
+    /// The operand, which is known to be the same at this level. At [`Level::Item`] that says
+    /// nothing, so passes use it as a plain copy.
     Uniform(Level),
     /// An operation of a whole work-group or sub-group, at an index into the kernel's sites.
     Collective(Level, Collective, usize),

@@ -74,7 +74,8 @@ pub enum Statement {
     Fence(Scope),
     /// Prints scalars, by an index into the kernel's prints. A finished kernel has none.
     Print(usize, Vec<Value>),
-    /// Stands in a loop that waits for its loads, and so gains by doing several rounds at once.
+    /// Asks for the loop that it stands in to be unrolled, so that the loads of several rounds
+    /// overlap.
     Unroll,
     /// Starts an arm that only a fault leads to, if the driver [only assembles](crate::Features::only_assembles).
     Rare,

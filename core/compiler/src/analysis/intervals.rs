@@ -56,7 +56,8 @@ impl Interval {
         Self::new(a.min(b).min(c).min(d), a.max(b).max(c).max(d))
     }
 
-    /// Those of an integer of the type `ty`, from those of its operands.
+    /// The bounds of the result of `op`, an integer of the type `ty`, from the bounds of its
+    /// operands.
     pub(crate) fn after(op: Op, ty: Scalar, operands: &[Self]) -> Self {
         let found = match (op, operands) {
             (Op::Constant(bits), _) => Some(Self::point(ty.integer(bits))),

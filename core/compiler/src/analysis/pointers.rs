@@ -11,7 +11,7 @@ pub(crate) fn chain(b: &Builder, pointer: Value) -> impl Iterator<Item = Value> 
     })
 }
 
-/// The last of its chain.
+/// The pointer that another is derived from in the end: the last of its [`chain`].
 pub(crate) fn root(b: &Builder, pointer: Value) -> Value {
     chain(b, pointer).last().unwrap_or(pointer)
 }
@@ -45,7 +45,8 @@ pub(crate) fn conditions(b: &Builder, pointer: Value) -> Vec<Value> {
     chain(b, pointer).filter_map(of_link).flat_map(|test| conjuncts(b, test)).collect()
 }
 
-/// How many variables each region has. It tells of a variable only if it holds no other.
+/// How many variables each region has. The accesses to a region describe one variable only if it is
+/// alone there.
 pub(crate) fn tenants(b: &Builder) -> FxHashMap<Region, usize> {
     let mut tenants = FxHashMap::default();
     for address in b.all_values().filter(|&value| matches!(b.op(value), Op::Address(_))) {

@@ -20,7 +20,7 @@ const MOST_COEFFICIENT: u128 = 1 << 96;
 pub struct Atom(pub u32);
 
 impl Atom {
-    /// The least that can differ within a launch.
+    /// The first atom whose value can differ within a launch. All before it are *fixed*.
     pub(crate) const VARYING: Self = Self(1 << 31);
 
     pub(crate) fn is_fixed(self) -> bool {

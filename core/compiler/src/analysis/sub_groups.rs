@@ -34,7 +34,7 @@ pub(super) fn is_shared_by_alignment(
         && match op {
             Binary::Lt | Binary::Ge => forms.is_id(x, DEPTH) && forms.is_shared_multiple(y),
             Binary::Gt | Binary::Le => forms.is_id(y, DEPTH) && forms.is_shared_multiple(x),
-            // A negative quotient is rounded up.
+            // Signed division rounds a negative quotient up, which would split a sub-group.
             Binary::Div => {
                 !b.scalar(x).is_signed() && forms.is_id(x, DEPTH) && forms.is_shared_multiple(y)
             }

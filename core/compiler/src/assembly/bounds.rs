@@ -13,7 +13,7 @@ use crate::rewrite::rewrite;
 pub(super) struct Bounds<'a> {
     b: &'a Builder,
     group: [usize; 3],
-    /// That of a count holds once its loop has tested it.
+    /// The interval of a loop's counter holds only after the loop has tested that counter.
     found: FxHashMap<Value, Interval>,
     /// What loops compute before that test.
     untested: FxHashSet<Value>,
@@ -72,7 +72,8 @@ impl<'a> Bounds<'a> {
         }
     }
 
-    /// Those of a count that rises and cannot wrap. They include the count that ends the loop.
+    /// The bounds of a counter that rises and cannot wrap. They include the count that ends the
+    /// loop.
     pub(super) fn of_count(&self, counter: Counter) -> Option<Interval> {
         let [first, end, step] =
             [counter.first, counter.end, counter.step].map(|value| self.of(value));

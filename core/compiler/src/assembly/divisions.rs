@@ -32,7 +32,8 @@ pub(crate) fn avoid_divisions(context: &Context<'_>, body: Block) -> Block {
     })
 }
 
-/// That of a constant, if a product with it is the quotient, or if nearly that will do.
+/// The reciprocal of a constant float, if multiplying by it gives exactly the quotient, or if the
+/// result `may_round` differently.
 fn reciprocal(b: &Builder, divisor: Value, may_round: bool) -> Option<Value> {
     let (ty, number) = (b.scalar(divisor), float(b, divisor)?);
     let is_power_of_two = number.to_bits() << 12 == 0;
@@ -85,7 +86,7 @@ fn quotient(b: &Builder, x: Value, divisor: u128) -> Value {
     }
 }
 
-/// It rounds towards zero.
+/// As [`quotient`], for a signed `x`. It rounds towards zero.
 fn signed_quotient(b: &Builder, x: Value, divisor: u128) -> Value {
     let (bits, shr) =
         (b.scalar(x).bits(), |x: Value, count: u32| b.shr(x, b.like(x, count.into())));

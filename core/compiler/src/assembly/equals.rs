@@ -12,7 +12,8 @@ impl Equals {
         let (mut equals, mut firsts) = (Self(FxHashMap::default()), FxHashMap::default());
         walk(body, &mut |statement| {
             let Statement::Let(value) = *statement else { return };
-            // The operands of the last two do not say what type they have.
+            // The key below holds only a scalar type, so it could not tell two aggregates or two
+            // casts of pointers apart.
             if !b.op(value).has_effect()
                 && !matches!(b.op(value), Op::Load { .. } | Op::Aggregate | Op::Bitcast)
             {

@@ -22,7 +22,7 @@ const MOST: i128 = 1 << 29;
 /// The integer that an offset's index is, or is the extension of, if a constant can be taken out of it.
 fn index_of(b: &Builder, statement: &Statement) -> Option<(Value, Value)> {
     let Statement::Let(pointer) = *statement else { return None };
-    // What `step_pointers` has made may be negative.
+    // This leaves out the offsets that `step_pointers` has made, whose indices may be negative.
     let Op::Offset(Bounds::Proved) = b.op(pointer) else { return None };
     let index = b.operands(pointer)[1];
     let has_short_addresses = matches!(b.space(b.target(pointer).0), Space::Local | Space::Private);

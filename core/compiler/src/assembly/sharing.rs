@@ -14,16 +14,16 @@ type Path = Vec<usize>;
 
 struct Place {
     own: Path,
-    /// How much of that leads to the block which has all that are equal to it.
+    /// How many steps of that path lead to the innermost block that holds every equal value.
     common: usize,
     count: usize,
 }
 
 struct Survey {
     equals: Equals,
-    /// Each value that is the first of those.
+    /// The place of the first of each set of equal values.
     places: FxHashMap<Value, Place>,
-    /// The addresses among them, in order.
+    /// The addresses among them that are computed more than once, in order.
     addresses: Vec<Value>,
 }
 

@@ -32,7 +32,7 @@ pub(crate) struct Bundle {
 pub struct Outline {
     pub statements: usize,
     pub loops: bool,
-    /// The variables from this one on came with those.
+    /// The number of the first variable that those passes added.
     pub first_added: usize,
 }
 

@@ -36,7 +36,7 @@ impl Lowerer<'_> {
         self.assemble(name, &ty, &mut &bits[..])
     }
 
-    /// Whether a path is a constant. The type of a function is one that nothing can describe.
+    /// Whether a path names a constant and not a function. A function's type is always `Unknown`.
     pub(super) fn is_constant(&self, path: Question) -> bool {
         !matches!(self.instance().constant(path).description.ty, Ty::Unknown(_))
     }

@@ -5,7 +5,8 @@ use usm_language::twin::{Record, Ty};
 
 use super::{Flow, Lowerer, Place, Val};
 
-/// What is left of one. A count would overflow for `0..=u64::MAX`.
+/// What is left of such an iterator. It has a first and a last position, since a count would
+/// overflow for `0..=u64::MAX`.
 pub(super) struct Extent {
     pub(super) any: Value,
     /// Both positions are `U64`s, and mean nothing unless there is any element.

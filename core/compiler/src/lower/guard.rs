@@ -17,7 +17,7 @@ const MOST_WAYS: usize = 256;
 pub(super) type Way = Vec<(*const Pattern, usize)>;
 
 impl Lowerer<'_> {
-    /// Whether an expression surely changes nothing, so that no one can tell how often it runs.
+    /// Whether an expression surely has no effect, so that it does not matter how often it runs.
     fn is_pure(&self, node: Node) -> bool {
         let is_built_in = |need: &usm_syntax::Question| {
             let need = self.instance().need(*need);

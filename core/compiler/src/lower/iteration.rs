@@ -176,7 +176,8 @@ impl Lowerer<'_> {
         })
     }
 
-    /// Ends a loop whose count would wrap. Nearly always it is proved not to, and this goes.
+    /// Ends a loop whose count would wrap. `prove` nearly always shows that it cannot, and removes
+    /// this test.
     fn end_unless(&self, fits: Value, label: Label) {
         self.b.break_if(self.b.not(self.b.define(Scalar::Bool, Op::Expect, &[fits])), label);
     }

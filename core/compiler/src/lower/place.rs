@@ -49,7 +49,7 @@ impl Lowerer<'_> {
     /// Whether a type's `Deref` is known to lead to no field of this name.
     fn is_only_field(&mut self, base: &Place, name: &str) -> Flow<bool> {
         let Some(deref) = self.own_method(&base.ty, "Deref", "deref") else { return Ok(false) };
-        // There, any other field would take a call that never ends.
+        // Inside `deref` itself, reaching a field through `Deref` would recurse for ever.
         if self.frames.iter().any(|frame| frame.instance.function.key() == deref.key()) {
             return Ok(true);
         }

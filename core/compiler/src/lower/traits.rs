@@ -13,7 +13,7 @@ use super::{Flow, Lowerer, Place, Val};
 pub(super) struct Offers {
     /// By the type that each is for.
     implementations: RefCell<FxHashMap<TypeId, Vec<Implementation>>>,
-    /// The types whose definitions have made theirs.
+    /// The types whose definitions have already been asked for their implementations.
     asked: RefCell<FxHashSet<TypeId>>,
 }
 
@@ -65,7 +65,7 @@ impl Lowerer<'_> {
         self.find(owner, |own| (own.of, own.argument) == (hash(of), argument))
     }
 
-    /// That of a trait without an argument, for a type of the user's.
+    /// The implementation of a trait without a type argument, for a type of the user's.
     pub(super) fn implementation_of(&self, ty: &Ty, of: &str) -> Option<Implementation> {
         self.ask(ty);
         self.implementation(of, users(ty)?, TypeId::of::<()>())
@@ -75,7 +75,7 @@ impl Lowerer<'_> {
         method(&self.implementation_of(ty, of)?, name)
     }
 
-    /// That of a comparison between these types, one of which is the user's.
+    /// The implementation of a comparison between these types, one of which is the user's.
     pub(super) fn comparison(&self, of: &str, left: &Ty, right: &Ty) -> Option<Implementation> {
         self.ask(left);
         let is = |id, ty: &Ty| {

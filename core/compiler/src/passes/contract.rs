@@ -19,7 +19,8 @@ pub(crate) fn contract(context: &Context<'_>, body: Block) -> Block {
     if context.frame.contracted.is_empty() {
         return body;
     }
-    // In a chain, only some items may ask for it. Those of one kernel may have been opened by now.
+    // In a chain, only the links with `fp_contract` are contracted, and each is still an item. A
+    // lone kernel is contracted throughout, and `simplify` may have dissolved its items by now.
     let mut allowed = FxHashSet::<Value>::default();
     walk(&body, &mut |item| match item {
         Statement::Item(exit, _, own) if context.frame.contracted.contains(&exit.label) => {

@@ -45,7 +45,8 @@ pub(crate) fn defer(context: &Context<'_>, mut body: Block) -> Block {
     Ranges::walk(context, &mut body, Teachers::OutsideLoops, false, &mut |ranges, repeated| {
         let counter = repeated.counter(&b.values.borrow());
         let Some((counter, exit)) = counter.zip(repeated.exit()) else { return };
-        // A checked copy seldom runs unless it is going to fault.
+        // The checked copy that `version` leaves is not worth it: that seldom runs unless it is
+        // going to fault.
         let is_wanted =
             is_suitable(b, repeated) && !context.fallbacks.borrow().contains(&exit.label);
         let mut limits = limits.iter().filter(|_| is_wanted);
@@ -132,7 +133,7 @@ struct Deferred {
     site: usize,
     /// Its details, each with what keeps it if it changes.
     details: Vec<(Value, Option<Sticky>)>,
-    /// Its condition, unless the details tell that.
+    /// Its condition, unless the details are an index and a length, which show whether it failed.
     flag: Option<Sticky>,
 }
 
@@ -205,7 +206,7 @@ fn put_off(b: &Builder, mut repeated: Statement, nonempty: &FxHashSet<Value>) {
         let all =
             || checks.iter().fold(b.boolean(true), |all, check| b.and(all, check.has_passed(b)));
         let (mut start, ()) = b.capture(|| b.store(clean, all()));
-        // The bookkeeping would make the loop seem too long for that.
+        // A driver would not unroll it unasked, as the bookkeeping makes it seem too long.
         start.extend(only_loads.then_some(Statement::Unroll));
         *body = [start, rewrite(b, std::mem::take(body), &mut replace)].concat();
     }

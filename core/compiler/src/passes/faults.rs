@@ -267,7 +267,8 @@ fn leave_on_fault(b: &Builder, block: &[Statement], faults: &Faults, exit: Label
             return b.emit(rebuilt(&run[0], |inner| leave_on_fault(b, inner, faults, exit)));
         }
         faults.when(b, any_fails(b, run), || {
-            // The first to have failed is noted last. The last has failed if no other has.
+            // The checks are noted in reverse, so that the first one to fail is reported. The last
+            // check needs no test of its own: if no other has failed, it has.
             for (nth, check) in run.iter().rev().enumerate() {
                 let Statement::Check { ok, site, details } = check else { continue };
                 let note = || faults.note(b, *site, details);

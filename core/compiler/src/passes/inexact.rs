@@ -1,7 +1,8 @@
 //! Keeps results from changing when a kernel is specialised or fused.
 //!
-//! A driver that finds `exp` of a constant may compute it in another way than its device would. So this
-//! keeps it from ever finding a new one.
+//! A driver's compiler that finds `exp` of a constant may fold it, and round differently from its
+//! device. Specialising and fusing make new constants, so this pass hides such operands from the
+//! driver.
 
 use rustc_hash::FxHashSet;
 use usm_ir::{Binary, Block, Builder, Input, Math, Op, Scalar, Statement, Value, walk};

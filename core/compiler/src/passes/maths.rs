@@ -38,7 +38,8 @@ fn routine(context: &Context<'_>, value: Value) -> Option<Routine> {
         let is_bare = is_fast && is_single;
         return Some(if is_bare { Routine::Fast(math) } else { Routine::Accurate(math) });
     }
-    // Every driver has to get these two exactly right, and all the arithmetic of `f64`.
+    // Every driver has to get `fmod` and `round` exactly right, so it keeps those. Our library
+    // needs exact arithmetic, which every driver has for `f64` and only some for `f32`.
     let is_exact = matches!(math, Math::Fmod | Math::Round);
     let can_run_ours = features.exact_f32 || !is_single;
     (features.loose_maths && can_run_ours && !is_exact && !is_fast)
@@ -55,7 +56,8 @@ impl Template {
             Statement::Comment(_) => {}
             other => b.emit(other),
         });
-        // The passes keep whatever is printed, and say here what has become of it.
+        // A `Print` keeps the results alive through the passes, and its operands then name their
+        // final values.
         body.push(Statement::Print(0, results));
         let passes = [promote, simplify, simplify, dead_code];
         let mut body = passes.iter().fold(body, |body, pass| pass(context, body));

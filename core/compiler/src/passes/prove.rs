@@ -18,8 +18,10 @@ pub(crate) fn prove(context: &Context<'_>, body: Block) -> Block {
     prove_with(context, body, Teachers::OutsideLoops)
 }
 
-/// The same, once it is settled which checks stay in their loops. Those then teach too, unless the kernel
-/// carries on after a fault. There a slice's length is known only once the check that cut it has gone.
+/// The same, once it is settled which checks stay in their loops, so that the analysis can learn
+/// from those too. It learns from no check in a kernel that carries on after a fault. A second run
+/// still gains there, since the length of a sub-slice is known only once the check that made it has
+/// gone.
 pub(crate) fn prove_rest(context: &Context<'_>, body: Block) -> Block {
     let teachers = if context.frame.carries_on { Teachers::OutsideLoops } else { Teachers::All };
     if has_checks(&body) { prove_with(context, body, teachers) } else { body }

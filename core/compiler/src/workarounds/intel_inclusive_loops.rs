@@ -49,7 +49,8 @@ pub(crate) fn hide_counts(context: &Context<'_>, body: Block) -> Block {
     })
 }
 
-/// Those that order two integers, neither of which is a constant, outside any inner loop.
+/// Finds the comparisons that order two integers, neither of which is a constant, outside any inner
+/// loop.
 fn note_comparisons(b: &Builder, code: &[Statement], found: &mut FxHashSet<Value>) {
     use Binary::{Ge, Gt, Le, Lt};
     let is_unknown = |x: &Value| b.scalar(*x).is_integer() && b.known(*x).is_none();

@@ -65,7 +65,7 @@ fn is_left_apart(uniformity: &Uniformity<'_>, body: &[Statement]) -> bool {
     walk(body, &mut |statement| inner.extend(statement.exit().map(|exit| exit.label)));
     let leaves =
         |statement: &Statement| matches!(statement, Statement::Break(to, _) if !inner.contains(to));
-    // One that some jump past is such a way too, whatever its own test is.
+    // Once some work-items may have jumped, every later way out counts, whatever its own test is.
     let mut have_parted = false;
     walk(body, &mut |statement| match statement {
         Statement::If(test, ..) if uniformity.value(*test) != Level::Group => {

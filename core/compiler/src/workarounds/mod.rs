@@ -1,4 +1,5 @@
-//! Ways round the faults of drivers that are passes. The others are in `usm-emit`.
+//! The workarounds for faults of drivers that change the IR, a file for each. Those that change
+//! only how it is written out are in `usm-emit`. `docs/internals/drivers.md` lists the faults.
 
 mod intel_inclusive_loops;
 mod intel_interleaved_arrays;

@@ -165,7 +165,7 @@ impl Writer<'_> {
     }
 }
 
-/// OpenCL's instruction for a function. That which counts bits is SPIR-V's own.
+/// OpenCL's instruction for a function. `Popcount` has none, as SPIR-V has its own.
 fn library(function: Math) -> Option<Library> {
     macro_rules! table {
         ($($ours:ident $theirs:ident)*) => {

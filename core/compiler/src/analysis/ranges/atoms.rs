@@ -18,9 +18,9 @@ pub(super) struct Atoms<'a> {
     of_ambient: FxHashMap<Op, Atom>,
     /// For each loop, the number of rounds before the current one.
     pub(super) rounds: FxHashMap<Label, Atom>,
-    /// The bounds of the varying ones.
+    /// The bounds of the varying atoms.
     intervals: Vec<Interval>,
-    /// Those of the scalars in each constant table.
+    /// The bounds of the scalars of each type in each constant table.
     tables: FxHashMap<(Value, Scalar), Interval>,
 }
 
@@ -71,7 +71,7 @@ impl<'a> Atoms<'a> {
     }
 
     fn varying(&mut self, interval: Interval) -> Atom {
-        // The one after it is for its `power`.
+        // Each takes two numbers. The second stands for two to the power of the first: see `power`.
         let shift = |bound: i128| 1 << bound.clamp(0, 63);
         self.intervals.extend([interval, Interval::new(shift(interval.low), shift(interval.high))]);
         Atom(Atom::VARYING.0 + self.intervals.len() as u32 - 2)
@@ -151,7 +151,7 @@ impl<'a> Atoms<'a> {
             Some(false) => interval.low = bounds[1].low.max(bounds[2].low),
             None => {}
         }
-        // Operands of one show whether the host can compute it at all.
+        // Evaluating it with 1 for each operand shows whether the host can compute it at all.
         let is_fixed = || {
             atoms.iter().all(|(atom, _)| atom.is_fixed())
                 && self.agrees_with_host(atoms[0].1, ty)

@@ -14,7 +14,7 @@ use crate::conditions::Premises;
 pub(crate) struct Reason(usize);
 
 impl Reason {
-    /// That of what holds in every launch.
+    /// The reason for what holds in every launch, and so needs no condition.
     pub(crate) const NONE: Self = Self(0);
 }
 
@@ -50,7 +50,7 @@ impl Reasons {
         }
     }
 
-    /// One that is used before it is [known](Self::settle), as in a proof by induction.
+    /// A reason that is used before it is [known](Self::settle), as in a proof by induction.
     pub(super) fn pending(&mut self) -> Reason {
         self.add(Ground::None)
     }
@@ -162,7 +162,8 @@ impl Facts {
         self.all[mark.max(self.all.len().saturating_sub(MOST))..].to_vec()
     }
 
-    /// Those on an atom, the latest first. Of very many, only the two ends are worth a search.
+    /// The facts about an atom, the latest first. If there are very many, it gives only the latest
+    /// few and the earliest few.
     pub(super) fn about(&self, atom: Atom) -> Vec<Rc<Fact>> {
         const EACH_END: usize = 8;
         let all = self.about.get(&atom).map_or(&[][..], Vec::as_slice);

@@ -109,7 +109,7 @@ impl Ranges<'_> {
                 let arm = if self.is_known(test, true) { then } else { otherwise };
                 (arm == then || self.is_known(test, false)).then(|| self.form(arm))
             }
-            // A mask that changes nothing, as that of a shift's amount seldom does.
+            // A mask may change nothing. The one on the amount of a shift seldom changes anything.
             (Op::Binary(Binary::And), &[x, y]) => {
                 let ones = b.known(y).map(|bits| ty.integer(bits)).filter(|&n| n == mask(n))?;
                 let form = self.form(x);

@@ -40,7 +40,8 @@ use crate::Context;
 use crate::conditions::Reading;
 use crate::scoped::Scoped;
 
-/// What each statement adds is this share of the whole, within limits.
+/// The fuel for a whole kernel. Each statement adds an equal share of it, within the two limits
+/// below.
 const FUEL: usize = 200_000;
 const FUEL_PER_STATEMENT: [usize; 2] = [30, 400];
 const MOST_FUEL: usize = 4000;
@@ -51,10 +52,11 @@ const MOST_ATTEMPTS: usize = 8;
 /// Nothing but constant bounds is known of a result that more ways lead to.
 const MOST_ARRIVALS: usize = 6;
 
-/// Which checks teach what they check. One can do so only if no code runs on after it has failed.
+/// Which checks the analysis learns from, by assuming their conditions in the code that follows.
+/// That is sound only for a check whose failure stops the work-item at once.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Teachers {
-    /// Those in loops may still be put off until after the loop.
+    /// Only the checks outside loops, since `defer` may still move the others to after their loop.
     OutsideLoops,
     All,
 }

@@ -38,7 +38,8 @@ struct Simplifier<'a> {
     stores: FxHashMap<Region, usize>,
     /// Whether the last statement that was emitted is never passed.
     has_left: bool,
-    /// Whether even an item with no check stays one, so that nothing is known after it of its code.
+    /// Whether an item with no check stays an item, so that the code after it learns nothing from
+    /// it.
     keeps_items: bool,
     /// Whether an earlier choice gives way to its arm, where a branch has decided it. That finds the length of a
     /// slice in an `Option`, but would part an index from its check.
@@ -167,7 +168,7 @@ impl Simplifier<'_> {
         }
         let key = match op {
             Op::Load { volatile: false } => self.loading(operands[0]),
-            // Their operands do not say what type they have.
+            // The key holds only a scalar type, so it could not tell two of these apart.
             Op::Aggregate | Op::Bitcast if ty.scalar().is_none() => None,
             Op::Load { .. } => None,
             _ => (!op.has_effect()).then(|| Key::Computed(op, ty.as_input(), operands)),
