@@ -6,13 +6,14 @@ use usm_ir::{Binary, Block, Builder, Counter, Op, Scalar, Statement, Value};
 
 use crate::Context;
 use crate::analysis::intervals::{Interval, mask};
+use crate::analysis::statements::test_of;
 use crate::rewrite::rewrite;
 
 /// The bounds of each integer, wherever it is used.
 pub(super) struct Bounds<'a> {
     b: &'a Builder,
     group: [usize; 3],
-    /// That of a count holds once its loop has tested it.
+    /// The interval of a loop's counter holds only after the loop has tested that counter.
     found: FxHashMap<Value, Interval>,
     /// What loops compute before that test.
     untested: FxHashSet<Value>,
@@ -71,7 +72,8 @@ impl<'a> Bounds<'a> {
         }
     }
 
-    /// Those of a count that rises and cannot wrap. They include the count that ends the loop.
+    /// The bounds of a counter that rises and cannot wrap. They include the count that ends the
+    /// loop.
     pub(super) fn of_count(&self, counter: Counter) -> Option<Interval> {
         let [first, end, step] =
             [counter.first, counter.end, counter.step].map(|value| self.of(value));
@@ -79,11 +81,6 @@ impl<'a> Bounds<'a> {
         let all = Interval::new(first.low, first.high.max(last));
         (step.low >= 0 && all.is_within(Interval::of(self.b.scalar(counter.value)))).then_some(all)
     }
-}
-
-/// The place in the body of a counted loop of the branch that ends it.
-pub(super) fn test_of(body: &[Statement]) -> usize {
-    body.iter().take_while(|each| !matches!(each, Statement::If(..))).count()
 }
 
 pub(crate) fn use_bounds(context: &Context<'_>, body: Block) -> Block {

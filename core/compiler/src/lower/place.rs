@@ -49,7 +49,7 @@ impl Lowerer<'_> {
     /// Whether a type's `Deref` is known to lead to no field of this name.
     fn is_only_field(&mut self, base: &Place, name: &str) -> Flow<bool> {
         let Some(deref) = self.own_method(&base.ty, "Deref", "deref") else { return Ok(false) };
-        // There, any other field would take a call that never ends.
+        // Inside `deref` itself, reaching a field through `Deref` would recurse for ever.
         if self.frames.iter().any(|frame| frame.instance.function.key() == deref.key()) {
             return Ok(true);
         }
@@ -122,7 +122,7 @@ impl Lowerer<'_> {
         )
     }
 
-    pub(super) fn checked_element(&self, slice: &Place, index: Value) -> Place {
+    fn checked_element(&self, slice: &Place, index: Value) -> Place {
         let ok = self.b.lt(index, self.len(slice));
         self.b.check(
             ok,
@@ -144,7 +144,7 @@ impl Lowerer<'_> {
         Place::memory(slice.ty.clone(), leaves)
     }
 
-    pub(super) fn checked_sub_slice(&self, slice: &Place, start: Value, end: Value) -> Place {
+    fn checked_sub_slice(&self, slice: &Place, start: Value, end: Value) -> Place {
         let (b, len) = (self.b, self.len(slice));
         let (ordered, inside) = (b.le(start, end), b.le(end, len));
         b.check(ordered, "slice index starts at {0} but ends at {1}", &[start, end]);

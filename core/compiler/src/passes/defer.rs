@@ -23,8 +23,9 @@ use usm_ir::{
 use crate::Context;
 use crate::analysis::pointers::{conditions, is_opaque};
 use crate::analysis::ranges::{Ranges, Teachers, When};
+use crate::analysis::statements::{exits, is_check};
 use crate::analysis::uniformity::meeting;
-use crate::rewrite::{guard, is_check, rewrite, rewrite_loops};
+use crate::rewrite::{guard, rewrite, rewrite_loops};
 
 /// With more, their bookkeeping costs what their exits did.
 const MOST_CHECKS: usize = 8;
@@ -44,7 +45,8 @@ pub(crate) fn defer(context: &Context<'_>, mut body: Block) -> Block {
     Ranges::walk(context, &mut body, Teachers::OutsideLoops, false, &mut |ranges, repeated| {
         let counter = repeated.counter(&b.values.borrow());
         let Some((counter, exit)) = counter.zip(repeated.exit()) else { return };
-        // A checked copy seldom runs unless it is going to fault.
+        // The checked copy that `version` leaves is not worth it: that seldom runs unless it is
+        // going to fault.
         let is_wanted =
             is_suitable(b, repeated) && !context.fallbacks.borrow().contains(&exit.label);
         let mut limits = limits.iter().filter(|_| is_wanted);
@@ -78,19 +80,16 @@ pub(crate) fn defer(context: &Context<'_>, mut body: Block) -> Block {
 /// Whether it is an innermost loop of the user's with checks, which only one test ends.
 fn is_suitable(b: &Builder, repeated: &Statement) -> bool {
     let Statement::Loop(_, _, body) = repeated else { return false };
-    let (mut checks, mut exits, mut inner) = (0, 0, FxHashSet::default());
-    let mut is_plain = true;
+    let (mut checks, mut is_plain) = (0, true);
     walk(body, &mut |statement| {
-        inner.extend(statement.exit().map(|exit| exit.label));
         checks += usize::from(is_check(statement));
-        exits += usize::from(matches!(statement, Statement::Break(to, _) if !inner.contains(to)));
         is_plain &= meeting(b, statement).is_none()
             && !matches!(
                 statement,
                 Statement::Loop(..) | Statement::Item(..) | Statement::Print(..)
             );
     });
-    is_plain && exits == 1 && (1..=MOST_CHECKS).contains(&checks)
+    is_plain && (1..=MOST_CHECKS).contains(&checks) && exits(body) == 1
 }
 
 /// A value of a check that sticks from the first fault on.
@@ -134,7 +133,7 @@ struct Deferred {
     site: usize,
     /// Its details, each with what keeps it if it changes.
     details: Vec<(Value, Option<Sticky>)>,
-    /// Its condition, unless the details tell that.
+    /// Its condition, unless the details are an index and a length, which show whether it failed.
     flag: Option<Sticky>,
 }
 
@@ -207,7 +206,7 @@ fn put_off(b: &Builder, mut repeated: Statement, nonempty: &FxHashSet<Value>) {
         let all =
             || checks.iter().fold(b.boolean(true), |all, check| b.and(all, check.has_passed(b)));
         let (mut start, ()) = b.capture(|| b.store(clean, all()));
-        // The bookkeeping would make the loop seem too long for that.
+        // A driver would not unroll it unasked, as the bookkeeping makes it seem too long.
         start.extend(only_loads.then_some(Statement::Unroll));
         *body = [start, rewrite(b, std::mem::take(body), &mut replace)].concat();
     }

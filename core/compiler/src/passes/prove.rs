@@ -11,14 +11,17 @@ use super::unroll::write_out;
 use crate::Context;
 use crate::analysis::pointers::conjuncts;
 use crate::analysis::ranges::{Ranges, Teachers, When};
-use crate::rewrite::{has_checks, rewrite, rewrite_loops};
+use crate::analysis::statements::{has_checks, test_of};
+use crate::rewrite::{rewrite, rewrite_loops};
 
 pub(crate) fn prove(context: &Context<'_>, body: Block) -> Block {
     prove_with(context, body, Teachers::OutsideLoops)
 }
 
-/// The same, once it is settled which checks stay in their loops. Those then teach too, unless the kernel
-/// carries on after a fault. There a slice's length is known only once the check that cut it has gone.
+/// The same, once it is settled which checks stay in their loops, so that the analysis can learn
+/// from those too. It learns from no check in a kernel that carries on after a fault. A second run
+/// still gains there, since the length of a sub-slice is known only once the check that made it has
+/// gone.
 pub(crate) fn prove_rest(context: &Context<'_>, body: Block) -> Block {
     let teachers = if context.frame.carries_on { Teachers::OutsideLoops } else { Teachers::All };
     if has_checks(&body) { prove_with(context, body, teachers) } else { body }
@@ -82,8 +85,7 @@ fn prove_with(context: &Context<'_>, mut body: Block, teachers: Teachers) -> Blo
         b.emit(statement);
     });
     rewrite_loops(b, body, &mut |repeated| {
-        let is_branch = |statement: &Statement| matches!(statement, Statement::If(..));
-        let test = repeated.blocks().flatten().position(is_branch);
+        let test = repeated.blocks().next().map(|body| test_of(body));
         match test.filter(|_| repeated.exit().is_some_and(|exit| runs_once.contains(&exit.label))) {
             Some(test) => write_out(b, repeated, 1, test),
             None => b.emit(repeated),
