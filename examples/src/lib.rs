@@ -1,4 +1,4 @@
-//! What the ports of SYCL programs share: sizes, random input, timing, checks and the verdict.
+//! What the examples share: sizes, random input, timing, checks and the verdict.
 #![forbid(unsafe_code)]
 
 pub mod check;

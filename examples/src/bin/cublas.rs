@@ -2,6 +2,9 @@
 //!
 //! The first kernel makes two matrices, cuBLAS multiplies them, and the second kernel clips the
 //! product. The factors are dropped right after the call. It needs an NVIDIA GPU, and cuBLAS.
+//!
+//! This shows how to call any vendor's library. For a matrix product alone, `usm::blas::gemm` is
+//! simpler, and uses cuBLAS where it can.
 
 use std::sync::{Arc, Mutex};
 

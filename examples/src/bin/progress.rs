@@ -27,9 +27,7 @@ fn steps(start: u64) -> u32 {
 #[kernel]
 fn search(item: Item, longest: &mut u32, done: &[Cell<u32>]) {
     let first = item.id()[0] * STRIDE;
-    for start in first..first + STRIDE {
-        *longest = steps(start as u64).max(*longest);
-    }
+    *longest = (first..first + STRIDE).map(|start| steps(start as u64)).fold(0, u32::max);
     done[0].fetch_add(STRIDE as u32);
 }
 

@@ -32,13 +32,8 @@ struct Options {
 #[kernel]
 fn by_work_item(item: Item, matrix: &[f32], output: &mut [f32]) {
     let row = &matrix[item.id()[0] * output.len()..][..output.len()];
-    let (mut greatest, mut sum) = (f32::NEG_INFINITY, 0.0);
-    for &x in row {
-        greatest = greatest.max(x);
-    }
-    for &x in row {
-        sum += (x - greatest).exp();
-    }
+    let greatest = row.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+    let sum: f32 = row.iter().map(|&x| (x - greatest).exp()).sum();
     for (&x, y) in row.iter().zip(output) {
         *y = (x - greatest).exp() / sum;
     }
@@ -48,19 +43,17 @@ fn by_work_item(item: Item, matrix: &[f32], output: &mut [f32]) {
 async fn by_sub_group(item: NdItem, columns: usize, matrix: &[f32], output: &[Cell<f32>]) {
     let team = item.sub_group();
     let start = (item.group_id()[0] * team.group_count() + team.group_id()) * columns;
-    // A sub-group beyond the last row gets an empty one.
-    let (first, end) = (start + team.local_id(), matrix.len().min(start + columns));
+    if start >= matrix.len() {
+        return;
+    }
+    // The members of the sub-group take the row's elements in turn.
+    let own = (start + team.local_id()..start + columns).step_by(SUB_GROUP);
 
-    let (mut greatest, mut sum) = (f32::NEG_INFINITY, 0.0);
-    for i in (first..end).step_by(SUB_GROUP) {
-        greatest = greatest.max(matrix[i]);
-    }
+    let greatest = own.clone().map(|i| matrix[i]).fold(f32::NEG_INFINITY, f32::max);
     let greatest = team.reduce(greatest, Combine::Max).await;
-    for i in (first..end).step_by(SUB_GROUP) {
-        sum += (matrix[i] - greatest).exp();
-    }
+    let sum: f32 = own.clone().map(|i| (matrix[i] - greatest).exp()).sum();
     let sum = team.reduce(sum, Combine::Add).await;
-    for i in (first..end).step_by(SUB_GROUP) {
+    for i in own {
         output[i].set((matrix[i] - greatest).exp() / sum);
     }
 }

@@ -44,11 +44,7 @@ pub(crate) async fn with_local_memory(
     item.barrier().await;
 
     if own == 0 {
-        let mut distance = 0;
-        for total in totals {
-            distance += total.get();
-        }
-        own_distance(item, distances).set(distance);
+        own_distance(item, distances).set(totals.iter().map(|total| total.get()).sum());
     }
 }
 

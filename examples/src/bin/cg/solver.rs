@@ -14,7 +14,7 @@ use crate::matrix::Matrix;
 /// The relative residual to reach: |b − A x| / |b|.
 const TOLERANCE: f64 = 1e-8;
 
-/// The iterations in a round. Those after the one that converges change nothing.
+/// The iterations in a round. Once the method has converged, the rest of the round leaves x alone.
 const ROUND: usize = 64;
 
 /// A matrix in compressed sparse rows, as a kernel sees it.
@@ -49,11 +49,8 @@ impl DeviceMatrix {
 /// One element of A v.
 #[function]
 fn row_times(a: Csr<'_>, row: usize, v: &[f64]) -> f64 {
-    let mut sum = 0.0;
-    for k in a.starts[row] as usize..a.starts[row + 1] as usize {
-        sum += a.values[k] * v[a.columns[k] as usize];
-    }
-    sum
+    let entries = a.starts[row] as usize..a.starts[row + 1] as usize;
+    entries.map(|k| a.values[k] * v[a.columns[k] as usize]).sum()
 }
 
 /// r = b − A x, and rr = r·r.
@@ -102,7 +99,7 @@ fn turn(rr: &[f64], new_rr: &[f64], r: &f64, p: &mut f64) {
 pub(crate) struct Solution {
     pub(crate) x: Vec<f64>,
     pub(crate) iterations: usize,
-    /// What they took, without the compilation of their kernels.
+    /// The time of the iterations, without the compilation of their kernels.
     pub(crate) time: Duration,
     /// |b − A x| / |b|, computed from `x` itself.
     pub(crate) residual: f64,
@@ -114,12 +111,14 @@ pub(crate) fn solve(q: &Queue, matrix: &Matrix, limit: usize) -> Result<Solution
     let a = DeviceMatrix::new(q, matrix)?;
     let vector = || DeviceArray::<f64>::zeroed(q, n);
     let (mut x, mut r, mut p, mut ap) = (vector()?, vector()?, vector()?, vector()?);
-    // Iteration k of a round starts from the r·r at k, leaves the next at k + 1, and its p·A p after those.
+    // The dot products of a round: ROUND + 1 values of r·r, and then ROUND values of p·A p.
+    // Iteration k reads r·r number k, and writes r·r number k + 1 and p·A p number k.
     let mut scalars = DeviceArray::<f64>::zeroed(q, 2 * ROUND + 1)?;
     let (enough, relative) = (TOLERANCE * TOLERANCE * n as f64, |rr: f64| (rr / n as f64).sqrt());
 
     let round = q.record(|g| {
         let (mut rr, mut pap) = scalars.split_at_mut(ROUND + 1);
+        // A round starts from the last r·r of the round before it.
         let (mut first, rest) = rr.reborrow().split_at_mut(1);
         g.copy(&rest.slice(ROUND - 1..), &mut first)?;
         for k in 0..ROUND {

@@ -3,6 +3,7 @@
 //!
 //! A complex number is a `Vec2`, whose `x` is the real part.
 
+use std::array::from_fn;
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
 use usm::prelude::*;
@@ -58,32 +59,36 @@ fn twiddle<T: Float>(points: &mut [Vec2<T>; 8], angle: T) {
     }
 }
 
-/// Puts the points in this work-item's column of `tile`, and takes every eighth from `first` on.
-/// The real parts go first and the imaginary ones second, which halves the local memory.
+/// Puts eight numbers in this work-item's column of `tile`, and takes every eighth from `first` on.
+#[function]
+async fn trade_parts<T: Float>(
+    item: NdItem,
+    tile: &[Cell<T>],
+    pitch: usize,
+    first: usize,
+    parts: [T; 8],
+) -> [T; 8] {
+    let [own] = item.local_id();
+    for (k, part) in parts.into_iter().enumerate() {
+        tile[k * pitch + own].set(part);
+    }
+    item.barrier().await;
+    from_fn(|k| tile[first + 8 * k].get())
+}
+
+/// Trades the real parts first and the imaginary ones second, which halves the local memory.
 #[function]
 async fn trade<T: Float>(
     item: NdItem,
     tile: &[Cell<T>],
     pitch: usize,
     first: usize,
-    points: &mut [Vec2<T>; 8],
-) {
-    let [own] = item.local_id();
-    for (k, point) in points.iter().enumerate() {
-        tile[k * pitch + own].set(point.x);
-    }
+    points: [Vec2<T>; 8],
+) -> [Vec2<T>; 8] {
+    let real = trade_parts(item, tile, pitch, first, points.map(|point| point.x)).await;
     item.barrier().await;
-    for (k, point) in points.iter_mut().enumerate() {
-        point.x = tile[first + 8 * k].get();
-    }
-    item.barrier().await;
-    for (k, point) in points.iter().enumerate() {
-        tile[k * pitch + own].set(point.y);
-    }
-    item.barrier().await;
-    for (k, point) in points.iter_mut().enumerate() {
-        point.y = tile[first + 8 * k].get();
-    }
+    let imaginary = trade_parts(item, tile, pitch, first, points.map(|point| point.y)).await;
+    from_fn(|k| Vec2::new(real[k], imaginary[k]))
 }
 
 /// Transforms each run of [`POINTS`] in place. The inverse divides by their number.
@@ -97,19 +102,14 @@ pub(crate) async fn transform<T: Float, const INVERSE: bool>(
     let (signal, high, low) = (&signals[group * POINTS..][..POINTS], own / 8, own % 8);
     let sign = if INVERSE { T::ONE } else { -T::ONE };
 
-    let mut points = [Vec2::ZERO; 8];
-    for (k, point) in points.iter_mut().enumerate() {
-        *point = signal[k * GROUP + own].get();
-    }
-
-    points = transform_8(points, sign);
+    let mut points = transform_8(from_fn(|k| signal[k * GROUP + own].get()), sign);
     twiddle(&mut points, sign * T::cast(TAU) * T::cast(own) / T::cast(POINTS));
-    trade(item, tile, PITCHES[0], low * PITCHES[0] + high, &mut points).await;
+    points = trade(item, tile, PITCHES[0], low * PITCHES[0] + high, points).await;
     item.barrier().await;
 
     points = transform_8(points, sign);
     twiddle(&mut points, sign * T::cast(TAU) * T::cast(high) / T::cast(GROUP));
-    trade(item, tile, PITCHES[1], high * PITCHES[1] + low, &mut points).await;
+    points = trade(item, tile, PITCHES[1], high * PITCHES[1] + low, points).await;
 
     for (k, point) in transform_8(points, sign).into_iter().enumerate() {
         signal[k * GROUP + own].set(if INVERSE { point / T::cast(POINTS) } else { point });

@@ -23,12 +23,17 @@ pub(crate) fn hash(key: u32) -> u32 {
     mixed ^ (mixed >> 16)
 }
 
-/// The number of slots is a power of two. A full table is a fault, and not an endless search.
+/// Every slot, in the order in which a key tries them. The number of slots is a power of two.
+#[function]
+fn probes(key: u32, slots: &[Cell<Entry>]) -> impl Iterator<Item = &Cell<Entry>> {
+    let home = hash(key) as usize;
+    (home..home + slots.len()).map(move |probe| &slots[probe & (slots.len() - 1)])
+}
+
+/// A full table is a fault, and not an endless search.
 #[kernel]
 pub(crate) fn insert(entry: &Entry, slots: &[Cell<Entry>]) {
-    let home = hash(entry.key) as usize;
-    for probe in home..home + slots.len() {
-        let slot = &slots[probe & (slots.len() - 1)];
+    for slot in probes(entry.key, slots) {
         let (Ok(owner) | Err(owner)) = slot.key.compare_exchange(EMPTY, entry.key);
         if owner == EMPTY || owner == entry.key {
             // Several work-items may have this key, so a plain write would be a race.
@@ -41,9 +46,7 @@ pub(crate) fn insert(entry: &Entry, slots: &[Cell<Entry>]) {
 
 #[kernel]
 pub(crate) fn delete(entry: &Entry, slots: &[Cell<Entry>]) {
-    let home = hash(entry.key) as usize;
-    for probe in home..home + slots.len() {
-        let slot = &slots[probe & (slots.len() - 1)];
+    for slot in probes(entry.key, slots) {
         match slot.key.get() {
             EMPTY => return,
             owner if owner == entry.key => {
