@@ -2,8 +2,9 @@
 //! in local memory ends.
 
 use usm::prelude::*;
+use usm::random::Rng;
 
-use crate::support::{Random, on_each_device};
+use crate::support::on_each_device;
 
 const GROUPS: usize = 12;
 const THREADS: usize = 128;
@@ -18,8 +19,8 @@ const B: usize = WINDOW + 2;
 /// Each work-group of 32 finds where the path crosses its diagonal.
 #[kernel]
 async fn find_crossings<T: Number>(item: NdItem, a: &[T], b: &[T], crossings: &[Cell<u32>]) {
-    let (corners, found, is_past) = (local![i32; 4], &local![u32; 1][0], local![u32; 32]);
-    let [x_top, y_top, x_bottom, y_bottom] = [&corners[0], &corners[1], &corners[2], &corners[3]];
+    let (corners, found, is_past) = (local![i32; 4], &local![bool; 1][0], local![bool; 32]);
+    let [x_top, y_top, x_bottom, y_bottom] = corners.each_ref();
     let ([own], [group], [groups]) = (item.local_id(), item.group_id(), item.group_count());
     let (a_len, b_len, offset) = (a.len() as i32, b.len() as i32, own as i32 - 16);
     if own == 0 {
@@ -28,28 +29,28 @@ async fn find_crossings<T: Number>(item: NdItem, a: &[T], b: &[T], crossings: &[
         y_top.set(if diagonal > a_len { diagonal - a_len } else { 0 });
         x_bottom.set(y_top.get());
         y_bottom.set(x_top.get());
-        found.set(0);
+        found.set(false);
     }
     item.barrier().await;
-    while found.get() == 0 {
+    while !found.get() {
         let x = x_top.get() - ((x_top.get() - x_bottom.get()) >> 1) - offset;
         let y = y_top.get() + ((y_bottom.get() - y_top.get()) >> 1) + offset;
         if x >= a_len || y < 0 {
-            is_past[own].set(0);
+            is_past[own].set(false);
         } else if y >= b_len || x < 1 {
-            is_past[own].set(1);
+            is_past[own].set(true);
         } else {
-            is_past[own].set(u32::from(a[x as usize - 1] <= b[y as usize]));
+            is_past[own].set(a[x as usize - 1] <= b[y as usize]);
         }
         item.barrier().await;
         if own > 0 && is_past[own].get() != is_past[own - 1].get() {
-            found.set(1);
+            found.set(true);
             crossings[group].set(x as u32);
             crossings[group + groups + 1].set(y as u32);
         }
         item.barrier().await;
         if own == 16 {
-            if is_past[31].get() != 0 {
+            if is_past[31].get() {
                 x_bottom.set(x);
                 y_bottom.set(y);
             } else {
@@ -71,7 +72,7 @@ async fn find_crossings<T: Number>(item: NdItem, a: &[T], b: &[T], crossings: &[
 #[kernel]
 async fn merge<T: Number>(item: NdItem, a: &[T], b: &[T], crossings: &[u32], c: &[Cell<T>]) {
     let (windows, bounds) = (local![T; 2 * B], local![u32; 4]);
-    let [x_top, y_top, x_stop, y_stop] = [&bounds[0], &bounds[1], &bounds[2], &bounds[3]];
+    let [x_top, y_top, x_stop, y_stop] = bounds.each_ref();
     let ([own], [group], [groups]) = (item.local_id(), item.group_id(), item.group_count());
     match own {
         0 => {
@@ -115,7 +116,8 @@ async fn merge<T: Number>(item: NdItem, a: &[T], b: &[T], crossings: &[u32], c: 
             }
         }
 
-        // The last window overlaps the next work-group's first. The original lets both write there, which is a race.
+        // Repair: the last window overlaps the next work-group's first, and the original lets both
+        // write there, which is a race.
         let (mut in_b, first) = (diagonal - in_a, x + y + 4 * own);
         let put = |at: usize, value: T| {
             if at < (x_stop.get() + y_stop.get()) as usize {
@@ -145,9 +147,8 @@ fn check<T: Number>(q: &Queue, len: usize) -> usm::Result<()> {
         values.sort_by(|x, y| x.partial_cmp(y).unwrap());
         values
     };
-    let mut random = Random(len as u64);
-    let [a, b] =
-        [(); 2].map(|()| sorted((0..len).map(|_| T::cast(1 + random.bits() / 2)).collect()));
+    let mut rng = Rng::new(len as u64, 0);
+    let [a, b] = [(); 2].map(|()| sorted((0..len).map(|_| T::cast(1 + rng.word() / 2)).collect()));
     let expected = sorted([&a[..], &b].concat());
 
     let padded = |values: &[T]| DeviceArray::from_slice(q, &[values, &[T::MAX; PADDING]].concat());

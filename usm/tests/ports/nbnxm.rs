@@ -2,8 +2,9 @@
 //! clusters by a mask of its own, and shuffles in those that remain.
 
 use usm::prelude::*;
+use usm::random::Rng;
 
-use crate::support::{Random, on_each_device};
+use crate::support::on_each_device;
 
 /// The atoms of a cluster, and the clusters of a super-cluster.
 const CLUSTER: usize = 8;
@@ -53,7 +54,7 @@ struct System<'a> {
 #[function]
 impl Physics {
     fn shifted(&self, atom: Vec4<f32>, by: Vec3<f32>) -> Vec4<f32> {
-        Vec4::new(atom.x + by.x, atom.y + by.y, atom.z + by.z, atom.w * self.permittivity)
+        (atom.xyz() + by).extend(atom.w * self.permittivity)
     }
 
     /// The force over the distance. Of a pair that is excluded, only Ewald's correction is left.
@@ -65,11 +66,6 @@ impl Physics {
         let correction = std::f32::consts::FRAC_2_SQRT_PI * z * (-z * z).exp() - z.erf();
         (inverse6 * (c12 * inverse6 - c6) + charges * (included + correction) * inverse) * inverse2
     }
-}
-
-#[function]
-fn between(a: Vec4<f32>, b: Vec4<f32>) -> Vec3<f32> {
-    Vec3::new(a.x - b.x, a.y - b.y, a.z - b.z)
 }
 
 /// Adds up the forces of eight work-items on one atom. The first three each end with one component.
@@ -101,10 +97,10 @@ async fn add_forces(
     shift_forces: &[Cell<[f32; 3]>],
 ) {
     let (atoms, types) = (local![Vec4<f32>; CLUSTER * CLUSTER], local![u32; CLUSTER * CLUSTER]);
-    let sums = local![[f32; 3]; CLUSTER * CLUSTER];
+    let sums = local![Vec3<f32>; CLUSTER * CLUSTER];
     let ([j, i], home) = (item.local_id(), system.homes[item.group_id()[0]]);
     let (own, first_cluster) = (j * CLUSTER + i, home.super_cluster as usize * CLUSTER);
-    let (half, mut on_home) = (own / 32, [Vec3::new(0f32, 0.0, 0.0); CLUSTER]);
+    let (half, mut on_home) = (own / 32, [Vec3::splat(0f32); CLUSTER]);
 
     let atom = first_cluster * CLUSTER + own;
     atoms[own].set(physics.shifted(system.atoms[atom], system.shifts[home.shift as usize]));
@@ -126,15 +122,15 @@ async fn add_forces(
             let (mut bit, cluster) = (1u32 << (nth * CLUSTER), neighbours.clusters[nth] as usize);
             let neighbour = cluster * CLUSTER + j;
             let (other, other_type) = (system.atoms[neighbour], system.types[neighbour] as usize);
-            let mut on_neighbour = Vec3::new(0f32, 0.0, 0.0);
+            let mut on_neighbour = Vec3::splat(0f32);
             for (k, on_home) in on_home.iter_mut().enumerate() {
                 if mask & bit != 0 {
                     let atom = atoms[k * CLUSTER + i].get();
-                    let way = between(atom, other);
+                    let way = (atom - other).xyz();
                     let counts = counts_in_own_cluster || first_cluster + k != cluster;
                     if way.dot(way) < physics.cutoff_squared && counts {
                         let pair = TYPES * types[k * CLUSTER + i].get() as usize + other_type;
-                        let included = if included & bit != 0 { 1.0 } else { 0.0 };
+                        let included = f32::from(included & bit != 0);
                         let force =
                             way * physics.strength(way.dot(way), atom.w * other.w, pair, included);
                         on_neighbour -= force;
@@ -149,19 +145,18 @@ async fn add_forces(
 
     let (is_shifted, mut on_shift) = (home.shift != CENTRAL_SHIFT, 0.0);
     for (k, on_home) in on_home.iter().enumerate() {
-        sums[own].set(on_home.to_array());
+        sums[own].set(*on_home);
         item.barrier().await;
         let mut rows = CLUSTER / 2;
         for _ in 1..CLUSTER.ilog2() {
             if j < rows {
-                let more = Vec3::from_array(sums[own + rows * CLUSTER].get());
-                sums[own].set((Vec3::from_array(sums[own].get()) + more).to_array());
+                sums[own].update(|sum| sum + sums[own + rows * CLUSTER].get());
             }
             rows /= 2;
             item.barrier().await;
         }
         if j < 3 {
-            let force = sums[i][j].get() + sums[CLUSTER + i][j].get();
+            let force = sums[i].get()[j] + sums[CLUSTER + i].get()[j];
             forces[(first_cluster + k) * CLUSTER + i][j].fetch_add(force);
             if is_shifted {
                 on_shift += force;
@@ -194,7 +189,7 @@ fn by_pairs(system: &System<'_>, physics: &Physics) -> [Totals; 2] {
                 let b = neighbours.clusters[bit / CLUSTER] as usize * CLUSTER + own / CLUSTER;
                 let atom = physics.shifted(system.atoms[a], system.shifts[home.shift as usize]);
                 let (way, is_central) =
-                    (between(atom, system.atoms[b]), home.shift == CENTRAL_SHIFT);
+                    ((atom - system.atoms[b]).xyz(), home.shift == CENTRAL_SHIFT);
                 let is_repeated = is_central && a / CLUSTER == b / CLUSTER && b <= a;
                 if neighbours.masks[own / 32] >> bit & 1 == 0
                     || is_repeated
@@ -226,13 +221,13 @@ fn by_pairs(system: &System<'_>, physics: &Physics) -> [Totals; 2] {
 
 #[test]
 fn forces_are_those_of_every_listed_pair() {
-    let mut random = Random(7);
+    let mut rng = Rng::new(7, 0);
     let atoms = Vec::from_iter((0..4 * 64).map(|n| {
         let [x, y, z] =
-            [n % 8, n / 8 % 8, n / 64].map(|at| 0.3 * at as f32 + 0.05 * random.fraction() as f32);
-        Vec4::new(x, y, z, random.fraction() as f32 - 0.5)
+            [n % 8, n / 8 % 8, n / 64].map(|at| 0.3 * at as f32 + 0.05 * rng.uniform::<f32>());
+        Vec4::new(x, y, z, rng.uniform::<f32>() - 0.5)
     }));
-    let types = Vec::from_iter(atoms.iter().map(|_| random.bits() % TYPES as u32));
+    let types = Vec::from_iter(atoms.iter().map(|_| rng.word() % TYPES as u32));
     let shifts = [-1.2, 0.0, 1.2].map(|z| Vec3::new(0.0, 0.0, z));
     let homes = Vec::from_iter((0..12).map(|n| Home {
         super_cluster: n / 3,
@@ -240,15 +235,16 @@ fn forces_are_those_of_every_listed_pair() {
         start: 8 * n,
         end: 8 * n + 8,
     }));
-    let neighbours = Vec::from_iter((0..96).map(|n| Neighbours {
-        clusters: [0, 1, 2, 3].map(|nth| n % 8 * 4 + nth),
-        // The halves skip different entries, and different clusters of one entry.
-        masks: [(); 2].map(|()| {
-            random.bits() & [0, 0x00ff_00ff, 0xffff_ff00, !0][random.bits() as usize % 4]
-        }),
-        exclusions: [(); 2].map(|()| random.bits() % 4),
+    let neighbours = Vec::from_iter((0..96).map(|n| {
+        Neighbours {
+            clusters: [0, 1, 2, 3].map(|nth| n % 8 * 4 + nth),
+            // The halves skip different entries, and different clusters of one entry.
+            masks: [(); 2]
+                .map(|()| rng.word() & [0, 0x00ff_00ff, 0xffff_ff00, !0][rng.word() as usize % 4]),
+            exclusions: [(); 2].map(|()| rng.word() % 4),
+        }
     }));
-    let exclusions = [(); 4].map(|()| [(); 32].map(|()| random.bits() | random.bits()));
+    let exclusions = [(); 4].map(|()| [(); 32].map(|()| rng.word() | rng.word()));
     let coefficients = std::array::from_fn(|pair| Vec2::new(0.01, 1e-5) * (1 + pair) as f32);
     let physics = Physics { cutoff_squared: 1.0, beta: 3.1, permittivity: 139.0, coefficients };
     let system = System {

@@ -4,8 +4,9 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use usm::prelude::*;
+use usm::random::Rng;
 
-use crate::support::{Random, on_each_device};
+use crate::support::on_each_device;
 
 const THREADS: usize = 128;
 const LONGEST_LOCAL_RUN: usize = 1024;
@@ -70,7 +71,7 @@ async fn count(
     let mut distance = 1;
     while distance < THREADS {
         if (own + 1) % (2 * distance) == 0 {
-            before[own].set(before[own].get() + before[own - distance].get());
+            before[own].update(|sum| sum + before[own - distance].get());
         }
         item.barrier().await;
         distance *= 2;
@@ -83,9 +84,8 @@ async fn count(
     distance = THREADS / 2;
     while distance >= 1 {
         if (own + 1) % (2 * distance) == 0 {
-            let (left, right) = (before[own - distance].get(), before[own].get());
-            before[own - distance].set(right);
-            before[own].set(left + right);
+            let left = before[own - distance].replace(before[own].get());
+            before[own].update(|right| left + right);
         }
         item.barrier().await;
         distance /= 2;
@@ -216,7 +216,7 @@ async fn sort_short(
         }
     } else if len > 1 {
         for i in (own..LONGEST_NETWORK).step_by(THREADS) {
-            padded[i].set(if i < len { values[i].get() } else { u32::MAX });
+            padded[i].set(values.get(i).map_or(u32::MAX, |value| value.get()));
         }
         item.barrier().await;
         bitonic_sort(item, padded).await;
@@ -238,7 +238,7 @@ async fn push(
     is_home: u32,
 ) {
     if item.local_id()[0] == 0 {
-        top.set(top.get() + 1);
+        top.update(|top| top + 1);
         stack[top.get() as usize].set(Run {
             start: start as u32,
             end: end as u32,
@@ -276,7 +276,7 @@ async fn finish(item: NdItem, home: &[Cell<u32>], scratch: &[u32], runs: &[Run])
         let Run { start, end, is_home, .. } = stack[top.get() as usize].get();
         item.barrier().await;
         if own == 0 {
-            top.set(top.get() - 1);
+            top.update(|top| top - 1);
             totals.set(Vec2::ZERO);
         }
         let (values, moved) = if is_home == 1 { (first, second) } else { (second, first) };
@@ -353,10 +353,10 @@ fn sort(q: &Queue, values: &[u32]) -> usm::Result<Vec<u32>> {
 #[test]
 fn an_array_is_sorted() {
     on_each_device(&[Capability::Fences], |q| {
-        let mut random = Random(1);
+        let mut rng = Rng::new(1, 0);
         let arrays: [Vec<u32>; 3] = [
-            (0..30_000).map(|_| random.bits()).collect(),
-            (0..9000).map(|_| random.bits() % 700).collect(),
+            (0..30_000).map(|_| rng.word()).collect(),
+            (0..9000).map(|_| rng.word() % 700).collect(),
             // Its runs are halved until they have the length of the network.
             (0..4 * (LONGEST_NETWORK as u32 + 1) - 1).collect(),
         ];

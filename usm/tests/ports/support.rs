@@ -1,4 +1,4 @@
-//! The devices that a port runs on, and its inputs.
+//! The devices that a port runs on.
 
 use std::io::Write;
 
@@ -18,21 +18,5 @@ pub(crate) fn on_each_device(needs: &[Capability], port: impl Fn(&Queue) -> usm:
         }
         println!("on {}", device.name());
         port(&Queue::new(&device).unwrap()).unwrap();
-    }
-}
-
-/// The same numbers in every run, by SplitMix64.
-pub(crate) struct Random(pub(crate) u64);
-
-impl Random {
-    pub(crate) fn bits(&mut self) -> u32 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        ((mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb) >> 32) as u32
-    }
-
-    /// A number between 0 and 1, and neither of those.
-    pub(crate) fn fraction(&mut self) -> f64 {
-        (f64::from(self.bits()) + 0.5) / 2f64.powi(32)
     }
 }

@@ -4,12 +4,13 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use usm::prelude::*;
+use usm::random::Rng;
 
-use crate::support::{Random, on_each_device};
+use crate::support::on_each_device;
 
 #[kernel]
 async fn sum(item: NdItem, array: &[f32], count: &[Cell<u32>], result: &[Cell<f32>]) {
-    let (partial, is_last) = (&local![f32; 1][0], &local![u32; 1][0]);
+    let (partial, is_last) = (&local![f32; 1][0], &local![bool; 1][0]);
     let ([group], [groups]) = (item.group_id(), item.group_count());
     let ([own], [size], [id]) = (item.local_id(), item.local_size(), item.global_id());
     if own == 0 {
@@ -26,10 +27,10 @@ async fn sum(item: NdItem, array: &[f32], count: &[Cell<u32>], result: &[Cell<f3
         item.fence(Scope::Device);
         let earlier = count[0].fetch_add(1);
         item.fence(Scope::Device);
-        is_last.set(u32::from(earlier as usize == groups - 1));
+        is_last.set(earlier as usize == groups - 1);
     }
     item.barrier().await;
-    if is_last.get() != 0 {
+    if is_last.get() {
         if own == 0 {
             partial.set(0.0);
         }
@@ -49,8 +50,8 @@ fn the_last_work_group_adds_up_the_others() {
     on_each_device(&[Capability::Fences], |q| {
         for len in [1usize, 1000, 100_003] {
             // Small whole numbers have one sum, in any order.
-            let mut random = Random(len as u64);
-            let values = Vec::from_iter((0..len).map(|_| (random.bits() % 9) as f32 - 3.0));
+            let mut rng = Rng::new(len as u64, 0);
+            let values = Vec::from_iter((0..len).map(|_| rng.range(-3..6) as f32));
             let (array, groups) = (DeviceArray::from_slice(q, &values)?, len.div_ceil(256));
             let (mut count, mut result) =
                 (DeviceArray::zeroed(q, 1)?, DeviceArray::zeroed(q, groups)?);

@@ -1,5 +1,7 @@
 //! The kernels, in the order of their launches.
 
+use std::array::from_fn;
+
 use usm::prelude::*;
 
 use super::svd::decompose;
@@ -135,8 +137,7 @@ pub(super) async fn prepare_svd<const REPAIRED: bool>(
         totals.w.fetch_add(sums.w);
         item.barrier().await;
         if own == 0 {
-            let (first, Vec4 { x, y, z, w }) =
-                ([svd[0].get(), svd[1].get(), svd[2].get()], totals.get());
+            let (first, Vec4 { x, y, z, w }) = (from_fn(|i| svd[i].get()), totals.get());
             svd.set(decompose(first, [f64::from(count.get()), x, y, z, w]));
         }
         item.barrier().await;
@@ -146,8 +147,10 @@ pub(super) async fn prepare_svd<const REPAIRED: bool>(
     }
 }
 
+/// The sum of a work-group's vectors, by atomics as in the original.
 #[function]
-async fn add_up(item: NdItem, totals: &Cell<Vec3<f64>>, own: Vec3<f64>) {
+async fn add_up(item: NdItem, own: Vec3<f64>) -> Vec3<f64> {
+    let totals = &local![Vec3<f64>; 1][0];
     if item.local_id()[0] == 0 {
         totals.set(Vec3::ZERO);
     }
@@ -156,6 +159,7 @@ async fn add_up(item: NdItem, totals: &Cell<Vec3<f64>>, own: Vec3<f64>) {
     totals.y.fetch_add(own.y);
     totals.z.fetch_add(own.z);
     item.barrier().await;
+    totals.get()
 }
 
 #[function]
@@ -173,7 +177,7 @@ pub(super) async fn partial_beta(
     is_worthless: &[u32],
     betas: &[Cell<Vec3<f64>>],
 ) {
-    let (shared, totals) = (&local![[f64; 12]; 1][0], &local![Vec3<f64>; 1][0]);
+    let shared = &local![[f64; 12]; 1][0];
     if is_worthless[0] != 0 {
         return;
     }
@@ -184,31 +188,31 @@ pub(super) async fn partial_beta(
     item.barrier().await;
     let [r00, r01, r02, r11, r12, r22, w00, w01, w02, w11, w12, w22] = shared.get();
     let (q0, mut beta) = (reciprocal(r00), Vec3::splat(0f64));
-    for path in (item.global_id()[0]..prices.len()).step_by(item.global_size()[0]) {
+    for path in item.strided(prices.len()) {
         let price = prices[path];
         let q1 = (price - q0 * r01) * reciprocal(r11);
         let q2 = (price * price - q0 * r02 - q1 * r12) * reciprocal(r22);
         let cashflow = if put.is_in_the_money(price) { cashflows[path] } else { 0.0 };
         beta += Vec3::new(w00 * q0 + w01 * q1 + w02 * q2, w11 * q1 + w12 * q2, w22 * q2) * cashflow;
     }
-    add_up(item, totals, beta).await;
+    let total = add_up(item, beta).await;
     if own == 0 {
-        betas[item.group_id()[0]].set(totals.get());
+        betas[item.group_id()[0]].set(total);
     }
 }
 
 #[kernel]
 pub(super) async fn final_beta(item: NdItem, is_worthless: &[u32], betas: &[Cell<Vec3<f64>>]) {
-    let (totals, [own]) = (&local![Vec3<f64>; 1][0], item.local_id());
+    let [own] = item.local_id();
     if is_worthless[0] != 0 {
         if own == 0 {
             betas[0].set(Vec3::ZERO);
         }
         return;
     }
-    add_up(item, totals, betas[own].get()).await;
+    let total = add_up(item, betas[own].get()).await;
     if own == 0 {
-        betas[0].set(totals.get());
+        betas[0].set(total);
     }
 }
 
@@ -222,7 +226,7 @@ pub(super) fn update_cashflows(
     is_worthless: &[u32],
     cashflows: &[Cell<f64>],
 ) {
-    for path in (item.global_id()[0]..prices.len()).step_by(item.global_size()[0]) {
+    for path in item.strided(prices.len()) {
         let held = discount * cashflows[path].get();
         if is_worthless[0] != 0 {
             cashflows[path].set(held);
@@ -234,8 +238,10 @@ pub(super) fn update_cashflows(
     }
 }
 
+/// The sum of a work-group's numbers, by atomics as in the original.
 #[function]
-async fn total(item: NdItem, sum: &Cell<f64>, own: f64) -> f64 {
+async fn total(item: NdItem, own: f64) -> f64 {
+    let sum = &local![f64; 1][0];
     if item.local_id()[0] == 0 {
         sum.set(0.0);
     }
@@ -247,8 +253,8 @@ async fn total(item: NdItem, sum: &Cell<f64>, own: f64) -> f64 {
 
 #[kernel]
 pub(super) async fn partial_sums(item: NdItem, cashflows: &[f64], sums: &[Cell<f64>]) {
-    let (sum, [path]) = (&local![f64; 1][0], item.global_id());
-    let sum = total(item, sum, if path < cashflows.len() { cashflows[path] } else { 0.0 }).await;
+    let [path] = item.global_id();
+    let sum = total(item, cashflows.get(path).copied().unwrap_or(0.0)).await;
     if item.local_id()[0] == 0 {
         sums[item.group_id()[0]].set(sum);
     }
@@ -256,11 +262,9 @@ pub(super) async fn partial_sums(item: NdItem, cashflows: &[f64], sums: &[Cell<f
 
 #[kernel]
 pub(super) async fn final_sum(item: NdItem, paths: usize, discount: f64, sums: &[Cell<f64>]) {
-    let (sum, [own], mut part) = (&local![f64; 1][0], item.local_id(), 0.0);
-    for i in (own..sums.len()).step_by(NARROW) {
-        part += sums[i].get();
-    }
-    let sum = total(item, sum, part).await;
+    let [own] = item.local_id();
+    let part = (own..sums.len()).step_by(NARROW).map(|i| sums[i].get()).sum();
+    let sum = total(item, part).await;
     if own == 0 {
         sums[0].set(discount * sum / paths as f64);
     }

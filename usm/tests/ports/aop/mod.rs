@@ -6,21 +6,19 @@ mod svd;
 
 use kernels::*;
 use usm::prelude::*;
+use usm::random::Rng;
 
-use crate::support::{Random, on_each_device};
+use crate::support::on_each_device;
 
 const STEPS: usize = 8;
 const NEEDS: &[Capability] = &[Capability::F64, Capability::Atomics64];
 const MARKET: Market = Market { price: 3.6, drift: 0.005, volatility: 0.07 };
 const DISCOUNT: f64 = 0.9925;
 
-/// Normal samples, by Box and Muller's method.
+/// A normal sample for each time step of each path.
 fn samples(paths: usize) -> Vec<f64> {
-    let mut random = Random(3);
-    let normal = |_| {
-        (-2.0 * random.fraction().ln()).sqrt() * (std::f64::consts::TAU * random.fraction()).cos()
-    };
-    (0..STEPS * paths).map(normal).collect()
+    let mut rng = Rng::new(3, 0);
+    (0..STEPS * paths).map(|_| rng.normal()).collect()
 }
 
 /// The price, and at how many time steps too few paths are in the money.

@@ -1,5 +1,7 @@
 //! What one work-item computes for the regression of a time step on 1, `x` and `x²`.
 
+use std::array::from_fn;
+
 use usm::prelude::*;
 
 type Matrix = [[f64; 3]; 3];
@@ -8,19 +10,10 @@ type Matrix = [[f64; 3]; 3];
 /// and is known by its first three rows and by the sums of the powers of `x`, from the zeroth up.
 #[function]
 fn triangle(first: [f64; 3], powers: [f64; 5]) -> Matrix {
-    // `rest` has the products of the columns, below those rows.
-    let (mut rows, mut rest) = ([[0f64; 3]; 3], [[0f64; 3]; 3]);
-    for (row, x) in rows.iter_mut().zip(first) {
-        *row = [1.0, x, x * x];
-    }
-    for i in 0..3 {
-        for j in 0..3 {
-            rest[i][j] = powers[i + j];
-            for row in &rows {
-                rest[i][j] -= row[i] * row[j];
-            }
-        }
-    }
+    let mut rows = first.map(|x| [1.0, x, x * x]);
+    // The dot products of the columns, over the rows below those three.
+    let mut rest: Matrix =
+        from_fn(|i| from_fn(|j| rows.iter().fold(powers[i + j], |sum, row| sum - row[i] * row[j])));
     for k in 0..3 {
         let (mut below, head) = (rest[k], rows[k][k]);
         for row in &rows[k + 1..] {
@@ -56,16 +49,9 @@ fn triangle(first: [f64; 3], powers: [f64; 5]) -> Matrix {
 /// The product of `a` and `b`, each transposed if its flag says so.
 #[function]
 fn product(a: &Matrix, turns_a: bool, b: &Matrix, turns_b: bool) -> Matrix {
-    let mut c = [[0f64; 3]; 3];
-    for (i, row) in c.iter_mut().enumerate() {
-        for (j, element) in row.iter_mut().enumerate() {
-            for k in 0..3 {
-                let left = if turns_a { a[k][i] } else { a[i][k] };
-                *element += left * if turns_b { b[j][k] } else { b[k][j] };
-            }
-        }
-    }
-    c
+    let left = |i: usize, k: usize| if turns_a { a[k][i] } else { a[i][k] };
+    let right = |k: usize, j: usize| if turns_b { b[j][k] } else { b[k][j] };
+    from_fn(|i| from_fn(|j| (0..3).map(|k| left(i, k) * right(k, j)).sum()))
 }
 
 /// The upper halves of `R` and of its pseudo-inverse, which Jacobi's rotations give.

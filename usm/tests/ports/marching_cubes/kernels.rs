@@ -1,8 +1,10 @@
 //! The kernels, in the order of their launches. All triples are `[x, y, z]`, except a range's.
 
+use std::array::from_fn;
+
 use usm::prelude::*;
 
-use super::tables::Edge;
+use super::tables::{CORNERS, Edge};
 
 const N: usize = 128;
 pub(super) const LEVEL: f32 = -0.9;
@@ -117,16 +119,23 @@ pub(super) async fn bound_large(item: NdItem<3>, all: &[Cell<[f32; 2]>]) {
     }
 }
 
+/// Whether the surface passes through a block with these bounds.
+#[function]
+fn has_surface([least, most]: [f32; 2]) -> bool {
+    least <= LEVEL && most >= LEVEL
+}
+
 /// Gives each work-item whose block has the surface a place in a list.
 #[function]
-async fn place(item: NdItem, is_cut: bool, totals: &[Cell<Vec2<u32>>], len: &Cell<u32>) -> usize {
+async fn place(item: NdItem, is_cut: bool, len: &Cell<u32>) -> Option<usize> {
+    let totals = local![Vec2<u32>; 32];
     let ([own], [size]) = (item.local_id(), item.local_size());
     let rank = scan_group(item, own, size, Vec2::new(u32::from(is_cut), 0), totals).await.x;
     if own == size - 1 && rank != 0 {
         totals[31].x.set(len.fetch_add(rank));
     }
     item.barrier().await;
-    if is_cut { (totals[31].x.get() + rank - 1) as usize } else { 0 }
+    is_cut.then(|| (totals[31].x.get() + rank - 1) as usize)
 }
 
 #[kernel]
@@ -136,10 +145,8 @@ pub(super) async fn choose_large(
     chosen: &[Cell<u32>],
     len: &[Cell<u32>],
 ) {
-    let (totals, [block]) = (local![Vec2<u32>; 32], item.global_id());
-    let is_cut = bounds[block][0] <= LEVEL && bounds[block][1] >= LEVEL;
-    let at = place(item, is_cut, totals, &len[0]).await;
-    if is_cut {
+    let [block] = item.global_id();
+    if let Some(at) = place(item, has_surface(bounds[block]), &len[0]).await {
         chosen[at].set(block as u32);
     }
 }
@@ -177,15 +184,13 @@ pub(super) async fn choose_small(
     chosen: &[Cell<[usize; 3]>],
     len: &[Cell<u32>],
 ) {
-    let (totals, [block]) = (local![Vec2<u32>; 32], item.global_id());
-    let is_cut = block < bounds.len() && bounds[block][0] <= LEVEL && bounds[block][1] >= LEVEL;
-    let at = place(item, is_cut, totals, &len[0]).await;
-    if is_cut {
+    let [block] = item.global_id();
+    let is_cut = bounds.get(block).copied().is_some_and(has_surface);
+    if let Some(at) = place(item, is_cut, &len[0]).await {
         let (outer, inner) =
             (unflatten(large[block / PARTS] as usize, GRID), unflatten(block % PARTS, SPLIT));
-        for axis in 0..3 {
-            chosen[at][axis].set(outer[axis] * (LARGE[axis] - 1) + inner[axis] * (SMALL[axis] - 1));
-        }
+        let first = |axis: usize| outer[axis] * (LARGE[axis] - 1) + inner[axis] * (SMALL[axis] - 1);
+        chosen[at].set(from_fn(first));
     }
 }
 
@@ -225,7 +230,7 @@ pub(super) async fn generate(
         values[k + 1][j][i].set(field(x, y, z + 1));
         if i == SMALL[0] - 1 {
             values[k + 1][j][i + 1].set(field(x + 1, y, z + 1));
-            // The original reads this corner without having written it.
+            // Repair: the original reads this corner without having written it.
             if j == SMALL[1] - 1 {
                 values[k + 1][j + 1][i + 1].set(field(x + 1, y + 1, z + 1));
             }
@@ -235,7 +240,7 @@ pub(super) async fn generate(
     item.barrier().await;
 
     let mut case = 0;
-    for (corner, [dx, dy, dz]) in super::tables::CORNERS.into_iter().enumerate() {
+    for (corner, [dx, dy, dz]) in CORNERS.into_iter().enumerate() {
         if values[k + dz][j + dy][i + dx].get() < LEVEL {
             case |= 1usize << corner;
         }
