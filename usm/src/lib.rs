@@ -1,5 +1,5 @@
 #![doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
-#![deny(missing_debug_implementations)]
+#![deny(missing_debug_implementations, clippy::missing_errors_doc, clippy::missing_panics_doc)]
 
 // The macros write `::usm::` paths, here as in a user's crate.
 extern crate self as usm;
@@ -56,16 +56,21 @@ pub use vector::{Vec2, Vec3, Vec4};
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/algorithms.md")]
 #[doc = include_str!("../../docs/blas.md")]
+#[doc = include_str!("../../docs/devices.md")]
 #[doc = include_str!("../../docs/fusion.md")]
 #[doc = include_str!("../../docs/host.md")]
 #[doc = include_str!("../../docs/interop.md")]
 #[doc = include_str!("../../docs/kernels.md")]
+#[doc = include_str!("../../docs/language.md")]
 #[doc = include_str!("../../docs/mapping.md")]
 #[doc = include_str!("../../docs/memory.md")]
 #[doc = include_str!("../../docs/porting.md")]
 #[doc = include_str!("../../docs/random.md")]
 #[doc = include_str!("../../docs/raw.md")]
 #[doc = include_str!("../../docs/scheduling.md")]
+#[doc = include_str!("../../docs/troubleshooting.md")]
+#[doc = include_str!("../../docs/tuning.md")]
+#[doc = include_str!("../../docs/work-groups.md")]
 struct Manual;
 
 /// All that a program usually needs: `use usm::prelude::*;`.

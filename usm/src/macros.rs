@@ -273,6 +273,14 @@ pub use usm_macros::Args;
 ///
 /// The macro may also stand in a [`#[function]`](macro@function). Each `local!` in the source is
 /// one array, however often its function is called.
+///
+/// # Panics
+///
+/// It panics outside a kernel, so the host cannot call a function that has one.
+///
+/// ```should_panic
+/// let tile = usm::local![u32; 4];
+/// ```
 #[macro_export]
 macro_rules! local {
     // `#[kernel]` has made a parameter of the declaration.

@@ -1,9 +1,11 @@
 //! Building and launching kernels.
 
+use std::ffi::CString;
 use std::ptr;
 use std::sync::atomic::Ordering;
 
 use opencl3::context::Context;
+use opencl3::error_codes::ClError;
 use opencl3::event::Event;
 use opencl3::kernel::Kernel;
 use usm_emit::entry_point;
@@ -165,11 +167,16 @@ impl Program {
 /// Builds a program for the context's device.
 pub(crate) fn finish(
     context: &Context,
-    mut program: Owned<opencl3::program::Program>,
+    program: Owned<opencl3::program::Program>,
     options: &str,
 ) -> Result<Owned<opencl3::program::Program>> {
     let device = context.default_device();
-    match program.build(&[device], options) {
+    let options = CString::new(options)
+        .map_err(|error| ErrorKind::InvalidArgument.because(error.to_string()))?;
+    // `Program::build` would keep the kernels' names on the heap, and `Owned` would leak them.
+    let built =
+        cl3::program::build_program(program.get(), &[device], &options, None, ptr::null_mut());
+    match built.map_err(ClError) {
         Ok(()) => Ok(program),
         Err(error) => {
             let log = program.get_build_log(device).unwrap_or_default();

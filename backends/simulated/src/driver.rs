@@ -7,7 +7,7 @@ use std::time::Duration;
 use smallvec::SmallVec;
 use usm_ir as ir;
 use usm_language::chain::Code;
-use usm_runtime::audit::{Auditor, Touch};
+use usm_runtime::audit::{Auditor, Store, Touch};
 use usm_runtime::driver::library::Library;
 use usm_runtime::driver::{Allocation, Driver, Location, Native, Operation, Sink, Space, Ticket};
 use usm_runtime::sync::MutexGuard;
@@ -19,6 +19,7 @@ use crate::kernel::{Program, check_needs};
 use crate::library::Absent;
 use crate::state::State;
 use crate::task::{Recording, Task};
+use crate::translations::Translations;
 use crate::{Call, Logged, Simulated};
 
 /// The error of a call that is a violation and has nothing to return.
@@ -200,6 +201,10 @@ unsafe impl Driver for Simulated {
 }
 
 impl Auditor for Simulated {
+    fn translations(&self) -> &dyn Store {
+        &Translations
+    }
+
     fn command(&self, ticket: Ticket, touch: Touch) {
         let mut state = self.state.lock();
         // A dead device takes no more commands, so this one will touch nothing.

@@ -44,6 +44,7 @@ mod reach;
 mod schedule;
 mod state;
 mod task;
+mod translations;
 mod violation;
 
 pub use assembler::lack_of_ptxas;

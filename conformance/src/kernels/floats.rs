@@ -13,6 +13,8 @@ cases! {
     casts_from_f16, casts_from_f32,
     casts_from_f64 if F64,
     between_f32_and_f64 if F64,
+    numbers_from_bool,
+    f64_from_bool if F64,
     fast_math_stays_close,
     an_index_that_a_flushed_subnormal_chooses_is_checked,
     a_constant_zero_is_not_folded_away,
@@ -150,6 +152,15 @@ table!(casts_from_f16, f16, edges(), integer, |got, expected, _| got == expected
 
 table!(between_f32_and_f64, f64, edges(), integer, |got, expected, _| got == expected, |a, b| 0: [
     canonical(a as f32), if a.is_nan() { 0 } else { (a as f32 as f64).to_bits() ^ f16::cast(a).to_f64().to_bits() },
+]);
+
+table!(numbers_from_bool, f32, edges(), integer, |got, expected, _| got == expected, |a, b| 0: [
+    f32::from(a.is_sign_negative()).to_bits(), f32::from(true).to_bits(), { let x: f32 = b.is_nan().into(); x.to_bits() },
+    i8::from(a.is_nan()), u16::from(a.is_nan()), i32::from(b.is_nan()), u64::from(b.is_nan()),
+]);
+
+table!(f64_from_bool, f64, edges(), integer, |got, expected, _| got == expected, |a, b| 0: [
+    f64::from(a < b).to_bits(), f64::from(true).to_bits(),
 ]);
 
 fn fast_math_stays_close(q: &Queue) -> usm::Result<()> {

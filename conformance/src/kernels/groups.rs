@@ -10,6 +10,7 @@ cases! {
     a_function_waits_in_a_loop,
     a_tree_waits_at_either_end_of_its_rounds,
     work_items_branch_apart_before_a_conditional_barrier,
+    cells_are_updated_and_replaced,
     a_leader_rewrites_everyones_slot,
     a_value_outlasts_the_memory_that_it_was_read_from,
     a_leader_is_steered_by_one_of_two_shared_rows,
@@ -154,6 +155,25 @@ fn a_value_outlasts_the_memory_that_it_was_read_from(q: &Queue) -> Result<()> {
     let mut cells = DeviceArray::from_slice(q, &ramp(8))?;
     let kept = output_of!(q, NdRange::new([8], [8]), 8, |out| keep(&mut cells, out));
     assert_eq!(kept, Vec::from_iter((0..8).map(|i| [107 - i, 7 - i, 200, 0])));
+    Ok(())
+}
+
+fn cells_are_updated_and_replaced(q: &Queue) -> Result<()> {
+    #[kernel]
+    async fn change(item: NdItem, cells: &[Cell<u32>], out: &mut [u32; 2]) {
+        let (tile, [i]) = (local![u32; 4], item.local_id());
+        tile[i].set(cells[i].replace(10));
+        item.barrier().await;
+        tile[3 - i].update(|old| 2 * old + i as u32);
+        cells[3 - i].update(|old| old + i as u32);
+        item.barrier().await;
+        *out = [tile[i].replace(7), tile[i].get()];
+    }
+
+    let mut cells = DeviceArray::from_slice(q, &ramp(4))?;
+    let changed = output_of!(q, NdRange::new([4], [4]), 4, |out| change(&mut cells, out));
+    assert_eq!(changed, [[3, 7], [4, 7], [5, 7], [6, 7]]);
+    assert_eq!(cells.to_vec()?, [13, 12, 11, 10]);
     Ok(())
 }
 

@@ -39,6 +39,16 @@ impl Scalar {
         self.bytes() as u32 * 8
     }
 
+    /// The bits of its value 1.
+    pub fn one(self) -> u64 {
+        match self {
+            Self::F16 => 0x3c00,
+            Self::F32 => 1f32.to_bits().into(),
+            Self::F64 => 1f64.to_bits(),
+            _ => 1,
+        }
+    }
+
     /// Whether it is an integer with a sign.
     pub fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)

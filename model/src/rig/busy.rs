@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use usm_ir as ir;
 use usm_language::chain::Code;
-use usm_runtime::audit::{Auditor, Touch};
+use usm_runtime::audit::{Auditor, Store, Touch};
 use usm_runtime::driver::{Allocation, Driver, Location, Native, Operation, Sink, Space, Ticket};
 use usm_runtime::sync::Mutex;
 use usm_runtime::{Info, Result};
@@ -160,6 +160,10 @@ impl Auditor for Watched {
     fn command(&self, ticket: Ticket, touch: Touch) {
         self.ledger.0.lock().accesses.push((self.index, ticket, Some(touch.at.address)));
         self.inner.command(ticket, touch);
+    }
+
+    fn translations(&self) -> &dyn Store {
+        self.inner.translations()
     }
 
     fn fresh(&self, at: Location) {

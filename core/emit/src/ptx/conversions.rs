@@ -56,13 +56,8 @@ impl Writer<'_> {
 
     /// One or zero.
     pub(super) fn number_of(&mut self, truth: Operand, ty: Scalar) -> Operand {
-        let one = match ty {
-            Scalar::F32 => 1f32.to_bits().into(),
-            Scalar::F64 => 1f64.to_bits(),
-            _ => 1,
-        };
         let ([one, zero], name) =
-            ([one, 0].map(|x| Operand::Immediate(ty, x)), arithmetic_type(ty));
+            ([ty.one(), 0].map(|x| Operand::Immediate(ty, x)), arithmetic_type(ty));
         compute!(self, Class::of(ty), "selp.{name}", "{one}, {zero}, {truth}")
     }
 

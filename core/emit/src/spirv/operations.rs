@@ -126,7 +126,7 @@ impl Writer<'_> {
             _ if from == to => return value,
             (Scalar::F16, _) | (_, Scalar::F16) => return self.convert_half(to, value),
             (Scalar::Bool, _) => {
-                let [one, zero] = [1, 0].map(|bits| self.constant(to, bits));
+                let [one, zero] = [to.one(), 0].map(|bits| self.constant(to, bits));
                 return self.compute(Code::Select, result, &[value, one, zero]);
             }
             (_, Scalar::Bool) => {

@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, PoisonError};
 
 use super::races;
@@ -29,6 +30,7 @@ impl Drop for Arrays {
 }
 
 thread_local! {
+    static IS_IN_KERNEL: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
     static ARRAYS: RefCell<Arrays> = RefCell::new(Arrays(
         SPARE.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default()
     ));
@@ -39,8 +41,19 @@ pub(super) fn is_alive() -> bool {
     ARRAYS.try_with(|_| ()).is_ok()
 }
 
+/// Runs a kernel's code, and catches its panic.
+pub(super) fn as_a_kernel<R>(run: impl FnOnce() -> R) -> std::thread::Result<R> {
+    IS_IN_KERNEL.set(true);
+    let result = catch_unwind(AssertUnwindSafe(run));
+    IS_IN_KERNEL.set(false);
+    result
+}
+
 /// The memory of the `local!` that is known by this type.
+#[track_caller]
 pub fn local_array<T: Shared, const N: usize, Site>(_: Site) -> &'static [Cell<T>; N] {
+    // Other code could hand the array to a second thread, and its accesses need not be atomic.
+    assert!(IS_IN_KERNEL.get(), "local memory exists only while a kernel runs");
     let array: &[Cell<T>; N] = ARRAYS.with_borrow_mut(|Arrays(Table(arrays))| {
         let site = typeid::of::<Site>();
         let mut known = arrays.iter().filter(|(own, _)| *own == site);

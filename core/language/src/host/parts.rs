@@ -3,10 +3,10 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::local::as_a_kernel;
 use super::races::{self, Detector, Extent};
 use super::{Strategy, blocks, exchange, local};
 use crate::chain::Code;
@@ -86,9 +86,8 @@ impl<'a> Parts<'a> {
             // SAFETY: the caller's promise, and the units of the parts are disjoint.
             unsafe { (entry.run)(launch, Strategy::Direct, self.units(part, parts), part) }
         };
-        let watch = AssertUnwindSafe(|| races::watch(entry, launch, declared, own, run));
         if first < self.earliest.load(Relaxed) {
-            match catch_unwind(watch) {
+            match as_a_kernel(|| races::watch(entry, launch, declared, own, run)) {
                 Ok(detector) => _ = lock(&self.detectors).insert(first, detector),
                 Err(payload) => self.report(first, payload),
             }
@@ -117,7 +116,7 @@ impl<'a> Parts<'a> {
     /// Runs some of a link, unless that has failed.
     pub(super) fn attempt(&self, link: usize, run: impl FnOnce()) {
         if self.failures(|_| ()) & 1 << link == 0
-            && let Err(payload) = catch_unwind(AssertUnwindSafe(run))
+            && let Err(payload) = as_a_kernel(run)
             && self.panicked.fetch_or(1 << link, Relaxed) & 1 << link == 0
         {
             lock(&self.panics).push((link, payload));

@@ -81,13 +81,17 @@ fn checked<W>(linked: Option<Linked<W>>, claim: Claim) -> Answer {
         return refused(NOT_MARKED);
     };
     match claim {
-        Claim::Path { item, names_a_trait } if linked_item.map_or(names_a_trait, |own| own != item) => {
+        Claim::Path { item, names_a_trait }
+            if linked_item.map_or(names_a_trait, |own| own != item) =>
+        {
             refused(
                 "here is not the function of that name that kernels can run; mark this one with \
                  `#[function]`, or rename one of them",
             )
         }
-        Claim::Method { name, base, .. } if hash(callee.name) != name || callee.owner.id != base => {
+        Claim::Method { name, base, .. }
+            if hash(callee.name) != name || callee.owner.id != base =>
+        {
             refused(NOT_MARKED)
         }
         Claim::Method { is_users: true, .. } if is_hidden => refused(

@@ -9,9 +9,11 @@ use super::facts::{Sort, bare, inherited};
 use super::{Cutter, Strategy, own, support};
 
 /// The methods that only a cell has, and a slice of them has not, with their number of arguments.
-const METHODS: [(&str, usize); 10] = [
+const METHODS: [(&str, usize); 12] = [
     ("get", 0),
     ("set", 1),
+    ("replace", 1),
+    ("update", 1),
     ("swap", 1),
     ("fetch_add", 1),
     ("fetch_sub", 1),

@@ -3,6 +3,8 @@
 //! A driver sees addresses. To know that a copy of an array is stale, or that the host is touching
 //! what a kernel has not finished with, it has to know of arrays and of the host too.
 
+pub use usm_compiler::Store;
+
 use super::{Location, Ticket};
 
 /// An access to one range of one copy of an array.
@@ -45,4 +47,7 @@ pub trait Auditor {
 
     /// A new mirror starts at `at`. It holds nothing current, whatever its block held before.
     fn fresh(&self, at: Location);
+
+    /// Where the device's translations of kernels are kept, in place of the cache on disk.
+    fn translations(&self) -> &dyn Store;
 }

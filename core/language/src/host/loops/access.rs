@@ -41,6 +41,21 @@ macro_rules! accesses {
                 // SAFETY: as in `get`.
                 if self.is_private { unsafe { *self.cell.0.get() = value } } else { self.cell.poke(value) }
             }
+
+            /// As [`Cell::replace`].
+            #[inline(always)]
+            pub fn replace(self, value: $held) -> $held {
+                let old = Self { ..self }.get();
+                self.set(value);
+                old
+            }
+
+            /// As [`Cell::update`].
+            #[inline(always)]
+            pub fn update(self, change: impl FnOnce($held) -> $held) {
+                let old = Self { ..self }.get();
+                self.set(change(old));
+            }
         }
     };
 }

@@ -41,7 +41,8 @@ fn translate(device: &Device, order: Order<'_>, variant: &Variant) -> Result<Tra
     let observer = (optimises && cache::is_dumping()).then_some(&report as _);
     let features = device.info().features;
     let cache = cache::Cache::for_kernel(name);
-    let store = cache.as_ref().map(|cache| cache as _);
+    let own_store = device.driver.auditor().map(|auditor| auditor.translations());
+    let store = own_store.or(cache.as_ref().map(|cache| cache as _));
     let request =
         Request { code, variant, features, optimises, launch, constants, observer, store };
 
