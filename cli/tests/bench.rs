@@ -169,3 +169,14 @@ fn sizes_that_a_limit_on_memory_forbids_are_left_out() {
     let left_out = &document["left_out"][0];
     assert!(left_out["bytes"] == 200 << 20 && left_out["reason"].to_string().contains("available"));
 }
+
+#[test]
+fn the_tutorials_command_ends_with_advice() {
+    let tutorial = fs::read_to_string("../docs/tutorial.md").unwrap();
+    let line = tutorial.lines().find_map(|line| line.strip_prefix("usm bench ")).unwrap();
+    let text = stdout(usm(&["bench"]).args(line.split(' ')));
+    assert!(
+        text.split_once("Advice").is_some_and(|(_, end)| end.contains("many_passes")),
+        "{text}"
+    );
+}

@@ -57,7 +57,7 @@
 /// `core`. It cannot use the heap, recursion, `dyn`, text or 128-bit integers. It can call
 /// `assert!`, `panic!`, `matches!`, `println!` and their relatives, but no macro of your own. Mark
 /// the functions that it calls with [`#[function]`](macro@function), and the types that it uses
-/// with [`#[kernel_type]`](macro@kernel_type). `docs/kernels.md` describes the language in full.
+/// with [`#[kernel_type]`](macro@kernel_type). `docs/language.md` describes the language in full.
 ///
 /// What would panic in Rust, such as an index out of bounds, is a *fault* in a kernel. The launch
 /// then fails, and reading its output returns an error of the kind

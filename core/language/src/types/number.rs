@@ -284,7 +284,7 @@ pub trait Int:
 /// ```
 ///
 /// An `f16` computes in `f32`, and rounds after each operation. On a device, functions such as
-/// `exp` and `sin` may differ from the host's in the last places: `docs/kernels.md` gives the
+/// `exp` and `sin` may differ from the host's in the last places: `docs/language.md` gives the
 /// tolerance of each.
 pub trait Float: Number + Neg<Output = Self> {
     /// Positive infinity.
