@@ -9,9 +9,10 @@ choose_workspace() {
 }
 choose_workspace
 
-# Builds the targets that the arguments name.
+# Builds the targets that the arguments name. Without a test of `usm` among them, cargo would leave
+# out what the tests' dependencies turn on, and so build everything again.
 build() {
-    built=$(cargo build "${workspace[@]}" --message-format json-render-diagnostics "$@")
+    built=$(cargo build "${workspace[@]}" --test processes --message-format json-render-diagnostics "$@")
 }
 
 # The path of a program that was built.

@@ -176,7 +176,7 @@ fn the_tutorials_command_ends_with_advice() {
     let line = tutorial.lines().find_map(|line| line.strip_prefix("usm bench ")).unwrap();
     let text = stdout(usm(&["bench"]).args(line.split(' ')));
     assert!(
-        text.split_once("Advice").is_some_and(|(_, end)| end.contains("many_passes")),
+        text.split_once("Advice").is_some_and(|(_, end)| end.contains("Many passes")),
         "{text}"
     );
 }
