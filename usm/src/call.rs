@@ -160,7 +160,7 @@ impl<'a> CallBuilder<'a> {
     }
 
     /// For a parameter of the kind `P`.
-    pub fn argument<P: Argument>(&mut self, name: &'static str, argument: P::Of<'a>) {
+    pub fn argument<'b: 'a, P: Argument>(&mut self, name: &'static str, argument: P::Of<'b>) {
         P::push(self, name, argument);
     }
 }
@@ -185,7 +185,7 @@ pub unsafe trait Argument: Param {
     type Of<'a>;
 
     /// Adds it to a call.
-    fn push<'a>(call: &mut CallBuilder<'a>, name: &'static str, argument: Self::Of<'a>);
+    fn push<'c, 'a: 'c>(call: &mut CallBuilder<'c>, name: &'static str, argument: Self::Of<'a>);
 }
 
 /// Names the arguments of a struct of parameters. `#[derive(Args)]` implements it.
@@ -198,7 +198,7 @@ pub unsafe trait Arguments: param::Record {
     type Of<'a>;
 
     /// Adds them to a call.
-    fn push<'a>(call: &mut CallBuilder<'a>, arguments: Self::Of<'a>);
+    fn push<'c, 'a: 'c>(call: &mut CallBuilder<'c>, arguments: Self::Of<'a>);
 }
 
 macro_rules! arguments {
@@ -207,8 +207,8 @@ macro_rules! arguments {
         unsafe impl<$($generics)*> Argument for $kind {
             type Of<'a> = $argument;
 
-            fn push<'a>(call: &mut CallBuilder<'a>, name: &'static str, argument: Self::Of<'a>) {
-                let push: fn(&mut CallBuilder<'a>, &'static str, Self::Of<'a>) = $push;
+            fn push<'c, 'a: 'c>(call: &mut CallBuilder<'c>, name: &'static str, argument: Self::Of<'a>) {
+                let push: fn(&mut CallBuilder<'c>, &'static str, Self::Of<'a>) = $push;
                 push(call, name, argument);
             }
         }
@@ -218,7 +218,7 @@ macro_rules! arguments {
 fn reduction<'a, T: Reducible>(
     call: &mut CallBuilder<'a>,
     name: &'static str,
-    result: &'a mut dyn Output<T>,
+    result: &'a mut (dyn Output<T> + '_),
 ) {
     call.push(name, Role::Result, (*result).operand());
     // No device keeps a partial result in more than the host's running sum.

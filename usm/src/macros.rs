@@ -221,6 +221,9 @@ pub use usm_macros::Data;
 /// The derive declares a second struct for the host to fill in. For a struct `Table` it is called
 /// `TableArgs`. It has the same fields, and each holds the argument for that field.
 ///
+/// That struct is `Copy` if all its fields only read, so one value can serve many launches. If it
+/// holds a `&mut`, a launch uses it up, so build it anew at each launch.
+///
 /// ```
 /// use usm::prelude::*;
 ///

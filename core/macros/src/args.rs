@@ -61,12 +61,26 @@ pub(crate) fn derive(input: DeriveInput) -> Result<TokenStream> {
         true => (quote!(const _: () = #has_no_drop;), quote!()),
         false => (quote!(), quote!(const { #has_no_drop };)),
     };
+    // Under a binder, a bound that is false is no error. It only keeps the `impl` from applying.
+    let given = bounds.iter().flat_map(|own| &own.predicates);
+    let if_all_are_copy = quote!(where #(#given,)* #(for<'__usm> #held: ::core::marker::Copy,)*);
     let doc = format!("The arguments for a kernel's parameter of type [`{name}`].");
 
     Ok(quote! {
         #[doc = #doc]
         #[allow(missing_debug_implementations)]
         #vis struct #arguments<'a, #params> #bounds { #(#heads: #held),* }
+
+        #[automatically_derived]
+        impl<'a, #params> ::core::clone::Clone for #arguments<'a, #chosen> #if_all_are_copy {
+            #[inline]
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        #[automatically_derived]
+        impl<'a, #params> ::core::marker::Copy for #arguments<'a, #chosen> #if_all_are_copy {}
 
         #check_now
 
@@ -93,7 +107,7 @@ pub(crate) fn derive(input: DeriveInput) -> Result<TokenStream> {
         unsafe impl #impl_generics #private::Arguments for #name<'static, #chosen> #bounds {
             type Of<'a> = #arguments<'a, #chosen>;
 
-            fn push<'a>(__usm_call: &mut #private::CallBuilder<'a>, __usm_given: Self::Of<'a>) {
+            fn push<'__usm, 'a: '__usm>(__usm_call: &mut #private::CallBuilder<'__usm>, __usm_given: Self::Of<'a>) {
                 #(__usm_call.argument::<#kinds>(#labels, __usm_given.#names);)*
             }
         }

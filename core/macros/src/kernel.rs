@@ -193,9 +193,16 @@ fn generate(
     let (chosen, marker) = (generics::arguments(&own), generics::marker(&own));
 
     let builder = syn::Ident::new("__usm_call", Span::mixed_site());
-    let (mut inputs, mut pushes) = (Vec::new(), Vec::new());
+    let (mut inputs, mut pushes, mut lifetimes) = (Vec::new(), Vec::new(), Vec::new());
     for (name, parameter) in parameters {
-        if let Some((ty, method)) = parameter.argument() {
+        // A struct of arguments may be invariant. With the call's lifetime, one that is used again
+        // would keep the call's other arguments borrowed.
+        let mut view = syn::Lifetime::new("'__usm", Span::call_site());
+        if parameter.is_a_struct() {
+            view.ident = format_ident!("__usm_{}", lifetimes.len());
+            lifetimes.push(view.clone());
+        }
+        if let Some((ty, method)) = parameter.argument(&view) {
             let label = name.unraw().to_string();
             inputs.push(quote!(#name: #ty));
             pushes.push(quote!(#builder.#method(#label, #name);));
@@ -238,7 +245,7 @@ fn generate(
     quote! {
         #(#outer)*
         #[allow(clippy::too_many_arguments, clippy::used_underscore_binding)]
-        #vis #safety fn #name<'__usm, #params>(#(#inputs),*) -> ::usm::Call<'__usm> #bounds {
+        #vis #safety fn #name<'__usm, #(#lifetimes: '__usm,)* #params>(#(#inputs),*) -> ::usm::Call<'__usm> #bounds {
             // In a block of their own, these items hide no parameter.
             #[allow(unused_mut)]
             let mut #builder = {

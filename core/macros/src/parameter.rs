@@ -5,9 +5,12 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Error, GenericArgument, PathArguments, Result, Type, parse_quote};
+use syn::{Error, GenericArgument, Lifetime, PathArguments, Result, Type, parse_quote};
 
 use crate::generics::made_static;
+
+/// The types of `usm` that have a lifetime.
+const VIEWS: [&str; 4] = ["Grid", "Sum", "Min", "Max"];
 
 pub(crate) enum Parameter {
     Value(Type),
@@ -103,7 +106,7 @@ impl Parameter {
             {
                 Ok(Self::View(made_static(ty)))
             }
-            (_, Some((name, _))) if ["Grid", "Sum", "Min", "Max"].contains(&&*name) => {
+            (_, Some((name, _))) if VIEWS.contains(&&*name) => {
                 refuse("write this type with its lifetime, as in `Sum<'_, T>` or `Grid<'_, T, 2>`")
             }
             _ => Ok(Self::Value(ty.clone())),
@@ -145,8 +148,15 @@ impl Parameter {
         }
     }
 
+    /// Whether it is a struct of parameters. A wrong guess does no harm.
+    pub(crate) fn is_a_struct(&self) -> bool {
+        let Self::View(ty) = self else { return false };
+        name_and_arguments(ty).is_some_and(|(name, _)| !VIEWS.contains(&&*name))
+    }
+
     /// The type of its argument, which borrows for `'__usm`, and the builder's method that takes it.
-    pub(crate) fn argument(&self) -> Option<(Type, TokenStream)> {
+    /// The argument of a type with a lifetime borrows for `view`.
+    pub(crate) fn argument(&self, view: &Lifetime) -> Option<(Type, TokenStream)> {
         let (private, any) = (quote!(::usm::__private), quote!(?::core::marker::Sized));
         Some(match self {
             Self::Value(ty) => (ty.clone(), quote!(value)),
@@ -169,7 +179,7 @@ impl Parameter {
             }
             Self::View(_) => {
                 let kind = self.kind();
-                (parse_quote!(<#kind as #private::Argument>::Of<'__usm>), quote!(argument::<#kind>))
+                (parse_quote!(<#kind as #private::Argument>::Of<#view>), quote!(argument::<#kind>))
             }
             Self::Position(_) | Self::LocalArray(_) => return None,
         })

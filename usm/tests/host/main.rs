@@ -1,5 +1,6 @@
 //! What is particular to the host back end: its strategies, its threads, and its race detector.
 
+mod arguments;
 mod cuts;
 #[path = "../common/itself.rs"]
 mod itself;
