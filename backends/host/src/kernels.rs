@@ -11,6 +11,7 @@ use usm_language::launch::Arguments;
 use usm_runtime::{Because, ErrorKind, Result};
 
 use crate::contest::Contest;
+use crate::dump::Dump;
 use crate::{pool, strategy};
 
 /// The fewest nanoseconds of work that are worth another thread.
@@ -36,6 +37,7 @@ pub(crate) struct Program {
     contest: Contest,
     /// How many race detectors may watch a launch side by side, if any has to.
     detectors: Option<usize>,
+    dump: Option<Dump>,
     /// Whether it needs so little stack that a waiting thread of the user's may run it.
     pub(crate) is_light: bool,
 }
@@ -78,6 +80,7 @@ impl Program {
             steady: allowed[allowed.len() - 1],
             contest: Contest::new(entrants.iter().copied()),
             detectors,
+            dump: Dump::begin(code, kernel, settings, entrants, detectors.is_some()),
             is_light: stack_bytes(kernel) <= BORROWED_STACK,
         })
     }
@@ -155,6 +158,7 @@ impl Program {
                 unsafe { launch.run(only.unwrap_or(strategy), part, parts) };
                 began.elapsed()
             });
+            self.dump.iter().for_each(Dump::after_part);
         });
         heat.end();
     }

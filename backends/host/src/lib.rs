@@ -3,6 +3,7 @@
 //! This crate is internal and has no stable API; depend on `usm`.
 
 mod contest;
+mod dump;
 mod kernels;
 mod pool;
 mod products;

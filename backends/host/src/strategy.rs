@@ -41,7 +41,7 @@ pub(crate) fn settings() -> Result<Settings> {
     SETTINGS.clone().map_err(|problem| ErrorKind::InvalidArgument.because(problem))
 }
 
-fn has(code: &Code, strategy: Strategy) -> bool {
+pub(crate) fn has(code: &Code, strategy: Strategy) -> bool {
     match code {
         Code::Kernel(entry) => (entry.has)(strategy),
         Code::Chain(chain) => chain.kernels().any(|entry| (entry.has)(strategy)),

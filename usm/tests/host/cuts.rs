@@ -1,5 +1,6 @@
 //! A kernel that is cut into loops does what its own function does.
 
+use std::iter::{self, successors};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use usm::__private::unwrap_call;
@@ -67,6 +68,22 @@ fn count_calls(item: NdItem, first: bool) -> u64 {
     let cell = &local![u64; GROUP][item.local_id()[0]];
     cell.set(if first { 0 } else { cell.get() + 1 });
     cell.get()
+}
+
+#[function]
+async fn tree(item: NdItem, len: usize, cells: &[Cell<u64>]) {
+    let [own] = item.local_id();
+    for step in (1..=len.ilog2()).map(|level| 1 << level) {
+        if (own + 1).is_multiple_of(step) && own < len {
+            cells[own].update(|sum| sum + cells[own - step / 2].get());
+        }
+        item.barrier().await;
+    }
+    for seen in (0..2).map(|by| cells[(own + by) % len].get()) {
+        item.barrier().await;
+        cells[own].set(seen + 1);
+        item.barrier().await;
+    }
 }
 
 type Case =
@@ -244,6 +261,84 @@ cases! {
         for at in (-(own as i32)..20).step_by(7) { sum += at.unsigned_abs() as u64; }
         *out = sum;
     }
+    true a_function_loops_over_a_chain(item, n, input, out) {
+        let (tile, [own]) = (local![u64; GROUP], item.local_id());
+        tile[own].set(input[own]);
+        item.barrier().await;
+        tree(item, 64, tile).await;
+        *out = tile[own].get();
+    }
+    true chains_with_closures_last(item, n, input, out) {
+        let ([own], levels, mut sum, mut bias) = (item.local_id(), n.ilog2() as usize + 2, 1u64, 1);
+        for (at, step) in (0..levels).map(|level| 1 << (levels - level)).filter(|step| *step != n.pow(2)).enumerate() {
+            sum = rotate(item, sum + own as u64, step).await + at as u64;
+        }
+        bias += own;
+        for (a, b) in input.iter().skip(levels).step_by(2).map(|sum| sum + bias as u64).zip((0..n).rev().map(|k| { let k = k + own; input[k] })) {
+            item.barrier().await;
+            sum = sum * 3 % 1009 + a + b;
+        }
+        for step in successors(Some(n.next_power_of_two()), |&step| (step > 1).then_some(step / 2)).take_while(|&step| step > n.min(1)) {
+            sum += rotate(item, sum, step).await % 7;
+        }
+        for cell in (0..2).flat_map(|k| input[k..].iter().take(2)).chain(iter::once(&input[own])) {
+            item.barrier().await;
+            sum = sum * 5 % 1009 + cell;
+        }
+        *out = sum;
+    }
+    true chains_and_their_closures_may_be_variables(item, n, input, out) {
+        let ([own], mut state) = (item.local_id(), 1);
+        let shifted = |k: usize| k + own;
+        let steps = (0..n).map(shifted);
+        for step in steps.rev() { *out = rotate(item, *out + step as u64, 1).await; }
+        let mut powers = iter::from_fn(move || { state *= 3; (state < 100).then_some(state + own) });
+        while let Some(power) = powers.next() { *out += rotate(item, power as u64, 2).await; }
+        for value in [own, n].into_iter().scan(0, |sum, k| { *sum += k; Some(*sum) }) {
+            item.barrier().await;
+            *out += (value + state) as u64;
+        }
+    }
+    true chains_give_cells_and_differ_between_members(item, n, input, out) {
+        let (tile, [own], table) = (local![u64; GROUP], item.local_id(), [3, 1, 2]);
+        for cell in (0..2).map(|_| &tile[own]) { cell.set(input[own]); item.barrier().await; }
+        for at in item.strided(input.len()).map(|at| at + table[at % 3]).filter_map(|at| at.checked_sub(n)) {
+            if n > 100 { item.barrier().await; }
+            *out += at as u64;
+        }
+        let mut halves = successors(Some(n * 4), |half| Some(half / 2)).map_while(|half| half.checked_sub(1));
+        while let Some(half) = halves.next() { *out += rotate(item, tile[own].get(), half).await; }
+        for (chunk, k) in input.chunks(n.pow(2)).zip(1..).take(n.isqrt()) {
+            item.barrier().await;
+            *out += chunk[own % 3] * k;
+        }
+    }
+    false a_chain_is_given_a_block_or_a_borrowed_closure(item, n, input, out) {
+        let double = |k: usize| 2 * k;
+        for k in (0..n).map({ let by = n + 1; move |k: usize| k.pow(2) + by }).map(&double) {
+            item.barrier().await;
+            *out += k as u64;
+        }
+    }
+    false a_chain_borrows_an_array(item, n, input, out) {
+        let pair = [input[item.global_id()[0]], 3];
+        for value in pair.iter().map(|value| value + 1) { item.barrier().await; *out += value; }
+    }
+    false a_chain_captures_a_borrow(item, n, input, out) {
+        let pair = [input[item.global_id()[0]], 3];
+        let first = pair.first().unwrap();
+        for value in (0..3).map(move |k| k + *first) { item.barrier().await; *out += value; }
+    }
+    false a_chain_lends_what_it_captures(item, n, input, out) {
+        let pair = [input[item.global_id()[0]], 3];
+        for value in (0..2).map(|k| &pair[k]) { item.barrier().await; *out += value; }
+        for value in (0..2).flat_map(|_| pair.iter()) { item.barrier().await; *out += value; }
+    }
+    false a_chain_changes_what_it_captures(item, n, input, out) {
+        let mut count = 0;
+        for value in (0..3).map(|k| { count += 1; k }) { item.barrier().await; *out += value; }
+        *out += count;
+    }
     false a_borrow_lasts_across_a_barrier(item, n, input, out) {
         let pair = [input[item.global_id()[0]], 3];
         let (first, mut rest) = (&pair[0], pair.iter());
@@ -300,6 +395,63 @@ fn what_can_be_cut_is() {
             "{name}"
         );
     }
+}
+
+#[kernel]
+async fn asks(item: NdItem, out: &mut u64) {
+    *out = awaits_uncut(item).await.unwrap_or(0);
+}
+
+#[kernel]
+async fn defers(item: NdItem, out: &mut u64) {
+    let late;
+    (late, *out) = (1, 2);
+    item.barrier().await;
+    *out += late;
+}
+
+#[function]
+async fn awaits_uncut(item: NdItem) -> Option<u64> {
+    exchange(item, 1, true).await;
+    exchange_uncut(item, 4).await
+}
+
+#[test]
+fn the_dump_names_the_strategies_and_what_runs_as_futures() {
+    let folder = tempfile::tempdir().unwrap();
+    let variables = [("USM_DUMP", folder.path().to_str().unwrap()), ("USM_HOST_STRATEGY", "loops")];
+    if again_with(&variables).is_none() {
+        let (q, range) = (queue(), NdRange::new([GROUP], [GROUP]));
+        let [input, mut out] = [(); 2].map(|()| DeviceArray::zeroed(&q, GROUP).unwrap());
+        q.launch(range, a_function_loops_over_a_chain(5, &input, &mut out)).unwrap();
+        q.launch(range, a_chain_borrows_an_array(5, &input, &mut out)).unwrap();
+        q.launch(range, a_cell_of_core_is_each_members_own(5, &input, &mut out)).unwrap();
+        q.launch(range, asks(&mut out)).unwrap();
+        q.launch(range, defers(&mut out)).unwrap();
+        return q.wait().unwrap();
+    }
+    let read = |kernel: &str, extension: &str| {
+        let files = std::fs::read_dir(folder.path()).unwrap().map(|own| own.unwrap().path());
+        let files = files.filter(|file| {
+            file.file_name().unwrap().to_str().unwrap().starts_with(kernel)
+                && file.extension().unwrap() == extension
+        });
+        String::from_iter(files.map(|file| std::fs::read_to_string(file).unwrap()))
+    };
+    let expect = |kernel: &str, strategies: &str, reason: &str| {
+        assert_eq!(read(kernel, "strategies"), format!("Strategies: {strategies}.\n"), "{kernel}");
+        let (text, lines) = (read(kernel, "futures"), usize::from(!reason.is_empty()));
+        assert!(text.contains(reason) && text.lines().count() == lines, "{kernel}: {text}");
+    };
+    expect("a_function_loops", "loops", "");
+    expect(
+        "a_chain_borrows",
+        "direct",
+        "`a_chain_borrows_an_array` runs as futures, because it keeps a value",
+    );
+    expect("a_cell_of_core", "direct", "because it uses a `std::cell::Cell`");
+    expect("asks", "loops", "`host::cuts::exchange_uncut` runs as futures, because it has a `?`");
+    expect("defers", "direct", "`defers` runs as futures, because it declares a variable without");
 }
 
 #[kernel]

@@ -74,6 +74,7 @@ pub unsafe trait Kernel: Sized + 'static {
         parameters: param::describe::<Self::Params>,
         twin: Self::twin,
         has: run::has::<Self>,
+        why_uncut: run::why_uncut::<Self>,
         run: run::run::<Self>,
     };
 

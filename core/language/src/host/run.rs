@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::loops::{Teams, either, holds};
+use super::loops::{Teams, either, holds, reason};
 use super::param::Cursor;
 use super::{Kernel, Param, Strategy, direct, races};
 use crate::launch::Arguments;
@@ -30,6 +30,12 @@ pub(super) fn has<K: Kernel>(strategy: Strategy) -> bool {
             Strategy::NarrowLockstep => wide::is_available() && has::<K>(Strategy::Lockstep),
         }
     }
+}
+
+/// Why a kernel has no loops, if it has none.
+pub(super) fn why_uncut<K: Kernel>() -> Option<&'static str> {
+    // SAFETY: the closure is never called.
+    reason(|| unsafe { K::loops(value(infer()), value(infer())) })
 }
 
 /// # Safety

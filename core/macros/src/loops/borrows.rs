@@ -24,6 +24,10 @@ const ADAPTORS: [&str; 11] = [
     "unwrap",
 ];
 
+/// The methods of iterators and slices whose argument is a number, and so borrows nothing.
+pub(super) const COUNTED: [&str; 7] =
+    ["step_by", "skip", "take", "chunks", "chunks_exact", "windows", "strided"];
+
 pub(super) fn assigns(op: &BinOp) -> bool {
     use BinOp::*;
     matches!(
@@ -92,7 +96,7 @@ impl Cutter {
     }
 
     /// Whether a place is reached through a reference, and so is not in a variable or a temporary.
-    fn is_elsewhere(&self, place: &Expr) -> bool {
+    pub(super) fn is_elsewhere(&self, place: &Expr) -> bool {
         let root = name_of(root_of(place).0).and_then(|name| self.variables.find(name));
         root.is_some_and(|root| {
             matches!(root.sort, Sort::Slice | Sort::Cells(_)) && !root.may_borrow
@@ -129,7 +133,8 @@ impl Cutter {
                 let is_safe = self.is_elsewhere(&call.receiver)
                     || matches!(self.describe(&call.receiver).1, Sort::Item | Sort::SubGroup)
                     || takes_a_value && !self.may_borrow(&call.receiver);
-                !is_safe || call.method != "step_by" && any(&mut call.args.iter())
+                let takes_a_count = COUNTED.iter().any(|name| call.method == name);
+                !is_safe || !takes_a_count && any(&mut call.args.iter())
             }
             _ => true,
         }

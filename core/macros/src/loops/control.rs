@@ -61,7 +61,7 @@ impl Cutter {
             }
             (Expr::While(own), None) => self.while_loop(own).map(drop),
             (Expr::ForLoop(own), None) => self.for_loop(own).map(drop),
-            (Expr::While(_) | Expr::ForLoop(_), Some(_)) => Err(Refused),
+            (Expr::While(_) | Expr::ForLoop(_), Some(_)) => Err(Refused::VALUE),
             (jump @ (Expr::Break(_) | Expr::Continue(_) | Expr::Return(_)), _) => self.jump(jump),
             (other, _) => {
                 let mut rest = other.clone();
@@ -77,7 +77,7 @@ impl Cutter {
     fn if_else(&mut self, own: &ExprIf, destination: Option<&Destination>) -> Cut {
         let otherwise = own.else_branch.as_ref().map(|(_, otherwise)| &**otherwise);
         if otherwise.is_none() && destination.is_some() {
-            return Err(Refused);
+            return Err(Refused::VALUE);
         }
         let arms = [
             Arm::new(own.then_branch.brace_token.span.open(), |this| {
@@ -101,7 +101,7 @@ impl Cutter {
     ) -> Cut {
         let mut condition = condition.clone();
         if waits(&condition) && !matches!(condition, Expr::Let(_)) && !lets(&condition).is_empty() {
-            return Err(Refused);
+            return Err(Refused("has an `.await` in a chain of `let` conditions"));
         }
         self.take_out_waits(&mut condition, None)?;
         // Those of a chain may borrow from each other's variables.
@@ -126,7 +126,7 @@ impl Cutter {
         let has_let =
             |arm: &syn::Arm| matches!(&arm.pat, Pat::Guard(own) if !lets(&own.guard).is_empty());
         if own.arms.iter().any(has_let) {
-            return Err(Refused);
+            return Err(Refused("has a `let` in the guard of a `match` with an `.await`"));
         }
         let arms = own.arms.iter().map(|arm| Arm {
             patterns: vec![(&arm.pat, may_borrow)],
@@ -141,7 +141,9 @@ impl Cutter {
     /// Runs `head`, in which the [`entry`] of each arm stands once, and then the arms.
     fn branch(&mut self, head: &Expr, facts: Facts, arms: Vec<Arm<'_>>) -> Cut {
         if waits(head) || has_jumps(head) {
-            return Err(Refused);
+            return Err(Refused(
+                "has a jump in a condition, or an `.await` in the guard of a `match`",
+            ));
         }
         let (chosen, mask, member) = (self.fresh("arm"), own("mask"), own("member"));
         let sort = if facts.is_pure { Sort::Plain } else { Sort::Unknown };
@@ -255,9 +257,15 @@ impl Cutter {
             ((*own.expr).clone(), own.for_token.span, self.variables.mark());
         self.take_out_waits(&mut source, None)?;
         if has_jumps(&source) || bindings(&own.pat).iter().any(|name| is_capitalised(&name.ident)) {
-            return Err(Refused);
+            return Err(Refused(
+                "has a `for` with a jump in its head, or a capital in its pattern",
+            ));
         }
-        let (facts, may_borrow) = (self.facts(&source), self.may_borrow(&source));
+        let facts = self.facts(&source);
+        let (source, may_borrow) = match self.detached_chain(&source) {
+            Some(chain) => (chain, false),
+            None => (source.clone(), self.may_borrow(&source)),
+        };
         let iterator = Variable { is_mutable: true, may_borrow, ..self.hidden("iterator", span) };
         // Only the head changes it, and members that leave early never look at it again.
         let has_own_element = bindings(&own.pat).iter().any(|name| name.mutability.is_some());

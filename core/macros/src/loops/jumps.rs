@@ -112,7 +112,11 @@ fn for_each_escape(statement: &mut Stmt, mut visit: impl FnMut(&mut Expr)) -> Cu
     };
     let mut escapes = Escapes { inside: Vec::new(), visit, is_understood: true };
     escapes.visit_stmt_mut(statement);
-    if escapes.is_understood { Ok(has_any) } else { Err(Refused) }
+    if escapes.is_understood {
+        Ok(has_any)
+    } else {
+        Err(Refused("has a `?`, or a jump inside a macro"))
+    }
 }
 
 pub(super) fn has_jumps(expr: &Expr) -> bool {
@@ -122,7 +126,11 @@ pub(super) fn has_jumps(expr: &Expr) -> bool {
 impl Cutter {
     /// A label to park members at.
     pub(super) fn parking_label(&mut self) -> Cut<u8> {
-        self.labels = self.labels.checked_add(1).filter(|&label| label < u8::MAX).ok_or(Refused)?;
+        self.labels = self
+            .labels
+            .checked_add(1)
+            .filter(|&label| label < u8::MAX)
+            .ok_or(Refused("has too many branches with an `.await`"))?;
         Ok(self.labels)
     }
 
@@ -213,7 +221,7 @@ impl Cutter {
 
     /// The number of the exit that a jump goes to.
     fn exit_of(&self, jump: &Expr) -> Cut<usize> {
-        self.exits.iter().rposition(|exit| goes_to(jump, &exit.kind)).ok_or(Refused)
+        self.exits.iter().rposition(|exit| goes_to(jump, &exit.kind)).ok_or(Refused::JUMP)
     }
 
     /// Notes that only some members jump to an exit, and returns where they are parked.
@@ -232,12 +240,12 @@ impl Cutter {
             let destination = self.exits[exit].destination.as_ref();
             let value = match value_of(jump) {
                 Some(value) => self.deliver(destination, value)?,
-                None if destination.is_some() => return Err(Refused),
+                None if destination.is_some() => return Err(Refused::VALUE),
                 None => TokenStream::new(),
             };
             let label = self.part_for(exit);
             *jump = syn::parse2(quote!(({ #value #mask.park(&#member, #label); break #turn; })))
-                .map_err(|_| Refused)?;
+                .map_err(|_| Refused::JUMP)?;
             Ok(())
         };
         let has_any = for_each_escape(statement, |jump| {
@@ -264,7 +272,7 @@ impl Cutter {
         let exit = self.exit_of(jump)?;
         match (value_of(jump), self.exits[exit].destination.clone()) {
             (Some(value), destination) => self.expression(value, destination.as_ref())?,
-            (None, Some(_)) => return Err(Refused),
+            (None, Some(_)) => return Err(Refused::VALUE),
             (None, None) => {}
         }
         self.cut();

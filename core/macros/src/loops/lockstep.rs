@@ -45,7 +45,7 @@ impl Cutter {
                 this.together(|this| this.while_loop(own))
             }
             Expr::If(_) | Expr::Block(_) => this.construct(expr, None),
-            _ => Err(Refused),
+            _ => Err(Refused::NO_GAIN),
         })
     }
 
@@ -62,7 +62,7 @@ impl Cutter {
     /// Writes a loop, unless its members leave it at different times. Few would then be left to vectorise.
     fn together(&mut self, write: impl FnOnce(&mut Self) -> Cut<bool>) -> Cut {
         self.loops_in_lockstep += 1;
-        if write(self)? { Err(Refused) } else { Ok(()) }
+        if write(self)? { Err(Refused::NO_GAIN) } else { Ok(()) }
     }
 
     fn for_in_lockstep(&mut self, own: &ExprForLoop) -> Cut {
@@ -84,20 +84,21 @@ impl Cutter {
         );
         if !is_surely_short(source) && (!is_constant || may_be_atomic) {
             return if self.may_borrow(source) {
-                Err(Refused)
+                Err(Refused::NO_GAIN)
             } else {
                 self.together(|this| this.for_loop(own))
             };
         }
         // A short loop is cut only for the sake of one inside it.
-        let for_inner = |this: &mut Self| if this.for_loop(own)? { Err(Refused) } else { Ok(()) };
+        let for_inner =
+            |this: &mut Self| if this.for_loop(own)? { Err(Refused::NO_GAIN) } else { Ok(()) };
         if has_loop(&own.body) && self.attempt(for_inner) {
             return Ok(());
         }
         let has_array =
             arrays.iter().any(|sort| matches!(sort, Sort::Slice | Sort::Grid | Sort::Cells(_)));
         if is_surely_short(source) || !has_array || !matches!(bare(source), Expr::Range(_)) {
-            return Err(Refused);
+            return Err(Refused::NO_GAIN);
         }
         // Only rustc knows the constants.
         let (span, braces) = (own.for_token.span, own.body.brace_token.span);
@@ -113,7 +114,7 @@ impl Cutter {
     fn strided(&mut self, own: &ExprForLoop) -> Cut {
         let Expr::MethodCall(syn::ExprMethodCall { receiver, method, args, .. }) = bare(&own.expr)
         else {
-            return Err(Refused);
+            return Err(Refused::NO_GAIN);
         };
         let (range, step): (Expr, Expr) = match (bare(receiver), args.first()) {
             (
@@ -132,10 +133,10 @@ impl Cutter {
             {
                 (parse_quote!(#item.__share(#len)), parse_quote!(#item.__stride()))
             }
-            _ => return Err(Refused),
+            _ => return Err(Refused::NO_GAIN),
         };
         if has_jumps(&own.expr) {
-            return Err(Refused);
+            return Err(Refused::NO_GAIN);
         }
         let (rounds, offset, support) = (self.fresh("rounds"), self.fresh("offset"), support());
         let (span, mark) = (own.for_token.span, self.variables.mark());

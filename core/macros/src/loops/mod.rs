@@ -29,6 +29,7 @@
 //! | `signature`, `locals` | where the parameters and local memory come from, and what is around the body |
 //! | `facts`, `borrows` | what syntax shows of an expression |
 //! | `variables`, `stretches` | how variables get from one stretch to the next |
+//! | `chains` | how an iterator with closures is made to borrow nothing |
 //! | `statements`, `control`, `jumps` | where the cuts go in blocks, branches and loops |
 //! | `guards` | which stretches only the first members run |
 //! | `waits` | what becomes of an `.await` |
@@ -37,6 +38,7 @@
 
 mod accesses;
 mod borrows;
+mod chains;
 mod control;
 mod facts;
 mod guards;
@@ -58,8 +60,33 @@ use syn::Ident;
 pub(crate) use locals::share_sites;
 pub(crate) use signature::{of_function, of_kernel};
 
-/// The code cannot be cut.
-struct Refused;
+/// The code cannot be cut. The text is for `USM_DUMP`, and follows the word "it".
+#[derive(Clone, Copy)]
+struct Refused(&'static str);
+
+impl Refused {
+    const VALUE: Self =
+        Self("has a block, a branch or a loop with an `.await` whose value is unclear");
+    const OPERAND: Self = Self("has an `.await` after an operand that has to be computed first");
+    const METHOD: Self =
+        Self("awaits a method that is not plainly one of an `NdItem` or a `SubGroup`");
+    const FUNCTION: Self = Self("awaits a function that is not free, or is declared in its body");
+    const JUMP: Self = Self("has a jump whose target is unclear");
+    const NO_GAIN: Self = Self("has a loop that would gain nothing by lockstep");
+
+    /// The block that stands for the code, and gives a verdict that fails.
+    fn verdict(self) -> TokenStream {
+        let (Self(reason), support) = (self, support());
+        quote!({
+            struct __UsmRefused;
+            impl #support::Verdict for __UsmRefused {
+                const HOLDS: ::core::primitive::bool = false;
+                const REASON: &'static ::core::primitive::str = #reason;
+            }
+            __UsmRefused
+        })
+    }
+}
 
 type Cut<T = ()> = Result<T, Refused>;
 

@@ -79,19 +79,24 @@ fn has_namesakes(sig: &Signature, body: &Block) -> bool {
 impl Source {
     fn new(ItemFn { sig, block, .. }: &ItemFn, inputs: Vec<Input>, is_kernel: bool) -> Cut<Self> {
         let mut body = (**block).clone();
-        let is_odd = matches!(sig.safety, Safety::Unsafe(_))
-            || mentions(&quote!(#body), &["impl", "macro_rules"]).is_some();
-        if is_odd
-            || twin::is_in_an_editor()
-            || has_namesakes(sig, &body)
-            || twin::strip_attributes(&mut body).is_err()
-        {
-            return Err(Refused);
+        if matches!(sig.safety, Safety::Unsafe(_)) {
+            return Err(Refused("is `unsafe`"));
+        }
+        if mentions(&quote!(#body), &["impl", "macro_rules"]).is_some() {
+            return Err(Refused("contains `impl` or `macro_rules!`"));
+        }
+        if twin::is_in_an_editor() || has_namesakes(sig, &body) {
+            return Err(Refused(
+                "has variables of one name that only a macro's hygiene tells apart",
+            ));
+        }
+        if twin::strip_attributes(&mut body).is_err() {
+            return Err(Refused("has an attribute that the macro cannot follow"));
         }
         let items = body.stmts.extract_if(.., |own| matches!(own, Stmt::Item(_))).collect();
         let locals = locals::take_out(&mut body);
         if !locals.is_empty() && locals::has_inner_items(&body) {
-            return Err(Refused);
+            return Err(Refused("declares local memory, and an item in an inner block"));
         }
         let has_result =
             matches!(&sig.output, ReturnType::Type(_, ty) if quote!(#ty).to_string() != "()");
@@ -114,7 +119,7 @@ impl Source {
                 lessons.needed.clear();
             }
         }
-        Err(Refused)
+        Err(Refused("is too intricate"))
     }
 
     fn attempt(&self, strategy: Strategy, lessons: Lessons) -> Cut<Cutter> {
@@ -208,7 +213,7 @@ impl Cutter {
         };
         let variables = Vec::from_iter(names.iter().map(|name| self.bound(name, &whole)));
         if names.iter().any(|name| is_capitalised(&name.ident) || name.by_ref.is_some()) {
-            return Err(Refused);
+            return Err(Refused("has a parameter with `ref`, or whose name starts with a capital"));
         }
         if variables.iter().all(|own| !own.is_mutable) {
             variables
@@ -283,19 +288,28 @@ pub(crate) fn of_kernel(function: &ItemFn, parameters: &[(Ident, Parameter)]) ->
         }
         Input { pattern: (*input.pat).clone(), value, sort, is_uniform }
     });
-    let source = Source::new(function, inputs.collect(), true)
-        .ok()
-        .filter(|_| sig.generics.lifetimes().count() == 0);
-    let Some(source) = source else { return TokenStream::new() };
+    let waits = sig.asyncness.is_some();
+    // Only a kernel that waits has a use for the reason.
+    let refuse = |refused: Refused| {
+        let verdict = refused.verdict();
+        TokenStream::from_iter(waits.then(|| quote! {
+            unsafe fn loops(_: &<Self::Params as #private::Param>::State, _: #private::loops::Teams<'_, Self>) -> impl #private::loops::Verdict #verdict
+        }))
+    };
+    let source = match Source::new(function, inputs.collect(), true) {
+        Ok(source) if sig.generics.lifetimes().count() == 0 => source,
+        Ok(_) => return refuse(Refused("has a lifetime parameter")),
+        Err(refused) => return refuse(refused),
+    };
     // A reduction has to take its values in one order.
     let reduces = parameters.iter().any(|(_, own)| matches!(own, Parameter::View(ty) if ["Sum", "Min", "Max"].contains(&&*last_word(ty))));
     let may_step =
         IS_OPTIMISED && !reduces && words(&source.body.to_token_stream()).len() <= MOST_WORDS;
-    let waits = sig.asyncness.is_some();
-    let loops = waits.then(|| source.cut(Strategy::Loops).ok()).flatten();
-    let lockstep = (may_step && waits == loops.is_some())
-        .then(|| source.cut(Strategy::Lockstep).ok())
-        .flatten();
+    let loops = match waits.then(|| source.cut(Strategy::Loops)).transpose() {
+        Ok(loops) => loops,
+        Err(refused) => return refuse(refused),
+    };
+    let lockstep = may_step.then(|| source.cut(Strategy::Lockstep).ok()).flatten();
     let lockstep = lockstep.filter(|own| waits || own.loops_in_lockstep > 0);
 
     let (states, teams, room, attributes) =
@@ -374,16 +388,20 @@ pub(crate) fn of_function(function: &ItemFn, sig: &Signature) -> TokenStream {
         names.push(name);
     }
     let result = named_result(&generics::without_own_lifetimes(sig));
-    let source = Source::new(function, inputs, false)
-        .ok()
-        .filter(|_| result.is_some() && locals::are_shared(function));
+    let source = Source::new(function, inputs, false).and_then(|source| match () {
+        () if result.is_none() => Err(Refused("returns a type that cannot be named")),
+        () if !locals::are_shared(function) => {
+            Err(Refused("declares local memory in a way that the macro cannot follow"))
+        }
+        () => Ok(source),
+    });
     let prelude =
         quote!(let (#team, #first) = (*#entered.team, #entered.first()); let #room = #team.room(););
     let loops = source.and_then(|source| {
-        Some(source.finish(source.cut(Strategy::Loops).ok()?, prelude, [&quote!(); 2]))
+        Ok(source.finish(source.cut(Strategy::Loops)?, prelude, [&quote!(); 2]))
     });
     let (loops, result) =
-        (loops.unwrap_or_else(|| quote!(#support::Fails)), result.unwrap_or(parse_quote!(_)));
+        (loops.unwrap_or_else(Refused::verdict), result.unwrap_or(parse_quote!(_)));
 
     let (types, generics, bounds) =
         (typed(sig).map(|own| &own.ty), &sig.generics, &sig.generics.where_clause);

@@ -5,6 +5,7 @@ use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 use syn::{Block, Expr, Local, Pat, Stmt, Type, parse_quote};
 
+use super::chains::has_closure;
 use super::facts::{Facts, Sort, bare, is_cheap};
 use super::variables::{Variable, bindings};
 use super::waits::waits;
@@ -70,11 +71,15 @@ impl Cutter {
                     )?;
                 }
                 (Stmt::Local(local), None) => self.declaration(local)?,
-                _ => return Err(Refused),
+                _ => {
+                    return Err(Refused(
+                        "declares an item in an inner block, or ends a block with a statement that never returns",
+                    ));
+                }
             }
         }
         if block.stmts.is_empty() && destination.is_some() {
-            return Err(Refused);
+            return Err(Refused::VALUE);
         }
         self.cut();
         self.variables.leave(mark);
@@ -138,7 +143,9 @@ impl Cutter {
                 if matches!(bare(value), Expr::Reference(_))
                     || matches!(self.describe(value).1, Sort::Slice | Sort::Cells(_)) =>
             {
-                return Err(Refused);
+                return Err(Refused(
+                    "has a block or a branch with an `.await` that gives a reference",
+                ));
             }
             Some(Destination::Variable(id, ty)) => {
                 let (name, keep, ty) =
@@ -160,11 +167,11 @@ impl Cutter {
     pub(super) fn declaration(&mut self, local: &Local) -> Cut {
         let mut local = local.clone();
         if bindings(&local.pat).iter().any(|name| is_capitalised(&name.ident)) {
-            return Err(Refused);
+            return Err(Refused("has a `let` with a name that starts with a capital"));
         }
         let Some(init) = &mut local.init else { return self.deferred(&local) };
         if init.diverge.as_ref().is_some_and(|(_, otherwise)| waits(otherwise)) {
-            return Err(Refused);
+            return Err(Refused("has an `.await` in the `else` of a `let`"));
         }
         let ty = if let Pat::Type(typed) = &local.pat { Some(typed.ty.clone()) } else { None };
         self.take_out_waits(&mut init.expr, ty)?;
@@ -172,8 +179,14 @@ impl Cutter {
         let is_needed = |name: &&syn::PatIdent| {
             self.lessons.needed.contains(&self.variable(&name.ident, 0).key)
         };
-        let detached =
-            self.detached(&init.expr).filter(|_| bindings(&local.pat).iter().any(is_needed));
+        let is_needed = bindings(&local.pat).iter().any(is_needed);
+        let is_chain = is_a_name(&local.pat) && self.is_chain(&init.expr);
+        let detached = match is_needed {
+            // What is cheap is repeated as the user wrote it.
+            true if is_chain && !is_cheap(&init.expr) => self.detached_chain(&init.expr),
+            true => self.detached(&init.expr),
+            false => None,
+        };
         let is_refutable = init.diverge.is_some();
         let value = (*init.expr).clone();
 
@@ -190,11 +203,16 @@ impl Cutter {
                 sort,
                 is_uniform: is_same,
                 is_coordinate: self.binds_coordinates(pattern, value),
+                is_chain,
                 may_borrow,
                 ..self.variable(&own("value"), statement)
             };
             let mut own =
                 Vec::from_iter(bindings(pattern).into_iter().map(|name| self.bound(name, &whole)));
+            if is_chain && detached.is_some() && has_closure(value) {
+                // No other expression has its type, so nothing that borrows can be assigned to it.
+                own.iter_mut().for_each(|own| own.may_borrow = false);
+            }
             if is_pure
                 && is_stable
                 && !is_refutable
@@ -232,7 +250,9 @@ impl Cutter {
         for name in bindings(&local.pat) {
             let variable = Variable { is_mutable: true, ..self.variable(&name.ident, statement) };
             if self.lessons.needed.contains(&variable.key) {
-                return Err(Refused);
+                return Err(Refused(
+                    "declares a variable without a value, and uses it across an `.await`",
+                ));
             }
             let id = self.add(variable);
             self.variables.introduce(id);

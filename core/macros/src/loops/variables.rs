@@ -24,6 +24,8 @@ pub(super) struct Variable {
     pub(super) is_uniform: bool,
     /// Whether it is one coordinate of the local id.
     pub(super) is_coordinate: bool,
+    /// Whether it is a [chain](super::chains).
+    pub(super) is_chain: bool,
     /// See [`Cutter::may_borrow`].
     pub(super) may_borrow: bool,
     /// The statement that declares it, which it may share. They are numbered in order.
@@ -144,6 +146,7 @@ impl Cutter {
             sort: Sort::Unknown,
             is_uniform: false,
             is_coordinate: false,
+            is_chain: false,
             may_borrow: true,
             statement,
             stretch: Some(self.stretch.number),

@@ -49,7 +49,8 @@ fn operands(expr: &mut Expr) -> Cut<Vec<&mut Expr>> {
         }
         Expr::Call(call) => [&mut *call.func].into_iter().chain(&mut call.args).collect(),
         Expr::MethodCall(call) => [&mut *call.receiver].into_iter().chain(&mut call.args).collect(),
-        _ => return Err(Refused),
+        Expr::Try(_) => return Err(Refused("has a `?`")),
+        _ => return Err(Refused("has an `.await` inside `unsafe`, a macro or a borrow")),
     })
 }
 
@@ -67,7 +68,7 @@ impl Cutter {
                 match call {
                     Expr::MethodCall(call) => self.operation(call)?,
                     Expr::Call(call) => self.call(call)?,
-                    _ => return Err(Refused),
+                    _ => return Err(Refused("awaits something that is not a call")),
                 }
             }
             Expr::Block(_) | Expr::If(_) | Expr::Match(_) | Expr::Loop(_) => {
@@ -97,7 +98,7 @@ impl Cutter {
                 if name_of(root).is_none()
                     || !indices.iter().all(|index| self.can_come_after(index, &own.right))
                 {
-                    return Err(Refused);
+                    return Err(Refused::OPERAND);
                 }
                 return self.take_out_waits(&mut own.right, None);
             }
@@ -121,7 +122,7 @@ impl Cutter {
                         Expr::Call(_) | Expr::MethodCall(_) | Expr::Binary(_) | Expr::Cast(_)
                     )
                 {
-                    return Err(Refused);
+                    return Err(Refused::OPERAND);
                 }
                 **first = self.temporary("operand", first, first.span())?;
             }
@@ -147,7 +148,7 @@ impl Cutter {
         let is_whole = match self.describe(&call.receiver).1 {
             Sort::Item => true,
             Sort::SubGroup => false,
-            _ => return Err(Refused),
+            _ => return Err(Refused::METHOD),
         };
         let result = if name == "barrier" && call.args.is_empty() {
             self.cut();
@@ -182,7 +183,7 @@ impl Cutter {
             self.add_given(result, quote!(#name), quote!(#exchange.#read(&#team, &#member)));
             parse_quote!(#name)
         } else {
-            return Err(Refused);
+            return Err(Refused::METHOD);
         };
         if is_whole {
             // If any member was missing, that has been a fault.
@@ -194,7 +195,7 @@ impl Cutter {
     /// A call of a free function.
     fn call(&mut self, mut call: ExprCall) -> Cut<Expr> {
         let Expr::Path(syn::ExprPath { qself: None, path, .. }) = bare(&call.func).clone() else {
-            return Err(Refused);
+            return Err(Refused::FUNCTION);
         };
         let last = &path.segments[path.segments.len() - 1];
         let is_free = path.segments.iter().all(|own| !is_capitalised(&own.ident))
@@ -203,7 +204,7 @@ impl Cutter {
             || self.functions.contains(&last.ident)
             || self.variables.find(&last.ident).is_some()
         {
-            return Err(Refused);
+            return Err(Refused::FUNCTION);
         }
         let (support, member, span) = (support(), own("member"), last.ident.span());
         let (mut known, mut probes) = (Vec::new(), TokenStream::new());
@@ -218,7 +219,9 @@ impl Cutter {
                 *argument = closure;
             } else if self.may_borrow(argument) {
                 if matches!(bare(argument), Expr::Reference(_) | Expr::Closure(_)) {
-                    return Err(Refused);
+                    return Err(Refused(
+                        "passes an `async` function a reference to a variable, or a closure that borrows one",
+                    ));
                 }
                 let (outer, inner) = (self.probe(), self.fresh("probe"));
                 let link = dead(quote!(let _ = [#outer, #inner]));

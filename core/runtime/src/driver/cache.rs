@@ -57,7 +57,8 @@ fn folder() -> Option<PathBuf> {
     Some(caches?.join("usm"))
 }
 
-pub(crate) fn is_dumping() -> bool {
+/// Whether `USM_DUMP` names a folder.
+pub fn is_dumping() -> bool {
     variable("USM_DUMP").is_some()
 }
 

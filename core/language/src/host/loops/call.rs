@@ -4,6 +4,8 @@
 //! arguments. Each member calls that. The type of what it returns has the function's loops. If it
 //! could not be cut, or its verdict fails, this one call runs as futures.
 
+use std::any::type_name;
+use std::cell::RefCell;
 use std::marker::PhantomData;
 
 use super::{Active, Each, Member, Team, Verdict, either};
@@ -69,6 +71,37 @@ impl<A> Entered<'_, A> {
     }
 }
 
+/// A function that has run as futures.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Uncut {
+    /// Its path.
+    pub name: &'static str,
+    /// As [`Verdict::REASON`].
+    pub reason: &'static str,
+}
+
+thread_local! {
+    // A caller's verdict cannot include its callees', whose types have lifetimes that it cannot
+    // name. So they are noted when they run, which costs code that is cut nothing.
+    static UNCUT: RefCell<Vec<Uncut>> = const { RefCell::new(Vec::new()) };
+}
+
+/// `future` is the name of the type of the function's future.
+fn note_uncut(future: &'static str, reason: &'static str) {
+    let uncut = Uncut { name: future.trim_end_matches("::{{closure}}"), reason };
+    // A thread may run a kernel while it ends, when the list is gone.
+    let _ = UNCUT.try_with(|all| {
+        if !all.borrow().contains(&uncut) {
+            all.borrow_mut().push(uncut);
+        }
+    });
+}
+
+/// The functions that cut code has run as futures on this thread, since this was last called.
+pub fn take_uncut() -> Vec<Uncut> {
+    UNCUT.try_with(RefCell::take).unwrap_or_default()
+}
+
 /// The arguments `A` for the loops `L`, or for `F`, which makes a member's future.
 #[repr(transparent)]
 struct Packed<A, L, F>(A, PhantomData<fn() -> (L, F)>);
@@ -95,6 +128,7 @@ where
                 || stateless::<L>()(Entered { team, active, known, all }, results),
                 #[inline(always)]
                 || {
+                    note_uncut(type_name::<W>(), V::REASON);
                     let mut futures = Vec::with_capacity(team.len());
                     for member in team.rows().flatten() {
                         let (index, is_active) = (member.index, active.has(&member));

@@ -21,11 +21,11 @@ mod team;
 mod verdict;
 
 pub use access::{whole, within};
-pub use call::{Argument, Callee, Entered, Unmarked, call, callee};
+pub use call::{Argument, Callee, Entered, Uncut, Unmarked, call, callee, take_uncut};
 pub use exchange::Exchange;
 pub use mask::{Active, Mask};
 pub use store::{Each, Once, Room, duplicate};
 pub use strides::Rounds;
 pub use team::{Member, Team, Teams};
-pub use verdict::{Fails, MayBorrow, Verdict, test};
-pub(super) use verdict::{either, holds};
+pub use verdict::{Fails, MayBorrow, Verdict, owned, test};
+pub(super) use verdict::{either, holds, reason};
