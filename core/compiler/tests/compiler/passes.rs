@@ -75,6 +75,17 @@ fn equal_values_and_equal_checks_become_one() {
 }
 
 #[test]
+fn a_window_has_the_length_that_was_added_to_its_start() {
+    #[kernel]
+    fn width(item: Item, a: &[u32], n: usize, len: &mut usize) {
+        let [i] = item.id();
+        *len = a[i..i + n].len() * a[i..n + i].len();
+    }
+    let steps = Launch::new([8], width(&array(16), 3, &mut array(8))).translate();
+    assert_eq!(steps.across("simplify").unwrap().map(|ir| ir.matches("= Sub ").count()), [2, 0]);
+}
+
+#[test]
 fn unused_values_and_overwritten_stores_go() {
     #[kernel]
     fn waste(x: &u32, out: &mut u32) {

@@ -24,6 +24,13 @@ pub(super) fn fold(b: &Builder, value: Value) -> Option<Value> {
         (Op::Not, &[x]) if b.op(x) == Op::Not => Some(b.operands(x)[0]),
         (Op::Binary(_), &[x, _]) if b.scalar(x).is_float() => None,
         (Op::Binary(Binary::And | Binary::Or), &[x, y]) if x == y => Some(x),
+        // As in the length of `a[i..i + n]`.
+        (Op::Binary(Binary::Sub), &[sum, y])
+            if b.op(sum) == Op::Binary(Binary::Add) && b.operands(sum).contains(&y) =>
+        {
+            let terms = b.operands(sum);
+            Some(if terms[0] == y { terms[1] } else { terms[0] })
+        }
         (Op::Binary(op), &[x, y]) => b.fold(op, x, y),
         (Op::Convert, &[x]) if b.ty(x) == ty => Some(x),
         // The low bits of a cast are those of its operand.
