@@ -29,6 +29,12 @@ pub(crate) fn list(out: &mut impl Write) -> Result<()> {
     for absence in Device::absences() {
         writeln!(out, "{}  absent: {}", absence.backend(), absence.reason())?;
     }
+    if !Device::absences().is_empty() {
+        writeln!(
+            out,
+            "\nTo add a back end that is absent, see docs/troubleshooting.md in the manual."
+        )?;
+    }
     best?;
     Ok(())
 }
