@@ -7,6 +7,7 @@ mod fusion;
 mod gpu;
 mod host;
 mod plot;
+mod races;
 mod row;
 
 use std::collections::BTreeMap;
@@ -40,6 +41,7 @@ enum Table {
     Host,
     Fusion,
     Algorithms,
+    Races,
     /// The corpus on an NVIDIA GPU, against CUDA C
     Corpus,
     /// The corpus on the host, against itself on OpenCL
@@ -49,6 +51,8 @@ enum Table {
 impl Options {
     /// What a program prints. It is named as in a [`Side`].
     fn output(&self, program: &str, arguments: &[&str]) -> Result<String> {
+        let watched = program.strip_suffix("+races");
+        let program = watched.unwrap_or(program);
         let (program, device) = program.split_once('@').unwrap_or((program, ""));
         let mut words = program.split(' ');
         let output = Command::new(self.programs.join(words.next().unwrap_or(program)))
@@ -56,6 +60,7 @@ impl Options {
             .args(arguments)
             .env("USM_PROGRAMS", &self.programs)
             .env("USM_DEVICE", device)
+            .env("USM_CHECK_RACES", if watched.is_some() { "1" } else { "0" })
             .stderr(Stdio::inherit())
             .output()
             .with_context(|| format!("cannot start `{program}`"))?;
@@ -88,6 +93,7 @@ fn main() -> Result<()> {
         Table::Gpu => gpu::ROWS,
         Table::Host => host::ROWS,
         Table::Fusion => fusion::ROWS,
+        Table::Races => races::ROWS,
         Table::Corpus => return corpus::compare(&options, "corpus@cuda", "originals", "CUDA C"),
         Table::HostCorpus => {
             return corpus::compare(&options, "corpus@host", "corpus@opencl", "OpenCL");

@@ -1,7 +1,7 @@
 //! One comparison, and how it is shown.
 
 /// One measure of one program. `ours@opencl` is the program `ours`, with that `USM_DEVICE`.
-/// Any words after its name are its first arguments.
+/// Any words after its name are its first arguments. `+races` at the end turns on the race detector.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Side {
     pub(crate) program: &'static str,

@@ -106,8 +106,11 @@ async fn multiply(item: NdItem<2>, n: usize, a: &[f32], b: &[f32], c: &mut f32) 
 }
 
 pub(crate) fn product() -> Samples {
+    product_of(if Device::best()?.kind() == DeviceKind::Gpu { 4096 } else { 1024 })
+}
+
+pub(crate) fn product_of(n: usize) -> Samples {
     let q = queue()?;
-    let n = if q.device().kind() == DeviceKind::Gpu { 4096 } else { 1024 };
     let (a, b, mut c) =
         (input(&q, 0, n * n)?, input(&q, 1, n * n)?, DeviceArray::zeroed(&q, n * n)?);
     let range = NdRange::new([n, n], [TILE, TILE]);

@@ -58,6 +58,7 @@ fn main() -> ExitCode {
         ("pipeline_in_order", transfers::pipeline::<true>),
         ("triad", kernels::triad),
         ("product", kernels::product),
+        ("small_product", || kernels::product_of(256)),
         ("gemm", blas::square::<true>),
         ("uneven_gemm", blas::uneven::<true>),
         ("half_gemm", blas::halves),
