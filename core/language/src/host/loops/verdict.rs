@@ -89,7 +89,7 @@ owned! {
 ///
 /// # Safety
 ///
-/// `U` is `T` but for its lifetimes, and the verdict requires that it is [`Owned`].
+/// `U` is `T` but for its lifetimes, and the verdict requires that it is `Owned`.
 #[inline(always)]
 pub unsafe fn owned<T, U>(_: Probe<T>, value: U) -> T {
     // SAFETY: the caller's promise.
