@@ -12,6 +12,7 @@ use super::{drained, same_as_core};
 cases! {
     options,
     changes_to_an_option,
+    options_of_references,
     results,
     comparisons,
     memory_and_conversions,
@@ -44,6 +45,33 @@ same_as_core! {
             { let mut own = b; own.as_mut().map(|v| *v += 1); own },
             { let mut own = b; own.iter_mut().for_each(|v| *v += 1); own },
             { let mut seen = 0; (b.inspect(|v| seen = *v), seen) },
+        ]
+    }
+
+    fn options_of_references(x) {
+        let (pair, other) = ((x, x + 1), x + 2);
+        let of_a_field = if x % 3 == 0 { None } else { Some(&pair.1) };
+        let of_two_fields = match x % 3 { 0 => Some(&pair.0), 1 => None, _ => Some(&pair.1) };
+        let of_two_variables = match x % 3 { 0 => None, 1 => Some(&other), _ => Some(&pair.0) };
+        [
+            of_a_field.copied(), of_two_fields.copied(), of_two_variables.copied(),
+            of_a_field.or(of_two_fields).copied(), of_a_field.filter(|v| **v > 9).copied(),
+            { let mut own = pair; if let Some(p) = if x > 9 { Some(&mut own) } else { None } { p.1 += p.0 } own },
+            {
+                let (mut last, mut sum) = (None, 0);
+                for round in 0..x % 5 {
+                    sum += last.map_or(1, |v: &u32| *v);
+                    last = if round % 2 == 0 { Some(&other) } else { None };
+                }
+                sum
+            },
+            {
+                let mut sum = 0;
+                for round in 0..x % 5 {
+                    if let Some(total) = if round == 1 { None } else { Some(&mut sum) } { *total += x }
+                }
+                sum
+            },
         ]
     }
 

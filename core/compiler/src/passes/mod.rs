@@ -20,6 +20,7 @@ mod printing;
 mod promote;
 mod prove;
 mod racing_loads;
+mod referents;
 mod short_loops;
 mod simplify;
 mod specialise;

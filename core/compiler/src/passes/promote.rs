@@ -20,6 +20,7 @@ use usm_ir::{
     Block, Builder, Carried, Exit, Label, Op, Space, Statement, Type, Value, Variable, leaves, walk,
 };
 
+use super::referents::reach_directly;
 use crate::Context;
 use crate::rewrite::replace_reads;
 use crate::scoped::Scoped;
@@ -72,7 +73,8 @@ pub(crate) fn promote(context: &Context<'_>, mut body: Block) -> Block {
         if !has_pointers {
             return body;
         }
-        body = super::dead_code(context, super::simplify(context, body));
+        body = reach_directly(b, super::simplify(context, body));
+        body = super::dead_code(context, body);
     }
 }
 

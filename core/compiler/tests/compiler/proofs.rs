@@ -47,6 +47,32 @@ proved! {
             out[0].set(a[i - 1]);
         }
     }
+    an_option_that_was_filtered: [100], 90, 90 => |item: Item, n: usize, a, out| {
+        if let Some(at) = item.id()[0].checked_sub(3).filter(|&at| at < n) {
+            out[0].set(a[at]);
+        }
+    }
+    an_option_that_was_filtered_before_a_barrier: [128], 90, 90 => @async |item: NdItem, n: usize, a, out| {
+        let column = item.global_id()[0].checked_sub(3).filter(|&at| at < n);
+        for round in 0..n {
+            item.barrier().await;
+            if let Some(at) = column.filter(|_| item.local_id()[0] > round) {
+                out[0].fetch_add(a[at]);
+            }
+        }
+    }
+    an_option_of_a_reference: [100], 90, 90 => |item: Item, n: usize, a, out| {
+        let pair = (1, item.id()[0]);
+        let near = if pair.1 < n { Some(&pair) } else { None };
+        if let Some(&(weight, at)) = near {
+            out[0].set(weight * a[at]);
+        }
+    }
+    options_from_conditions: [100], 90, 90 => |item: Item, n: usize, a, out| {
+        let [i] = item.id();
+        let (own, left) = ((i < n).then_some(i), (i > 0 && i <= n).then(|| i - 1));
+        out[0].set(own.map_or(0, |at| a[at]) + left.map_or(0, |at| a[at]));
+    }
     a_minimum_and_a_mask: [100], 50, 58 => |item: Item, n: usize, a, out| {
         out[0].set(a[item.id()[0].min(n) + (a[0] & 7) as usize]);
     }
