@@ -172,7 +172,7 @@ fn sizes_that_a_limit_on_memory_forbids_are_left_out() {
 
 #[test]
 fn the_tutorials_command_ends_with_advice() {
-    let tutorial = fs::read_to_string("../docs/tutorial.md").unwrap();
+    let tutorial = include_str!("../../docs/tutorial.md");
     let line = tutorial.lines().find_map(|line| line.strip_prefix("usm bench ")).unwrap();
     let text = stdout(usm(&["bench"]).args(line.split(' ')));
     assert!(
