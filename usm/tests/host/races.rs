@@ -99,7 +99,7 @@ fn a_report_has_the_lines_the_work_items_and_the_index() {
         expect(
             q.launch(NdRange::new([8, 8], [4, 4]), transpose(&mut out)),
             format!(
-                ": a race on index 0 of the local memory `tile`: work-item [0, 0] writes it at {}, and work-item [1, 0] reads it at {}, with no barrier between",
+                ": a race on index [0][0] of the local memory `tile`: work-item [0, 0] writes it at {}, and work-item [1, 0] reads it at {}, with no barrier between",
                 at(5),
                 at(6)
             ),
@@ -296,7 +296,34 @@ fn a_race_between_the_ends_of_a_launch_is_found_in_part_of_a_cell() {
         assert_eq!(pairs.to_vec().unwrap(), [[1, 2]; 1 << 15]);
         let error =
             q.launch(1 << 15, scatter(true, &mut pairs)).unwrap().wait().unwrap_err().to_string();
-        assert!(error.contains("a race on index 0 of `pairs`: work-item [0] writes it"), "{error}");
+        assert!(
+            error.contains("a race on index [0][1] of `pairs`: work-item [0] writes it"),
+            "{error}"
+        );
         assert!(error.contains("and work-item [32767] writes it"), "{error}");
+    });
+}
+
+#[kernel]
+async fn unwritten_part(item: NdItem, which: u32, out: &[Cell<u32>]) {
+    let (tile, points) = (local![[u32; 16]; 4], local![[Vec2<u32>; 3]; 2]);
+    tile[2][0].set(1);
+    points[1][2].x.set(1);
+    item.barrier().await;
+    out[0].set(match which {
+        0 => tile[2][5].get(),
+        1 => tile[3].get()[0],
+        2 => points[1][2].y.get(),
+        _ => points[1][1].get().x,
+    });
+}
+
+#[test]
+fn a_part_of_a_cell_is_named_by_its_path() {
+    checking(|q| {
+        for (which, index) in (0..).zip(["[2][5]", "3", "[1][2].y", "[1][1]"]) {
+            let found = fault(&q, [1, 1], |out| unwritten_part(which, out)).unwrap();
+            assert!(found.contains(&format!("reads index {index} of the local")), "{found}");
+        }
     });
 }

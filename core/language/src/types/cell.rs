@@ -5,6 +5,8 @@ use std::fmt;
 use std::ops::{Deref, Index};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use usm_ir::{Scalar, Type};
+
 use super::Data;
 use crate::host::races::{self, Use};
 
@@ -218,14 +220,25 @@ impl Cell<bool> {
     message = "local memory cannot hold `{Self}`",
     note = "use `bool`, numbers, arrays of numbers, or a `#[repr(C)]` struct with `#[derive(Data)]`"
 )]
-pub unsafe trait Shared: 'static {}
+pub unsafe trait Shared: 'static {
+    /// Its IR type, by which the race detector names its parts.
+    fn __layout() -> Type;
+}
 
 // SAFETY: every bit pattern is valid `Data`.
 #[diagnostic::do_not_recommend]
-unsafe impl<T: Data> Shared for T {}
+unsafe impl<T: Data> Shared for T {
+    fn __layout() -> Type {
+        T::__plain()
+    }
+}
 
 // SAFETY: that is `false`.
-unsafe impl Shared for bool {}
+unsafe impl Shared for bool {
+    fn __layout() -> Type {
+        Scalar::Bool.into()
+    }
+}
 
 /// A struct whose fields can be reached inside a [`Cell`].
 ///

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 
-use usm_ir::{Level, Scope};
+use usm_ir::{Level, Scope, Type};
 
 use super::Extent;
 use super::clock::{Clock, Stamp, member_of};
@@ -82,12 +82,13 @@ impl Detector {
         &mut self,
         bytes: Range<usize>,
         element: usize,
+        layout: fn() -> Type,
         is_local: bool,
         name: Option<&'static str>,
     ) {
         if !bytes.is_empty() && self.find(bytes.start).is_none() {
             let mut shadow = Shadow::new(bytes, element, is_local);
-            shadow.name = name;
+            (shadow.layout, shadow.name) = (Some(layout), name);
             self.add(shadow);
         }
     }
@@ -175,12 +176,10 @@ impl Detector {
         let (array, now) = (&mut arrays[number], &clock.now);
         let is_released =
             |access| releases.knows(member_of(now.stamp), clock.start_of(access), access);
-        let len = len.min(array.bytes.end - address);
-        if let Err(finding) =
-            array.note([address - array.bytes.start, len], (how, at), now, is_released)
-        {
+        let bytes = [address - array.bytes.start, len.min(array.bytes.end - address)];
+        if let Err(finding) = array.note(bytes, (how, at), now, is_released) {
             let own = (now.stamp, Some(at));
-            fault(self.describe(finding, number, address, how, own));
+            fault(self.describe(finding, number, bytes, how, own));
         }
     }
 
@@ -202,11 +201,10 @@ impl Detector {
     /// Takes over what another detector has seen of later parts, or describes a race between the two.
     pub(in crate::host) fn absorb(&mut self, later: Self) -> Result<(), String> {
         for shadow in later.arrays.into_iter().filter(|own| !own.is_local) {
-            let start = shadow.bytes.start;
-            match self.find(start) {
+            match self.find(shadow.bytes.start) {
                 Some(number) => self.arrays[number].absorb(shadow).map_err(
                     |(offset, how, access, finding)| {
-                        self.describe(finding, number, start + offset, how, access)
+                        self.describe(finding, number, [offset, 1], how, access)
                     },
                 )?,
                 None => self.add(shadow),
@@ -230,7 +228,7 @@ impl Detector {
         &self,
         finding: Finding,
         number: usize,
-        address: usize,
+        bytes: [usize; 2],
         how: Use,
         (now, at): Access,
     ) -> String {
@@ -241,8 +239,7 @@ impl Detector {
             (None, true) => "local memory".into(),
             (None, false) => "an array that a `Ptr` leads to".into(),
         };
-        let cell =
-            format!("index {} of {array_name}", (address - array.bytes.start) / array.element);
+        let cell = format!("index {} of {array_name}", array.index(bytes));
         let here = line(at);
         let does = match how {
             Use::Read => "reads",

@@ -33,7 +33,7 @@ pub use switch::{is_on, switch_on};
 use usm_ir::{Level, Scope};
 
 use crate::launch::{Arguments, Entry};
-use crate::types::Cell;
+use crate::types::{Cell, Shared};
 
 /// Memory that the kernels of a command may reach through a `Ptr`.
 #[derive(Clone, Debug)]
@@ -95,8 +95,8 @@ fn bytes_of<T: ?Sized>(value: &T) -> Range<usize> {
 }
 
 /// Cells that work-items share, and the parameter that they are.
-pub(crate) fn declare<T>(cells: &[Cell<T>], is_local: bool, name: Option<&'static str>) {
-    with(|detector| detector.declare(bytes_of(cells), size_of::<T>(), is_local, name));
+pub(crate) fn declare<T: Shared>(cells: &[Cell<T>], is_local: bool, name: Option<&'static str>) {
+    with(|detector| detector.declare(bytes_of(cells), size_of::<T>(), T::__layout, is_local, name));
 }
 
 /// The first member of the work-group with this number is about to run. Without work-groups, each

@@ -5,6 +5,8 @@
 use std::ops::Range;
 use std::panic::Location;
 
+use usm_ir::Type;
+
 use super::clock::{Moment, Stamp};
 use super::paged::Paged;
 
@@ -35,7 +37,9 @@ pub(super) enum Finding {
 /// The accesses to an array, for each *granule*: the largest size that no access so far has split.
 pub(super) struct Shadow {
     pub(super) bytes: Range<usize>,
-    pub(super) element: usize,
+    element: usize,
+    /// The type of an element, unless only a `Ptr` leads here.
+    pub(super) layout: Option<fn() -> Type>,
     pub(super) name: Option<&'static str>,
     pub(super) is_local: bool,
     pub(super) is_writable: bool,
@@ -54,7 +58,39 @@ fn is_some(access: &Access) -> bool {
 impl Shadow {
     pub(super) fn new(bytes: Range<usize>, element: usize, is_local: bool) -> Self {
         let (granule, (writes, uses)) = (usize::BITS - 1, Default::default());
-        Self { bytes, element, name: None, is_local, is_writable: true, granule, writes, uses }
+        Self {
+            bytes,
+            element,
+            layout: None,
+            name: None,
+            is_local,
+            is_writable: true,
+            granule,
+            writes,
+            uses,
+        }
+    }
+
+    /// The index of these bytes. That of a part of an element is a path, such as `[2][5]` or `[2].x`.
+    pub(super) fn index(&self, [offset, len]: [usize; 2]) -> String {
+        let (index, mut rest) = (offset / self.element, offset % self.element);
+        let (layout, mut path) = (self.layout.map(|layout| layout()), String::new());
+        let mut whole = layout.as_ref();
+        while let Some(ty) = whole.take().filter(|ty| len < ty.bytes()) {
+            for nth in 0..ty.parts() {
+                if let Some(beyond) = rest.checked_sub(ty.part(nth).bytes()) {
+                    rest = beyond;
+                    continue;
+                }
+                path += &match ty {
+                    Type::Struct(shape) => format!(".{}", shape.fields[nth].name),
+                    _ => format!("[{nth}]"),
+                };
+                whole = Some(ty.part(nth));
+                break;
+            }
+        }
+        if path.is_empty() { index.to_string() } else { format!("[{index}]{path}") }
     }
 
     fn refine(&mut self, granule: u32) {
