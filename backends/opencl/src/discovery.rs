@@ -3,7 +3,6 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_FP_INF_NAN, CL_FP_ROUND_TO_NEAREST, Device};
 use opencl3::error_codes::{ClError, DLOPEN_FUNCTION_NOT_AVAILABLE, DLOPEN_RUNTIME_LOAD_FAILED};
 use opencl3::platform::{Platform, get_platforms};
@@ -12,9 +11,9 @@ use usm_runtime::driver::{Discovery, Driver};
 use usm_runtime::{Because, ErrorKind};
 
 use crate::abilities::Abilities;
+use crate::context::Context;
 use crate::language::{Language, spirv_versions};
 use crate::mode::{Mode, VARIABLE};
-use crate::owned::Owned;
 use crate::stream::Stream;
 use crate::{OpenCl, failed, info, memory};
 
@@ -44,7 +43,7 @@ fn devices(platform: &Platform) -> Vec<Result<OpenCl, String>> {
     };
     let attempt = |device: Device| {
         let name = device.name().unwrap_or_else(|_| "a device".into());
-        match open(&driver, device, None, || Context::from_device(&device)) {
+        match open(&driver, device, None, || Context::new(device.id())) {
             Ok(opened) => opened.map_err(|lack| format!("{name} ({driver}) {lack}")),
             Err(error) => Err(format!("{name} ({driver}) cannot be opened: {error}")),
         }
@@ -78,9 +77,8 @@ pub unsafe fn adopt(
     {
         return Err(refuse(ErrorKind::InvalidArgument, "the device is not one of its own"));
     }
-    // SAFETY: the caller's promise. The wrapper releases this reference.
-    let retain = || unsafe { cl3::context::retain_context(context) }.map_err(ClError);
-    let retained = || retain().map(|()| Context::new(context, &[device]));
+    // SAFETY: the caller's promise, and the test above.
+    let retained = move || unsafe { Context::retain(context, device) };
     let device = Device::new(device);
     let driver = device.platform().and_then(|platform| Platform::new(platform).name());
     match driver.and_then(|driver| open(&driver, device, mode, retained)) {
@@ -160,7 +158,7 @@ fn open(
         pinned_loads: abilities.is_pocl() && major.is_none_or(|major| major >= 7),
         scalar_rows: abilities.is_pocl() && major.is_none_or(|major| major < 7),
     };
-    let context = Arc::new(Owned::new(context()?));
+    let context = Arc::new(context()?);
     Ok(Ok(OpenCl {
         streams: (0..info.streams()).map(|_| Stream::new(&context)).collect::<Result<_, _>>()?,
         memory: memory::open(&context, &abilities, mode)?,

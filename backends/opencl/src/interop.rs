@@ -101,7 +101,7 @@ impl OpenCl {
 
 impl Interop for OpenCl {
     fn handles(&self) -> Result<Handles> {
-        Ok(Handles::OpenCl { context: self.context.get(), device: self.context.default_device() })
+        Ok(Handles::OpenCl { context: self.context.get(), device: self.context.device })
     }
 
     unsafe fn build(&self, source: Source<'_>, options: &str) -> Result<Arc<Native>> {

@@ -1,6 +1,5 @@
 //! The language in which a driver is given kernels.
 
-use opencl3::context::Context;
 use opencl3::device::Device;
 use opencl3::program::Program;
 use usm_emit::{Options, c, spirv};
@@ -8,6 +7,7 @@ use usm_ir::Kernel;
 use usm_runtime::{Because, ErrorKind, Result};
 
 use crate::abilities::Abilities;
+use crate::context::Context;
 use crate::failed;
 
 const VARIABLE: &str = "USM_OPENCL_KERNELS";
@@ -65,7 +65,7 @@ impl Language {
     /// Whether a program that was built runs with sub-groups of one, whatever size it requires. Intel's
     /// driver for the CPU does that to SPIR-V that it fails to vectorise, and says so only in its log.
     pub(crate) fn loses_sub_groups(self, context: &Context, program: &Program) -> bool {
-        let log = || program.get_build_log(context.default_device()).unwrap_or_default();
+        let log = || program.get_build_log(context.device).unwrap_or_default();
         self == Self::SpirV && log().contains("was not vectorized")
     }
 

@@ -3,6 +3,7 @@
 //! This crate is internal and has no stable API; depend on `usm`.
 
 mod abilities;
+mod context;
 mod discovery;
 mod info;
 mod interop;
@@ -19,7 +20,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use opencl3::context::Context;
 use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, ClError};
 use usm_emit as emit;
 use usm_ir as ir;
@@ -31,11 +31,11 @@ use usm_runtime::interop::Interop;
 use usm_runtime::sync::Mutex;
 use usm_runtime::{Advice, Because, Error, ErrorKind, Info, Result};
 
+use context::Context;
 pub use discovery::{adopt, discover};
 use language::Language;
 use last_uses::{Addresses, LastUses};
 use memory::Memory;
-use owned::Owned;
 use program::Program;
 use stream::{Serial, Slot, Stream};
 
@@ -44,7 +44,7 @@ struct OpenCl {
     /// Dropped before the context that they belong to.
     streams: Vec<Stream>,
     memory: Box<dyn Memory>,
-    context: Arc<Owned<Context>>,
+    context: Arc<Context>,
     /// It grows after each allocation, and before each free. While it stays the same, a kernel's
     /// pointer argument need not be set again.
     generation: AtomicU64,

@@ -4,7 +4,6 @@ use std::ffi::CString;
 use std::ptr;
 use std::sync::atomic::Ordering;
 
-use opencl3::context::Context;
 use opencl3::error_codes::ClError;
 use opencl3::event::Event;
 use opencl3::kernel::Kernel;
@@ -15,6 +14,7 @@ use usm_runtime::driver::Launch;
 use usm_runtime::sync::Mutex;
 use usm_runtime::{Because, ErrorKind, Result};
 
+use crate::context::Context;
 use crate::language::Language;
 use crate::memory::Parameters;
 use crate::owned::Owned;
@@ -80,7 +80,7 @@ impl Program {
             ),
         ];
         let options = options.map(|(wanted, option)| if wanted { option } else { "" }).join(" ");
-        let (context, id) = (&device.context, device.context.default_device());
+        let (context, id) = (&device.context, device.context.device);
         let finish = |program| finish(context, program, &options);
 
         let source = &device.language.write(kernel, device.emitter)?;
@@ -170,7 +170,7 @@ pub(crate) fn finish(
     program: Owned<opencl3::program::Program>,
     options: &str,
 ) -> Result<Owned<opencl3::program::Program>> {
-    let device = context.default_device();
+    let device = context.device;
     let options = CString::new(options)
         .map_err(|error| ErrorKind::InvalidArgument.because(error.to_string()))?;
     // `Program::build` would keep the kernels' names on the heap, and `Owned` would leak them.

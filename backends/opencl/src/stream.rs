@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
-use opencl3::context::Context;
 use opencl3::error_codes::ClError;
 use opencl3::event::{CL_COMPLETE, Event};
 use opencl3::types::cl_event;
@@ -16,6 +15,7 @@ use usm_runtime::driver::Ticket;
 use usm_runtime::sync::Mutex;
 use usm_runtime::{Because, ErrorKind, Result};
 
+use crate::context::Context;
 use crate::failed;
 use crate::owned::Owned;
 
@@ -89,7 +89,7 @@ fn share(event: &Event) -> Result<Owned<Event>> {
 /// An in-order queue, by the call that OpenCL 1.2 has too.
 pub(crate) fn queue(context: &Context, properties: u64) -> Result<Owned<CommandQueue>, ClError> {
     // SAFETY: the device is that of the context.
-    unsafe { CommandQueue::create(context, context.default_device(), properties) }.map(Owned::new)
+    unsafe { CommandQueue::create(context, context.device, properties) }.map(Owned::new)
 }
 
 impl Stream {

@@ -14,7 +14,6 @@ use opencl3::command_queue::{
     CommandQueue, enqueue_copy_buffer, enqueue_fill_buffer, enqueue_migrate_mem_object,
     enqueue_read_buffer, enqueue_write_buffer,
 };
-use opencl3::context::Context;
 use opencl3::error_codes::ClError;
 use opencl3::event::Event;
 use opencl3::kernel::Kernel;
@@ -32,6 +31,7 @@ use super::host::Staging;
 use super::sub_buffer::size_of_buffer;
 use super::{ALIGNMENT, Memory, Parameters, listed, refused, tell};
 use crate::abilities::Abilities;
+use crate::context::Context;
 use crate::failed;
 use crate::mode::Mode;
 use crate::owned::Owned;
@@ -47,13 +47,13 @@ pub(super) struct Buffers {
     /// On a GPU, a queue that makes the driver find a new buffer's memory. It would otherwise put
     /// that off until the first use, when it is too late to make room.
     committing: Option<Owned<CommandQueue>>,
-    context: Arc<Owned<Context>>,
+    context: Arc<Context>,
     has_addresses: bool,
 }
 
 impl Buffers {
     pub(super) fn new(
-        context: &Arc<Owned<Context>>,
+        context: &Arc<Context>,
         device: &Abilities,
         mode: Mode,
     ) -> Result<Self, ClError> {

@@ -5,7 +5,6 @@ use std::ptr;
 use std::sync::Arc;
 
 use opencl3::command_queue::{CommandQueue, enqueue_map_buffer};
-use opencl3::context::Context;
 use opencl3::error_codes::ClError;
 use opencl3::event::Event;
 use opencl3::memory::{
@@ -18,6 +17,7 @@ use usm_runtime::sync::Mutex;
 use usm_runtime::{Result, ram};
 
 use super::ALIGNMENT;
+use crate::context::Context;
 use crate::owned::Owned;
 use crate::{failed, stream};
 
@@ -41,13 +41,13 @@ pub(super) struct Staging(Option<Pins>);
 /// from allocation until the free.
 struct Pins {
     queue: Owned<CommandQueue>,
-    context: Arc<Owned<Context>>,
+    context: Arc<Context>,
     /// The pointer of each buffer, by its handle.
     pointers: Mutex<HashMap<usize, usize>>,
 }
 
 impl Staging {
-    pub(super) fn new(context: &Arc<Owned<Context>>, is_pinned: bool) -> Result<Self, ClError> {
+    pub(super) fn new(context: &Arc<Context>, is_pinned: bool) -> Result<Self, ClError> {
         let queue = is_pinned.then(|| stream::queue(context, 0)).transpose()?;
         Ok(Self(queue.map(|queue| Pins {
             queue,

@@ -9,7 +9,6 @@ mod usm;
 
 use std::sync::Arc;
 
-use opencl3::context::Context;
 use opencl3::error_codes::{CL_OUT_OF_RESOURCES, ClError};
 use opencl3::event::Event;
 use opencl3::kernel::{Kernel, set_kernel_arg, set_kernel_exec_info};
@@ -22,9 +21,9 @@ use usm_runtime::{Because, Error, ErrorKind, Result};
 
 pub(crate) use self::sub_buffer::SubBuffer;
 use crate::abilities::Abilities;
+use crate::context::Context;
 use crate::failed;
 use crate::mode::Mode;
-use crate::owned::Owned;
 use crate::stream::Slot;
 
 /// The size of the largest type, `long16`. Drivers align to it, and fill with patterns up to it.
@@ -84,7 +83,7 @@ pub(crate) trait Memory: Send + Sync {
 }
 
 pub(crate) fn open(
-    context: &Arc<Owned<Context>>,
+    context: &Arc<Context>,
     device: &Abilities,
     mode: Mode,
 ) -> Result<Box<dyn Memory>, ClError> {

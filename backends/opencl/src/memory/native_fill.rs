@@ -5,7 +5,6 @@ use std::ffi::c_void;
 use std::ptr;
 
 use opencl3::command_queue::enqueue_native_kernel;
-use opencl3::context::Context;
 use opencl3::device::{CL_EXEC_NATIVE_KERNEL, Device};
 use opencl3::error_codes::ClError;
 use opencl3::event::Event;
@@ -13,6 +12,7 @@ use usm_runtime::driver::Location;
 use usm_runtime::{Result, cpu};
 
 use super::ALIGNMENT;
+use crate::context::Context;
 use crate::failed;
 use crate::stream::Slot;
 
@@ -25,7 +25,7 @@ struct Fill {
 }
 
 pub(super) fn is_offered(context: &Context) -> Result<bool, ClError> {
-    Ok(Device::new(context.default_device()).execution_capabilities()? & CL_EXEC_NATIVE_KERNEL != 0)
+    Ok(Device::new(context.device).execution_capabilities()? & CL_EXEC_NATIVE_KERNEL != 0)
 }
 
 /// # Safety

@@ -3,7 +3,6 @@
 use std::ptr;
 use std::sync::Arc;
 
-use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_SVM_ATOMICS, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER};
 use opencl3::error_codes::ClError;
 use opencl3::event::Event;
@@ -18,14 +17,14 @@ use usm_runtime::{Because, ErrorKind, Result, Sharing};
 use super::host::{self, Staging};
 use super::{Memory, Parameters, cannot_migrate, listed, migration_flags, native_fill, tell};
 use crate::abilities::Abilities;
+use crate::context::Context;
 use crate::failed;
 use crate::mode::Mode;
-use crate::owned::Owned;
 use crate::stream::Slot;
 
 pub(super) struct Svm {
     grain: Grain,
-    context: Arc<Owned<Context>>,
+    context: Arc<Context>,
     can_migrate: bool,
     /// Whether fills avoid `clEnqueueSVMMemFill`.
     fills_natively: bool,
@@ -43,7 +42,7 @@ enum Grain {
 
 impl Svm {
     pub(super) fn new(
-        context: &Arc<Owned<Context>>,
+        context: &Arc<Context>,
         device: &Abilities,
         mode: Mode,
     ) -> Result<Self, ClError> {

@@ -12,7 +12,6 @@ use cl3::ext::{
     CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL, CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL,
     CL_MEM_ALLOC_WRITE_COMBINED_INTEL,
 };
-use opencl3::context::Context;
 use opencl3::device::Device;
 use opencl3::error_codes::{CL_INVALID_PROPERTY, CL_OUT_OF_RESOURCES, ClError};
 use opencl3::event::Event;
@@ -25,27 +24,27 @@ use self::functions::{Functions, checked, enqueued};
 use super::host::Staging;
 use super::{Memory, Parameters, cannot_migrate, migration_flags, refused, tell};
 use crate::abilities::{ACCESS, Abilities, CONCURRENT};
+use crate::context::Context;
 use crate::mode::Mode;
-use crate::owned::Owned;
 use crate::stream::Slot;
 
 pub(super) struct Usm {
     /// Serves the host's space where host and device may not touch one allocation at once.
     staging: Option<Staging>,
     functions: Functions,
-    context: Arc<Owned<Context>>,
+    context: Arc<Context>,
     device: Abilities,
     sharing: Sharing,
 }
 
 impl Usm {
-    pub(super) fn new(context: &Arc<Owned<Context>>, device: &Abilities) -> Result<Self, ClError> {
+    pub(super) fn new(context: &Arc<Context>, device: &Abilities) -> Result<Self, ClError> {
         let sharing = Mode::Usm.sharing(device);
         let staging =
             (sharing == Sharing::Separate).then(|| Staging::new(context, !device.is_integrated));
         Ok(Self {
             staging: staging.transpose()?,
-            functions: Functions::of(Device::new(context.default_device()).platform()?)?,
+            functions: Functions::of(Device::new(context.device).platform()?)?,
             context: context.clone(),
             device: device.clone(),
             sharing,
@@ -59,7 +58,7 @@ impl Usm {
         space: Space,
         bytes: usize,
     ) -> Result<Allocation> {
-        let (context, device) = (self.context.get(), self.context.default_device());
+        let (context, device) = (self.context.get(), self.context.device);
         let (list, mut code) = ([CL_MEM_ALLOC_FLAGS_INTEL, flags, 0], 0);
         let list = if flags == 0 { ptr::null() } else { list.as_ptr() };
         let Functions { host_alloc, device_alloc, shared_alloc, .. } = self.functions;
