@@ -8,7 +8,7 @@ use usm_language::host::Strategy;
 use usm_language::host::loops::{Uncut, take_uncut};
 use usm_runtime::cache;
 
-use crate::strategy::{Settings, has};
+use crate::strategy::{Settings, has, keeps_order};
 
 /// The dump of one kernel.
 pub(crate) struct Dump {
@@ -20,13 +20,32 @@ pub(crate) struct Dump {
 fn why_direct(kernel: &ir::Kernel, settings: Settings, is_watched: bool) -> Option<&'static str> {
     Some(match () {
         () if is_watched => "is watched by `USM_CHECK_RACES`",
-        () if settings.forced == Some(Strategy::Direct) => "is told to by `USM_HOST_STRATEGY`",
+        () if settings.forced == Some(Strategy::Direct) => {
+            "is told to run directly by `USM_HOST_STRATEGY`"
+        }
         () if kernel.may_spin => "may spin while it waits for another work-item",
         () if kernel.hides_effects => {
             "uses a `std::cell::Cell`, or calls a function that is not `async` and that prints, \
              follows a `Ptr` or declares local memory"
         }
         () => return None,
+    })
+}
+
+/// Why a kernel may not run in lockstep. The text follows the word "it".
+fn why_no_lockstep(
+    code: &Code,
+    kernel: &ir::Kernel,
+    settings: Settings,
+    is_watched: bool,
+) -> &'static str {
+    why_direct(kernel, settings, is_watched || settings.checks_races).unwrap_or_else(|| match () {
+        () if settings.forced == Some(Strategy::Loops) => "is told not to by `USM_HOST_STRATEGY`",
+        () if keeps_order(code) => "reduces floats, which it has to take in one order",
+        () if !has(code, Strategy::Lockstep) => code.entry().why_no_lockstep,
+        () if code.needs_groups() && kernel.group == [1; 3] => "has work-groups of one work-item",
+        () if !kernel.prints.is_empty() => "prints",
+        () => "has a check that remains, which the `.checks` file names",
     })
 }
 
@@ -52,7 +71,12 @@ impl Dump {
         }));
         names.dedup();
         cache::dump(kernel.name, "strategies", || {
-            format!("Strategies: {}.\n", names.join(", ")).into()
+            let mut text = format!("Strategies: {}.\n", names.join(", "));
+            if !names.contains(&"lockstep") {
+                let reason = why_no_lockstep(code, kernel, settings, is_watched);
+                text += &format!("It cannot run in lockstep, because it {reason}.\n");
+            }
+            text.into()
         });
 
         let dump = Self { kernel: kernel.name, told: Mutex::default() };

@@ -32,8 +32,6 @@ const MOST_DETECTORS: usize = 8;
 
 pub(crate) struct Program {
     code: Code,
-    /// The strategy for a reduction, which has to take its values in the same order each time.
-    steady: Strategy,
     contest: Contest,
     /// How many race detectors may watch a launch side by side, if any has to.
     detectors: Option<usize>,
@@ -77,7 +75,6 @@ impl Program {
         }
         Ok(Self {
             code: code.clone(),
-            steady: allowed[allowed.len() - 1],
             contest: Contest::new(entrants.iter().copied()),
             detectors,
             dump: Dump::begin(code, kernel, settings, entrants, detectors.is_some()),
@@ -124,8 +121,10 @@ impl Program {
         // SAFETY: the caller's promise. Each part is run once, by a strategy that is allowed.
         unsafe {
             match self.detectors {
-                _ if stage.is_some_and(|stage| stage.finishing) => launch.run(self.steady, 0, 1),
-                None => self.run_timed(&launch, [threads, parts], stage.map(|_| self.steady)),
+                _ if stage.is_some_and(|stage| stage.finishing) => {
+                    launch.run(Strategy::Direct, 0, 1)
+                }
+                None => self.run_timed(&launch, [threads, parts]),
                 Some(most) => {
                     let runs = most.min(parts);
                     let start = |run: usize| parts * run / runs;
@@ -139,23 +138,18 @@ impl Program {
         }
     }
 
-    /// Runs each part by the strategy that the contest chooses, or by `only`, and times it.
+    /// Runs each part by the strategy that the contest chooses, and times it.
     ///
     /// # Safety
     ///
     /// As for [`Self::run`].
-    unsafe fn run_timed(
-        &self,
-        launch: &Parts<'_>,
-        [threads, parts]: [usize; 2],
-        only: Option<Strategy>,
-    ) {
+    unsafe fn run_timed(&self, launch: &Parts<'_>, [threads, parts]: [usize; 2]) {
         let heat = self.contest.begin(parts);
         pool::share(threads, parts, |part| {
             heat.run(part, launch.units(part, parts).len(), |strategy| {
                 let began = Instant::now();
                 // SAFETY: the caller's promise.
-                unsafe { launch.run(only.unwrap_or(strategy), part, parts) };
+                unsafe { launch.run(strategy, part, parts) };
                 began.elapsed()
             });
             self.dump.iter().for_each(Dump::after_part);

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use usm_ir as ir;
 use usm_language::chain::Code;
 use usm_language::host::{Strategy, races};
+use usm_language::twin::Parameter;
 use usm_runtime::{Because, ErrorKind, Result};
 
 #[derive(Clone, Copy)]
@@ -48,6 +49,20 @@ pub(crate) fn has(code: &Code, strategy: Strategy) -> bool {
     }
 }
 
+/// Whether the work-items have to give their values to a reduction in the same order in every run.
+/// Integers give one result in any order. A chain keeps that order by itself, whatever its strategy.
+pub(crate) fn keeps_order(code: &Code) -> bool {
+    matches!(code, Code::Kernel(entry) if (entry.parameters)().iter().any(reduces_floats))
+}
+
+fn reduces_floats(parameter: &Parameter) -> bool {
+    match parameter {
+        Parameter::Reduction(ty, _) => ty.scalars().iter().any(|scalar| !scalar.is_integer()),
+        Parameter::Record(_, fields) => fields.iter().any(reduces_floats),
+        _ => false,
+    }
+}
+
 /// Whether it is worth the compiler's time to prove a kernel's checks, so that it may run in
 /// lockstep. That vectorises across a work-group, so it gains nothing for work-groups of one.
 pub(crate) fn wants_proofs(code: &Code, group: [usize; 3]) -> bool {
@@ -59,12 +74,14 @@ pub(crate) fn wants_proofs(code: &Code, group: [usize; 3]) -> bool {
         && !(code.needs_groups() && group == [1; 3])
 }
 
-/// The strategies that a kernel may run by. The first is likely to be the fastest, and the last keeps the
-/// order in which its work-items give values to a reduction.
+/// The strategies that a kernel may run by. The first is likely to be the fastest.
 pub(crate) fn allowed(code: &Code, kernel: &ir::Kernel, settings: Settings) -> Vec<Strategy> {
     // A cut between two statements of a work-item could keep it from ever letting go of a lock.
     if kernel.hides_effects || kernel.may_spin || settings.forced == Some(Strategy::Direct) {
         return vec![Strategy::Direct];
+    }
+    if keeps_order(code) {
+        return vec![Strategy::Loops];
     }
     // What it prints should come in the same order each time.
     let may_step =

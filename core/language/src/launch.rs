@@ -39,6 +39,8 @@ pub struct Entry {
     pub has: fn(Strategy) -> bool,
     /// Why a kernel that waits is not cut into loops, if it is not. The text follows the word "it".
     pub why_uncut: fn() -> Option<&'static str>,
+    /// Why it has no code for lockstep, if it has none. The text follows the word "it".
+    pub why_no_lockstep: &'static str,
     /// Runs a part of a launch on this thread. The range is of work-groups if the kernel needs
     /// groups, and else of work-items. The last argument is the number of the part, under which a
     /// reduction leaves its partial result.

@@ -8,7 +8,7 @@ use usm::prelude::*;
 use usm::{Call, Scope, SubGroup};
 use usm_language::host::Strategy;
 
-use crate::{again_with, queue};
+use crate::{again_with, dumped, queue};
 
 /// Two sub-groups and a half.
 const GROUP: usize = 80;
@@ -430,17 +430,10 @@ fn the_dump_names_the_strategies_and_what_runs_as_futures() {
         q.launch(range, defers(&mut out)).unwrap();
         return q.wait().unwrap();
     }
-    let read = |kernel: &str, extension: &str| {
-        let files = std::fs::read_dir(folder.path()).unwrap().map(|own| own.unwrap().path());
-        let files = files.filter(|file| {
-            file.file_name().unwrap().to_str().unwrap().starts_with(kernel)
-                && file.extension().unwrap() == extension
-        });
-        String::from_iter(files.map(|file| std::fs::read_to_string(file).unwrap()))
-    };
     let expect = |kernel: &str, strategies: &str, reason: &str| {
-        assert_eq!(read(kernel, "strategies"), format!("Strategies: {strategies}.\n"), "{kernel}");
-        let (text, lines) = (read(kernel, "futures"), usize::from(!reason.is_empty()));
+        let text = dumped(&folder, kernel, "strategies");
+        assert!(text.starts_with(&format!("Strategies: {strategies}.\n")), "{kernel}: {text}");
+        let (text, lines) = (dumped(&folder, kernel, "futures"), usize::from(!reason.is_empty()));
         assert!(text.contains(reason) && text.lines().count() == lines, "{kernel}: {text}");
     };
     expect("a_function_loops", "loops", "");

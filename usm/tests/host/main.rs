@@ -5,6 +5,7 @@ mod cuts;
 #[path = "../common/itself.rs"]
 mod itself;
 mod kernels_with_races;
+mod lockstep;
 mod races;
 mod small_commands;
 
@@ -57,4 +58,14 @@ fn a_setting_that_is_not_understood_is_an_error_which_lists_the_choices() {
         text.ends_with("`yes`; set it to `1` or `0`") || text.ends_with("or `lockstep`"),
         "{text}"
     );
+}
+
+/// What `USM_DUMP` has written for the kernels whose names start so, in files with this extension.
+fn dumped(folder: &tempfile::TempDir, kernel: &str, extension: &str) -> String {
+    let files = std::fs::read_dir(folder.path()).unwrap().map(|own| own.unwrap().path());
+    let files = files.filter(|file| {
+        file.file_name().unwrap().to_str().unwrap().starts_with(kernel)
+            && file.extension().unwrap() == extension
+    });
+    String::from_iter(files.map(|file| std::fs::read_to_string(file).unwrap()))
 }

@@ -85,6 +85,10 @@ pub(super) unsafe fn run(
             }
         } else if launch.stage.is_some() {
             cut(items.clone(), block).for_each(|own| runner.run(0..last, items.start, own, 0));
+            // The other strategies would give it its values in another order.
+            if strategy != Strategy::Direct {
+                runner.strategy = Strategy::Loops;
+            }
             runner.run(last..last + 1, items.start, items, part);
         } else {
             cut(items, block).for_each(|own| runner.run(0..last + 1, own.start, own, 0));

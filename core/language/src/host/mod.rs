@@ -64,6 +64,9 @@ pub unsafe trait Kernel: Sized + 'static {
     const PARAMETERS: &'static [&'static str];
     /// How it is compiled and run.
     const OPTIONS: Options;
+    /// Why it has no code for [`Strategy::Lockstep`], if it has none. The text follows the word "it".
+    const WHY_NO_LOCKSTEP: &'static str =
+        "keeps a value across a loop or an `.await` that may borrow one of its variables";
     /// What the runtime knows it by.
     const ENTRY: &'static Entry = &Entry {
         name: Self::NAME,
@@ -75,6 +78,7 @@ pub unsafe trait Kernel: Sized + 'static {
         twin: Self::twin,
         has: run::has::<Self>,
         why_uncut: run::why_uncut::<Self>,
+        why_no_lockstep: Self::WHY_NO_LOCKSTEP,
         run: run::run::<Self>,
     };
 

@@ -122,6 +122,24 @@ impl Source {
         Err(Refused("is too intricate"))
     }
 
+    /// A kernel's code for lockstep, unless the host would have no use for it.
+    fn lockstep(&self, waits: bool, parameters: &[(Ident, Parameter)]) -> Cut<Cutter> {
+        if parameters.iter().any(|(_, own)| reduces_floats(own)) {
+            return Err(Refused("reduces floats, which it has to take in one order"));
+        }
+        if !IS_OPTIMISED {
+            return Err(Refused("was built with debug assertions"));
+        }
+        if words(&self.body.to_token_stream()).len() > MOST_WORDS {
+            return Err(Refused("is too long"));
+        }
+        let cutter = self.cut(Strategy::Lockstep)?;
+        (waits || cutter.loops_in_lockstep > 0).then_some(cutter).ok_or(Refused(
+            "has no long `for` or `while` of its own that all work-items can take together; the \
+             loops inside functions and methods, such as `sum` and `fold`, do not count",
+        ))
+    }
+
     fn attempt(&self, strategy: Strategy, lessons: Lessons) -> Cut<Cutter> {
         let functions = self.items.iter().filter_map(|item| match item {
             Stmt::Item(Item::Fn(function)) => Some(function.sig.ident.clone()),
@@ -249,6 +267,12 @@ fn last_word(ty: &Type) -> String {
     }
 }
 
+/// Whether its type plainly shows that. The host tests the real type, so this only saves time in rustc.
+fn reduces_floats(parameter: &Parameter) -> bool {
+    matches!(parameter, Parameter::View(ty) if ["Sum", "Min", "Max"].contains(&&*last_word(ty))
+        && mentions(&ty.to_token_stream(), &["bf16", "f16", "f32", "f64"]).is_some())
+}
+
 /// The attributes of a copy of the user's body. They allow all lints, which the original has had.
 fn unlinted(function: &ItemFn) -> TokenStream {
     let (hidden, permissions) = (crate::names::hidden(), twin::permissions(&function.attrs));
@@ -289,32 +313,30 @@ pub(crate) fn of_kernel(function: &ItemFn, parameters: &[(Ident, Parameter)]) ->
         Input { pattern: (*input.pat).clone(), value, sort, is_uniform }
     });
     let waits = sig.asyncness.is_some();
-    // Only a kernel that waits has a use for the reason.
+    let no_lockstep =
+        |Refused(reason)| quote!(const WHY_NO_LOCKSTEP: &'static ::core::primitive::str = #reason;);
     let refuse = |refused: Refused| {
-        let verdict = refused.verdict();
-        TokenStream::from_iter(waits.then(|| quote! {
+        let (verdict, mut items) = (refused.verdict(), no_lockstep(refused));
+        items.extend(waits.then(|| quote! {
             unsafe fn loops(_: &<Self::Params as #private::Param>::State, _: #private::loops::Teams<'_, Self>) -> impl #private::loops::Verdict #verdict
-        }))
+        }));
+        items
     };
     let source = match Source::new(function, inputs.collect(), true) {
         Ok(source) if sig.generics.lifetimes().count() == 0 => source,
         Ok(_) => return refuse(Refused("has a lifetime parameter")),
         Err(refused) => return refuse(refused),
     };
-    // A reduction has to take its values in one order.
-    let reduces = parameters.iter().any(|(_, own)| matches!(own, Parameter::View(ty) if ["Sum", "Min", "Max"].contains(&&*last_word(ty))));
-    let may_step =
-        IS_OPTIMISED && !reduces && words(&source.body.to_token_stream()).len() <= MOST_WORDS;
     let loops = match waits.then(|| source.cut(Strategy::Loops)).transpose() {
         Ok(loops) => loops,
         Err(refused) => return refuse(refused),
     };
-    let lockstep = may_step.then(|| source.cut(Strategy::Lockstep).ok()).flatten();
-    let lockstep = lockstep.filter(|own| waits || own.loops_in_lockstep > 0);
+    let lockstep = source.lockstep(waits, parameters);
+    let reason = lockstep.as_ref().err().copied().map(no_lockstep);
 
     let (states, teams, room, attributes) =
         (nested(states.iter()), own("teams"), own("room"), unlinted(function));
-    let methods = [(quote!(loops), loops), (quote!(lockstep), lockstep)].map(|(name, cutter)| {
+    let methods = [(quote!(loops), loops), (quote!(lockstep), lockstep.ok())].map(|(name, cutter)| {
         let each = quote!(let #member = #private::loops::Member::FIRST; #references);
         let head = quote!(while let ::core::option::Option::Some(#team) = #teams.take());
         let body = source.finish(cutter?, quote!(let #room = #teams.room();), [&head, &each]);
@@ -325,7 +347,7 @@ pub(crate) fn of_kernel(function: &ItemFn, parameters: &[(Ident, Parameter)]) ->
             }
         })
     });
-    quote!(#(#methods)*)
+    quote!(#reason #(#methods)*)
 }
 
 /// What the type of a function's parameter shows. `known` is code for what the caller says of it.
