@@ -114,17 +114,15 @@ fn a_fused_reduction_of_floats_keeps_its_order_behind_a_link_in_lockstep() {
     if again_with(&[("USM_DUMP", path), ("USM_FUSION", "eager"), ("USM_HOST_STRATEGY", "")])
         .is_some()
     {
+        // One file is the first kernel's alone, and the other is the chain's.
         let text = dumped(&folder, "weighs", "strategies");
-        return assert!(text.lines().count() > 1 && !text.contains("cannot"), "{text}");
+        return assert_eq!(text, "Strategies: lockstep, direct.\n".repeat(2));
     }
     let q = queue();
     // They cancel, over so wide a range that each order has a result of its own.
-    let spread = |len: usize| {
-        let value =
-            |i: usize| (i % 61) as f32 * 2f32.powi((i % 7 * 9) as i32) * [1.0, -1.0][i / 427 % 2];
-        DeviceArray::from_slice(&q, &Vec::from_iter((0..len).map(value))).unwrap()
-    };
-    let (keys, terms) = (spread(427 * 100), spread(TERMS));
+    let key = |i: usize| (i % 61) as f32 * 2f32.powi((i % 7 * 9) as i32) * [1.0, -1.0][i / 427 % 2];
+    let keys = DeviceArray::from_slice(&q, &Vec::from_iter((0..427 * 100).map(key))).unwrap();
+    let terms = DeviceArray::from_slice(&q, &[0.3; TERMS]).unwrap();
     let bits = |is_apart: bool| -> usm::Result<u32> {
         let (mut weights, mut total) =
             (DeviceArray::zeroed(&q, keys.len())?, DeviceArray::zeroed(&q, 1)?);
@@ -134,5 +132,6 @@ fn a_fused_reduction_of_floats_keeps_its_order_behind_a_link_in_lockstep() {
         Ok(total.to_vec()?[0].to_bits())
     };
     let apart = bits(true).unwrap();
+    assert!(f32::from_bits(apart).is_finite());
     (0..20).for_each(|_| assert_eq!(bits(false).unwrap(), apart));
 }
