@@ -8,14 +8,15 @@ use usm::Result;
 use usm::prelude::*;
 use usm_simulated::{Mode, Simulated};
 
-/// A queue, and the IR of each kernel that its device compiles.
+/// A queue, and the IR of each kernel that its device compiles. It fuses nothing, as repeated
+/// launches would otherwise be compiled as a chain too, or not, by how quickly they came.
 fn watched() -> Result<(Queue, Receiver<String>)> {
     let (sender, compiled) = channel();
     let device = Simulated::builder(Mode::Discrete).on_compile(move |_, kernel| {
         sender.send(kernel.to_string()).unwrap();
         Ok(())
     });
-    Ok((Queue::new(&device_on(device.build()))?, compiled))
+    Ok((Queue::builder(&device_on(device.build())).fusion(false).build()?, compiled))
 }
 
 /// Enough work-items for specialising to be worth it.
