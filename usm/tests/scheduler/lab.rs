@@ -13,6 +13,10 @@ use usm_simulated::{Builder, Mode, Simulated};
 /// A test that takes longer than this has hung.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 
+/// The same for a test that runs alone. Some submit millions of commands, which takes minutes
+/// under a sanitizer.
+const TIME_LIMIT_ALONE: Duration = Duration::from_secs(600);
+
 /// The elements and the bytes of one block.
 pub(crate) const N: usize = 1 << 14;
 pub(crate) const BLOCK: usize = 4 * N;
@@ -63,29 +67,29 @@ impl Lab {
 
 pub(crate) fn check(test: fn(&Lab) -> Result<()>) {
     let _beside_others = PROCESS.read().unwrap_or_else(PoisonError::into_inner);
-    run(test);
+    run(test, TIME_LIMIT);
 }
 
 /// For a test that measures the whole process.
 pub(crate) fn check_alone(test: fn(&Lab) -> Result<()>) {
     let _alone = PROCESS.write().unwrap_or_else(PoisonError::into_inner);
-    run(test);
+    run(test, TIME_LIMIT_ALONE);
 }
 
-fn run(test: fn(&Lab) -> Result<()>) {
+fn run(test: fn(&Lab) -> Result<()>, limit: Duration) {
     let (lab, (running, ended)) = (Arc::new(Lab::default()), mpsc::channel::<()>());
     let own = lab.clone();
     let body = thread::spawn(move || {
         let _running = running;
         test(&own)
     });
-    let hung = ended.recv_timeout(TIME_LIMIT) == Err(RecvTimeoutError::Timeout);
+    let hung = ended.recv_timeout(limit) == Err(RecvTimeoutError::Timeout);
     let devices = std::mem::take(&mut *lab.0.lock().unwrap());
     devices.iter().for_each(|device| device.resume());
     let assert_clean = || devices.iter().for_each(|d| assert_eq!(d.violations(), [], "on {d:?}"));
     // A violation explains a wrong result better than the result does.
     assert_clean();
-    assert!(!hung, "it did not end within {TIME_LIMIT:?}");
+    assert!(!hung, "it did not end within {limit:?}");
     body.join().unwrap_or_else(|panic| resume_unwind(panic)).unwrap();
     let is_released = |device| Arc::strong_count(device) == 1;
     eventually("the runtime lets go of its drivers", || devices.iter().all(is_released));
